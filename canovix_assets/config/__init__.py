@@ -1,0 +1,1 @@
+"""The config model: the one source of schemas, docs and metadata."""

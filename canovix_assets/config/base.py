@@ -1,0 +1,52 @@
+"""What every part of a config has in common."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=False,
+        defer_build=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_valid_keys(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            valid = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in given:
+                if key not in valid and key not in cls.model_fields:
+                    raise ValueError(f"unknown key {key!r}; the valid keys are {', '.join(valid)}")
+        return given
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as fault:
+        raise ValueError(f"{pattern!r} is not a regular expression: {fault}") from None
+    return pattern
+
+
+def _is_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(f"{name!r} must be lower-case letters, digits and underscores, starting with a letter")
+    return name
+
+
+def _listed(value: object) -> object:
+    return (value,) if isinstance(value, str | int) else value
+
+
+Regex = Annotated[str, AfterValidator(_compiles)]
+Name = Annotated[str, AfterValidator(_is_name)]
+#: Lets a config give one value where a list is expected.
+OneOrMany = BeforeValidator(_listed)

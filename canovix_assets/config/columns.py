@@ -1,0 +1,97 @@
+"""What a config says about one column."""
+
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, StrictInt, model_validator
+
+from canovix_assets.config.base import Model, Name, OneOrMany, Regex
+
+
+class ColumnType(StrEnum):
+    TEXT = "text"
+    INTEGER = "integer"
+    DECIMAL = "decimal"
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+    BOOLEAN = "boolean"
+
+    @property
+    def is_numeric(self) -> bool:
+        return self in (ColumnType.INTEGER, ColumnType.DECIMAL)
+
+    @property
+    def is_temporal(self) -> bool:
+        return self in (ColumnType.DATE, ColumnType.TIMESTAMP)
+
+
+Canonical = Literal["county", "locality", "manufacturer", "cui", "phone", "domain"]
+#: Bounds and code lists are held as text, and read as the column's type when they are applied.
+Literally = Annotated[str, BeforeValidator(str)]
+
+
+class Conversion(Model):
+    from_: str = Field(alias="from")
+    to: str
+
+
+class Column(Model):
+    name: Name
+    #: Header spellings, of which the first present wins, or a 1-based position. Empty means `name`.
+    source: Annotated[tuple[StrictInt | str, ...], OneOrMany] = ()
+    type: ColumnType = ColumnType.TEXT
+    description: str | None = None
+    unit: str | None = None
+
+    optional: bool = False
+    required: bool = False
+    min: Literally | None = None
+    max: Literally | None = None
+    allowed: tuple[Literally, ...] | None = None
+    pattern: Regex | None = None
+    personal: Literal["mask", "keep", "drop"] = "mask"
+
+    from_: str | None = Field(None, alias="from")
+    #: Inline, or the path of a CSV beside the config.
+    labels: dict[str, str] | str | None = None
+    convert: Conversion | None = None
+    token: Regex | None = None
+    canonical: Canonical | None = None
+    within: str | None = None
+    level: Literal["locality", "uat"] = "locality"
+
+    @property
+    def is_derived(self) -> bool:
+        return self.from_ is not None or self.token is not None
+
+    @property
+    def spellings(self) -> tuple[int | str, ...]:
+        return self.source or (self.name,)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _conversions_give_decimals(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("convert") and "type" not in given:
+            return {**given, "type": ColumnType.DECIMAL}
+        return given
+
+    @model_validator(mode="after")
+    def _is_read_or_derived(self) -> Self:
+        transforms = [key for key in ("labels", "convert", "canonical") if getattr(self, key) is not None]
+        if self.from_ is not None and (len(transforms) != 1 or self.token is not None):
+            raise ValueError("`from` takes exactly one of labels, convert or canonical")
+        if self.from_ is None and transforms:
+            raise ValueError(f"`{transforms[0]}` adds a column, so it needs `from`: the column that it reads")
+        if self.is_derived and self.source:
+            raise ValueError("a column has either `source`, or `from` or `token`, not both")
+        if self.canonical != "locality" and (self.within or self.level != "locality"):
+            raise ValueError("`within` and `level` belong to `canonical: locality`")
+        return self
+
+    @model_validator(mode="after")
+    def _rules_fit_the_type(self) -> Self:
+        if (self.min is not None or self.max is not None) and not (self.type.is_numeric or self.type.is_temporal):
+            raise ValueError("`min` and `max` need the type integer, decimal, date or timestamp")
+        if any(isinstance(source, int) and source < 1 for source in self.source):
+            raise ValueError("a `source` position counts from 1")
+        return self

@@ -1,0 +1,82 @@
+"""A dataset's config: a table, where its files come from, and how its releases relate."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from canovix_assets.config.base import Model, Name, OneOrMany, Regex
+from canovix_assets.config.table import TableSpec
+
+
+class Releases(StrEnum):
+    SINGLE = "single"
+    SNAPSHOT = "snapshot"
+    SERIES = "series"
+    APPEND = "append"
+
+
+class Source(Model):
+    path: str | None = None
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    package: str | None = None
+    family: Regex | None = None
+    resource: Regex | None = None
+
+    @property
+    def is_portal(self) -> bool:
+        return self.package is not None or self.family is not None
+
+    @model_validator(mode="after")
+    def _names_one_place(self) -> Self:
+        if sum(place is not None for place in (self.path, self.url, self.package, self.family)) != 1:
+            raise ValueError("give exactly one of path, url, package or family")
+        return self
+
+
+class History(Model):
+    remove_after: PositiveInt = 2
+    keep: int = Field(50, ge=1, le=500)
+
+
+class Entity(Model):
+    """The columns that describe an organisation."""
+
+    name: str | None = None
+    cui: str | None = None
+    domain: str | None = None
+    website: str | None = None
+    description: str | None = None
+    language: str | None = None
+    county: str | None = None
+    phone: Annotated[tuple[str, ...], OneOrMany] = ()
+    email: Annotated[tuple[str, ...], OneOrMany] = ()
+
+
+class Dataset(TableSpec):
+    id: Name
+    title: str | None = None
+    description: str | None = None
+    publisher: str | None = None
+    licence: str | None = None
+    source: Source
+    #: As written. `kind` applies the default.
+    releases: Releases | None = None
+    #: The dataset counts as stale when nothing new has been published for this long.
+    stale_after_days: PositiveInt | None = None
+    history: History = Field(default_factory=History)
+    entity: Entity | None = None
+    #: The config's own file, which paths in it are relative to. The loader sets it.
+    file: Path = Field(Path("config.yaml"), exclude=True)
+
+    @property
+    def kind(self) -> Releases:
+        return self.releases or (Releases.SNAPSHOT if self.source.is_portal else Releases.SINGLE)
+
+    @model_validator(mode="after")
+    def _entity_names_columns(self) -> Self:
+        if self.entity and self.columns:
+            for names in self.entity.model_dump(exclude_none=True).values():
+                self.require_served("entity", (names,) if isinstance(names, str) else names)
+        return self

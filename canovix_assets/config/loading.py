@@ -1,0 +1,109 @@
+"""Reading configs from YAML, so that one broken file never takes the others down."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import ValidationError
+
+from canovix_assets.config.base import Model
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.errors import ConfigError
+
+M = TypeVar("M", bound=Model)
+
+
+class _LiteralLoader(yaml.CSafeLoader):
+    """Leaves `NO`, `0111` and `1.10` as written. The model reads each as the type that its key takes."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in (("int", r"(0|[1-9][0-9]*)$"), ("null", r"(~|null|)$"), ("merge", "<<$")):
+    _LiteralLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(_pattern), None)
+
+
+@dataclass
+class Configs:
+    """A folder's datasets by id, and what is wrong with each config that did not load."""
+
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+    broken: dict[str, ConfigError] = field(default_factory=dict)
+
+
+def parse(model: type[M], keys: Mapping[str, Any], origin: object) -> M:
+    try:
+        return model.model_validate(keys)
+    except ValidationError as invalid:
+        raise ConfigError("\n".join(f"{origin}: {_describe(fault)}" for fault in invalid.errors())) from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    message = fault["msg"].removeprefix("Value error, ")
+    if fault["type"] != "value_error" and isinstance(fault["input"], str | int):
+        message += f", not {fault['input']!r}"
+    return f"{key}: {message}" if key else message
+
+
+def load_config(file: Path) -> Dataset:
+    try:
+        with file.open("rb") as stream:
+            keys = yaml.load(stream, _LiteralLoader)
+    except (OSError, yaml.YAMLError) as fault:
+        raise ConfigError(f"{file}: cannot be read as YAML: {fault}") from None
+    if not isinstance(keys, dict):
+        raise ConfigError(f"{file}: a config is a mapping with at least the key `source`")
+    given = {key: value for key, value in keys.items() if value is not None}
+    dataset = parse(Dataset, {"id": file.stem, **given, "file": file}, file)
+    if dataset.id != file.stem:
+        raise ConfigError(f"{file}: id: {dataset.id!r} must be the file's name, {file.stem!r}")
+    return dataset
+
+
+def config_files(folder: Path) -> dict[str, list[Path]]:
+    """The files that claim each id. Files and folders whose names start with `_` or `.` are not datasets."""
+    claims: dict[str, list[Path]] = {}
+    for file in sorted([*folder.rglob("*.yaml"), *folder.rglob("*.yml")]):
+        if not any(part.startswith(("_", ".")) for part in file.relative_to(folder).parts):
+            claims.setdefault(file.stem, []).append(file)
+    return claims
+
+
+def _load_claimed(files: list[Path]) -> Dataset:
+    if len(files) > 1:
+        raise ConfigError(f"{files[0]}: id: {files[0].stem!r} is also the id of {files[1]}")
+    return load_config(files[0])
+
+
+def find_config(folder: Path, dataset_id: str) -> Dataset:
+    """Load one dataset without reading the others."""
+    claims = config_files(folder)
+    if dataset_id not in claims:
+        import difflib
+
+        nearest = difflib.get_close_matches(dataset_id, claims, n=8, cutoff=0)
+        choices = f"The nearest are {', '.join(nearest)}." if nearest else "It has none; `canovix init` adds some."
+        raise ConfigError(f"There is no dataset {dataset_id!r} in {folder}. {choices}")
+    return _load_claimed(claims[dataset_id])
+
+
+def load_configs(folder: Path) -> Configs:
+    configs = Configs()
+    for dataset_id, files in config_files(folder).items():
+        try:
+            configs.datasets[dataset_id] = _load_claimed(files)
+        except ConfigError as fault:
+            configs.broken[dataset_id] = fault
+    return configs

@@ -1,0 +1,111 @@
+"""The part of a config that turns files into a table. `canovix.clean` takes just these keys."""
+
+import codecs
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+
+from canovix_assets.config.base import Model, OneOrMany
+from canovix_assets.config.columns import Column, ColumnType
+from canovix_assets.config.reasons import REASONS, Action
+
+Percent = Annotated[float, Field(ge=0, le=100)]
+
+
+def _mark(value: object) -> object:
+    """Let a config name the marks that are awkward to type."""
+    return {"tab": "\t", "\\t": "\t", "none": "", "false": ""}.get(str(value).lower(), value)
+
+
+class Format(Model):
+    """Overrides for what is otherwise detected. Rows and columns count from 1, as in a spreadsheet."""
+
+    encoding: str | None = None
+    delimiter: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\t -~]$")] | None = None
+    #: Empty when quotes are plain data.
+    quote: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\"']?$")] | None = None
+    sheet: str | None = None
+    member: str | None = None
+    #: 0 says that the file has no header.
+    header_row: Annotated[tuple[NonNegativeInt, ...], OneOrMany, Field(min_length=1)] | None = None
+    first_row: PositiveInt | None = None
+    last_row: PositiveInt | None = None
+    first_column: PositiveInt | None = None
+    last_column: PositiveInt | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            return encoding and codecs.lookup(encoding).name
+        except LookupError:
+            raise ValueError(f"unknown encoding {encoding!r}; the usual ones are utf-8, utf-16 and cp1250") from None
+
+
+class Gate(Model):
+    max_rejected_pct: Percent = 10
+    max_cast_failed_pct: Percent = 10
+    max_duplicate_loss_pct: Percent = 1
+    max_shrink_pct: Percent = 50
+
+
+class Series(Model):
+    column: str
+    by: Annotated[tuple[str, ...], OneOrMany] = ()
+    step: float = Field(1, gt=0)
+
+
+class TableSpec(Model):
+    format: Format = Field(default_factory=Format)
+    #: With none declared, every column is served, named by the glossary and typed by inference.
+    columns: tuple[Column, ...] = ()
+    key: Annotated[tuple[str, ...], OneOrMany] = ()
+    sequence: Series | None = None
+    gate: Gate = Field(default_factory=Gate)
+    anomalies: dict[str, Literal["reject", "flag", "set_aside"]] = Field(default_factory=dict)
+
+    def action(self, code: str) -> Action:
+        return Action(self.anomalies.get(code, REASONS[code].action))
+
+    @field_validator("anomalies")
+    @classmethod
+    def _actions_are_possible(cls, anomalies: dict[str, str]) -> dict[str, str]:
+        for code, action in anomalies.items():
+            if code not in REASONS:
+                raise ValueError(f"unknown code {code!r}; the valid codes are {', '.join(REASONS)}")
+            if action not in REASONS[code].choices:
+                raise ValueError(f"{code} cannot be {action!r}; its choices are {', '.join(REASONS[code].choices)}")
+        return anomalies
+
+    @model_validator(mode="after")
+    def _columns_are_distinct_and_ordered(self) -> Self:
+        earlier: list[str] = []
+        for column in self.columns:
+            if column.name in earlier:
+                raise ValueError(f"columns: {column.name!r} is declared twice")
+            for key, name in (("from", column.from_), ("within", column.within)):
+                if name is not None and name not in earlier:
+                    raise ValueError(
+                        f"columns: `{key}: {name}` in {column.name!r} must name a column declared above it: "
+                        f"{', '.join(earlier)}"
+                    )
+            earlier.append(column.name)
+        return self
+
+    @model_validator(mode="after")
+    def _key_and_sequence_name_columns(self) -> Self:
+        if not self.columns:
+            return self
+        self.require_served("key", self.key)
+        if self.sequence:
+            self.require_served("sequence", (self.sequence.column, *self.sequence.by))
+            ordered = next(column for column in self.columns if column.name == self.sequence.column)
+            if not ordered.type.is_numeric and ordered.type is not ColumnType.DATE:
+                raise ValueError(f"sequence: {ordered.name!r} must have the type integer, decimal or date")
+        return self
+
+    def require_served(self, key: str, names: tuple[str, ...]) -> None:
+        served = [column.name for column in self.columns if column.personal != "drop"]
+        for name in names:
+            if name not in served:
+                raise ValueError(f"{key}: {name!r} is not a served column; the choices are {', '.join(served)}")

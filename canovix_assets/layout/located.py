@@ -1,0 +1,34 @@
+"""What `layout` knows about a table once it has found it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from canovix_assets.reading.grid import Sheet
+
+
+@dataclass(frozen=True)
+class Located:
+    """A table on a sheet. Rows are `_row` numbers, which count from 1."""
+
+    #: The sheet, with each label that is merged down several rows copied into them.
+    sheet: Sheet
+    #: Each column's header as published, several rows joined top-down by a space. Empty where it has none.
+    headers: tuple[str, ...]
+    #: Each column's index in `sheet.columns`. Empty columns with no name are not among them.
+    positions: tuple[int, ...]
+    #: Empty when the file has no header. Rows of column codes are included.
+    header_rows: tuple[int, ...]
+    #: The first row below the header. Every row from here to `last_row` is counted in `source_rows`.
+    first_row: int
+    #: None runs to the end. Only `format.last_row` sets it: footnotes are rows too, and are set aside.
+    last_row: int | None = None
+    #: The rows that are not data, each with its code: total_row, note_row or repeated_header.
+    set_aside: Mapping[int, str] = field(default_factory=dict)
+    #: The total of every data row, where the table states one.
+    grand_total: int | None = None
+    #: The `section` path that holds from each of these rows on. Empty when sections add nothing to the columns.
+    sections: Mapping[int, str | None] = field(default_factory=dict)
+    #: False for a table too long to search in full, whose totals and closing notes are found as it is loaded.
+    is_searched: bool = True
+    #: The text above the header.
+    title: str | None = None

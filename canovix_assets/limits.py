@@ -1,0 +1,10 @@
+"""The stated limits, set above real use. Past one, the refusal names it."""
+
+MAX_FILE_BYTES = 5 * 1000**3
+MAX_UNPACKED_BYTES = 5 * 1000**3
+MAX_COLUMNS = 2_000
+MAX_CELL_BYTES = 1000**2
+WORKBOOK_MEMORY_BYTES = 4 * 1024**3
+
+#: Up to this many rows, a table is searched in full for subtotals, section labels and stacked tables.
+FULL_SEARCH_ROWS = 50_000

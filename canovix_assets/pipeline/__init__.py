@@ -1,0 +1,1 @@
+"""One load from files to parts and a report, with no knowledge of the store."""

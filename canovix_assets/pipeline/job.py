@@ -1,0 +1,78 @@
+"""What a load is given, and what it gives back."""
+
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+#: Raised by any change that can alter the rows read from the same files, so that stored runs are redone.
+PIPELINE_VERSION = "1"
+
+
+@dataclass(frozen=True)
+class InputFile:
+    path: Path
+    #: The name that it was published under, with the folders below the source's root. `token` reads this.
+    name: str
+    #: Becomes `_source_file_id`.
+    id: str
+    checksum: str
+    fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """The release before this one, as the gate compares with it."""
+
+    #: None when shrinking is expected: the dataset is no snapshot, or this release is partial.
+    rows: int | None
+    categories: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Everything besides the files and the config that a load reads."""
+
+    #: Label files are relative to this.
+    config_folder: Path = Path()
+    #: The served rows of another dataset, for lookups. Returns None when it has not been loaded.
+    lookup: "Callable[[str], pa.Table | None]" = lambda dataset_id: None
+    #: Keys the masking of personal numbers, so that a mask is stable in one home and cannot be reversed.
+    secret: bytes = field(default_factory=lambda: secrets.token_bytes(32))
+    baseline: Baseline | None = None
+    #: Called from worker threads with the number of source bytes that each has just finished.
+    on_progress: Callable[[int], None] = lambda size: None
+
+
+@dataclass(frozen=True)
+class ServedColumn:
+    name: str
+    #: One of the config's types.
+    type: str
+    #: The header as published. None for a derived column, or an optional one that is absent.
+    source: str | None = None
+    #: Digits after the point, for a decimal. Every part of the load has this scale.
+    scale: int | None = None
+    unit: str | None = None
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A finished load, whether or not its gate passed."""
+
+    #: The quality report. The caller adds `ingestion`, which only it knows.
+    report: dict[str, Any]
+    columns: list[ServedColumn]
+    #: Parquet files of the served rows, in order: `columns`, then `_source_file_id`, `_sheet` and `_row`.
+    silver: list[Path]
+    #: Parquet files of those three lineage columns, `reason_codes`, `reasons`, `raw_payload` and `_key`.
+    quarantine: list[Path]
+    #: The values of each text column that has few, for the next release's `Baseline`.
+    categories: dict[str, list[str]]
+    #: JSON-ready notes of how each file was read, by file id, from which a single row can be read again.
+    readings: dict[str, Any]

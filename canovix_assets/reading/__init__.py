@@ -1,0 +1,1 @@
+"""From bytes to grids of raw cells: containers, dialects and workbooks."""

@@ -1,0 +1,82 @@
+"""The shapes in which raw cells leave `reading`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+
+class Merge(NamedTuple):
+    """A merged range. Indexes count from 0, and both ends are inside it."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A grid of raw cells whose first is A1, so index 0 is `_row` 1.
+
+    Cells are untrimmed strings, empty rather than null. Typed cells carry the marks of `normalize.typed_cells`.
+    """
+
+    name: str | None
+    columns: list[pa.Array]
+    merges: tuple[Merge, ...] = ()
+    #: For delimited text, the number of fields in each row. Shorter rows are padded with empty cells.
+    field_counts: NDArray[np.int32] | None = None
+    #: True when these are only the first rows of a long text file.
+    is_head: bool = False
+    is_hidden: bool = False
+
+    @property
+    def height(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+
+@dataclass(frozen=True)
+class Dialect:
+    #: The file's own encoding, by Python's name for it.
+    encoding: str
+    #: None for a single column.
+    delimiter: str | None
+    #: None when quotes are plain data.
+    quote: str | None
+    #: A line ends in "\n" (with or without "\r" before it), or in "\r" alone.
+    line_end: str = "\n"
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """Delimited text on disk, ready to be cut into blocks at any line end."""
+
+    path: Path
+    dialect: Dialect
+    #: How the bytes at `path` are encoded: UTF-8 or a single-byte encoding. Others are first copied as UTF-8.
+    stored_encoding: str
+    #: Where the rows start: after a byte order mark and Excel's `sep=` line, which Excel does not count as a row.
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Document:
+    """One file, or one member of an archive, opened by what its bytes are."""
+
+    #: text, xlsx, xls, ods or html.
+    container: str
+    content: TextFile | list[Sheet]
+    #: Its path inside the ZIP that held it.
+    member: str | None = None
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A sheet, archive member or file that was left out."""
+
+    name: str
+    reason: str

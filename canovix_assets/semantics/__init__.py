@@ -1,0 +1,1 @@
+"""What values mean: labels, units, places, identifiers and personal numbers."""

@@ -1,0 +1,1 @@
+"""Row rules, keys, the gate and the quality report."""
