@@ -1,0 +1,1 @@
+"""Where files come from: folders, URLs and a CKAN portal, each seen as releases."""
