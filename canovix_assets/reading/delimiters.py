@@ -1,0 +1,118 @@
+"""Which mark separates the fields of a text, and whether its quotes enclose them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from canovix_assets.errors import Refused
+
+#: A tie goes to the earlier, which is less likely to be part of a value.
+DELIMITERS = "\t^|;,"
+
+_QUOTED = "\ufdd4"
+_NUMBER = re.compile(
+    r"\s*[-+−]?(?:\d+|\d{1,3}(?:[. \xa0]\d{3})+)(?:,\d+)?\s*%?\s*|\s*-?\d{1,3}(?:,\d{3})+(?:\.\d+)?\s*"
+)
+# A comma that is neither followed by a space nor a number's mark is not how people write.
+_UNSPLIT = re.compile(r'[\t^|;]|(?<!\d),(?! )|,(?![\d ])|,\d+,\d{1,2}\b|^\s*"')
+
+
+@dataclass(frozen=True)
+class Split:
+    """The first lines of a file, as one dialect cuts them. A quoted field is one placeholder."""
+
+    delimiter: str
+    rows: list[list[str]]
+
+    @cached_property
+    def width(self) -> int:
+        """The commonest number of fields among the lines that split at all."""
+        widths = Counter(len(row) for row in self.rows if len(row) > 1)
+        return max(widths, key=lambda width: (widths[width], width), default=1)
+
+    @cached_property
+    def full_rows(self) -> list[int]:
+        return [index for index, row in enumerate(self.rows) if len(row) == self.width]
+
+    @property
+    def agreement(self) -> float:
+        return len(self.full_rows) / max(len(self.rows), 1)
+
+    @property
+    def fit(self) -> float:
+        """High when the lines split alike, into fields that hold no other delimiter."""
+        split = [row for row in self.rows if len(row) > 1]
+        fields = [field for row in split[:: len(split) // 40 + 1] for field in row]
+        whole = sum(not _UNSPLIT.search(field.strip()) for field in fields) / len(fields)
+        return (self.agreement + len(split) / len(self.rows)) * (0.5 + whole)
+
+
+def split(text: str, delimiter: str, quote: str | None) -> Split:
+    lines = mask_quoted(text, delimiter, quote).split("\n")
+    return Split(delimiter, [line.split(delimiter) for line in lines if line.strip(" ")])
+
+
+def mask_quoted(text: str, delimiters: str, quote: str | None) -> str:
+    if not quote or quote not in text:
+        return text
+    edge = f"[^{re.escape(delimiters)}\r\n]"
+    return re.sub(f"(?<!{edge}) *+{quote}(?:[^{quote}]++|{quote}{quote})*+{quote} *+(?!{edge})", _QUOTED, text)
+
+
+def detect_delimiter(text: str, quote: str | None) -> str | None:
+    """None for a single column."""
+    splits = [split(text, delimiter, quote) for delimiter in DELIMITERS if delimiter in text]
+    tables = [candidate for candidate in splits if _is_table(candidate)]
+    return max(tables, key=lambda table: table.fit).delimiter if tables else None
+
+
+def _is_table(candidate: Split) -> bool:
+    if candidate.width == 1 or _is_one_column_of_numbers(candidate):
+        return False
+    if _is_prose(candidate):
+        return candidate.agreement >= 0.5 and _starts_with_header(candidate)
+    rows, full = candidate.rows, candidate.full_rows
+    is_block = len(full) > max(2, len(rows) / 10) and len(full) > (full[-1] - full[0]) / 2
+    return is_block or len(rows[0]) > 1 or sum(len(row) > 1 for row in rows) > len(rows) / 2
+
+
+def _is_one_column_of_numbers(candidate: Split) -> bool:
+    """`3,14` under a header of one word is a number, not two fields."""
+    lines = [",".join(row) for row in candidate.rows if len(row) > 1]
+    if candidate.delimiter != "," or not all(map(_NUMBER.fullmatch, lines)):
+        return False
+    if candidate.agreement == 1:
+        raise Refused(
+            f"The file has no header, and {lines[0]!r} could be one number or several. "
+            "Set `format.delimiter` to ',' for several, or to ';' for one."
+        )
+    return True
+
+
+def _is_prose(candidate: Split) -> bool:
+    """Punctuation is followed by a space, where a delimiter seldom is."""
+    later_fields = [field for row in candidate.rows for field in row[1:]]
+    is_punctuation = [field.startswith(" ") for field in later_fields]
+    return candidate.delimiter in ",;" and sum(is_punctuation) > 0.8 * len(later_fields)
+
+
+def _starts_with_header(candidate: Split) -> bool:
+    """The file's first line splits like the rest, or a later line of words stands over a column of numbers."""
+    first, *below = (candidate.rows[index] for index in candidate.full_rows)
+    if first is candidate.rows[0] and candidate.agreement > 0.7:
+        return True
+    return any(
+        not _NUMBER.fullmatch(name) and sum(bool(_NUMBER.fullmatch(row[position])) for row in below) > len(below) * 0.8
+        for position, name in enumerate(first)
+    )
+
+
+def detect_quote(text: str, delimiter: str | None) -> str | None:
+    """None when quotes are data: most of them enclose no field, and the lines split as evenly without them."""
+    mark = delimiter or "\n"
+    quoted, plain = split(text, mark, '"'), split(text, mark, None)
+    fields = [field for row in quoted.rows for field in row]
+    strays = sum('"' in field for field in fields)
+    are_data = strays > max(1, fields.count(_QUOTED)) and plain.agreement >= quoted.agreement
+    return None if are_data else '"'

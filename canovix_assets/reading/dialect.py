@@ -1,0 +1,79 @@
+"""How a text file is written: its encoding, line ends, delimiter and quotes."""
+
+import codecs
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from canovix_assets import limits
+from canovix_assets.config.table import Format
+from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.reading.delimiters import DELIMITERS, detect_delimiter, detect_quote, mask_quoted
+from canovix_assets.reading.encoding import detect_encoding
+from canovix_assets.reading.grid import Dialect, TextFile
+
+_SAMPLE_BYTES = 64_000
+_SAMPLE_LINES = 500
+_SEP_LINE = re.compile(rb'"?sep=([\t -~])"?\1*(?:\r\n|\r|\n)', re.IGNORECASE)
+
+
+def open_text(path: Path, format: Format, scratch: Path) -> TextFile:
+    encoding = format.encoding or detect_encoding(path)
+    stored_encoding = "utf-8" if encoding == "utf-8-sig" else encoding
+    if not _can_be_cut_at_any_line(stored_encoding):
+        path, stored_encoding = _copy_as_utf8(path, encoding, scratch), "utf-8"
+    head = _read_head(path)
+    start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
+    delimiter = format.delimiter
+    if sep_line := _SEP_LINE.match(head, start):
+        start, delimiter = sep_line.end(), delimiter or sep_line[1].decode()
+    # Only the marks matter here. A byte that does not decode is refused when its row is read.
+    text = head[start:].decode(stored_encoding, "replace")
+    return TextFile(path, _dialect(text, encoding, delimiter, format.quote), stored_encoding, start)
+
+
+def _dialect(text: str, encoding: str, delimiter: str | None, quote: str | None) -> Dialect:
+    line_end = _line_end(text)
+    sample = "\n".join(line.rstrip("\r") for line in text.split(line_end)[:_SAMPLE_LINES])
+    delimiter = delimiter or detect_delimiter(sample, '"' if quote is None else quote)
+    quote = detect_quote(sample, delimiter) if quote is None else quote or None
+    return Dialect(encoding, delimiter, quote, line_end)
+
+
+def _line_end(text: str) -> str:
+    if text.count("\r") <= text.count("\r\n"):
+        return "\n"
+    unquoted = mask_quoted(text, DELIMITERS, '"')
+    return "\r" if len(re.findall(r"\r++(?!\n)", unquoted)) > unquoted.count("\n") else "\n"
+
+
+def _read_head(path: Path) -> bytes:
+    """Whole lines, and several of them even when they are very long."""
+    with path.open("rb") as stream:
+        head = stream.read(_SAMPLE_BYTES)
+        if head.count(b"\n") + head.count(b"\r") < 10:
+            head += stream.read(2 * limits.MAX_CELL_BYTES)
+        is_whole = not stream.read(1)
+    return head if is_whole else head[: max(head.rfind(b"\n"), head.rfind(b"\r")) + 1 or None]
+
+
+def _can_be_cut_at_any_line(encoding: str) -> bool:
+    try:
+        decoded = bytes(range(256)).decode(encoding, "replace")
+    except (LookupError, UnicodeError):
+        raise ConfigError(f"format.encoding: {encoding!r} is not an encoding of text files") from None
+    return encoding == "utf-8" or (len(decoded) == 256 and decoded[:128] == bytes(range(128)).decode())
+
+
+def _copy_as_utf8(path: Path, encoding: str, scratch: Path) -> Path:
+    scratch.mkdir(parents=True, exist_ok=True)
+    with (
+        path.open(encoding=encoding, newline="") as source,
+        tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="", dir=scratch, delete=False) as copy,
+    ):
+        try:
+            shutil.copyfileobj(source, copy)
+        except UnicodeError as fault:
+            raise Refused(f"The file is not valid {encoding}: it may be cut short ({fault}).") from None
+    return Path(copy.name)
