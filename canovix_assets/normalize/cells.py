@@ -1,0 +1,94 @@
+"""One column of one block, from raw cells to evidence and then to typed values."""
+
+from collections import Counter
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.config.columns import ColumnType
+from canovix_assets.normalize import typed_cells
+from canovix_assets.normalize.booleans import FALSE_WORDS, TRUE_WORDS, booleans
+from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, only, present
+from canovix_assets.normalize.dates import Calendar, Dates
+from canovix_assets.normalize.distinct import count
+from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.normalize.numbers import Numbers
+from canovix_assets.normalize.plan import Plan
+from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of
+
+#: A column is read as dates for inference only if this many of its first values are.
+_DATE_TRIAL = 4
+
+
+class Cells:
+    """Cleaned text with its null tokens as nulls, and each reading of it, made when first needed."""
+
+    def __init__(self, text: pa.Array, calendar: Calendar) -> None:
+        self.text = text
+        self.is_present = present(text)
+        self._calendar = calendar
+
+    def evidence(self, declared: ColumnType | None, weights: Integers | Flags) -> Evidence:
+        """What the rows say, looking only for what the declared type leaves open."""
+        tally = Counter(present=count(weights, self.is_present))
+        if declared is ColumnType.TEXT:
+            return Evidence(tally)
+        numbers = self.numbers.forms(weights) if declared is None or declared.is_numeric else Counter()
+        if numbers.total() == tally["present"]:
+            return Evidence(tally, numbers)
+        tally["marks"] = count(weights, self._is_mark)
+        if declared is None:
+            tally["errors"] = count(weights, self._is_error)
+            for name, words in (("trues", TRUE_WORDS), ("falses", FALSE_WORDS)):
+                tally[name] = count(weights, is_one_of(self.text, words) & self.is_present)
+        if declared.is_temporal if declared else not numbers and self._starts_with_dates(weights):
+            tally.update(self._dates.tally(weights))
+        return Evidence(tally, numbers)
+
+    def cast(self, plan: Plan) -> pa.Array:
+        """Null where a value is absent or fails."""
+        match plan.type:
+            case ColumnType.INTEGER:
+                return self.numbers.integers(plan.convention, plan.unit)
+            case ColumnType.DECIMAL:
+                return self.numbers.decimals(plan.precision, plan.scale, plan.convention, plan.unit)
+            case ColumnType.DATE:
+                return self._dates.dates(month_first=plan.month_first)
+            case ColumnType.TIMESTAMP:
+                return self._dates.timestamps(month_first=plan.month_first)
+            case ColumnType.BOOLEAN:
+                return booleans(self.text)
+        return self.as_text
+
+    @cached_property
+    def as_text(self) -> pa.Array:
+        return typed_cells.as_published(only(self.text, ~self._is_error)) if self._has_typed_cells else self.text
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        return Numbers(self.text)
+
+    @cached_property
+    def _dates(self) -> Dates:
+        return Dates(self.text, self._calendar)
+
+    @cached_property
+    def _is_mark(self) -> Flags:
+        return is_one_of(self.text, STATISTICAL_MARKS) & self.is_present
+
+    @cached_property
+    def _has_typed_cells(self) -> bool:
+        return bool(byte_view(self.text)[1].max(initial=0) >= typed_cells.MARKS.encode()[0])
+
+    @cached_property
+    def _is_error(self) -> Flags:
+        if not self._has_typed_cells:
+            return np.zeros(len(self.text), bool)
+        return flags(pc.starts_with(self.text, typed_cells.ERROR))
+
+    def _starts_with_dates(self, weights: Integers | Flags) -> bool:
+        """One value that is no date makes the column text, so most columns are spared the date rules."""
+        first = np.flatnonzero((weights > 0) & self.is_present & ~self._is_mark & ~self._is_error)[:_DATE_TRIAL]
+        return Dates(self.text.take(first), self._calendar).tally(np.ones(len(first), bool))["dates"] == len(first)

@@ -1,0 +1,84 @@
+"""The ways of writing a date, and where each keeps its parts."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from canovix_assets.normalize import typed_cells
+
+_MONTHS = [
+    "ianuarie january",
+    "februarie february febr",
+    "martie march mart",
+    "aprilie april",
+    "mai may",
+    "iunie june",
+    "iulie july",
+    "august",
+    "septembrie september sept",
+    "octombrie october",
+    "noiembrie november",
+    "decembrie december",
+]
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, names in enumerate(_MONTHS, start=1)
+    for name in names.split()
+    for spelling in (name, name[:3])
+}
+_TIME = r"(?:(?:T|,? | - )(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?(?: ?(?P<half>[ap])m)?Z?)?"
+_SPELLINGS = [
+    re.compile(spelling + _TIME, re.IGNORECASE)
+    for spelling in (
+        rf"{typed_cells.DATE}?(?P<year>9999)(?P<mark>[-./])(?P<month>99?)(?P=mark)(?P<day>99?)",
+        r"(?P<day>99?)(?P<either>[-./])(?P<month>99?)(?P=either)(?P<year>9999|99)",
+        r"(?P<day>99?)[-./ ] ?(?P<name>[a-z]+)\.?[-./, ] ?(?P<year>9999|99)",
+        r"(?P<name>[a-z]+)\.? (?P<day>99?),? (?P<year>9999)",
+        rf"{typed_cells.NUMBER}?(?P<year>9999)(?P<month>99)(?P<day>99)(?P<compact>)",
+    )
+]
+#: A workbook's day number, from 1927 on. A smaller one is more likely a year.
+_SERIAL = re.compile(rf"{typed_cells.NUMBER}(?P<serial>99999)(?:\.(?P<fraction>9+))?")
+#: Loose, and only to keep free text out of Python.
+DATE_LIKE = re.compile(r"[^9]{0,11}9[-9./, :a-z]{4,40}")
+
+FIELDS = ("year", "month", "day", "hour", "minute", "second", "fraction", "serial")
+
+
+@dataclass(frozen=True)
+class DateForm:
+    #: For each of `FIELDS`, where it starts among the cell's digits and how many it has.
+    spans: tuple[tuple[int, int], ...] = ((0, 0),) * len(FIELDS)
+    is_date: bool = False
+    named_month: int = 0
+    #: Whether the day and the month could be the other way round.
+    is_swappable: bool = False
+    #: "a" or "p" on a twelve-hour clock.
+    half: str = ""
+    #: Whether it is also how codes and numbers are written: `10.01.30`, `20230501`.
+    could_be_code: bool = False
+
+
+@lru_cache(maxsize=4096)
+def read_form(shape: str | None) -> DateForm:
+    """The meaning of a shape (see `shapes`)."""
+    matches = (spelling.fullmatch(shape or "") for spelling in (*_SPELLINGS, _SERIAL))
+    match = next(filter(None, matches), None)
+    if match is None:
+        return DateForm()
+    parts = match.groupdict()
+    name = (parts.get("name") or "").lower()
+    if name and name not in _MONTH_NUMBERS:
+        return DateForm()
+    is_short = parts.get("either") in (".", "-") and len(parts["year"]) == 2 and not parts["hour"]
+    return DateForm(
+        spans=tuple(
+            (match.string[: match.start(field)].count("9"), len(parts[field])) if parts.get(field) else (0, 0)
+            for field in FIELDS
+        ),
+        is_date=True,
+        named_month=_MONTH_NUMBERS.get(name, 0),
+        is_swappable="either" in parts,
+        half=(parts.get("half") or "").lower(),
+        could_be_code=is_short or "compact" in parts or "serial" in parts,
+    )

@@ -1,0 +1,122 @@
+"""Reading a column of dates and times."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.normalize.buffers import Flags, Integers, byte_view, bytes_at, from_numbers, present
+from canovix_assets.normalize.date_forms import DATE_LIKE, FIELDS, DateForm, read_form
+from canovix_assets.normalize.distinct import count
+from canovix_assets.normalize.shapes import split_shapes
+from canovix_assets.normalize.text import present_text
+
+_MICROSECONDS = 10**6
+_DAY = 86_400 * _MICROSECONDS
+_FRACTION_DIGITS = 9
+#: Days from each of Excel's two day zeros to 1970.
+_EPOCH_1900, _EPOCH_1904 = 25_569, 24_107
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """What a date's spelling leaves unsaid."""
+
+    #: Two-digit years are at most ten years past this one.
+    fetch_year: int
+    is_1904: bool = False
+
+
+class Dates:
+    """A column of cleaned text, read as far as it can be before day and month are told apart."""
+
+    def __init__(self, text: pa.Array, calendar: Calendar) -> None:
+        self._shaped = split_shapes(text, DATE_LIKE)
+        self._forms = [read_form(shape) for shape in self._shaped.shapes]
+        self._month = self._field("month") + self._each(lambda form: form.named_month)
+        self._day = self._field("day")
+        self._year = self._full_year(calendar.fetch_year + 10)
+        self._serial = self._field("serial")
+        self._is_serial = self._serial > 0
+        self._serial -= _EPOCH_1904 if calendar.is_1904 else _EPOCH_1900
+        self._time, is_time = self._time_of_day()
+        self._is_date = present(text) & self._each(lambda form: form.is_date).astype(bool) & is_time
+        self._is_swappable = self._each(lambda form: form.is_swappable).astype(bool)
+
+    def tally(self, weights: Integers | Flags) -> Counter[str]:
+        day_first, month_first = self._days(month_first=False)[1], self._days(month_first=True)[1]
+        either = day_first | month_first
+        return Counter(
+            dates=count(weights, either),
+            day_first=count(weights, day_first & ~month_first),
+            month_first=count(weights, month_first & ~day_first),
+            swappable=count(weights, either & self._is_swappable),
+            timed=count(weights, either & (self._time > 0)),
+            dates_like_codes=count(weights, either & self._each(lambda form: form.could_be_code).astype(bool)),
+        )
+
+    def dates(self, *, month_first: bool) -> pa.Array:
+        days, valid = self._days(month_first=month_first)
+        return from_numbers(days.astype(np.int32), valid, pa.date32())
+
+    def timestamps(self, *, month_first: bool) -> pa.Array:
+        days, valid = self._days(month_first=month_first)
+        return from_numbers(days * _DAY + self._time, valid, pa.timestamp("us"))
+
+    def is_plainly_date(self) -> Flags:
+        either = self._days(month_first=False)[1] | self._days(month_first=True)[1]
+        return either & ~self._each(lambda form: form.could_be_code).astype(bool)
+
+    def _days(self, *, month_first: bool) -> tuple[Integers, Flags]:
+        swapped = self._is_swappable & month_first
+        month, day = np.where(swapped, self._day, self._month), np.where(swapped, self._month, self._day)
+        exists = (self._year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
+        months = np.where(exists, (self._year - 1970) * 12 + month - 1, 0)
+        earliest = months.min(initial=0)
+        month_starts = np.arange(earliest, months.max(initial=0) + 2).astype("M8[M]").astype("M8[D]").astype(np.int64)
+        days = month_starts.take(months - earliest) + day - 1
+        exists &= days < month_starts.take(months - earliest + 1)
+        return np.where(self._is_serial, self._serial, days), self._is_date & (exists | self._is_serial)
+
+    def _full_year(self, latest: int) -> Integers:
+        year = self._field("year")
+        is_short = self._each(lambda form: form.spans[0][1]) == 2
+        return np.where(is_short, latest - (latest - year) % 100, year) if is_short.any() else year
+
+    def _time_of_day(self) -> tuple[Integers, Flags]:
+        hour, minute, second = (self._field(name) for name in ("hour", "minute", "second"))
+        valid = (hour < 24) & (minute < 60) & (second < 60)
+        if any(form.half for form in self._forms):
+            has_half = self._each(lambda form: bool(form.half)).astype(bool)
+            hour = np.where(has_half & (hour <= 12), hour % 12 + 12 * self._each(lambda form: form.half == "p"), hour)
+        time = ((hour * 60 + minute) * 60 + second) * _MICROSECONDS
+        billionths = self._field("fraction", left_aligned_to=_FRACTION_DIGITS)
+        if billionths.any():
+            # A serial number's fraction is of a day, and a float: it means the nearest second.
+            of_a_day = np.minimum((billionths * 86_400 + 10**9 // 2) // 10**9, 86_399) * _MICROSECONDS
+            time += np.where(self._is_serial, of_a_day, billionths // 1000)
+        return time, valid
+
+    def _each(self, of_form: Callable[[DateForm], int]) -> Integers:
+        return np.array([of_form(form) for form in self._forms], np.int64).take(self._shaped.codes)
+
+    def _field(self, name: str, left_aligned_to: int = 0) -> Integers:
+        index = FIELDS.index(name)
+        values = np.zeros(len(self._shaped.codes), np.int64)
+        longest = max(form.spans[index][1] for form in self._forms)
+        if not longest:
+            return values
+        offsets, digits = byte_view(self._shaped.digits)
+        starts = offsets[:-1] + self._each(lambda form: form.spans[index][0])
+        lengths = self._each(lambda form: form.spans[index][1])
+        for place in range(left_aligned_to or longest):
+            digit = bytes_at(digits, starts + place) - np.uint8(ord("0"))
+            values = np.where(place < lengths, values * 10 + digit, values * 10 if left_aligned_to else values)
+        return values
+
+
+def is_date(cells: pa.Array) -> Flags:
+    """Which raw cells are dates. For finding structure, so the century does not matter."""
+    return Dates(present_text(cells), Calendar(fetch_year=2000)).is_plainly_date()

@@ -1,0 +1,76 @@
+"""A column held as its distinct values, so that each rule runs once per value and not once per row."""
+
+from dataclasses import dataclass, replace
+from typing import Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, present, raw_numbers
+
+T = TypeVar("T", bound=np.generic)
+
+
+@dataclass(frozen=True)
+class Distinct:
+    values: pa.Array
+    #: Each row's index in `values`. None where values seldom repeat, and so are kept one per row.
+    codes: Integers | None = None
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> Self:
+        if isinstance(cells, pa.DictionaryArray):
+            return cls(cells.dictionary, raw_numbers(cells.indices, np.int32))
+        return cls(cells)
+
+    @classmethod
+    def constant(cls, value: str, rows: int) -> Self:
+        return cls(pa.array([value]), np.zeros(rows, np.int32))
+
+    def holding(self, values: pa.Array) -> Self:
+        """The same rows, with each value replaced by its counterpart."""
+        return replace(self, values=values)
+
+    def encoded(self) -> Self:
+        if self.codes is not None:
+            return self
+        return self.of(pc.dictionary_encode(self.values, null_encoding="encode"))
+
+    def per_row(self, per_value: NDArray[T]) -> NDArray[T]:
+        return per_value if self.codes is None else per_value.take(self.codes)
+
+    def rows_where(self, per_value: Flags) -> Flags | None:
+        """None when no value is flagged, which is the usual case and then costs nothing per row."""
+        return self.per_row(per_value) if per_value.any() else None
+
+    def weights(self, rows: Flags) -> Integers | Flags:
+        """How many of these rows hold each value."""
+        if self.codes is None:
+            return rows
+        return np.bincount(self.codes if rows.all() else self.codes[rows], minlength=len(self.values))
+
+    def take(self, rows: Integers) -> pa.Array:
+        return self.values.take(rows if self.codes is None else self.codes[rows])
+
+    def select(self, rows: Flags) -> pa.Array:
+        """These rows. Repetitive text stays a dictionary, which Parquet stores without hashing it again."""
+        if self.codes is None:
+            return self.values if rows.all() else self.values.filter(arrow_flags(rows))
+        codes = self.codes if rows.all() else self.codes[rows]
+        if not pa.types.is_string(self.values.type):
+            return self.values.take(codes)
+        # The dictionary is written out whole, so it must hold nothing that only a withheld row said.
+        used = np.zeros(len(self.values), bool)
+        used[codes] = True
+        kept = used & present(self.values)
+        unique = pc.dictionary_encode(pc.if_else(arrow_flags(kept), self.values, None))
+        return pa.DictionaryArray.from_arrays(unique.indices.take(codes), unique.dictionary, safe=False)
+
+
+def count(weights: Integers | Flags, flagged: Flags) -> int:
+    """The number of rows whose value is flagged."""
+    if weights.dtype == bool:
+        return int(np.count_nonzero(weights & flagged))
+    return int(weights[flagged].sum())

@@ -1,0 +1,161 @@
+"""Reading a column of numbers exactly."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from canovix_assets.normalize.buffers import (
+    Flags,
+    Integers,
+    byte_set,
+    byte_view,
+    bytes_at,
+    cells_holding,
+    from_bytes,
+    from_numbers,
+    only,
+    present,
+    raw_numbers,
+)
+from canovix_assets.normalize.distinct import count
+from canovix_assets.normalize.number_forms import NUMBER, Convention, NumberForm, proven_convention, read_form
+from canovix_assets.normalize.shapes import split_shapes
+from canovix_assets.normalize.text import present_text
+
+#: Every number of this many digits fits in 64 bits.
+NARROW_DIGITS = 18
+WIDE_DIGITS = 38
+#: The first bytes of digits, signs, marks, `−` and a typed cell.
+_NUMBER_INITIALS = byte_set(b"0123456789+-.,\xe2\xef")
+
+
+class Numbers:
+    """A column of cleaned text, read as far as it can be before the whole file has been seen.
+
+    Plain whole numbers are cast at once. Only the other spellings are split into shapes.
+    """
+
+    def __init__(self, text: pa.Array) -> None:
+        offsets, data = byte_view(text)
+        self._lengths = np.diff(offsets)
+        initials = bytes_at(data, offsets[:-1])
+        candidates = present(text) & _NUMBER_INITIALS.take(initials) & (self._lengths > 0)
+        self._is_negative = candidates & (initials == ord("-")) & (self._lengths > 1)
+        self._is_plain = candidates & (self._lengths <= NARROW_DIGITS)
+        if candidates.any():
+            is_other = data - np.uint8(ord("0")) >= 10
+            is_other[offsets[:-1][self._is_negative]] = False
+            if is_other.any():
+                self._is_plain &= ~cells_holding(offsets, np.flatnonzero(is_other))
+        self._is_padded = self._is_plain & (initials == ord("0")) & (self._lengths > 1)
+        self._plain = pc.cast(from_bytes(offsets, data, self._is_plain), pa.int64())
+
+        self._spelled = np.flatnonzero(candidates & ~self._is_plain)
+        self._forms: list[NumberForm | None] = []
+        if len(self._spelled):
+            self._shaped = split_shapes(text.take(self._spelled), NUMBER, for_numbers=True)
+            self._forms = [read_form(shape) if shape else None for shape in self._shaped.shapes]
+
+    def forms(self, weights: Integers | Flags) -> Counter[NumberForm]:
+        """How many rows are written in each form. Plain whole numbers all count as the longest of them."""
+        found: Counter[NumberForm] = Counter()
+        if plain := count(weights, self._is_plain):
+            digits = int(((self._lengths - self._is_negative) * (self._is_plain & (weights > 0))).max())
+            found[NumberForm(digits, looks_like_code=count(weights, self._is_padded) > 0)] = plain
+        if self._forms:
+            rows = np.bincount(self._shaped.codes, weights[self._spelled], len(self._forms))
+            for form, rows_of_form in zip(self._forms, rows, strict=True):
+                if form and rows_of_form:
+                    found[form] += int(rows_of_form)
+        return found
+
+    def integers(self, convention: Convention, unit: str | None = None) -> pa.Array:
+        if not self._forms:
+            return self._plain
+        values, valid = self._scaled(0, NARROW_DIGITS + 1, convention, unit)
+        if values.dtype == object:
+            valid &= (values >= -(2**63)) & (values < 2**63)
+            values = np.where(valid, values, 0).astype(np.int64)
+        return from_numbers(values, valid, pa.int64())
+
+    def decimals(self, precision: int, scale: int, convention: Convention, unit: str | None = None) -> pa.Array:
+        values, valid = self._scaled(scale, precision, convention, unit)
+        if values.dtype == object:
+            valid &= abs(values) < 10**precision
+            unscaled = pa.array(np.where(valid, values, None), pa.decimal128(precision, 0))
+            return unscaled.view(pa.decimal128(precision, scale))
+        low_and_high_words = np.stack([values, values >> 63], axis=1)
+        return from_numbers(low_and_high_words, valid, pa.decimal128(precision, scale))
+
+    def floats(self, convention: Convention) -> NDArray[np.float64]:
+        """Near values, whatever their unit, with NaN where there is no number."""
+        values = np.where(self._is_plain, raw_numbers(self._plain), np.nan)
+        if self._forms:
+            factors = np.array([_float_factor(form, convention) for form in self._forms]).take(self._shaped.codes)
+            digits = pc.cast(only(self._shaped.digits, ~np.isnan(factors)), pa.float64())
+            magnitudes = digits.to_numpy(zero_copy_only=False)
+            values[self._spelled] = magnitudes / factors
+        return values
+
+    def _scaled(
+        self, scale: int, precision: int, convention: Convention, unit: str | None
+    ) -> tuple[NDArray[Any], Flags]:
+        """Each value times ten to the `scale`, and whether that is a whole number."""
+        plain_digits = int((self._lengths * self._is_plain).max(initial=0))
+        shifts = [_shift(form, scale, precision, convention, unit) for form in self._forms]
+        widths = [
+            form.digits + abs(shift) if shift >= 0 else max(form.digits, -shift)
+            for form, shift in zip(self._forms, shifts, strict=True)
+            if form and shift is not None
+        ]
+        # Past 64 bits, NumPy does the same arithmetic on Python's own integers.
+        dtype = np.int64 if max([plain_digits + scale, *widths]) <= NARROW_DIGITS else object
+        values = np.where(self._is_plain, raw_numbers(self._plain), 0).astype(dtype, copy=False) * 10**scale
+        valid = self._is_plain.copy()
+        if self._forms:
+            values[self._spelled], valid[self._spelled] = self._shifted(shifts, dtype)
+        return values, valid
+
+    def _shifted(self, shifts: list[int | None], dtype: type) -> tuple[NDArray[Any], Flags]:
+        codes = self._shaped.codes
+        valid = np.array([shift is not None for shift in shifts]).take(codes)
+        digits = only(self._shaped.digits, valid)
+        if any(
+            form and shift is not None and form.digits > NARROW_DIGITS
+            for form, shift in zip(self._forms, shifts, strict=True)
+        ):
+            values = np.array(list(map(int, digits.fill_null("0").to_pylist())), object)
+        else:
+            values = np.where(valid, raw_numbers(pc.cast(digits, pa.int64())), 0).astype(dtype, copy=False)
+        signs = [-1 if form and form.is_negative else 1 for form in self._forms]
+        factors = [sign * 10 ** max(shift or 0, 0) for sign, shift in zip(signs, shifts, strict=True)]
+        values = values * np.array(factors, dtype).take(codes)
+        if any(shift and shift < 0 for shift in shifts):
+            divisors = np.array([10 ** -min(shift or 0, 0) for shift in shifts], dtype).take(codes)
+            valid &= values % divisors == 0
+            values = values // divisors
+        return values, valid
+
+
+def _shift(form: NumberForm | None, scale: int, precision: int, convention: Convention, unit: str | None) -> int | None:
+    """How many zeros this form's digits need to reach the scale, or None if it cannot be read here."""
+    own_scale = form.scale_under(convention) if form and form.unit in (None, unit) else None
+    return None if own_scale is None or scale - own_scale > precision else scale - own_scale
+
+
+def _float_factor(form: NumberForm | None, convention: Convention) -> float:
+    scale = form.scale_under(convention) if form else None
+    if form is None or scale is None or abs(scale) > 300:
+        return np.nan
+    return float((-1 if form.is_negative else 1) * 10.0**scale)
+
+
+def approximate(cells: pa.Array) -> NDArray[np.float64]:
+    """Near values of raw cells, NaN where there is no number. For finding structure, never for serving."""
+    numbers = Numbers(present_text(cells))
+    proven = proven_convention(numbers.forms(np.ones(len(cells), bool)))
+    return numbers.floats(Convention.GROUPING if proven in (None, Convention.UNDECIDED) else proven)

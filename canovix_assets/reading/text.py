@@ -1,0 +1,129 @@
+"""Reading delimited text in blocks, each of which can be parsed on its own, at any time and on any thread."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.errors import Refused
+from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS
+from canovix_assets.reading.grid import Sheet, TextFile
+from canovix_assets.reading.parsing import Fields, parse_rows
+from canovix_assets.reading.quoting import RowCutter, Rows
+
+BLOCK_BYTES = 8 * 1024**2
+_HEAD_BYTES = 1024**2
+#: A file larger than this is streamed however few rows it has, so that memory stays flat.
+_LARGEST_SHEET_BYTES = 48 * 1024**2
+_LONGEST_ROW_BYTES = 32 * MAX_CELL_BYTES
+#: Stands in for the delimiter of a single column.
+_NO_DELIMITER = "\x1f"
+
+
+@dataclass(frozen=True)
+class Span:
+    """A run of whole rows, and where to find it again."""
+
+    first_row: int
+    rows: int
+    is_last: bool
+    start: int = 0
+    size: int = 0
+
+
+class TextReader:
+    def __init__(self, file: TextFile) -> None:
+        self.file = file
+        self._size = file.path.stat().st_size
+
+    def blocks(self, block_bytes: int | None = None) -> Iterator[tuple[Span, Rows]]:
+        start, first_row = self.file.start, 1
+        while start < self._size:
+            rows = self._cut_at(start, block_bytes or BLOCK_BYTES, first_row)
+            yield Span(first_row, rows.count, start + rows.size >= self._size, start, rows.size), rows
+            start, first_row = start + rows.size, first_row + rows.count
+
+    def parse(self, span: Span, rows: Rows | None = None, repetitive: Collection[int] = ()) -> Fields:
+        """`rows` saves reading the span again. The `repetitive` columns come back as dictionaries."""
+        rows = rows or self._cutter.cut(self._read(span.start, span.size), is_final=True)
+        try:
+            return parse_rows(rows, self._cutter, self.file.stored_encoding, repetitive)
+        except UnicodeDecodeError as fault:
+            raise Refused(self._undecodable(span, rows, fault)) from None
+
+    def sheet(self) -> Sheet:
+        """The whole file if it is short enough to search in full, or else its first rows."""
+        blocks: list[tuple[Span, Rows]] = []
+        for span, rows in self.blocks(_HEAD_BYTES):
+            blocks.append((span, rows))
+            if span.first_row + span.rows - 1 > FULL_SEARCH_ROWS or self._size > _LARGEST_SHEET_BYTES:
+                return _as_sheet(self.parse(*blocks[0]), is_head=True)
+        if not blocks:
+            return Sheet(None, [])
+        data = memoryview(b"".join(rows.data for _, rows in blocks))
+        whole = Rows(
+            data, sum(rows.count for _, rows in blocks), self._size, any(rows.has_quotes for _, rows in blocks)
+        )
+        return _as_sheet(self.parse(blocks[0][0], whole), is_head=False)
+
+    def _cut_at(self, start: int, wanted: int, first_row: int) -> Rows:
+        while True:
+            # A short remainder joins this block, so that a table's closing notes are all in its last.
+            is_final = start + wanted + wanted // 8 >= self._size
+            rows = self._cutter.cut(self._read(start, self._size - start if is_final else wanted), is_final=is_final)
+            if rows.count:
+                return rows
+            if wanted > _LONGEST_ROW_BYTES:
+                raise Refused(f"Row {first_row:,} does not end. A cell's limit is {MAX_CELL_BYTES:,} bytes.")
+            wanted *= 4
+
+    def _read(self, start: int, size: int) -> bytearray:
+        chunk = bytearray(size)
+        with self.file.path.open("rb") as stream:
+            stream.seek(start)
+            if stream.readinto(chunk) < size:
+                raise Refused("The file changed while it was being read.")
+        return chunk
+
+    @cached_property
+    def _cutter(self) -> RowCutter:
+        delimiter, quote = self.file.dialect.delimiter or _NO_DELIMITER, self.file.dialect.quote or ""
+        sample = self._read(self.file.start, min(self._size - self.file.start, 128 * 1024)).decode("latin-1")
+        rows = csv.reader(
+            io.StringIO(sample, newline=""),
+            delimiter=delimiter,
+            quotechar=quote or None,
+            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+        )
+        widths = Counter(map(len, filter(None, rows)))
+        width = max(widths, key=lambda width: (widths[width], width), default=1)
+        if width > MAX_COLUMNS:
+            raise Refused(f"It has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+        return RowCutter(delimiter.encode(), quote.encode(), width)
+
+    def _undecodable(self, span: Span, rows: Rows, fault: UnicodeDecodeError) -> str:
+        text, encoding = bytes(rows.data), self.file.stored_encoding
+        try:
+            text.decode(encoding)
+        except UnicodeDecodeError as in_block:
+            fault = in_block
+        row = span.first_row + text.count(b"\n", 0, fault.start)
+        return (
+            f"Near row {row:,}, the byte 0x{fault.object[fault.start]:02X} is not {encoding}, so the file is damaged or "
+            "mixes encodings. If it is all in another one, name that in `format: {encoding: ...}`."
+        )
+
+
+def _as_sheet(fields: Fields, *, is_head: bool) -> Sheet:
+    columns = [column.cast(pa.string()) for column in fields.columns]
+    counts = fields.counts if fields.counts is not None else np.full(len(columns[0]), len(columns), np.int32)
+    return Sheet(None, columns, field_counts=counts, is_head=is_head)
+
+
+def read_sheet(file: TextFile) -> Sheet:
+    return TextReader(file).sheet()
