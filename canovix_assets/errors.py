@@ -1,5 +1,6 @@
 """The faults that Canovix reports to its users. Anything else that is raised is a bug."""
 
+import errno
 from collections.abc import Mapping, Sequence
 
 
@@ -34,3 +35,19 @@ class ConfigError(CanovixError):
     """A config, a setting or an argument is wrong."""
 
     exit_code = 2
+
+
+_WAYS_OUT = {
+    errno.ENOSPC: "Free some space (`canovix prune` may help) and run the command again.",
+    errno.EDQUOT: "Free some space (`canovix prune` may help) and run the command again.",
+    errno.EROFS: "Run the command where it can write, or point CANOVIX_HOME elsewhere.",
+    errno.EACCES: "Check who owns it, or point CANOVIX_HOME elsewhere.",
+}
+
+
+def describe_system_fault(fault: OSError | MemoryError) -> str:
+    """A message for a fault of the machine, such as a full disk."""
+    if isinstance(fault, MemoryError):
+        return "The machine ran out of memory. Close other work and run the command again."
+    place = f"{fault.filename}: " if fault.filename else ""
+    return f"{place}{fault.strerror or fault}. {_WAYS_OUT.get(fault.errno or 0, '')}".strip()

@@ -1,0 +1,130 @@
+"""How commands present results: readable tables, or JSON and CSV for machines. Results go to stdout."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from enum import StrEnum
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+#: A table is for reading. Longer results are for `--format csv` or `json`, which are never cut.
+TABLE_ROWS = 1000
+#: What a terminal would obey instead of showing: control characters, and marks that reverse the text.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON; the same as --format json.")]
+FormatOption = Annotated[Format | None, typer.Option("--format", help="How to print the result.")]
+
+
+def chosen(as_json: bool, form: Format | None = None) -> Format:
+    return Format.JSON if as_json else form or Format.TABLE
+
+
+def harmless(text: str) -> str:
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    print(harmless(text))
+
+
+def note(text: str) -> None:
+    print(harmless(text), file=sys.stderr)
+
+
+def as_json(value: object) -> str:
+    """JSON in which a decimal is a number with its exact digits, which the standard encoder cannot write."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{as_json(str(key))}: {as_json(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(as_json, value)) + "]"
+    if isinstance(value, float | Decimal):
+        return as_text(value) if math.isfinite(value) else "null"
+    return _encode(value)
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    if isinstance(value, date | datetime | time):
+        return value.isoformat()
+    if isinstance(value, bool | list | tuple | Mapping):
+        return as_json(value)
+    return "" if value is None else str(value)
+
+
+_encode = json.JSONEncoder(ensure_ascii=False, default=as_text).encode
+
+
+def print_json(value: object) -> None:
+    print(as_json(value))
+
+
+def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None:
+    names = list(dict.fromkeys(name for record in records for name in record))
+    print_rows(names, ([record.get(name) for name in names] for record in records), form)
+
+
+def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
+    result = connection.execute(sql)
+    names = [column[0] for column in result.description or ()]
+    print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
+
+
+def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: Format) -> None:
+    {Format.JSON: _print_json_rows, Format.CSV: _print_csv, Format.TABLE: _print_table}[form](names, rows)
+
+
+def _print_json_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    # A join can give two columns one name, and an object would keep only the last.
+    keys = [
+        as_json(f"{name}_{names[:at].count(name)}" if name in names[:at] else name) for at, name in enumerate(names)
+    ]
+    opening = "["
+    for row in rows:
+        fields = ", ".join(f"{key}: {as_json(value)}" for key, value in zip(keys, row, strict=True))
+        sys.stdout.write(f"{opening}{{{fields}}}")
+        opening = ",\n "
+    print("[]" if opening == "[" else "]")
+
+
+def _print_csv(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(names)
+    writer.writerows(map(as_text, row) for row in rows)
+
+
+def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    shown = list(islice(rows, TABLE_ROWS + 1))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for at, name in enumerate(names):
+        is_number = any(type(row[at]) in (int, float, Decimal) for row in shown)
+        table.add_column(Text(harmless(name)), justify="right" if is_number else "left", overflow="fold", max_width=80)
+    for row in shown[:TABLE_ROWS]:
+        table.add_row(*(Text(harmless(as_text(value))) for value in row))
+    # Squeezing many columns into the terminal would cut numbers in two.
+    Console(width=None if sys.stdout.isatty() and len(names) <= 4 else 100_000).print(table)
+    if len(shown) > TABLE_ROWS:
+        note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")

@@ -1,0 +1,148 @@
+"""Reading the ledger: datasets, their releases, runs, reports and source files."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, select, true
+
+from canovix_assets.errors import ConfigError
+from canovix_assets.store import schema
+from canovix_assets.store.entries import Derived, Part, Release, Run, SourceFile, StoredDataset, stored_config
+from canovix_assets.store.home import Home
+
+if TYPE_CHECKING:
+    from canovix_assets.config.dataset import Dataset
+
+_COUNTS = "source_rows rows_served rows_rejected rows_set_aside padding_rows_dropped values_repaired"
+
+
+def among(column: ColumnElement[str], wanted: Collection[str] | None) -> ColumnElement[bool]:
+    """Selects the wanted values, or all for None."""
+    return true() if wanted is None else column.in_(list(wanted))
+
+
+def read_runs(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
+    query = select(schema.runs).where(*conditions).order_by(schema.runs.c.sequence).limit(limit)
+    return [
+        Run(**{**row._asdict(), "silver": as_parts(row.silver), "quarantine": as_parts(row.quarantine)})
+        for row in connection.execute(query)
+    ]
+
+
+def as_parts(stored: Sequence[Sequence[Any]]) -> list[Part]:
+    return [Part(*part) for part in stored]
+
+
+def read_datasets(connection: Connection, ids: Collection[str] | None = None) -> list[StoredDataset]:
+    is_current = schema.runs.c.superseded_at.is_(None)
+    current = {run.id: run for run in read_runs(connection, is_current, among(schema.runs.c.dataset_id, ids))}
+    releases = defaultdict(list)
+    rows = connection.execute(select(schema.releases).where(among(schema.releases.c.dataset_id, ids)))
+    # Sorted here, because a database's collation may order `2024-03` and `2024-Q1` differently.
+    for row in sorted(rows, key=lambda row: row.key):
+        served, latest = current.get(row.served_run_id), current.get(row.latest_run_id)
+        releases[row.dataset_id].append(
+            Release(row.key, row.file_ids, row.licence, row.publisher, row.package, row.archived_at, served, latest)
+        )
+    found = connection.execute(select(schema.datasets).where(among(schema.datasets.c.id, ids)))
+    return [StoredDataset(**row._asdict(), releases=releases[row.id]) for row in sorted(found, key=lambda row: row.id)]
+
+
+def read_derived(connection: Connection, *conditions: ColumnElement[bool], current: bool = True) -> list[Derived]:
+    query = select(schema.derived).where(*conditions, schema.derived.c.superseded_at.is_(None) if current else true())
+    return [
+        Derived(**{**row._asdict(), "tables": {name: as_parts(parts) for name, parts in row.tables.items()}})
+        for row in connection.execute(query.order_by(schema.derived.c.sequence))
+    ]
+
+
+def datasets(home: Home, ids: Collection[str] | None = None) -> list[StoredDataset]:
+    with home.read() as connection:
+        return read_datasets(connection, ids)
+
+
+def find_dataset(home: Home, dataset_id: str) -> StoredDataset | None:
+    return next(iter(datasets(home, [dataset_id])), None)
+
+
+def dataset(home: Home, dataset_id: str) -> StoredDataset:
+    if found := find_dataset(home, dataset_id):
+        return found
+    import difflib
+
+    with home.read() as connection:
+        nearest = difflib.get_close_matches(dataset_id, connection.scalars(select(schema.datasets.c.id)).all(), 8, 0)
+    choices = f" The nearest that are loaded: {', '.join(nearest)}." if nearest else ""
+    raise ConfigError(f"No dataset {dataset_id!r} is loaded in {home.path}; `canovix ingest` loads one.{choices}")
+
+
+def runs(home: Home, dataset_id: str) -> list[Run]:
+    with home.read() as connection:
+        return read_runs(connection, schema.runs.c.dataset_id == dataset_id)
+
+
+def runs_by_id(home: Home, ids: Sequence[str]) -> list[Run]:
+    """Those that are on record, in the order asked."""
+    with home.read() as connection:
+        found = {run.id: run for run in read_runs(connection, among(schema.runs.c.id, ids))}
+    return [found[run_id] for run_id in ids if run_id in found]
+
+
+def runs_after(home: Home, sequence: int, limit: int = 100) -> list[Run]:
+    """The feed of finished runs. The last one's `sequence` is the next cursor."""
+    with home.read() as connection:
+        return read_runs(connection, schema.runs.c.sequence > sequence, limit=limit)
+
+
+def read_source_files(connection: Connection, *conditions: ColumnElement[bool]) -> list[SourceFile]:
+    return [SourceFile(*row) for row in connection.execute(select(schema.source_files).where(*conditions))]
+
+
+def source_files(home: Home, ids: Sequence[str]) -> list[SourceFile]:
+    with home.read() as connection:
+        found = {file.id: file for file in read_source_files(connection, among(schema.source_files.c.id, ids))}
+    return [found[file_id] for file_id in ids if file_id in found]
+
+
+def _detail(home: Home, run: Run, name: str) -> dict[str, Any]:
+    with home.read() as connection:
+        detail = connection.scalar(select(schema.run_details.c[name]).where(schema.run_details.c.run_id == run.id))
+    if detail is None:
+        raise ConfigError(f"The dataset {run.dataset_id!r} has just been removed.")
+    return dict(detail)
+
+
+def report(home: Home, run: Run) -> dict[str, Any]:
+    return _detail(home, run, "report")
+
+
+def readings(home: Home, run: Run) -> dict[str, Any]:
+    return _detail(home, run, "readings")
+
+
+def categories(home: Home, run: Run) -> dict[str, list[str]]:
+    return _detail(home, run, "categories")
+
+
+def inputs(home: Home, run: Run) -> dict[str, Any]:
+    return _detail(home, run, "inputs")
+
+
+def run_config(home: Home, run: Run) -> "Dataset":
+    return stored_config(_detail(home, run, "settings"), dataset(home, run.dataset_id).config_file)
+
+
+def unmeasured_report(reasons: Sequence[str] = ()) -> dict[str, Any]:
+    """The report of a dataset that serves nothing, or of a load that was refused for these reasons."""
+    counts = dict.fromkeys([*_COUNTS.split(), "null_tokens_converted"])
+    gate = {"passed": False if reasons else None, "reasons": list(reasons)}
+    findings: dict[str, Any] = {"columns": {}, "reasons": {}, "control_totals": [], "warnings": [], "files": []}
+    return {"measured": False, **counts, **findings, "gate": gate, "ingestion": None}
+
+
+def served_report(home: Home, dataset_id: str, release: str | None = None) -> dict[str, Any]:
+    """The report of the newest served load, or of one release's."""
+    stored = find_dataset(home, dataset_id)
+    run = stored and (stored.release(release).served if release else next(reversed(stored.published), None))
+    return report(home, run) if run else unmeasured_report()

@@ -1,0 +1,154 @@
+"""The ledger's entries, as the rest of Canovix sees them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from canovix_assets.errors import ConfigError
+
+if TYPE_CHECKING:
+    from canovix_assets.config.dataset import Dataset
+
+
+class Part(NamedTuple):
+    """One immutable Parquet file."""
+
+    #: Relative to the home.
+    path: str
+    size: int
+    checksum: str
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    id: str
+    dataset_id: str
+    name: str
+    url: str
+    checksum: str
+    size: int
+    fetched_at: datetime
+
+
+@dataclass(frozen=True)
+class Run:
+    """One finished attempt to load a release."""
+
+    id: str
+    #: Rises in the order that runs were committed.
+    sequence: int
+    dataset_id: str
+    release: str
+    #: `failed` is the gate's verdict; a `refused` run could not read its files.
+    status: Literal["published", "failed", "refused"]
+    reason: str | None
+    #: A digest of all that affects the rows, and of the part of that which every release shares.
+    identity: str
+    rules: str
+    partial: bool
+    accepted: bool
+    origin: str
+    pipeline_version: str
+    started_at: datetime
+    finished_at: datetime
+    #: When it ceased to be both its release's served run and its latest.
+    superseded_at: datetime | None
+    pruned: bool
+    source_rows: int | None
+    rows_served: int | None
+    rows_rejected: int | None
+    rows_set_aside: int | None
+    file_ids: list[str]
+    columns: list[dict[str, Any]]
+    silver: list[Part]
+    quarantine: list[Part]
+
+
+@dataclass(frozen=True)
+class Release:
+    key: str
+    #: The edition that was archived last, which is not the served one if it failed.
+    file_ids: list[str]
+    licence: str | None
+    publisher: str | None
+    package: str | None
+    archived_at: datetime
+    served: Run | None
+    latest: Run | None
+
+
+@dataclass(frozen=True)
+class StoredDataset:
+    id: str
+    #: The config that the served rows follow, as plain data, and where its file was last seen.
+    settings: dict[str, Any]
+    config_file: str
+    kind: str
+    #: Rises with any change to the dataset, its releases or the tables derived from it.
+    revision: int
+    #: Oldest first.
+    releases: list[Release]
+
+    @cached_property
+    def config(self) -> "Dataset":
+        return stored_config(self.settings, self.config_file)
+
+    @property
+    def title(self) -> str:
+        return str(self.settings.get("title") or self.id)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return tuple(self.settings.get("key", ()))
+
+    @property
+    def published(self) -> list[Run]:
+        return [release.served for release in self.releases if release.served]
+
+    @property
+    def served(self) -> list[Run]:
+        return self.published if self.kind in ("series", "append") else self.published[-1:]
+
+    @property
+    def latest(self) -> list[Run]:
+        return [release.latest for release in self.releases if release.latest]
+
+    @property
+    def licence(self) -> str | None:
+        return self.settings.get("licence") or next((r.licence for r in reversed(self.releases) if r.served), None)
+
+    @property
+    def publisher(self) -> str | None:
+        return self.settings.get("publisher") or next((r.publisher for r in reversed(self.releases) if r.served), None)
+
+    def find_release(self, key: str) -> Release | None:
+        return next((release for release in self.releases if release.key == key), None)
+
+    def release(self, key: str) -> Release:
+        if release := self.find_release(key):
+            return release
+        keys = ", ".join(release.key for release in self.releases) or "none"
+        raise ConfigError(f"{self.id} has no release {key!r}. Its releases: {keys}.")
+
+
+@dataclass(frozen=True)
+class Derived:
+    """What a rebuildable step made from published runs."""
+
+    sequence: int
+    step: str
+    #: Empty for a step that spans the home.
+    dataset_id: str
+    fingerprint: str
+    note: dict[str, Any]
+    tables: dict[str, list[Part]]
+    built_at: datetime
+    superseded_at: datetime | None
+
+
+def stored_config(settings: dict[str, Any], file: str) -> "Dataset":
+    from canovix_assets.config.dataset import Dataset
+    from canovix_assets.config.loading import parse
+
+    return parse(Dataset, {**settings, "file": file}, f"The stored config of {settings['id']}")

@@ -1,0 +1,69 @@
+"""The home: one folder, and its ledger, that hold all state."""
+
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Connection
+
+from canovix_assets.errors import ConfigError
+from canovix_assets.settings import Settings
+from canovix_assets.store import ledger, state
+from canovix_assets.store.entries import Part
+from canovix_assets.store.locks import advisory_lock, file_lock
+from canovix_assets.store.versions import make_current
+
+
+class Home:
+    def __init__(self, path: Path, database_url: str | None = None) -> None:
+        self.path = path.absolute()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+        except OSError as fault:
+            raise ConfigError(f"The home {path} cannot be made ({fault.strerror}). Check CANOVIX_HOME.") from None
+        self.engine = ledger.open_engine(self.path, database_url)
+        # Closing the last connection folds SQLite's log into the ledger, so that a home at rest is plain files.
+        weakref.finalize(self, self.engine.dispose)
+        make_current(self.engine, self.path)
+
+    @classmethod
+    def open(cls, settings: Settings | None = None) -> Self:
+        settings = settings or Settings.from_environment()
+        return cls(settings.home, settings.database_url)
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return ledger.snapshot(self.engine)
+
+    def write(self) -> AbstractContextManager[Connection]:
+        return ledger.transaction(self.engine)
+
+    def lock(self, name: str, shared: bool = False) -> AbstractContextManager[None]:
+        if self.engine.name == "sqlite":
+            return file_lock(self.path / "locks", name, shared)
+        return advisory_lock(self.engine, name, shared)
+
+    @cached_property
+    def secret(self) -> bytes:
+        """Keys the masking of personal numbers."""
+        with self.read() as connection:
+            return bytes.fromhex(state.get(connection, "secret"))
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A temporary folder on the home's own disk, from which files can be moved in without a copy."""
+        (self.path / "scratch").mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.path / "scratch", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+
+    def raw_path(self, checksum: str) -> Path:
+        return self.path / "raw" / checksum[:2] / checksum
+
+    def paths(self, parts: Iterable[Part]) -> list[Path]:
+        return [self.path / part.path for part in parts]

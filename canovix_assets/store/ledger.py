@@ -1,0 +1,75 @@
+"""Connections to the ledger: SQLite in the home, or PostgreSQL."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, QueuePool, create_engine, func, make_url, select
+from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
+
+from canovix_assets.errors import ConfigError, Unavailable
+
+LEDGER_FILE = "ledger.sqlite"
+_BUSY_SECONDS = 120
+_WRITERS_LOCK = 0x63616E6F766978
+
+
+def open_engine(home: Path, database_url: str | None) -> Engine:
+    if database_url:
+        return _postgresql(database_url)
+    return create_engine("sqlite://", creator=lambda: _sqlite(home / LEDGER_FILE), poolclass=QueuePool, max_overflow=-1)
+
+
+def _sqlite(file: Path) -> sqlite3.Connection:
+    # A reader of a write-ahead log must be able to make its index. In a read-only home at rest there is no log.
+    is_frozen = not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
+    address = file.as_uri() + ("?immutable=1" if is_frozen else "")
+    return sqlite3.connect(address, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def _postgresql(database_url: str) -> Engine:
+    try:
+        url = make_url(database_url)
+        if url.get_backend_name() not in ("postgres", "postgresql"):
+            raise ValueError(url.drivername)
+        return create_engine(url.set(drivername="postgresql+psycopg2"), pool_pre_ping=True, max_overflow=-1)
+    except (ArgumentError, ValueError):
+        raise ConfigError("CANOVIX_DATABASE_URL must look like postgresql://user:password@host/database.") from None
+    except ImportError:
+        raise ConfigError("A PostgreSQL ledger needs its driver: pip install 'canovix[cluster]'.") from None
+
+
+@contextmanager
+def connected(engine: Engine) -> Iterator[Connection]:
+    """A connection whose outside faults (a full disk, a server that is down, a damaged file) become messages."""
+    try:
+        with engine.connect() as connection:
+            yield connection
+    except (IntegrityError, ProgrammingError, DataError):
+        raise
+    except DatabaseError as fault:
+        place = f"{LEDGER_FILE} in CANOVIX_HOME" if engine.name == "sqlite" else engine.url.render_as_string()
+        raise Unavailable(f"The ledger ({place}) cannot be used: {str(fault.orig).strip()}") from None
+
+
+@contextmanager
+def snapshot(engine: Engine) -> Iterator[Connection]:
+    """Reads that all see the same moment. They never wait for a writer."""
+    with connected(engine) as connection:
+        is_sqlite = engine.name == "sqlite"
+        connection.exec_driver_sql("BEGIN" if is_sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        yield connection
+
+
+@contextmanager
+def transaction(engine: Engine) -> Iterator[Connection]:
+    """Writers take turns, so what one reads stays true until it commits, and numbers rise in commit order."""
+    with connected(engine) as connection:
+        if engine.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
+        yield connection
+        connection.commit()

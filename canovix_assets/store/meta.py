@@ -1,0 +1,59 @@
+"""The `meta` schema: the ledger's runs and files, and what derived steps report across datasets."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import Connection, select
+
+from canovix_assets.store import schema
+from canovix_assets.store.catalog import among
+from canovix_assets.store.entries import Derived, Part
+from canovix_assets.store.sql import quote_text
+from canovix_assets.store.views import Root, parquet_sql
+
+#: The columns of each derived table, as `name TYPE, …`, so that it can be queried before any step has filled it.
+EMPTY_META: dict[str, str] = {}
+
+_runs, _releases, _files = schema.runs.c, schema.releases.c, schema.source_files.c
+_TYPES = {"BIGINT": "BIGINT", "BOOLEAN": "BOOLEAN", "DATETIME": "TIMESTAMP", "JSON": "VARCHAR[]"}
+_RUN_COLUMNS = """dataset_id release status reason source_rows rows_served rows_rejected rows_set_aside partial accepted
+    origin pipeline_version started_at finished_at superseded_at pruned"""
+
+LEDGER_TABLES = {
+    "ingestions": select(
+        _runs.id.label("run_id"),
+        *(_runs[name] for name in _RUN_COLUMNS.split()),
+        _runs.id.is_not_distinct_from(_releases.served_run_id).label("is_current"),
+        _runs.file_ids.label("source_file_ids"),
+        _releases.licence,
+        _releases.publisher,
+    )
+    .outerjoin(schema.releases, (_releases.dataset_id == _runs.dataset_id) & (_releases.key == _runs.release))
+    .order_by(_runs.sequence),
+    "source_files": select(_files.id.label("source_file_id"), *list(_files)[1:]).order_by(_files.fetched_at),
+}
+
+
+def ledger_sql(connection: Connection, name: str, ids: Collection[str] | None = None) -> str:
+    """A ledger table's rows as one SQL literal, so that DuckDB needs no extension to read the database."""
+    query = LEDGER_TABLES[name]
+    rows = connection.execute(query.where(among(query.selected_columns.dataset_id, ids)))
+    text = json.dumps([row._asdict() for row in rows], default=str)
+    shape = json.dumps([{column.name: _TYPES.get(str(column.type), "VARCHAR") for column in query.selected_columns}])
+    return f"SELECT entry.* FROM (SELECT unnest(from_json({quote_text(text)}, {quote_text(shape)})) AS entry)"
+
+
+def derived_views(root: Root, builds: Iterable[Derived]) -> dict[str, str]:
+    """Each `meta.*` table that steps publish, over every dataset."""
+    parts: dict[str, list[Part]] = defaultdict(list)
+    for build in builds:
+        for name, files in build.tables.items():
+            if name.startswith("meta.") and files:
+                parts[name.removeprefix("meta.")] += files
+    empty = {name: _empty_sql(columns) for name, columns in EMPTY_META.items()}
+    return empty | {name: f"SELECT * FROM {parquet_sql(root, files)}" for name, files in parts.items()}
+
+
+def _empty_sql(columns: str) -> str:
+    return f"SELECT entry.* FROM (SELECT NULL::STRUCT({columns}) AS entry) LIMIT 0"

@@ -1,0 +1,8 @@
+"""Alembic's entry point. It runs inside the transaction that `store.versions.migrate` was given."""
+
+from alembic import context
+
+from canovix_assets.store.schema import format_version
+
+context.configure(context.config.attributes["connection"], version_table=format_version.name, render_as_batch=True)
+context.run_migrations()

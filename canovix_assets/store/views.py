@@ -1,0 +1,103 @@
+"""The SQL that turns published Parquet into tables."""
+
+import glob
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from canovix_assets.store.entries import Derived, Part, Run, StoredDataset
+from canovix_assets.store.home import Home
+from canovix_assets.store.sql import quote_name, quote_text
+
+#: Where parts are: a home, or an SQL expression for its folder.
+Root = Home | str
+
+SCHEMAS = ("silver", "releases", "quarantine", "records", "changes", "meta")
+_TYPES = {"text": "VARCHAR", "integer": "BIGINT", "date": "DATE", "timestamp": "TIMESTAMP", "boolean": "BOOLEAN"}
+_WIDER = {frozenset({"integer", "decimal"}): "decimal", frozenset({"date", "timestamp"}): "timestamp"}
+_LINEAGE = "_source_file_id::VARCHAR AS _source_file_id, _sheet::VARCHAR AS _sheet, _row::BIGINT AS _row"
+_NO_QUARANTINE = """SELECT '' AS _run_id, '' AS _release, '' AS _source_file_id, '' AS _sheet, 0::BIGINT AS _row,
+    [''] AS reason_codes, [{'code': '', 'column': ''}] AS reasons, '' AS raw_payload"""
+
+
+def folder_sql(home: Home) -> str:
+    """DuckDB reads `[` and `*` in a path as a pattern, and the home's own name may hold them."""
+    return quote_text(glob.escape(f"{home.path}/"))
+
+
+def parquet_sql(root: Root, parts: Sequence[Part]) -> str:
+    folder = root if isinstance(root, str) else folder_sql(root)
+    names = ", ".join(quote_text(part.path) for part in parts)
+    return f"read_parquet([{folder} || part FOR part IN [{names}]], hive_partitioning = false)"
+
+
+def merged_columns(runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """The columns of these runs, the newest run's first, each with a type that holds all of their values exactly."""
+    merged: dict[str, dict[str, Any]] = {}
+    for run in reversed(runs):
+        for column in run.columns:
+            kept = merged.setdefault(column["name"], dict(column))
+            if kept["type"] != column["type"]:
+                kept["type"] = _WIDER.get(frozenset({kept["type"], column["type"]}), "text")
+            kept["scale"] = max(kept["scale"] or 0, column["scale"] or 0) if kept["type"] == "decimal" else None
+    return list(merged.values())
+
+
+def sql_type(column: Mapping[str, Any]) -> str:
+    return f"DECIMAL(38, {column['scale'] or 0})" if column["type"] == "decimal" else _TYPES[column["type"]]
+
+
+def _lineage(run: Run) -> str:
+    return f"{quote_text(run.id)} AS _run_id, {quote_text(run.release)} AS _release, {_LINEAGE}"
+
+
+def _run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
+    present = {column["name"] for column in run.columns}
+    cells = [
+        f"{quote_name(name) if (name := column['name']) in present else 'NULL'}::{sql_type(column)}"
+        f" AS {quote_name(name)}"
+        for column in columns
+    ]
+    return f"SELECT {', '.join([*cells, _lineage(run)])} FROM {parquet_sql(root, run.silver)}"
+
+
+def union_sql(selects: Sequence[str], operator: str = "UNION ALL") -> str:
+    """Nested by halves, because a chain of years of daily releases passes DuckDB's limit on depth."""
+    if len(selects) == 1:
+        return selects[0]
+    half = len(selects) // 2
+    return f"({union_sql(selects[:half], operator)}) {operator} ({union_sql(selects[half:], operator)})"
+
+
+def rows_sql(root: Root, runs: Sequence[Run]) -> str:
+    """Each run is cast on its own: DuckDB would round the decimals of later parts to the scale of the first."""
+    columns = merged_columns(runs)
+    return union_sql([_run_sql(root, run, columns) for run in runs])
+
+
+def silver_sql(root: Root, stored: StoredDataset, runs: Sequence[Run] | None = None) -> str:
+    runs = stored.served if runs is None else runs
+    if stored.kind != "append" or not stored.key or len(runs) == 1:
+        return rows_sql(root, runs)
+    key = ", ".join(map(quote_name, stored.key))
+    newest = f"row_number() OVER (PARTITION BY {key} ORDER BY _release DESC) = 1"
+    return f"SELECT * FROM ({rows_sql(root, runs)}) QUALIFY {newest}"
+
+
+def quarantine_sql(root: Root, runs: Sequence[Run], with_key: bool = False) -> str:
+    columns = "reason_codes, reasons, raw_payload::VARCHAR AS raw_payload" + (", _key" if with_key else "")
+    selects = [
+        f"SELECT {_lineage(run)}, {columns} FROM {parquet_sql(root, run.quarantine)}" for run in runs if run.quarantine
+    ]
+    return union_sql(selects or [_NO_QUARANTINE + (", [''] AS _key" if with_key else "") + " LIMIT 0"])
+
+
+def dataset_views(root: Root, stored: StoredDataset, builds: Iterable[Derived]) -> dict[str, str]:
+    """Each of a dataset's views, by schema."""
+    views = {"quarantine": quarantine_sql(root, stored.latest)} if stored.latest else {}
+    if stored.published:
+        views |= {"silver": silver_sql(root, stored), "releases": rows_sql(root, stored.published)}
+    for build in builds:
+        for name, parts in build.tables.items():
+            if build.dataset_id == stored.id and name in SCHEMAS and parts:
+                views[name] = f"SELECT * FROM {parquet_sql(root, parts)}"
+    return views

@@ -1,0 +1,62 @@
+"""What `warehouse.duckdb` holds: views over the published Parquet, and a copy of the ledger's runs and files."""
+
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+from sqlalchemy import Connection, select
+
+from canovix_assets.store import catalog, meta, schema, state
+from canovix_assets.store.connection import bare, create_view
+from canovix_assets.store.home import Home
+from canovix_assets.store.sql import quote_name, quote_text
+from canovix_assets.store.views import SCHEMAS, dataset_views, folder_sql
+
+_ROOT = "main.canovix_home()"
+#: A client that opens the file has its temporary folder beside it, which tells the views where a copied or moved
+#: home now is. One that attaches the file has not, and gets the place where it was written.
+_FIND_HOME = r"""CREATE OR REPLACE MACRO main.canovix_home() AS CASE
+    WHEN ends_with(current_setting('temp_directory'), 'warehouse.duckdb.tmp')
+    THEN regexp_replace(regexp_replace(current_setting('temp_directory'), '[^/]*$', ''), '([*?[])', '[\1]', 'g')
+    ELSE {written_in} END"""
+_LAYOUT = "".join(f"CREATE SCHEMA IF NOT EXISTS {name};" for name in SCHEMAS) + (
+    "CREATE TABLE IF NOT EXISTS main.canovix_revision (revision BIGINT, datasets VARCHAR)"
+)
+
+
+def patch(home: Home, file: Path) -> int:
+    """Rewrite what has changed since the file was written, and return the ledger's revision that it now shows."""
+    with bare(home) as warehouse, home.read() as ledger:
+        # The file is a private copy until it is whole, so it needs no log.
+        options = "STORAGE_VERSION 'v1.0.0', RECOVERY_MODE no_wal_writes"
+        warehouse.execute(f"ATTACH {quote_text(str(file))} AS warehouse ({options}); USE warehouse; {_LAYOUT}")
+        warehouse.execute(_FIND_HOME.format(written_in=folder_sql(home)))
+        since, held = warehouse.execute("SELECT revision, datasets FROM main.canovix_revision").fetchone() or (-1, "")
+        revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).tuples().all())
+        changed = {name for name, revision in revisions.items() if revision > since}
+        _drop_datasets(warehouse, {name for name in held.split() if name in changed or name not in revisions})
+        _add_datasets(warehouse, ledger, changed)
+        if (state.get(ledger, "derived_revision") or 0) > since:
+            for name, view in meta.derived_views(_ROOT, catalog.read_derived(ledger)).items():
+                create_view(warehouse, "meta", name, view)
+        revision = state.revision(ledger)
+        written = f"SELECT {revision}::BIGINT AS revision, {quote_text(' '.join(revisions))} AS datasets"
+        warehouse.execute(f"CREATE OR REPLACE TABLE main.canovix_revision AS {written}; CHECKPOINT warehouse")
+        return revision
+
+
+def _drop_datasets(warehouse: DuckDBPyConnection, ids: set[str]) -> None:
+    for dataset_id in ids:
+        for name in set(SCHEMAS) - {"meta"}:
+            warehouse.execute(f"DROP VIEW IF EXISTS {name}.{quote_name(dataset_id)}")
+    for name in meta.LEDGER_TABLES if ids else ():
+        warehouse.execute(f"DELETE FROM meta.{name} WHERE dataset_id IN ({', '.join(map(quote_text, ids))})")
+
+
+def _add_datasets(warehouse: DuckDBPyConnection, ledger: Connection, ids: set[str]) -> None:
+    builds = catalog.read_derived(ledger, catalog.among(schema.derived.c.dataset_id, ids))
+    for stored in catalog.read_datasets(ledger, ids):
+        for name, view in dataset_views(_ROOT, stored, builds).items():
+            create_view(warehouse, name, stored.id, view)
+    for name in meta.LEDGER_TABLES:
+        warehouse.execute(f"CREATE TABLE IF NOT EXISTS meta.{name} AS {meta.ledger_sql(ledger, name, ())}")
+        warehouse.execute(f"INSERT INTO meta.{name} {meta.ledger_sql(ledger, name, ids)}")

@@ -1,0 +1,102 @@
+"""Fixtures that every area shares: a temporary project with its home, and the command line."""
+
+import json
+import os
+import socket
+import sys
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from pathlib import Path
+
+import pytest
+import yaml
+
+from canovix_assets.cli.main import main
+from canovix_assets.config.loading import find_config
+from canovix_assets.store.connection import connect
+from canovix_assets.store.home import Home
+
+
+@pytest.fixture(scope="session")
+def dead_url():
+    """A loopback port that is held, so that nothing else takes it, and that refuses connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated_settings(dead_url, tmp_path_factory):
+    """No test reaches the portal, or the settings and the home of whoever runs it."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("CANOVIX_")]:
+            patch.delenv(name)
+        patch.setenv("CANOVIX_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("CANOVIX_PORTAL_URL", dead_url)
+        patch.setenv("CANOVIX_PORTAL_DELAY", "0")
+        yield
+
+
+@dataclass
+class Project:
+    root: Path
+
+    @property
+    def configs(self):
+        return self.root / "configs"
+
+    @cached_property
+    def home(self):
+        return Home.open()
+
+    def write(self, name, content):
+        file = self.configs / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content.encode() if isinstance(content, str) else content)
+        return file
+
+    def config(self, dataset_id, **keys):
+        keys = {"source": {"path": f"data/{dataset_id}/*"}, **keys}
+        self.write(f"{dataset_id}.yaml", yaml.safe_dump(keys, allow_unicode=True, sort_keys=False))
+        return find_config(self.configs, dataset_id)
+
+    def query(self, sql):
+        with connect(self.home, sql) as connection:
+            return connection.execute(sql).fetchall()
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    project = Project(tmp_path / "project")
+    project.configs.mkdir(parents=True)
+    monkeypatch.setenv("CANOVIX_HOME", str(project.root / ".canovix"))
+    monkeypatch.setenv("CANOVIX_CONFIGS", str(project.configs))
+    yield project
+    if "home" in vars(project):
+        project.home.close()
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out, parse_float=Decimal)
+
+
+@pytest.fixture
+def cli(project, monkeypatch, capfd):
+    """Runs `canovix` in this process, in the temporary project."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["canovix", *map(str, arguments)])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return Result(stop.value.code or 0, *capfd.readouterr())
+
+    return run
