@@ -1,0 +1,100 @@
+"""From a place's name to its SIRUTA code."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from canovix_assets.errors import Refused
+from canovix_assets.semantics.counties import Counties
+from canovix_assets.semantics.lookups import SIRUTA_DATASET
+from canovix_assets.semantics.place_names import PlaceName, is_spelling_of, read_place_name, skeleton
+from canovix_assets.semantics.spelling import the_one
+from canovix_assets.semantics.values import REMEMBERED, as_text, each
+
+_COLUMNS = ("siruta", "name", "parent_siruta", "level")
+_COUNTY, _UAT, _LOCALITY = "123"
+
+
+class Place(NamedTuple):
+    code: str
+    name: str
+    county: str | None
+    is_uat: bool
+    #: The commune or town that it lies in, or is.
+    uat_code: str
+    uat_name: str
+
+
+class Localities:
+    def __init__(self, siruta: pa.Table | None, counties: Counties, level: str) -> None:
+        self._wants_uat = level == "uat"
+        self._county = lru_cache(REMEMBERED)(counties.find)
+        self._code = lru_cache(REMEMBERED)(self._find)
+        self._places: dict[str, list[Place]] = defaultdict(list)
+        for place in self._read(_checked(siruta)):
+            self._places[skeleton(place.name)].append(place)
+
+    def codes(self, names: pa.Array, within: pa.Array | None) -> pa.Array:
+        if within is None:
+            return each(lambda name: self._code(name, None), as_text(names))
+        counties = [county and self._county(county) for county in as_text(within).to_pylist()]
+        pairs = zip(as_text(names).to_pylist(), counties, strict=True)
+        return pa.array([self._code(name, county) if name and county else None for name, county in pairs], pa.string())
+
+    def _read(self, siruta: pa.Table) -> Iterator[Place]:
+        rows = list(zip(*(as_text(siruta[name].combine_chunks()).to_pylist() for name in _COLUMNS), strict=True))
+        counties = {code: self._county(name) for code, name, _, level in rows if name and level == _COUNTY}
+        uats = {}
+        for code, name, parent, level in rows:
+            if name and level == _UAT:
+                own = read_place_name(name).name
+                uats[code] = Place(code, own, counties.get(parent), True, code, own)
+        yield from uats.values()
+        for code, name, parent, level in rows:
+            if name and level == _LOCALITY and parent in uats:
+                place = uats[parent]._replace(code=code, name=read_place_name(name).name, is_uat=False)
+                # Bucharest's sectors have town halls of their own, and the city has no other parts.
+                if place.county == "B":
+                    yield place._replace(is_uat=True, uat_code=code)
+                yield place
+        yield from (uat._replace(is_uat=False) for uat in uats.values() if uat.county == "B")
+
+    def _find(self, text: str, county: str | None) -> str | None:
+        wanted = read_place_name(text)
+        if wanted.county:
+            named = self._county(wanted.county)
+            if named is None or county not in (None, named):
+                return None
+            county = named
+        alike = [place for place in self._places.get(skeleton(wanted.name), ()) if county in (None, place.county)]
+        if wanted.uat:
+            alike = [place for place in alike if is_spelling_of(wanted.uat, place.uat_name)]
+        for is_uat in self._levels(wanted):
+            level = [place for place in alike if place.is_uat == is_uat]
+            exact = [place for place in level if place.name == wanted.name]
+            if fits := exact or [place for place in level if is_spelling_of(wanted.name, place.name)]:
+                return the_one(place.uat_code if self._wants_uat else place.code for place in fits)
+        return None
+
+    def _levels(self, wanted: PlaceName) -> tuple[bool, ...]:
+        """Whether to look among communes and towns (True) or villages (False), in order."""
+        if not self._wants_uat or wanted.is_village:
+            return (False,)
+        return (True,) if wanted.uat == wanted.name else (True, False)
+
+
+def _checked(siruta: pa.Table | None) -> pa.Table:
+    if siruta is None:
+        raise Refused(
+            f"`canonical: locality` looks places up in the dataset {SIRUTA_DATASET!r}, which is not loaded. "
+            f"Run `canovix ingest {SIRUTA_DATASET}` first."
+        )
+    if missing := [name for name in _COLUMNS if name not in siruta.column_names]:
+        raise Refused(
+            f"`canonical: locality` needs the column {missing[0]!r} of the dataset {SIRUTA_DATASET!r}. "
+            f"Declare it as the shipped {SIRUTA_DATASET}.yaml does, and load that dataset again."
+        )
+    return siruta
