@@ -20,6 +20,8 @@ from canovix_assets.reading.signatures import NotATable, identify
 from canovix_assets.reading.workbooks.sheets import read_sheets
 
 _DEEPEST_NESTING = 4
+# The parts of a shapefile or a saved web page, and notes. Some are text, and would pass for tables.
+_COMPANIONS = (".shp", ".shx", ".dbf", ".prj", ".qpj", ".cpg", ".qml", ".sld", ".css", ".js", ".md", "thumbs.db")
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeDecodeError)
 
 
@@ -97,7 +99,9 @@ class _Opener:
             # macOS packs a shadow of each file, with its Finder settings.
             if name.endswith("/") or PurePosixPath(name).name.startswith(("._", ".DS_Store")):
                 continue
-            if _is_chosen(name, self.format.member):
+            if name.lower().endswith(_COMPANIONS) and not self.format.member:
+                self.skipped.append(Skipped(name, "a companion file"))
+            elif _is_chosen(name, self.format.member):
                 wanted.append((name, entry))
             else:
                 self.skipped.append(Skipped(name, "not the chosen member"))

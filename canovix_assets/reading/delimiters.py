@@ -8,7 +8,7 @@ from functools import cached_property
 from canovix_assets.errors import Refused
 
 #: A tie goes to the earlier, which is less likely to be part of a value.
-DELIMITERS = "\t^|;,"
+_DELIMITERS = "\t^|;,"
 
 _QUOTED = "\ufdd4"
 _NUMBER = re.compile(
@@ -45,24 +45,26 @@ class Split:
         split = [row for row in self.rows if len(row) > 1]
         fields = [field for row in split[:: len(split) // 40 + 1] for field in row]
         whole = sum(not _UNSPLIT.search(field.strip()) for field in fields) / len(fields)
-        return (self.agreement + len(split) / len(self.rows)) * (0.5 + whole)
+        # The comma of a title, with its space after it, is weaker evidence than a bare one.
+        support = sum((2 if len(row) == self.width else 1) * (0.5 if row[1][:1] == " " else 1) for row in split)
+        return support / len(self.rows) * (0.5 + whole)
 
 
 def split(text: str, delimiter: str, quote: str | None) -> Split:
-    lines = mask_quoted(text, delimiter, quote).split("\n")
+    lines = _mask_quoted(text, delimiter, quote).split("\n")
     return Split(delimiter, [line.split(delimiter) for line in lines if line.strip(" ")])
 
 
-def mask_quoted(text: str, delimiters: str, quote: str | None) -> str:
+def _mask_quoted(text: str, delimiter: str, quote: str | None) -> str:
     if not quote or quote not in text:
         return text
-    edge = f"[^{re.escape(delimiters)}\r\n]"
+    edge = f"[^{re.escape(delimiter)}\n]"
     return re.sub(f"(?<!{edge}) *+{quote}(?:[^{quote}]++|{quote}{quote})*+{quote} *+(?!{edge})", _QUOTED, text)
 
 
 def detect_delimiter(text: str, quote: str | None) -> str | None:
     """None for a single column."""
-    splits = [split(text, delimiter, quote) for delimiter in DELIMITERS if delimiter in text]
+    splits = [split(text, delimiter, quote) for delimiter in _DELIMITERS if delimiter in text]
     tables = [candidate for candidate in splits if _is_table(candidate)]
     return max(tables, key=lambda table: table.fit).delimiter if tables else None
 

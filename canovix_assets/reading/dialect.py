@@ -1,4 +1,4 @@
-"""How a text file is written: its encoding, line ends, delimiter and quotes."""
+"""How a text file is written: its encoding, delimiter and quotes."""
 
 import codecs
 import re
@@ -9,7 +9,7 @@ from pathlib import Path
 from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import ConfigError, Refused
-from canovix_assets.reading.delimiters import DELIMITERS, detect_delimiter, detect_quote, mask_quoted
+from canovix_assets.reading.delimiters import detect_delimiter, detect_quote
 from canovix_assets.reading.encoding import detect_encoding
 from canovix_assets.reading.grid import Dialect, TextFile
 
@@ -34,18 +34,10 @@ def open_text(path: Path, format: Format, scratch: Path) -> TextFile:
 
 
 def _dialect(text: str, encoding: str, delimiter: str | None, quote: str | None) -> Dialect:
-    line_end = _line_end(text)
-    sample = "\n".join(line.rstrip("\r") for line in text.split(line_end)[:_SAMPLE_LINES])
+    sample = "\n".join(re.split(r"[\r\n]+", text, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES])
     delimiter = delimiter or detect_delimiter(sample, '"' if quote is None else quote)
     quote = detect_quote(sample, delimiter) if quote is None else quote or None
-    return Dialect(encoding, delimiter, quote, line_end)
-
-
-def _line_end(text: str) -> str:
-    if text.count("\r") <= text.count("\r\n"):
-        return "\n"
-    unquoted = mask_quoted(text, DELIMITERS, '"')
-    return "\r" if len(re.findall(r"\r++(?!\n)", unquoted)) > unquoted.count("\n") else "\n"
+    return Dialect(encoding, delimiter, quote)
 
 
 def _read_head(path: Path) -> bytes:

@@ -33,6 +33,8 @@ class Sheet:
     #: True when these are only the first rows of a long text file.
     is_head: bool = False
     is_hidden: bool = False
+    #: True when the workbook's serial numbers count days from 1904. Typed dates already allow for it.
+    is_1904: bool = False
 
     @property
     def height(self) -> int:
@@ -47,8 +49,6 @@ class Dialect:
     delimiter: str | None
     #: None when quotes are plain data.
     quote: str | None
-    #: A line ends in "\n" (with or without "\r" before it), or in "\r" alone.
-    line_end: str = "\n"
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class TextFile:
 class Document:
     """One file, or one member of an archive, opened by what its bytes are."""
 
-    #: text, xlsx, xls, ods or html.
+    #: text, xlsx, xls, ods, html or xml.
     container: str
     content: TextFile | list[Sheet]
     #: Its path inside the ZIP that held it.

@@ -17,6 +17,7 @@ class Amendments:
     #: By row: the columns whose format pads a number with zeros, each with the digits that it shows.
     padded: defaultdict[int, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
     merges: list[Range] = field(default_factory=list)
+    is_1904: bool = False
 
     @property
     def height(self) -> int:

@@ -26,6 +26,7 @@ class RawSheet(NamedTuple):
     rows: Iterable[Sequence[str]]
     merges: Sequence[Range] = ()
     is_hidden: bool = False
+    is_1904: bool = False
 
 
 def check_width(name: str, width: int) -> None:

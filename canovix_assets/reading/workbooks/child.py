@@ -53,7 +53,7 @@ def _read(path: Path, container: str, encoding: str | None) -> Iterator[RawSheet
 
 
 def _send_sheet(sheet: RawSheet) -> None:
-    _send("sheet", (sheet.name, sheet.width, list(sheet.merges), sheet.is_hidden))
+    _send("sheet", (sheet.name, sheet.width, list(sheet.merges), sheet.is_hidden, sheet.is_1904))
     rows = iter(sheet.rows)
     while cells := list(chain.from_iterable(islice(rows, _BATCH_CELLS // max(sheet.width, 1)))):
         _send("cells", _joined(cells).encode(errors="replace"))

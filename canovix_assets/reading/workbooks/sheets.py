@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -25,11 +24,11 @@ class _Arriving:
     width: int
     merges: list[tuple[int, int, int, int]]
     is_hidden: bool
+    is_1904: bool
     batches: list[list[pa.Array]] = field(default_factory=list)
 
     def add(self, joined: bytes) -> None:
-        offsets = pa.py_buffer(np.array([0, len(joined)], np.int32))
-        cells = pc.split_pattern(pa.StringArray.from_buffers(1, offsets, pa.py_buffer(joined)), "\0").flatten()
+        cells = pc.split_pattern(pa.array([joined], pa.string()), "\0").flatten()
         if pc.max(pc.binary_length(cells)).as_py() > limits.MAX_CELL_BYTES:
             raise Refused(
                 f"Sheet {self.name!r} has a cell larger than the limit of {limits.MAX_CELL_BYTES / 1e6:g} MB."
@@ -42,7 +41,7 @@ class _Arriving:
         bottom, right = len(columns[0]) - 1 if columns else -1, self.width - 1
         inside = (merge for merge in map(Merge._make, self.merges) if merge.top <= bottom and merge.left <= right)
         merges = (Merge(each.top, each.left, min(each.bottom, bottom), min(each.right, right)) for each in inside)
-        return Sheet(self.name, columns, tuple(merges), is_hidden=self.is_hidden)
+        return Sheet(self.name, columns, tuple(merges), is_hidden=self.is_hidden, is_1904=self.is_1904)
 
 
 def read_sheets(path: Path, container: str, encoding: str | None) -> list[Sheet]:
@@ -80,7 +79,7 @@ def _receive(messages: IO[bytes]) -> list[Sheet]:
 
 
 def _failure(container: str, status: int, log: str) -> Refused | Unavailable:
-    if any(sign in log for sign in ("memory allocation", "MemoryError", "capacity overflow")):
+    if any(sign in log for sign in ("memory allocation", "MemoryError", "Cell limit exceeded")):
         return Refused(
             f"Reading the workbook passes the limit of {limits.WORKBOOK_MEMORY_BYTES / 1024**3:g} GB of memory. "
             "One stray cell far from the table can cause this: delete it, or save the sheet as CSV."

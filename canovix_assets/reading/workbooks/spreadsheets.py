@@ -49,4 +49,4 @@ def _anchored(sheet: CalamineSheet, amendments: Amendments) -> RawSheet:
     rows: Iterator[list[str]] = islice(chain(used, map(list, repeat([""] * width))), height)
     if amendments.texts or amendments.padded:
         rows = map(amendments.apply, range(height), rows)
-    return RawSheet(sheet.name, width, rows, amendments.merges)
+    return RawSheet(sheet.name, width, rows, amendments.merges, is_1904=amendments.is_1904)

@@ -1,9 +1,10 @@
-"""The unsaved formulas and zero-padded numbers of an XLSX file, found by searching its XML as bytes."""
+"""The epoch, unsaved formulas and zero-padded numbers of an XLSX file, found by searching its XML as bytes."""
 
 import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -26,8 +27,13 @@ def xlsx_amendments(path: Path) -> dict[str, Amendments]:
             return ElementTree.fromstring(archive.read(parts[part]) if part in parts else "<none/>")
 
         styles = _padding_styles(parse("xl/styles.xml"))
-        sheets = _sheet_parts(parse("xl/workbook.xml"), parse("xl/_rels/workbook.xml.rels"))
-        return {name: _search(archive.open(parts[part]), styles) for name, part in sheets if part in parts}
+        workbook = parse("xl/workbook.xml")
+        is_1904 = any(each.get("date1904") in ("1", "true") for each in workbook.iterfind("{*}workbookPr"))
+        return {
+            name: replace(_search(archive.open(parts[part]), styles), is_1904=is_1904)
+            for name, part in _sheet_parts(workbook, parse("xl/_rels/workbook.xml.rels"))
+            if part in parts
+        }
 
 
 def _sheet_parts(workbook: ElementTree.Element, relations: ElementTree.Element) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,95 @@
+"""A stream of rows as the bytes of a file."""
+
+import io
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+import pyarrow as pa
+
+from canovix_assets.errors import ConfigError, Unavailable
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+FORMATS = tuple(MEDIA_TYPES)
+
+_ROW_GROUP_ROWS = 100_000
+
+
+def stream(reader: pa.RecordBatchReader, format: str) -> Iterator[bytes]:
+    if format == "csv":
+        from canovix_assets.exports.delimited import stream_csv
+
+        return stream_csv(reader)
+    if format == "xlsx":
+        from canovix_assets.exports.workbook import stream_xlsx
+
+        return stream_xlsx(reader)
+    return _stream_parquet(reader)
+
+
+def format_of(path: Path) -> str:
+    format = path.suffix.lower().lstrip(".")
+    if format not in FORMATS:
+        raise ConfigError(f"{path}: the name must end in one of {', '.join(f'.{each}' for each in FORMATS)}.")
+    return format
+
+
+def write_file(reader: pa.RecordBatchReader, path: Path) -> None:
+    """Write the file whole or not at all, in the format that its name asks for."""
+    chunks = stream(reader, format_of(path))
+    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        with partial.open("xb") as file:
+            file.writelines(chunks)
+        partial.replace(path)
+    except OSError as fault:
+        raise Unavailable(f"{path} cannot be written: {fault.strerror}.") from None
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+class _Spout(io.RawIOBase):
+    """A file whose bytes are taken away as they are written."""
+
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, chunk: bytes) -> int:  # type: ignore[override]
+        self._chunks.append(bytes(chunk))
+        return len(chunk)
+
+    def drain(self) -> bytes:
+        chunks, self._chunks = self._chunks, []
+        return b"".join(chunks)
+
+
+def _stream_parquet(reader: pa.RecordBatchReader) -> Iterator[bytes]:
+    import pyarrow.parquet as pq
+
+    spout = _Spout()
+    with pq.ParquetWriter(spout, reader.schema, compression="zstd") as writer:
+        for group in _row_groups(reader):
+            writer.write_table(group)
+            yield spout.drain()
+    yield spout.drain()
+
+
+def _row_groups(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
+    """Each write makes a row group, and small ones compress and scan badly."""
+    batches, rows = [], 0
+    for batch in reader:
+        batches.append(batch)
+        rows += len(batch)
+        if rows >= _ROW_GROUP_ROWS:
+            yield pa.Table.from_batches(batches)
+            batches, rows = [], 0
+    if rows:
+        yield pa.Table.from_batches(batches)

@@ -1,0 +1,132 @@
+import gzip
+import io
+import zipfile
+
+import openpyxl
+import pytest
+
+from canovix_assets import limits
+from canovix_assets.config.table import Format
+from canovix_assets.errors import Refused
+from canovix_assets.reading.containers import open_documents
+
+CSV = b"k;v\na;1\n"
+OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
+
+
+def zipped(members):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, member in members.items():
+            archive.writestr(name, member)
+    return content.getvalue()
+
+
+def workbook(**cells):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for place, value in cells.items():
+        book.active[place] = value
+    book.save(content)
+    return content.getvalue()
+
+
+def encrypted(archive):
+    flags = archive.index(b"PK\x01\x02") + 8
+    return archive[:flags] + b"\x01" + archive[flags + 1 :]
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def open_content(content, **format):
+        (tmp_path / "file.xls").write_bytes(content)
+        return open_documents(tmp_path / "file.xls", Format(**format), tmp_path / "scratch")
+
+    return open_content
+
+
+def test_an_archive_gives_its_tables_and_names_the_rest(opened, tmp_path):
+    members = {"../a.csv": CSV, "b.csv": workbook(A1="k"), "c.gz": gzip.compress(CSV), "d.zip": zipped({"e": CSV})}
+    documents, skipped = opened(zipped(members | {"f.pdf": b"%PDF-1.4", "g.prj": b"A[1,2]", "__MACOSX/._a": b"\0"}))
+    assert [(each.member, each.container) for each in documents] == [
+        *(("../a.csv", "text"), ("b.csv", "xlsx")),
+        *(("c.gz", "text"), ("d.zip/e", "text")),
+    ]
+    assert {each.name: each.reason for each in skipped} == {"f.pdf": "a PDF document", "g.prj": "a companion file"}
+    assert documents[0].content.path.parent == tmp_path / "scratch"
+
+
+@pytest.mark.parametrize("member", ["2024/b[1].csv", "b[1].csv", "b*"])
+def test_a_member_is_chosen_by_path_name_or_glob(opened, member):
+    documents, skipped = opened(zipped({"a.csv": CSV, "2024/b[1].csv": CSV}), member=member)
+    assert ([each.member for each in documents], [each.name for each in skipped]) == (["2024/b[1].csv"], ["a.csv"])
+
+
+def test_a_missing_member_is_refused_with_the_choices(opened):
+    with pytest.raises(Refused, match=r"It has a\.csv"):
+        opened(zipped({"a.csv": CSV}), member="b.csv")
+
+
+REFUSALS = [
+    (b"", "empty"),
+    (b"\xef\xbb\xbf\r\n", "empty"),
+    (b"%PDF-1.7\n", "PDF"),
+    (b"\x89PNG\r\n\x1a\n", "an image"),
+    (bytes(range(256)) * 9, "binary"),
+    (b'[{"a": 1, "b": 2}]', "JSON"),
+    (b'<?xml version="1.0"?><a/>', "XML"),
+    (b"<html><title>502 Bad Gateway</title></html>", "no table, headed '502 Bad Gateway'"),
+    (b"<table><tr><td>1</td></tr><tr><td>2", "cut short"),
+    (zipped({"word/document.xml": "<a/>"}), "Word"),
+    (OFFICE + "WordDocument\0".encode("utf-16-le"), "Word"),
+    (OFFICE + "EncryptedPackage\0".encode("utf-16-le"), "password"),
+    (encrypted(zipped({"a.csv": CSV})), "password"),
+    (OFFICE, "damaged"),
+    (workbook(A1="k")[:-200], "cut short"),
+    (gzip.compress(CSV * 99)[:-9], "cut short"),
+    (zipped({"a.csv": CSV, "b.xls": OFFICE}), r"b\.xls in the archive.*damaged"),
+    (zipped({"a.pdf": b"%PDF-1.7"}), r"no table.*a\.pdf"),
+]
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSALS, ids=[cause for _, cause in REFUSALS])
+def test_a_refusal_names_what_the_file_is(opened, content, cause):
+    with pytest.raises(Refused, match=cause):
+        opened(content)
+
+
+def test_a_header_that_starts_with_a_bracket_is_not_markup(opened):
+    assert opened(b"<25 ani;>25 ani\n1;2\n")[0][0].container == "text"
+
+
+def test_the_file_size_limit(tmp_path):
+    with (tmp_path / "sparse").open("wb") as file:
+        file.truncate(limits.MAX_FILE_BYTES + 1)
+    with pytest.raises(Refused, match="limit of 5 GB"):
+        open_documents(tmp_path / "sparse", Format(), tmp_path)
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lambda big: zipped({"a": big}), lambda big: workbook(A1=big.decode())])
+def test_the_unpacked_size_limit(opened, monkeypatch, pack):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 20_000)
+    with pytest.raises(Refused, match="unpacks to more than the limit"):
+        opened(pack(CSV * 3_000))
+
+
+def test_the_nesting_limit(opened):
+    content = CSV
+    for _ in range(5):
+        content = gzip.compress(content)
+    with pytest.raises(Refused, match="nested"):
+        opened(content)
+
+
+def test_the_limits_of_a_workbook(opened, monkeypatch):
+    with pytest.raises(Refused, match="limit of 2,000 columns"):
+        opened(workbook(A1="k", XFD2="stray"))
+    with pytest.raises(Refused, match="limit of 4 GB of memory"):
+        opened(workbook(A1="k", XFD1048576="stray"))
+    with pytest.raises(Refused, match="limit of 1 MB"):
+        opened(b"<table><tr><td>%s</td></tr></table>" % (b"x" * (limits.MAX_CELL_BYTES + 1)))
+    monkeypatch.setattr(limits, "WORKBOOK_MEMORY_BYTES", 1024**3)
+    with pytest.raises(Refused, match="limit of 1 GB of memory"):
+        opened(workbook(A1="k", BZ1000000="stray"))
