@@ -33,16 +33,20 @@ class Localities:
         self._wants_uat = level == "uat"
         self._county = lru_cache(REMEMBERED)(counties.find)
         self._code = lru_cache(REMEMBERED)(self._find)
+        self._uats: set[str] = set()
         self._places: dict[str, list[Place]] = defaultdict(list)
         for place in self._read(_checked(siruta)):
             self._places[skeleton(place.name)].append(place)
+            if place.is_uat:
+                self._uats.add(place.code)
 
     def codes(self, names: pa.Array, within: pa.Array | None) -> pa.Array:
+        """`within` holds counties in any spelling, or the SIRUTA codes of communes and towns."""
         if within is None:
             return each(lambda name: self._code(name, None), as_text(names))
-        counties = [county and self._county(county) for county in as_text(within).to_pylist()]
-        pairs = zip(as_text(names).to_pylist(), counties, strict=True)
-        return pa.array([self._code(name, county) if name and county else None for name, county in pairs], pa.string())
+        areas = [area if area in self._uats else area and self._county(area) for area in as_text(within).to_pylist()]
+        pairs = zip(as_text(names).to_pylist(), areas, strict=True)
+        return pa.array([self._code(name, area) if name and area else None for name, area in pairs], pa.string())
 
     def _read(self, siruta: pa.Table) -> Iterator[Place]:
         rows = list(zip(*(as_text(siruta[name].combine_chunks()).to_pylist() for name in _COLUMNS), strict=True))
@@ -62,20 +66,19 @@ class Localities:
                 yield place
         yield from (uat._replace(is_uat=False) for uat in uats.values() if uat.county == "B")
 
-    def _find(self, text: str, county: str | None) -> str | None:
+    def _find(self, text: str, area: str | None) -> str | None:
         wanted = read_place_name(text)
+        alike = [
+            place for place in self._places.get(skeleton(wanted.name), ()) if is_spelling_of(wanted.name, place.name)
+        ]
+        if area:
+            alike = [place for place in alike if area in (place.county, place.uat_code)]
         if wanted.county:
-            named = self._county(wanted.county)
-            if named is None or county not in (None, named):
-                return None
-            county = named
-        alike = [place for place in self._places.get(skeleton(wanted.name), ()) if county in (None, place.county)]
+            alike = [place for place in alike if place.county == self._county(wanted.county)]
         if wanted.uat:
             alike = [place for place in alike if is_spelling_of(wanted.uat, place.uat_name)]
         for is_uat in self._levels(wanted):
-            level = [place for place in alike if place.is_uat == is_uat]
-            exact = [place for place in level if place.name == wanted.name]
-            if fits := exact or [place for place in level if is_spelling_of(wanted.name, place.name)]:
+            if fits := [place for place in alike if place.is_uat == is_uat]:
                 return the_one(place.uat_code if self._wants_uat else place.code for place in fits)
         return None
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from canovix_assets.semantics.spelling import with_lost_letters, words_of
+from canovix_assets.semantics.spelling import words_of
 
 _UAT = r"(?:municipiul|municipiu|mun|ora[s?]ul|ora[s?]|ors|or|comuna|com)"
 _PARTS = re.compile(
@@ -12,11 +12,11 @@ _PARTS = re.compile(
 )
 _VILLAGE_LAST = re.compile(rf"({_UAT} .+?) (sat .+?)( (?:judetul|judet|jud) .+)?")
 _SECTOR = re.compile(r"(?:bucure[s?]ti )?(?:sectorul|sectorului|sector|sect|sec) ?([1-6])(?: bucure[s?]ti)?")
-_ABBREVIATIONS = {"tg": "targu", "rm": "ramnicu", "sf": "sfantu", "tr": "turnu", "vl": "valea", "g-ral": "general"}
+_ABBREVIATIONS = {"tg": "t?rgu", "rm": "r?mnicu", "sf": "sf?ntu", "tr": "turnu", "vl": "valea"}
 
 
 class PlaceName(NamedTuple):
-    """Folded, and without the spaces and hyphens that people put in different places."""
+    """Folded, without spaces or hyphens, and with `?` for a letter that is lost or has two spellings."""
 
     name: str
     #: The commune or town that the text places it in. `Comuna Florești` is its own.
@@ -27,16 +27,24 @@ class PlaceName(NamedTuple):
 
 def read_place_name(text: str) -> PlaceName:
     # Postal lists put the commune in brackets: `Lăzărești (Schitu Golești)`.
-    words = " ".join(_ABBREVIATIONS.get(word, word) for word in words_of(re.sub(r"\((?=.*\w)", " com ", text)))
+    text = re.sub(r"\((?=.*\w)", " com ", text)
+    # The reform of 1993 turned Tîrgu into Târgu, so that letter may be typed either way. Siliștea is never Săliștea.
+    text = re.sub("[âîÂÎ]", "?", text)
+    words = " ".join(_ABBREVIATIONS.get(word, word) for word in words_of(text))
     if swapped := _VILLAGE_LAST.fullmatch(words):
         words = swapped.expand(r"\2 \1\3")
     if not (parts := _PARTS.fullmatch(words)):
         return PlaceName("", None, None, False)
     if sector := _SECTOR.fullmatch(parts["name"]):
-        return PlaceName(f"bucurestisectorul{sector[1]}", None, parts["county"], False)
-    name = parts["name"].replace(" ", "")
-    uat = parts["uat"].replace(" ", "") if parts["uat"] else name if parts["title"] else None
+        return PlaceName(f"bucuresti{sector[1]}", None, parts["county"], False)
+    name = _joined(parts["name"])
+    uat = _joined(parts["uat"]) if parts["uat"] else name if parts["title"] else None
     return PlaceName(name, uat, parts["county"], bool(parts["village"]))
+
+
+def _joined(words: str) -> str:
+    """Also drops the letters that come and go: `Dealul` is `Dealu`, and `Brăiești` is `Brăești`."""
+    return re.sub(r" |(?<=\S\Su)l\b|(?<=[ao])i(?=e)", "", words)
 
 
 def skeleton(name: str) -> str:
@@ -45,5 +53,6 @@ def skeleton(name: str) -> str:
 
 
 def is_spelling_of(written: str, name: str) -> bool:
-    """Alike but for lost letters and the reform of 1993, which turned Tîrgu into Târgu."""
-    return bool(re.fullmatch(with_lost_letters(re.sub(r"(?<=.)[ai](?=.)", "[ai]", written)), name))
+    return skeleton(written) == skeleton(name) and all(
+        a == b or "?" in a + b for a, b in zip(written, name, strict=True)
+    )
