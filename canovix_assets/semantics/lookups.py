@@ -6,7 +6,7 @@ from pathlib import Path
 
 from canovix_assets.config.columns import Column
 from canovix_assets.config.table import TableSpec
-from canovix_assets.errors import ConfigError
+from canovix_assets.errors import ConfigError, Refused
 
 SIRUTA_DATASET = "siruta"
 _ALIAS_FILES = {"county": "counties.csv", "locality": "counties.csv", "manufacturer": "manufacturers.csv"}
@@ -67,14 +67,12 @@ def _labels_file(column: Column, config_folder: Path) -> Path:
 
 
 def _read_rows(path: Path) -> list[list[str]]:
-    import chardet
+    from canovix_assets.reading.encoding import detect_encoding
 
     try:
-        data = path.read_bytes()
-        encoding = chardet.detect(data, include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1250"])["encoding"]
-        text = data.decode(encoding or "utf-8")
-        readings = [list(csv.reader(io.StringIO(text, newline=""), delimiter=mark)) for mark in "\t;,|"]
-    except (OSError, UnicodeError, csv.Error) as fault:
-        raise ConfigError(f"{path} cannot be read ({fault}). Save it as CSV in UTF-8.") from None
+        text = path.read_text(detect_encoding(path))
+        readings = [list(csv.reader(io.StringIO(text), delimiter=mark)) for mark in "\t;,|"]
+    except (OSError, UnicodeError, csv.Error, Refused) as fault:
+        raise ConfigError(f"{path} must be a CSV file, best in UTF-8, and cannot be read: {fault}") from None
     rows = max(readings, key=lambda rows: sum(len(row) > 1 for row in rows))
     return [[" ".join(cell.split()) for cell in row] for row in rows]
