@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
-from canovix_assets.sources.offer import Offer, OfferedFile, Release
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.errors import Refused
+from canovix_assets.sources.offer import CURRENT, Offer, OfferedFile, Release
 from canovix_assets.sources.periods import undated_words
 from canovix_assets.sources.wording import is_correction
 
@@ -22,15 +25,28 @@ def gather(dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()
     return Offer(tuple(releases), tuple(notes))
 
 
+def single_offer(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str]) -> Offer:
+    """All files as one release. The key of a file that names no period is empty."""
+    offer = gather(dated, skipped)
+    named = [release for release in offer.releases if release.key]
+    if len(named) > 1 and dataset.releases is None:
+        raise Refused(
+            f"The files of {dataset.id} name different periods: {named[0].key} ({named[0].files[0].name}) and "
+            f"{named[-1].key} ({named[-1].files[0].name}). Add `releases: snapshot` to serve the newest, "
+            "`releases: series` to serve them all, or `releases: single` if they are parts of one table."
+        )
+    files = tuple(file for release in offer.releases for file in release.files)
+    return Offer((Release(CURRENT, files),), offer.skipped)
+
+
 def _replaced(files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
     corrections = [file for file in files if is_correction(file.name) or is_correction(file.title)]
-    replaced = {}
+    originals = [file for file in files if file not in corrections] if corrections else []
+    replaced: dict[OfferedFile, OfferedFile] = {}
     for place, new in enumerate(corrections):
-        for old in files:
-            # Two corrections of one name are an edition in two formats, which the load tells apart itself.
-            is_earlier = old not in corrections or (old in corrections[:place] and _stem(old) != _stem(new))
-            if is_earlier and same_table(old, new):
-                replaced[old] = new
+        # Two corrections of one name are an edition in two formats, which the load tells apart itself.
+        earlier = originals + [old for old in corrections[:place] if _stem(old) != _stem(new)]
+        replaced |= dict.fromkeys(editions_of(new, earlier), new)
     latest = {(file.name, file.title): file for file in files}
     return replaced | {old: new for old in files if (new := latest[old.name, old.title]) != old}
 
@@ -39,12 +55,14 @@ def _stem(file: OfferedFile) -> str:
     return file.name.rpartition(".")[0]
 
 
-def same_table(one: OfferedFile, other: OfferedFile) -> bool:
-    """Whether two files go by one name, periods and marks of correction aside."""
-    titled_alike = bool(one.title and other.title) and _subject(one.title) == _subject(other.title)
-    return titled_alike or _subject(one.name) == _subject(other.name)
+def editions_of(file: OfferedFile, others: Sequence[OfferedFile]) -> list[OfferedFile]:
+    """The others that go by this file's name or title, periods and marks of correction aside."""
+    named = [other for other in others if _subject(other.name) == _subject(file.name)]
+    titled = [other for other in others if file.title and _subject(other.title) == _subject(file.title)]
+    return [other for other in named if other in titled] or named or titled
 
 
+@lru_cache(maxsize=50_000)
 def _subject(name: str) -> str:
     words = " ".join(undated_words(name))
     return "".join(re.sub(r"#( (la|in|data|de|din|pe)\b)*", "", words).split())

@@ -1,4 +1,4 @@
-"""What a dataset's source offers now."""
+"""What a dataset's source offers now. The HTTP client is imported only for a source that needs it."""
 
 from pathlib import Path
 
@@ -9,10 +9,26 @@ from canovix_assets.sources.offer import Offer, OfferedFile
 
 
 def list_offer(dataset: Dataset, settings: Settings) -> Offer:
-    return local_offer(dataset, dataset.source.path or "")
+    source = dataset.source
+    if source.path is not None:
+        return local_offer(dataset, source.path)
+    if source.url is not None:
+        from canovix_assets.sources.direct import url_offer
+
+        return url_offer(dataset, source.url, settings)
+    from canovix_assets.sources.ckan import Portal
+    from canovix_assets.sources.mirror import portal_packages
+    from canovix_assets.sources.portal_offer import portal_offer
+
+    packages = [Portal(settings).package(source.package)] if source.package else portal_packages(settings)
+    return portal_offer(dataset, packages)
 
 
 def offered_file(place: str) -> OfferedFile:
     """A file that the user names, by its path or URL."""
+    if place.lower().startswith(("http://", "https://")):
+        from canovix_assets.sources.direct import url_file
+
+        return url_file(place)
     path = Path(place).expanduser()
     return local_file(path, path.name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.errors import Refused
-from canovix_assets.sources.editions import gather
+from canovix_assets.sources.editions import gather, single_offer
 from canovix_assets.sources.formats import may_be_table
 from canovix_assets.sources.offer import Offer, OfferedFile, digest
 from canovix_assets.sources.periods import period_key
@@ -33,7 +33,7 @@ def local_offer(dataset: Dataset, pattern: str) -> Offer:
     tables = [file for file in files if may_be_table(file.name)] or files
     skipped = [f"{file.name}: not a table" for file in files if not may_be_table(file.name) and tables is not files]
     if dataset.kind is Releases.SINGLE:
-        return _single(dataset, tables, skipped)
+        return single_offer(dataset, [(period_key(file.name) or "", file) for file in tables], skipped)
     return gather([(_release_key(dataset, file, root), file) for file in tables], skipped)
 
 
@@ -47,18 +47,6 @@ def _matches(folder: Path, pattern: Path) -> tuple[Path, list[Path]]:
     # Excel keeps a `~$` lock file beside each open workbook.
     paths = [path for name in names if (path := root / name).is_file() and not path.name.startswith("~$")]
     return root, sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path))
-
-
-def _single(dataset: Dataset, files: list[OfferedFile], skipped: list[str]) -> Offer:
-    by_period = gather([(period_key(file.name) or "", file) for file in files], skipped)
-    dated = [release for release in by_period.releases if release.key]
-    if len(dated) > 1 and dataset.releases is None:
-        raise Refused(
-            f"The files of {dataset.id} name different periods: {dated[0].key} ({dated[0].files[0].name}) and "
-            f"{dated[-1].key} ({dated[-1].files[0].name}). Add `releases: snapshot` to serve the newest, "
-            "`releases: series` to serve them all, or `releases: single` if they are parts of one table."
-        )
-    return by_period.as_single()
 
 
 def _release_key(dataset: Dataset, file: OfferedFile, root: Path) -> str:

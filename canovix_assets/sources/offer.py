@@ -1,7 +1,7 @@
 """What a source offers, before anything is fetched."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 #: The one release of a `single` dataset.
@@ -23,6 +23,8 @@ class OfferedFile:
     licence: str | None = None
     publisher: str | None = None
     package: str | None = None
+    #: A user and password that were written in the URL. They are kept out of it, since URLs are stored and shown.
+    login: tuple[str, str] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,6 @@ class Offer:
     releases: tuple[Release, ...]
     #: Each file that matched the source but is in no release, with the reason.
     skipped: tuple[str, ...] = ()
-
-    def as_single(self) -> "Offer":
-        files = tuple(file for release in self.releases for file in release.files)
-        return Offer((Release(CURRENT, files),), self.skipped)
 
 
 def digest(*facts: object) -> str:

@@ -46,6 +46,8 @@ _NAMED = r"(?:(?P<from_month>M\d\d) (?:si )?)?(?:M\d\d )*?(?P<month>M\d\d)"
 _PART = (
     r"(?P<unit>[tqsh]|tr|trim|trimestr[a-z]*|sem|semestr[a-z]*) (?:al )?"
     rf"(?:(?P<from_part>{_ORDINAL}) (?:si )?(?:{_ORDINAL} )*)?(?P<part>{_ORDINAL})(?: lea)?"
+    # `t1 03` numbers a table.
+    r"(?! \d\d\b)"
 )
 
 
@@ -66,7 +68,7 @@ _DATED = _patterns(
     rf"{_NAMED} {_OF}{_Y}",
     rf"{_Y} {_OF}{_NAMED}",
     rf"(?P<from_year>{_YEAR}) {_Y}",
-    rf"{_Y} ?(?P<month>{_MM})",
+    rf"{_Y} ?(?P<month>{_MM})(?! {_YEAR})",
     rf"(?P<month>{_MM}) ?{_Y}",
     _Y,
 )
@@ -74,8 +76,10 @@ _DATED = _patterns(
 _YEARLESS = _patterns(_PART, rf"(?P<day>{_DAY}) (?P<month>M\d\d)", _NAMED + r"(?! (?:mult|mar|mic|putin))")
 _BARE_MONTH = _patterns(rf"^(?:luna )?{_M}(?: {_D})?$", rf"luna {_M}")
 _LAW = re.compile(rf"\b(?:leg(?:e|ea|ii)|l|oug|og|hg|ordin[a-z]*|hotarar[a-z]*) (?:nr )?\d{{1,4}} (?:din )?{_YEAR}\b")
-_NUMBERED = re.compile(r"\b(?:nr|titlul|formular|anexa|sector|sectorul|partea|part|lot|batch|rev|cod) \d{1,3}\b")
-_CORRECTED_ON = re.compile(rf"\b{CORRECTION}.*")
+_NUMBERED = re.compile(
+    r"\b(?:(?:nr|titlul?|formular|anexa|tabel(?:ul)?|sector(?:ul)?|partea|lot|rev|cod) \d{1,3}|(?:part|batch) \d+)\b"
+)
+_CORRECTED_ON = re.compile(rf"\b(?:{CORRECTION}|se actualizeaza).*")
 
 
 def _month_end(year: int, month: int) -> date:
@@ -167,7 +171,7 @@ def nested_period(names: Iterable[str], within: Period | None = None) -> Period 
 
 
 def period_key(name: str) -> str | None:
-    period = nested_period(name.split("/"))
+    period = nested_period(re.sub(r"\b(\d{4})/(\d\d)/(\d\d)\b", r"\1-\2-\3", name).split("/"))
     return period.key if period else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from canovix_assets.sources.months import month_number
 
@@ -14,10 +15,14 @@ _PART_WORD = re.compile(r"[tqsh]|tr|trim[a-z]*|sem|semestru[a-z]*|an|anul|luna")
 _CODE_WORD = re.compile(r"[a-z]|batch|lot|rev|cod|id|nr|no|ro|iso|part|run|test")
 
 
+def unaccented(text: str) -> str:
+    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+
+
+@lru_cache(maxsize=50_000)
 def plain_words(text: str) -> str:
     """Fold to lower-case words, with each month as `M01` to `M12`, and `mai2020` parted but `batch2019x` whole."""
-    folded = "".join(c for c in unicodedata.normalize("NFKD", text.lower()) if not unicodedata.combining(c))
-    folded = _CLOCK.sub(" ", _HEX_ID.sub(" ", _EXTENSION.sub("", folded.strip())))
+    folded = _CLOCK.sub(" ", _HEX_ID.sub(" ", _EXTENSION.sub("", unaccented(text).lower().strip())))
     words = [part for word in re.findall(r"[a-z0-9]+", folded) for part in _unglue(word)]
     return " ".join(f"M{month:02}" if (month := month_number(word)) else word for word in words)
 

@@ -1,0 +1,101 @@
+"""A CKAN package, cut down to what Canovix reads."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple, Self
+from urllib.parse import unquote
+
+from canovix_assets.sources.offer import OfferedFile, digest
+from canovix_assets.sources.periods import Period, nested_period
+from canovix_assets.sources.wording import plain_words
+
+#: The portal files Romania's own licence under the id of the British one that it is modelled on.
+_LICENCES = {"uk-ogl": "OGL-ROU-1.0", "notspecified": None}
+
+
+class Resource(NamedTuple):
+    id: str
+    title: str
+    url: str
+    format: str
+    size: int | None
+    created: str
+    modified: str
+
+    @property
+    def file_name(self) -> str:
+        return PurePosixPath(unquote(self.url.partition("#")[0].partition("?")[0])).name or self.title or self.id
+
+
+@dataclass(frozen=True)
+class Package:
+    id: str
+    name: str
+    title: str
+    description: str
+    #: The publisher's short name on the portal.
+    organization: str
+    publisher: str | None
+    licence: str | None
+    #: Timestamps stay as the portal's text, which is UTC and sorts.
+    created: str
+    modified: str
+    resources: tuple[Resource, ...]
+
+    @classmethod
+    def from_ckan(cls, entry: Mapping[str, Any]) -> Self:
+        organization, licence = entry.get("organization") or {}, _text(entry, "license_id")
+        return cls(
+            id=_text(entry, "id") or entry["name"],
+            name=entry["name"],
+            title=_text(entry, "title") or entry["name"],
+            description=_text(entry, "notes")[:500],
+            organization=_text(organization, "name"),
+            publisher=_text(organization, "title") or _text(organization, "name") or None,
+            licence=_LICENCES.get(licence, licence or None),
+            created=_text(entry, "metadata_created"),
+            modified=_text(entry, "metadata_modified"),
+            resources=tuple(_resource(resource) for resource in entry.get("resources") or ()),
+        )
+
+    @property
+    def period(self) -> Period | None:
+        """A name is fixed when the package is made, and a title is corrected later, so the title has the last word."""
+        return nested_period((self.name, self.title))
+
+    def is_by(self, publisher: str) -> bool:
+        """Takes the publisher's short name, or whole words of its full one."""
+        return (
+            publisher == self.organization or f" {plain_words(publisher)} " in f" {plain_words(self.publisher or '')} "
+        )
+
+    def offered(self, resource: Resource) -> OfferedFile:
+        return OfferedFile(
+            resource.file_name,
+            resource.url,
+            token=digest(resource.id, resource.url, resource.size, resource.modified),
+            size=resource.size,
+            title=resource.title,
+            licence=self.licence,
+            publisher=self.publisher,
+            package=self.name,
+        )
+
+
+def _text(entry: Mapping[str, Any], key: str) -> str:
+    return str(entry.get(key) or "").strip()
+
+
+def _resource(entry: Mapping[str, Any]) -> Resource:
+    # An upload that was turned into a link keeps the size that it once had.
+    has_size = _text(entry, "size").isdecimal() and entry.get("url_type", "upload") == "upload"
+    return Resource(
+        id=_text(entry, "id"),
+        title=_text(entry, "name"),
+        url=_text(entry, "url"),
+        format=_text(entry, "format"),
+        size=int(entry["size"]) if has_size else None,
+        created=_text(entry, "created"),
+        modified=_text(entry, "last_modified"),
+    )
