@@ -23,6 +23,8 @@ class Source(Model):
     package: str | None = None
     family: Regex | None = None
     resource: Regex | None = None
+    #: Narrows a family to one organisation, by its short name on the portal.
+    publisher: str | None = None
 
     @property
     def is_portal(self) -> bool:
@@ -32,6 +34,8 @@ class Source(Model):
     def _names_one_place(self) -> Self:
         if sum(place is not None for place in (self.path, self.url, self.package, self.family)) != 1:
             raise ValueError("give exactly one of path, url, package or family")
+        if self.publisher is not None and self.family is None:
+            raise ValueError("`publisher` narrows a `family`, and goes with nothing else")
         return self
 
 

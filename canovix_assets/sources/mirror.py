@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -73,8 +73,12 @@ def _refresh(mirror: _Mirror, portal: Portal, complete: bool, file: Path) -> Non
         mirror.absorb(search)
     finally:
         draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(mirror, default=vars))
+        draft.write_text(json.dumps(mirror, default=_fields))
         draft.replace(file)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {one.name: getattr(value, one.name) for one in fields(value)}
 
 
 def _read(file: Path) -> _Mirror:

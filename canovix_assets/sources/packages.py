@@ -1,14 +1,16 @@
 """A CKAN package, cut down to what Canovix reads."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 from canovix_assets.sources.offer import OfferedFile, digest
-from canovix_assets.sources.periods import Period, nested_period
-from canovix_assets.sources.wording import plain_words
+from canovix_assets.sources.periods import Period, nested_period, read_period
+from canovix_assets.sources.wording import plain_words, unaccented
 
 #: The portal files Romania's own licence under the id of the British one that it is modelled on.
 _LICENCES = {"uk-ogl": "OGL-ROU-1.0", "notspecified": None}
@@ -59,10 +61,20 @@ class Package:
             resources=tuple(_resource(resource) for resource in entry.get("resources") or ()),
         )
 
-    @property
+    @cached_property
     def period(self) -> Period | None:
         """A name is fixed when the package is made, and a title is corrected later, so the title has the last word."""
         return nested_period((self.name, self.title))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A package whose name is a UUID or junk also goes by the name that its title would have given it."""
+        if read_period(self.name) or not self.period:
+            return (self.name,)
+        return "-".join(re.findall(r"[a-z0-9]+", unaccented(self.title).lower())), self.name
+
+    def is_in(self, family: str) -> bool:
+        return any(map(re.compile(family).search, self.names))
 
     def is_by(self, publisher: str) -> bool:
         """Takes the publisher's short name, or whole words of its full one."""

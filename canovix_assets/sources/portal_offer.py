@@ -19,8 +19,10 @@ _SEQUEL = re.compile(r"continuare|completare|partea", re.IGNORECASE)
 def matching(source: Source, packages: Iterable[Package]) -> list[Package]:
     if source.family is None:
         return [package for package in packages if source.package in (package.name, package.id)]
+    if source.publisher:
+        packages = [package for package in packages if package.organization == source.publisher]
     is_member = re.compile(source.family).search
-    return [package for package in packages if is_member(package.name)]
+    return [package for package in packages if any(map(is_member, package.names))]
 
 
 def portal_offer(dataset: Dataset, packages: Iterable[Package]) -> Offer:

@@ -160,6 +160,6 @@ def _in_plain_words(url: httpx.URL) -> Iterator[None]:
 
 
 def _certificate_fault(fault: BaseException | None) -> str | None:
-    while fault and not isinstance(fault, ssl.SSLCertVerificationError):
-        fault = fault.__cause__ or fault.__context__
-    return fault.verify_message.rstrip(".") if fault else None
+    if isinstance(fault, ssl.SSLCertVerificationError):
+        return fault.verify_message.rstrip(".")
+    return _certificate_fault(fault.__cause__ or fault.__context__) if fault else None

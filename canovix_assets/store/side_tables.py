@@ -1,6 +1,6 @@
 """The ledger's tables for what cannot be rebuilt from the archive: alerts, API keys and people's decisions."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, Table, Text
+from sqlalchemy import BigInteger, Column, Index, Integer, Table, Text
 
 from canovix_assets.store.schema import Moment, metadata
 
@@ -10,12 +10,14 @@ alerts = Table(
     Column("id", Integer, primary_key=True),
     Column("dataset_id", Text, nullable=False),
     Column("subject", Text, nullable=False),
-    Column("failing", Boolean, nullable=False),
+    #: What is wrong from this row on, separated by spaces. Empty for a recovery.
+    Column("causes", Text, nullable=False),
+    Column("level", Text, nullable=False),
     Column("title", Text, nullable=False),
     Column("body", Text, nullable=False),
     Column("created_at", Text, nullable=False),
     Column("delivered_to", Text, nullable=False, server_default=""),
-    Column("claimed_until", Double, nullable=False, server_default="0"),
+    Column("link", Text, nullable=False),
     Column("delivered_at", Text, index=True),
     Index("ix_alerts_subject", "dataset_id", "subject", "id"),
 )

@@ -1,0 +1,1 @@
+"""Telling a person when something needs them: once, and again when it is over."""

@@ -1,0 +1,99 @@
+"""Sending the outbox through Apprise. An alert stays in it until every receiver has taken it."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Row, select
+
+from canovix_assets.errors import ConfigError, Unavailable
+from canovix_assets.settings import Settings
+from canovix_assets.sources.offer import digest
+from canovix_assets.store.home import Home
+from canovix_assets.store.schema import now
+from canovix_assets.store.side_tables import alerts
+
+if TYPE_CHECKING:
+    from apprise import NotifyBase
+
+#: More than this many waiting at once, as after an outage, go as one message.
+MOST_MESSAGES = 10
+DIGEST_LINES = 50
+#: Chat services read `@everyone`, `<!channel>` and `<https://…|text>` as orders, even in plain text.
+_CHAT_MARKUP = re.compile(r"[@!](?=[\w&])|<(?=[#\w]+:|#)")
+
+log = logging.getLogger(__name__)
+Alert = Row[*tuple[Any, ...]]
+
+
+def deliver(home: Home, settings: Settings) -> int:
+    """Send what is waiting, and count the alerts that have now reached every receiver."""
+    if not settings.alert_urls or not waiting(home):
+        return 0
+    receivers = _receivers(settings.alert_urls)
+    with home.lock("alerts"):
+        for key, receiver in receivers.items():
+            _catch_up(home, key, receiver)
+        done = [
+            alert.id for alert in waiting(home) if receivers and receivers.keys() <= set(alert.delivered_to.split())
+        ]
+        with home.write() as connection:
+            connection.execute(alerts.update().where(alerts.c.id.in_(done)), {"delivered_at": now().isoformat()})
+    return len(done)
+
+
+def send_test(settings: Settings) -> int:
+    receivers = _receivers(settings.alert_urls).values()
+    if not receivers:
+        raise ConfigError("CANOVIX_ALERT_URLS names no receiver. Give it Apprise URLs, such as json://host/path.")
+    for receiver in receivers:
+        if not _send(receiver, "info", "Test", "Alerts reach this receiver."):
+            raise Unavailable(f"The {receiver.service_name} receiver did not take the test message.")
+    return len(receivers)
+
+
+def waiting(home: Home) -> Sequence[Alert]:
+    with home.read() as connection:
+        return connection.execute(select(alerts).filter_by(delivered_at=None).order_by(alerts.c.id)).all()
+
+
+def _receivers(urls: Sequence[str]) -> dict[str, "NotifyBase"]:
+    from apprise import Apprise
+
+    receivers = Apprise()
+    for place, url in enumerate(urls, 1):
+        if not receivers.add(url):
+            # Not quoted, as these URLs hold passwords.
+            log.warning("URL number %d in CANOVIX_ALERT_URLS is not one that Apprise knows.", place)
+    return {digest(url): receiver for url, receiver in zip(receivers.urls(), receivers, strict=True)}
+
+
+def _catch_up(home: Home, key: str, receiver: "NotifyBase") -> None:
+    """Stops at the first failure, so that a recovery never overtakes its alert."""
+    missed = [alert for alert in waiting(home) if key not in alert.delivered_to.split()]
+    for batch in [missed] if len(missed) > MOST_MESSAGES else [[alert] for alert in missed]:
+        if not _send(receiver, *_compose(batch)):
+            log.warning("An alert could not be sent to %s. It is kept, and will be sent later.", receiver.service_name)
+            return
+        with home.write() as connection:
+            sent = alerts.update().where(alerts.c.id.in_([alert.id for alert in batch]))
+            connection.execute(sent.values(delivered_to=alerts.c.delivered_to + f" {key}"))
+
+
+def _send(receiver: "NotifyBase", level: str, title: str, body: str) -> bool:
+    from apprise import Apprise
+
+    body = _CHAT_MARKUP.sub("\\g<0>\u200b", body)
+    return bool(Apprise(receiver).notify(body, f"[Canovix] {title}", level, body_format="text"))
+
+
+def _compose(batch: Sequence[Alert]) -> tuple[str, str, str]:
+    ui = (os.environ.get("CANOVIX_UI_URL") or "http://127.0.0.1:3000").rstrip("/")
+    if len(batch) == 1:
+        return batch[0].level, batch[0].title, f"{batch[0].body}\n{ui}{batch[0].link}"
+    lines = [f"{alert.title}. {alert.body.splitlines()[0][:200]} {ui}{alert.link}" for alert in batch[-DIGEST_LINES:]]
+    earlier = [f"And {len(batch) - DIGEST_LINES} earlier: see `canovix alerts --all`."] * (len(batch) > DIGEST_LINES)
+    level = "success" if all(alert.level == "success" for alert in batch) else "failure"
+    return level, f"{len(batch)} alerts", "\n".join(lines + earlier)

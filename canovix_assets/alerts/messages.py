@@ -1,0 +1,89 @@
+"""What an alert says."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+from urllib.parse import urlencode
+
+from canovix_assets.sources.offer import CURRENT, digest
+
+#: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
+FAILED = "failed"
+
+Level = Literal["failure", "warning", "success"]
+Report = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Message:
+    level: Level
+    title: str
+    body: str
+    #: A path in the Dagster UI.
+    link: str
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """The release, and the run, that a message is about."""
+
+    dataset_id: str
+    release: str | None
+    #: `dagster:<run id>` for a Dagster run.
+    origin: str
+    run_id: str | None = None
+
+    @property
+    def name(self) -> str:
+        release = "" if self.release in (None, CURRENT) else f" {self.release}"
+        return self.dataset_id + release or "The portal"
+
+    @property
+    def link(self) -> str:
+        if self.origin.startswith("dagster:"):
+            return f"/runs/{self.origin.removeprefix('dagster:')}"
+        if not self.dataset_id:
+            return "/automation"
+        # A load from the command line has no Dagster run, and shows among the checks of its asset.
+        partition = {} if self.release in (None, CURRENT) else {"partition": self.release}
+        view = f"silver?{urlencode({'view': 'checks', **partition})}" if self.run_id else "raw"
+        return f"/assets/{self.dataset_id}/{view}"
+
+    def says(self, level: Level, headline: str, *lines: str) -> Message:
+        run = f"Run: {self.run_id}" if self.run_id else ""
+        return Message(level, f"{self.name}: {headline}", "\n".join(filter(None, (*lines, run))), self.link)
+
+
+def load_causes(report: Report | None) -> set[str]:
+    """A warning is known by its words, so the same one with other figures is no news."""
+    if report is None or not (report["gate"]["passed"] or report["gate"].get("accepted")):
+        return {FAILED}
+    return {digest(re.sub(r"[\d.,]+", "", warning)) for warning in report["warnings"]}
+
+
+def load_message(occasion: Occasion, report: Report | None, fault: str | None, has_recovered: bool) -> Message:
+    kept = "Nothing from this load is served. The last good load, if there is one, still is."
+    if report is None:
+        return occasion.says("failure", "the load was refused", fault or "", kept)
+    details = _bullets(report["warnings"]), _figures(report)
+    if FAILED in load_causes(report):
+        return occasion.says("failure", "the quality gate failed", _bullets(report["gate"]["reasons"]), *details, kept)
+    if has_recovered:
+        return occasion.says("success", "recovered", "The release is loaded and served.", *details)
+    return occasion.says("warning", "served, with warnings", *details)
+
+
+def _bullets(lines: list[str], most: int = 10) -> str:
+    more = [f"and {len(lines) - most} more"] if len(lines) > most else []
+    return "\n".join(f"- {line[:500]}" for line in [*lines[:most], *more])
+
+
+def _figures(report: Report) -> str:
+    if not report["measured"]:
+        return ""
+    reasons = ", ".join(f"{code} {count:,}" for code, count in report["reasons"].items())
+    return (
+        f"Of {report['source_rows']:,} rows, {report['rows_served']:,} passed, {report['rows_rejected']:,} were "
+        f"rejected and {report['rows_set_aside']:,} set aside{f' ({reasons})' if reasons else ''}."
+    )

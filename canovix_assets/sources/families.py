@@ -1,0 +1,146 @@
+"""Collapsing the packages that re-publish one dataset into a family, and ranking the families."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+from typing import NamedTuple
+
+from canovix_assets.sources.formats import looks_like_table
+from canovix_assets.sources.packages import Package
+from canovix_assets.sources.patterns import any_of, name_pattern
+from canovix_assets.sources.subjects import is_respelt, subject, subject_words
+from canovix_assets.sources.wording import unaccented
+
+
+class Member(NamedTuple):
+    package: Package
+    release: str | None
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    #: Oldest first.
+    members: tuple[Member, ...]
+    #: The publisher's packages, which the family's pattern must tell apart.
+    neighbours: Sequence[Package] = field(default=(), repr=False, compare=False)
+
+    @property
+    def newest(self) -> Package:
+        return self.members[-1].package
+
+    @property
+    def title(self) -> str:
+        return self.newest.title
+
+    @property
+    def publisher(self) -> str | None:
+        return self.newest.publisher
+
+    def mentions(self, words: str) -> bool:
+        text = unaccented(" ".join(f"{one.name} {one.title}" for one, _ in self.members)).lower()
+        return all(word in text for word in unaccented(words).lower().split())
+
+    @cached_property
+    def source(self) -> dict[str, str]:
+        """The `source:` of a config that follows this family, and takes in no other package."""
+        if len(self.members) == 1 and self.members[0].release is None:
+            return {"package": self.newest.name}
+        patterns: list[str] = []
+        for package, _ in reversed(self.members):
+            if not (patterns and package.is_in(_whole(patterns))):
+                patterns.append(self._pattern(package))
+        publisher = {"publisher": self.newest.organization} if self.newest.organization else {}
+        return {"family": _whole(patterns), **publisher}
+
+    def _pattern(self, package: Package) -> str:
+        """Many names are junk, or were left over from another dataset. Those are taken as they stand."""
+        own = {member.package.name for member in self.members}
+        for name in package.names:
+            pattern = name_pattern(name)
+            taken = {other.name for other in self.neighbours if other.is_in(_whole([pattern]))}
+            if package.name in taken and taken <= own and _describes(name, package):
+                return pattern
+        return re.escape(package.name).replace("\\-", "-")
+
+    @property
+    def score(self) -> float:
+        """Higher for many releases, a recent edit, a licence, and tables as a large share of the files."""
+        packages = [member.package for member in self.members]
+        editions = {member.release for member in self.members}
+        years_idle = date.today().year - int(max(package.modified for package in packages)[:4] or 0)
+        tabular = _tables(self.newest) / len(self.newest.resources)
+        recency = 4 / (1 + max(years_idle, 0))
+        return round(math.log2(1 + len(editions)) + recency + tabular + bool(self.newest.licence), 2)
+
+
+def _whole(patterns: Iterable[str]) -> str:
+    return any_of(patterns) + "$"
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> bool:
+    return 2 * len(one & other) >= min(len(one), len(other)) > 0
+
+
+def _describes(name: str, package: Package) -> bool:
+    """A name may be shorter than the title. One that brings in other words is about something else."""
+    named, titled = subject(name), subject(package.title)
+    return bool(named & titled) and (named <= titled or titled <= named or is_respelt(named, titled))
+
+
+def _tables(package: Package) -> int:
+    return sum(bool(one.url) and looks_like_table(one.file_name, one.format) for one in package.resources)
+
+
+def discover(packages: Iterable[Package]) -> list[Family]:
+    """The families of the packages that hold tables, best first."""
+    by_publisher: dict[str, list[Package]] = {}
+    for package in packages:
+        by_publisher.setdefault(package.organization, []).append(package)
+    families = [_family(group, own) for own in by_publisher.values() for group in _groups(filter(_tables, own))]
+    return sorted(_named_apart(families), key=lambda family: (-family.score, family.name))
+
+
+def _groups(packages: Iterable[Package]) -> list[list[Package]]:
+    """A publisher's packages belong together when their titles have one subject, or nearly one."""
+    by_title: dict[object, list[Package]] = {}
+    for package in packages:
+        by_title.setdefault(subject(package.title) or subject(package.name) or package.name, []).append(package)
+    groups: list[list[Package]] = []
+    for group in sorted(by_title.values(), key=len, reverse=True):
+        if kin := next((other for other in groups if _continues(group, other)), None):
+            kin += group
+        else:
+            groups.append(group)
+    return groups
+
+
+def _continues(group: Sequence[Package], kin: Sequence[Package]) -> bool:
+    """A retitled series fills the gaps of the old one. Two titles for one period are two datasets, however alike."""
+    about, kin_about = subject(group[0].title), subject(kin[0].title)
+    periods = {package.period for package in group}
+    if not _overlap(about, kin_about) or periods == {None} or not periods.isdisjoint(one.period for one in kin):
+        return False
+    names = {subject(package.name) for package in group if _describes(package.name, package)}
+    return is_respelt(about, kin_about) or not names.isdisjoint(subject(package.name) for package in kin)
+
+
+def _family(packages: list[Package], neighbours: Sequence[Package]) -> Family:
+    members = [Member(package, package.period.key if package.period else None) for package in packages]
+    members.sort(key=lambda member: (member.release or "", member.package.created))
+    newest = members[-1].package
+    words = subject_words(newest.title) or subject_words(newest.name) or [newest.name]
+    return Family("-".join(words[:8]), tuple(members), neighbours)
+
+
+def _named_apart(families: list[Family]) -> Iterable[Family]:
+    """The oldest family keeps a shared name, so that names stay the same as the portal grows."""
+    taken = set()
+    for family in sorted(families, key=lambda family: min((one.created, one.name) for one, _ in family.members)):
+        first = min((one.created, one.id) for one, _ in family.members)[1]
+        name = family.name if family.name not in taken else f"{family.name}-{first[:6]}"
+        taken.add(name)
+        yield replace(family, name=name)
