@@ -1,0 +1,106 @@
+"""What kind of thing each cell holds. Every distinct value is looked at once, and the signals then work on matrices."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.layout.sums import Floats, Indexes, Mask
+from canovix_assets.normalize.buffers import flags
+from canovix_assets.normalize.dates import is_date
+from canovix_assets.normalize.numbers import approximate
+from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, clean_text, is_one_of
+from canovix_assets.normalize.typed_cells import ERROR, as_published
+
+EMPTY, MARK, TEXT, NUMBER, DATE = range(5)
+YEARS = (1900, 2100)
+
+
+class Cells:
+    """A block of raw cells. Matrices have a row for each of its rows and a column for each of its columns."""
+
+    def __init__(self, columns: Sequence[pa.Array]) -> None:
+        self.columns = list(columns)
+        self.height, self.width = len(columns[0]), len(columns)
+        raw = pa.concat_arrays(self.columns).dictionary_encode()
+        self._raw, self._raw_ids = raw.dictionary, raw.indices.to_numpy().reshape(self.width, self.height).T
+        cleaned = clean_text(self._raw)
+        distinct = as_published(cleaned).dictionary_encode()
+        self._texts = distinct.dictionary
+        kinds, self._numbers = _classify(self._raw, cleaned)
+        #: Cells that read the same have the same id.
+        self.ids: Indexes = distinct.indices.to_numpy()[self._raw_ids]
+        self.kinds = kinds[self._raw_ids]
+        self.is_filled: Mask = self.kinds != EMPTY
+        self.is_text: Mask = self.kinds == TEXT
+        self.is_number: Mask = self.kinds == NUMBER
+        self.is_value: Mask = self.kinds >= NUMBER
+        #: For each row, how many cells hold something, and how many hold more than a dash or a star.
+        self.fill: Indexes = self.is_filled.sum(axis=1)
+        self.said: Indexes = (self.kinds > MARK).sum(axis=1)
+
+    @cached_property
+    def is_year(self) -> Mask:
+        numbers = self._numbers
+        return np.asarray(
+            ((numbers >= YEARS[0]) & (numbers <= YEARS[1]) & (numbers == np.rint(numbers)))[self._raw_ids]
+        )
+
+    @cached_property
+    def lead(self) -> Indexes:
+        """Each row's first column that says something."""
+        return np.asarray((self.kinds > MARK).argmax(axis=1))
+
+    def text(self, row: int, column: int) -> str:
+        return str(self._texts[int(self.ids[row, column])].as_py())
+
+    def texts(self, row: int) -> list[str]:
+        return list(self._texts.take(self.ids[row]).to_pylist())
+
+    def line(self, row: int) -> str:
+        return " ".join(filter(None, self.texts(row)))
+
+    def numbers(self, row: int) -> Floats:
+        return np.asarray(self._numbers[self._raw_ids[row]])
+
+    def amounts(self, rows: Indexes, columns: Indexes) -> Floats:
+        """The numbers in these cells. A lone group such as 1.234 is read as its own column reads it."""
+        amounts: Floats = self._numbers[self._raw_ids[np.ix_(rows, columns)]]
+        is_lone = flags(pc.match_substring_regex(self._raw, r"^[^\x{FDD0}]*[.,]\d{3}\D*$"))
+        for index in np.flatnonzero(is_lone[self._raw_ids[np.ix_(rows, columns)]].any(axis=0)):
+            amounts[:, index] = approximate(self.columns[columns[index]].take(rows))
+        return amounts
+
+    def match(self, pattern: str, rows: Indexes, columns: Indexes) -> Mask:
+        """Whether the cell at each row and its column matches."""
+        ids, back = np.unique(self.ids[rows, columns], return_inverse=True)
+        return matches(self._texts.take(ids), pattern)[back]
+
+    def lengths(self, rows: Indexes, columns: Indexes) -> Indexes:
+        return np.asarray(pc.utf8_length(self._texts.take(self.ids[rows, columns])))
+
+    def indents(self, rows: Indexes) -> Indexes:
+        """How far each row's first cell is set in: by whole columns, then by spaces."""
+        cells = self._raw.take(self._raw_ids[rows, self.lead[rows]])
+        spaces = pc.subtract(pc.utf8_length(cells), pc.utf8_length(pc.utf8_ltrim_whitespace(cells))).to_numpy()
+        return np.asarray(self.lead[rows] * 100 + spaces * self.is_text[rows, self.lead[rows]])
+
+
+def matches(texts: pa.Array, pattern: str) -> Mask:
+    return flags(pc.match_substring_regex(texts, pattern, ignore_case=True))
+
+
+def _classify(raw: pa.Array, cleaned: pa.Array) -> tuple[Indexes, Floats]:
+    lengths = pc.utf8_length(cleaned).to_numpy()
+    kinds, numbers = np.where(lengths > 0, TEXT, EMPTY).astype(np.int8), np.full(len(raw), np.nan)
+    short = np.flatnonzero((lengths > 0) & (lengths <= 32))
+    texts = cleaned.take(short)
+    kinds[short[is_one_of(texts, NULL_TOKENS | STATISTICAL_MARKS) | flags(pc.starts_with(texts, ERROR))]] = MARK
+    with_digits = short[flags(pc.match_substring_regex(texts, r"\d")) & (kinds[short] == TEXT)]
+    numbers[with_digits] = approximate(raw.take(with_digits))
+    kinds[~np.isnan(numbers)] = NUMBER
+    others = with_digits[kinds[with_digits] == TEXT]
+    kinds[others[is_date(raw.take(others))]] = DATE
+    return kinds, numbers

@@ -1,0 +1,51 @@
+"""The table's columns: where they stand, and the header of each."""
+
+import numpy as np
+import pyarrow.compute as pc
+
+from canovix_assets.layout.header import Header
+from canovix_assets.layout.sums import Indexes
+from canovix_assets.layout.window import Window
+
+
+def joined_headers(window: Window, header: Header) -> list[str]:
+    """Each column's heading cells, top-down. A heading that spans several columns belongs to each of them."""
+    cells = window.cells
+    grid = [cells.texts(row) for row in header.rows]
+    merges = [merge for merge in window.merges if merge.top in header.rows and merge.right > merge.left]
+    for merge in merges:
+        line = grid[header.rows.index(merge.top)]
+        line[merge.left : merge.right + 1] = [line[merge.left]] * (merge.right - merge.left + 1)
+    if not merges:
+        _spread(grid)
+    return [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*grid, strict=True)] or [""] * cells.width
+
+
+def _spread(grid: list[list[str]]) -> None:
+    """With no merged ranges, a heading spans the blanks to its right that have headings below, up to a higher one."""
+    is_start = [False] * len(grid[0]) if grid else []
+    for level, line in enumerate(grid[:-1]):
+        has_lower = [any(column) for column in zip(*grid[level + 1 :], strict=True)]
+        is_start = [started or bool(text) for started, text in zip(is_start, line, strict=True)]
+        for column in range(1, len(line)):
+            if not is_start[column] and has_lower[column] and has_lower[column - 1]:
+                line[column] = line[column - 1]
+
+
+def real_columns(window: Window, header: Header, headers: list[str], records: Indexes, is_long: bool) -> list[int]:
+    """The columns with a name or with data. A cell pushed out by an unquoted delimiter makes no column."""
+    cells, counts = window.cells, window.field_counts
+    fields = cells.width
+    if counts is not None and len(records):
+        usual = int(np.median(counts[records]))
+        fields = int(counts[list(header.rows)].max()) if header.rows else usual
+        records = records[counts[records] <= max(fields, usual)]
+    has_data = cells.is_filled[records].any(axis=0)
+    if is_long and counts is None:
+        below = (column.slice(window.height) for column in window.sheet.columns[window.left :][: cells.width])
+        has_data |= [
+            bool(name or pc.max(pc.binary_length(rest)).as_py()) for name, rest in zip(headers, below, strict=True)
+        ]
+    has_data &= np.arange(cells.width) < fields
+    has_own_name = cells.is_filled[list(header.rows)].any(axis=0)
+    return [column for column in range(cells.width) if has_data[column] or (has_own_name[column] and headers[column])]

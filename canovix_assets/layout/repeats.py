@@ -1,0 +1,104 @@
+"""Sheets under one header that add nothing: they repeat the rows of others, or hold only their totals."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.errors import Refused
+from canovix_assets.layout.blocks import spelled
+from canovix_assets.layout.located import Located
+from canovix_assets.layout.sums import TOLERANCE, Floats
+from canovix_assets.normalize.buffers import flags
+from canovix_assets.normalize.names import snake_case
+from canovix_assets.normalize.numbers import approximate
+from canovix_assets.normalize.text import clean_text
+from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.reading.grid import Skipped
+
+#: With more than this share of its rows already served, but not all, a sheet can be neither added nor left out.
+MOST_SHARED = 0.5
+#: Sums smaller than this are too often equal by chance.
+LEAST_SUM = 100
+
+
+@dataclass(frozen=True)
+class _Rows:
+    table: Located
+    #: Each record's cells as one text, without its serial number.
+    texts: pa.Array
+    sums: Floats
+
+    @classmethod
+    def of(cls, table: Located, skips_serial: bool) -> Self:
+        is_record = np.zeros(table.sheet.height, bool)
+        is_record[table.first_row - 1 : table.last_row] = True
+        is_record[[row - 1 for row in table.set_aside]] = False
+        named = sorted(list(zip(map(snake_case, table.headers), table.positions, strict=True))[skips_serial:])
+        columns = [table.sheet.columns[position].filter(is_record) for _, position in named]
+        texts = pc.binary_join_element_wise(*(as_published(clean_text(column)) for column in columns), "\x1f")
+        sums = [np.nansum(approximate(column)) if table.is_searched else 0 for column in columns]
+        return cls(table, texts.filter(pc.greater(pc.binary_length(texts), len(columns) - 1)), np.array(sums))
+
+    @property
+    def name(self) -> str:
+        return self.table.sheet.name or ""
+
+
+def without_repeats(tables: list[Located]) -> tuple[list[Located], list[Skipped]]:
+    if len(tables) < 2:
+        return tables, []
+    skips_serial = _starts_with_serial(tables[0])
+    sheets = [_Rows.of(table, skips_serial) for table in tables]
+    kept: list[_Rows] = []
+    reasons: dict[int, str] = {}
+    # Longest first, so that the sheet of all counties is kept wherever it stands.
+    for rows in sorted(sheets, key=lambda rows: -len(rows.texts)):
+        served = pa.chunked_array([other.texts for other in kept], rows.texts.type)
+        is_served = flags(pc.is_in(rows.texts, served))
+        if not len(rows.texts) and kept:
+            reasons[id(rows)] = "it has no rows under its header"
+        elif kept and is_served.all():
+            reasons[id(rows)] = "it only repeats rows of another sheet"
+        elif is_served.sum() > max(len(is_served) * MOST_SHARED, 2):
+            raise _overlap(rows, int(is_served.sum()), sheets)
+        else:
+            kept.append(rows)
+    if summary := _summary(kept):
+        reasons[id(summary)] = "it only holds the totals of the other sheets"
+    skipped = [Skipped(rows.name, reasons[id(rows)]) for rows in sheets if id(rows) in reasons]
+    return [rows.table for rows in sheets if id(rows) not in reasons], skipped
+
+
+def _starts_with_serial(table: Located) -> bool:
+    numbers = approximate(table.sheet.columns[table.positions[0]].slice(table.first_row - 1, 20))
+    steps = np.diff(numbers[~np.isnan(numbers)])
+    return len(table.positions) > 2 and len(steps) > 0 and np.nanmin(numbers) <= 1 and bool((steps == 1).all())
+
+
+def _summary(sheets: list[_Rows]) -> _Rows | None:
+    """The sheet whose columns add up to those of all the others together. Of two that are equal, the shorter."""
+    if len({len(rows.sums) for rows in sheets}) != 1 or len(sheets) < 2:
+        return None
+    everything = np.sum([rows.sums for rows in sheets], axis=0)
+    for rows in sorted(sheets, key=lambda rows: len(rows.texts)):
+        gaps = np.abs(everything - 2 * rows.sums)
+        is_large = np.abs(rows.sums) >= LEAST_SUM
+        # Two months of one table are near each other, and share their years and codes.
+        is_twin = len(sheets) == 2 and len(sheets[0].texts) == len(sheets[1].texts)
+        tolerance = TOLERANCE / 10 if len(sheets) > 2 else 1e-9
+        agrees = is_large & (gaps <= np.abs(rows.sums) * tolerance)
+        if not is_twin and agrees.any() and agrees.sum() * 2 >= is_large.sum():
+            return rows
+    return None
+
+
+def _overlap(rows: _Rows, shared: int, sheets: list[_Rows]) -> Refused:
+    formats = [{"sheet": other.name} for other in sheets]
+    return Refused(
+        f"Sheet {rows.name!r} repeats {shared} of its {len(rows.texts)} rows from other sheets, so it neither continues "
+        f"them nor only repeats them. Load one sheet at a time, as with `format: {spelled(formats[0])}`.",
+        formats=formats,
+    )

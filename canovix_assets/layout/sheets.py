@@ -1,0 +1,131 @@
+"""Which sheets of a workbook hold the table: the first that holds one, and those that continue it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from canovix_assets.config.table import Format
+from canovix_assets.errors import Refused
+from canovix_assets.layout.forms import NotATable
+from canovix_assets.layout.located import Located
+from canovix_assets.layout.repeats import without_repeats
+from canovix_assets.layout.table import Top, search
+from canovix_assets.layout.words import is_about_others
+from canovix_assets.normalize.names import find_header, fold, snake_case
+from canovix_assets.reading.grid import Sheet, Skipped
+
+#: Exports move on to another sheet at a spreadsheet's row limit, or at a round number near it.
+FULL_SHEET_ROWS = 65_000
+
+
+def choose_tables(
+    sheets: Sequence[Sheet], format: Format, expected: Sequence[str] = ()
+) -> tuple[list[Located], list[Skipped]]:
+    """The tables to load as one, and each sheet that is left out, with why."""
+    if not sheets:
+        raise Refused("The workbook has no sheets.")
+    if len(sheets) == 1 and (format.sheet is None or sheets[0].name is None):
+        return [search(Top(sheets[0], format, expected))], []
+    if format.sheet is not None:
+        chosen = _named(sheets, format.sheet)
+        others = [
+            Skipped(_name(sheet), "`format.sheet` names another sheet") for sheet in sheets if sheet is not chosen
+        ]
+        return [search(Top(chosen, format, expected))], others
+    tops = [_top_or_refusal(sheet, format, expected) for sheet in sheets]
+    first, table = _first_table(tops, expected)
+    tables, skipped = [], []
+    for sheet, top in zip(sheets, tops, strict=True):
+        found = table if top is first else _continuation(sheet, top, first, tables[-1] if tables else None)
+        if isinstance(found, Located):
+            tables.append(found)
+        else:
+            skipped.append(Skipped(_name(sheet), found))
+    tables, repeats = without_repeats(tables)
+    return tables, skipped + repeats
+
+
+def _name(sheet: Sheet) -> str:
+    return sheet.name or ""
+
+
+def _named(sheets: Sequence[Sheet], name: str) -> Sheet:
+    for spell in (str, lambda text: fold(text).strip()):
+        for sheet in sheets:
+            if spell(_name(sheet)) == spell(name):
+                return sheet
+    raise Refused(f"There is no sheet {name!r}; the sheets are {', '.join(repr(_name(sheet)) for sheet in sheets)}.")
+
+
+def _top_or_refusal(sheet: Sheet, format: Format, expected: Sequence[str]) -> Top | Refused:
+    try:
+        return Top(sheet, format, expected)
+    except Refused as refusal:
+        return refusal
+
+
+def _first_table(tops: Sequence[Top | Refused], expected: Sequence[str]) -> tuple[Top, Located]:
+    """The best fit to the declared columns, else the first. Hidden sheets, covers and contents come last."""
+    refusals: list[Refused] = []
+    for top in sorted(tops, key=lambda top: _rank(top, expected)):
+        try:
+            if isinstance(top, Refused):
+                raise top
+            if refusals and not _has_amounts(top):
+                # What follows a form is more of it, or its code lists.
+                continue
+            return top, search(top)
+        except NotATable as refusal:
+            refusals.append(refusal)
+    raise refusals[0]
+
+
+def _rank(top: Top | Refused, expected: Sequence[str]) -> tuple[int, bool, bool, bool]:
+    if isinstance(top, Refused):
+        return 0, isinstance(top, NotATable), isinstance(top, NotATable), False
+    fit = len({find_header(name, top.headers) for name in expected} - {None})
+    cells = top.window.cells
+    has_no_rows = not cells.said[top.first_row :].any()
+    is_prose = cells.height < 100 and (cells.fill > 1).sum() * 2 <= (cells.fill > 0).sum() and not _has_amounts(top)
+    return -fit, has_no_rows, top.sheet.is_hidden, is_prose or is_about_others(_name(top.sheet))
+
+
+def _has_amounts(top: Top) -> bool:
+    return int(top.contrast.is_record.sum()) * 2 > int((top.window.cells.fill > 0).sum())
+
+
+def _continuation(sheet: Sheet, top: Top | Refused, first: Top, previous: Located | None) -> Located | str:
+    """The sheet's rows if they continue the table, or else why it is left out."""
+    if not sheet.height:
+        return "it is empty"
+    if sheet.is_hidden and not first.sheet.is_hidden:
+        return "it is hidden"
+    if isinstance(top, Top) and first.header.rows and _names(top) == _names(first):
+        return search(top)
+    is_headless = isinstance(top, Top) and not top.header.rows and top.first_row == 0 and _same_kinds(top, first)
+    is_overflow = previous is not None and previous.sheet.height >= FULL_SHEET_ROWS and not _shares_names(top, first)
+    if previous and len(sheet.columns) == len(previous.sheet.columns) and (is_headless or is_overflow):
+        rows = search(Top(sheet, first.format.model_copy(update={"header_row": (0,), "first_row": None})))
+        return replace(rows, headers=previous.headers, positions=previous.positions)
+    if isinstance(top, Refused) or not top.contrast.usual_fill > 1:
+        return "it holds no table"
+    return f"its header differs from that of {_name(first.sheet)!r}"
+
+
+def _names(top: Top) -> list[str]:
+    return sorted(filter(None, map(snake_case, top.headers)))
+
+
+def _shares_names(top: Top | Refused, first: Top) -> bool:
+    return (
+        isinstance(top, Top)
+        and bool(top.header.rows)
+        and (
+            bool(set(_names(top)) & set(_names(first)))
+            or not _same_kinds(top, first)
+            or bool(top.contrast.headings[top.header.rows[0]])
+        )
+    )
+
+
+def _same_kinds(top: Top, first: Top) -> bool:
+    return top.contrast.holds_values.tolist() == first.contrast.holds_values.tolist()

@@ -1,0 +1,138 @@
+"""The arithmetic of totals: which rows equal the sum of a run of rows after them, and how unlikely that is by chance.
+
+Evidence is counted in bits: n bits is a coincidence that happens about once in 2**n tries.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+#: How far from the sum a total may be, as a share of itself: source errors and suppressed cells are this small.
+TOLERANCE = 0.01
+LABELLED_TOLERANCE = 0.05
+MOST_DECIMALS = 4
+#: What a column costs when it is a rate, or cannot be checked, and when it should have added up but does not.
+ASIDE_BITS, DISSENT_BITS = 0.25, 4.0
+#: Being near a sum is weaker than equalling it, by more than the distance alone says.
+INEXACT_BITS = 2.0
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Each `total` row against the rows after it, up to but not including `stop`."""
+
+    total: Indexes
+    stop: Indexes
+
+    @property
+    def length(self) -> Indexes:
+        return self.stop - self.total - 1
+
+    def __getitem__(self, chosen: Mask | Indexes) -> Self:
+        return type(self)(self.total[chosen], self.stop[chosen])
+
+
+def in_last_digits(numbers: Floats) -> Floats:
+    """Each column in units of its last decimal place, so that sums are exact and a rounding error is 1."""
+    numbers = np.where(np.abs(numbers) < 1e14, numbers, np.nan)
+    scale = np.ones(numbers.shape[1])
+    unsettled = np.arange(numbers.shape[1])
+    for _ in range(MOST_DECIMALS):
+        scaled = numbers[:, unsettled] * scale[unsettled]
+        unsettled = unsettled[(np.abs(scaled - np.rint(scaled)) > 1e-3).any(axis=0)]
+        scale[unsettled] *= 10
+    return np.rint(numbers * scale)
+
+
+def key_columns(amounts: Floats) -> Indexes:
+    """The few columns to search by: those with the most digits, and the one whose largest value stands out most."""
+    sizes = np.abs(np.nan_to_num(amounts[:: len(amounts) // 500 + 1]))
+    digits = np.log1p(sizes).sum(axis=0)
+    skew = sizes.max(axis=0) / (np.median(sizes, axis=0) + 1) * (sizes > 0).mean(axis=0)
+    return np.unique([*np.argsort(-digits)[:2], np.argmax(skew)])
+
+
+class Sums:
+    """The running sums of rows of amounts. A row may stand for `weights` ordinary rows."""
+
+    def __init__(self, amounts: Floats, weights: Floats) -> None:
+        self.is_missing = np.isnan(amounts)
+        self.values = np.where(self.is_missing, 0, amounts)
+        self.weights = weights
+        self.running = _running(self.values)
+
+    def nearest(self, column: int) -> Runs:
+        """For each row, the runs whose sums in this column lie just under and just over its own value."""
+        running = self.running[:, column]
+        total = np.flatnonzero(self.values[:, column])
+        order = np.argsort(running, kind="stable")
+        wanted = running[total + 1] + self.values[total, column]
+        over = np.searchsorted(running[order], wanted, side="right")
+        stops = order[np.clip([over - 1, over], 0, len(order) - 1)]
+        return Runs(np.tile(total, 2), stops.ravel())
+
+    def is_close(self, runs: Runs, column: int, tolerance: Floats) -> Mask:
+        stated = self.values[runs.total, column]
+        gap = np.abs(stated - self.running[runs.stop, column] + self.running[runs.total + 1, column])
+        return np.asarray((stated != 0) & (gap <= np.abs(stated) * tolerance * (runs.length > 1)))
+
+    def weigh(self, runs: Runs, tolerance: Floats) -> Floats:
+        """The bits for each run. Minus infinity when no more columns add up than contradict it."""
+        stated = self.values[runs.total]
+        gap = stated - self.running[runs.stop] + self.running[runs.total + 1]
+        size, miss = np.abs(stated), np.abs(gap)
+        count = self._reduce(np.add, self.weights[:, None], runs)
+        largest = self._reduce(np.maximum, np.abs(self.values) / self.weights[:, None], runs)
+        agrees = (size > 0) & (miss <= size * tolerance[:, None])
+        is_aside = ~agrees & (miss > 0) & ~self.is_missing[runs.total]
+        is_suppressed = (gap > 0) & self._reduce(np.logical_or, self.is_missing, runs)
+        # A rate or an average never exceeds all of its parts, so only a larger value contradicts.
+        dissents = is_aside & (size > largest * 1.5) & (miss > np.sqrt(count)) & ~is_suppressed
+        # Round numbers, and multiples of one price, meet by chance as easily as their quotients do.
+        step = np.gcd(self._reduce(np.gcd, self._whole(), runs), size.astype(np.int64))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # What the largest part leaves is what the others had to hit: a row that is nearly its neighbour proves nothing.
+            bits = np.log2(
+                np.abs(size - largest) / np.where(miss > 0, 2 * miss, step) / np.sqrt(count)
+            ) - INEXACT_BITS * (miss > 0)
+            bits = _independent(np.where(agrees, np.maximum(bits, 0), 0), np.where(agrees, largest / size, -1))
+        bits -= ASIDE_BITS * is_aside.sum(axis=1) + DISSENT_BITS * dissents.sum(axis=1)
+        is_copy = ~(agrees & (miss > 0) | is_aside).any(axis=1)
+        holds = (agrees.sum(axis=1) > dissents.sum(axis=1)) & ((count[:, 0] > 1) | is_copy)
+        return np.where(holds, bits, -np.inf)
+
+    def rarity(self, rows: Indexes) -> Floats:
+        """The bits in another row being equal to this one: its significant digits, where 100 has none."""
+        digits = np.abs(self.values[rows])
+        for power in (1e8, 1e4, 1e2, 1e1):
+            digits = np.where(digits % power == 0, digits / power, digits)
+        return _independent(np.log2(np.maximum(digits, 1)), digits)
+
+    def _whole(self) -> NDArray[np.int64]:
+        return self.values.astype(np.int64)
+
+    @staticmethod
+    def _reduce(operation: np.ufunc, rows: NDArray[np.generic], runs: Runs) -> NDArray[np.float64]:
+        # The runs are in row order, so the stretches between them, which reduceat also visits, are short.
+        bounds = np.column_stack([runs.total + 1, runs.stop]).ravel()
+        return operation.reduceat(np.concatenate([rows, rows[:1]]), bounds)[::2]
+
+
+def _running(values: Floats) -> Floats:
+    running = np.zeros((len(values) + 1, values.shape[1]))
+    np.cumsum(values, axis=0, out=running[1:])
+    return running
+
+
+def _independent(bits: Floats, shares: Floats) -> Floats:
+    """Columns that split in the same shares (a quantity, its price, its VAT) are one coincidence: the likeliest."""
+    shares = np.round(shares, 4)
+    order = np.lexsort((bits, shares))
+    bits, shares = np.take_along_axis(bits, order, 1), np.take_along_axis(shares, order, 1)
+    return np.asarray(np.where(np.diff(shares, prepend=-2) != 0, bits, 0).sum(axis=1))

@@ -1,0 +1,59 @@
+"""The part of a sheet that the `format` keys leave to be searched."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from canovix_assets.config.table import Format
+from canovix_assets.layout.cells import Cells
+from canovix_assets.reading.grid import Merge, Sheet
+
+
+@dataclass(frozen=True)
+class Window:
+    """Rows are indexed as in the sheet, and columns from the window's first."""
+
+    sheet: Sheet
+    format: Format
+    height: int
+
+    @property
+    def left(self) -> int:
+        return (self.format.first_column or 1) - 1
+
+    @property
+    def subject(self) -> str:
+        return f"Sheet {self.sheet.name!r}" if self.sheet.name else "The file"
+
+    @cached_property
+    def cells(self) -> Cells:
+        columns = self.sheet.columns[self.left : self.format.last_column]
+        return Cells([column.slice(0, self.height) for column in columns])
+
+    @cached_property
+    def merges(self) -> list[Merge]:
+        width, left = self.cells.width, self.left
+        return [
+            Merge(merge.top, merge.left - left, merge.bottom, min(merge.right - left, width - 1))
+            for merge in self.sheet.merges
+            if merge.top < self.height and 0 <= merge.left - left < width
+        ]
+
+    @property
+    def field_counts(self) -> NDArray[np.int32] | None:
+        counts = self.sheet.field_counts
+        return None if counts is None else counts[: self.height] - self.left
+
+    def is_gap(self, row: int) -> bool:
+        return row < self.height and not self.cells.fill[row]
+
+    @staticmethod
+    def row_number(row: int) -> int:
+        return int(row) + 1
+
+    def keys(self, **keys: object) -> dict[str, object]:
+        """The `format` keys that would load some part of this window."""
+        kept = self.format.model_dump(exclude_none=True, exclude={"header_row", "first_row"})
+        return kept | ({"sheet": self.sheet.name} if self.sheet.name else {}) | keys

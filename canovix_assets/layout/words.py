@@ -1,0 +1,61 @@
+"""The words that hint at what a row is. Patterns are matched by Arrow against cleaned text, in any letter case."""
+
+import re
+
+from canovix_assets.normalize.names import column_names, fold, snake_case
+
+_A, _I, _S, _T = "[aăâ?]", "[iî?]", "[sșş?]", "[tțţ?]"
+_TOTAL = r"(?:sub[ -]?|grand )?(?:total(?:ul|uri|e|s)?|t o t a l)"
+_WHOLE = rf"(?:{_T}ar{_A}|na{_T}ional|rom{_A}nia)"
+_NUMBERING = r"(?:[0-9ivx]+[.)] ?|[a-z][.)] ?)?"
+_FOOTNOTE = r"[\W\d]*"
+OF_WHICH = r"\W*(?:din care|d\.c\.|of which)"
+
+#: `Total`, `TOTAL GENERAL:`, `Total țară 1)`: nothing in it names a part.
+ONLY_TOTAL = (
+    rf"^\W*{_NUMBERING}{_TOTAL}(?:\W+(?:(?:pe |la nivel )?(?:{_WHOLE}|jude{_T}e?)|general|g e n e r a l))*"
+    rf"(?:{OF_WHICH})?{_FOOTNOTE}$|^{_WHOLE}\W+total{_FOOTNOTE}$"
+)
+STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^\pL]|$)"
+#: `Total județul Alba`, `Alba - total`, `România`: a total if the arithmetic agrees.
+TOTAL = (
+    rf"{STARTS_AS_TOTAL}|[^\pL]total(?:{OF_WHICH})?{_FOOTNOTE}$"
+    rf"|^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
+)
+FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh|inc|llc|plc)\b"
+
+#: How a footnote starts.
+NOTE = (
+    rf"^(?:\W*(?:surs{_A}|surse|not{_A}|note|notes|sources?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri"
+    rf"|men{_T}iun[ei]|n\.?b|obs)\b[^:]{{0,14}}(?::|$)|(?:sursa|not[aă]|source) |[*¹²³]|\(\*|\\\d|\d{{1,2}}\) ?\pL"
+    rf"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
+    rf"|(?:actualizat|generat|ultima actualizare)\b|©|\(?\d+ rows? (?:selected|affected))"
+)
+SIGNATURE = (
+    rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|director|{_S}ef|contabil|primar"
+    rf"|pre{_S}edinte|secretar|ministru|manager|ordonator|conduc{_A}tor|inspector|consilier|responsabil|data:)"
+)
+SECTION = (
+    rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) |^{OF_WHICH}"
+)
+PAGE_NUMBER = r"^\W*(?:pag(?:ina|e)?\.? ?\d+.{0,10}|continuare|continued)\W*$"
+#: A line left to be filled in by hand.
+BLANK_TO_FILL = r"_{4}|\.{6}|…{2}|:$|[☐□]"
+#: The name of a sheet that tells of the others.
+ABOUT = r"cuprins|contents|index|metadat|legend|^not[ae]|instructiuni|metodolog|coperta|cover|read ?me|descriere|^info"
+
+
+def without_total(label: str) -> str:
+    """What a subtotal's label says besides that it is one: `Total județul Alba` gives `județul Alba`."""
+    if re.search(ONLY_TOTAL, label, re.IGNORECASE):
+        return ""
+    return re.sub(rf"\(?\b{_TOTAL}\b\)?|{OF_WHICH}\W*$", "", label, flags=re.IGNORECASE).strip(" ,:-–")
+
+
+def is_about_others(sheet_name: str) -> bool:
+    return bool(re.search(ABOUT, fold(sheet_name)))
+
+
+def is_header_word(text: str) -> bool:
+    """Whether the glossary knows it as the name of a column."""
+    return bool(snake_case(text)) and column_names([text])[0] != snake_case(text)
