@@ -1,5 +1,7 @@
 """What a config says about one column."""
 
+from datetime import datetime, time
+from decimal import Decimal, InvalidOperation
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
@@ -68,6 +70,19 @@ class Column(Model):
     def spellings(self) -> tuple[int | str, ...]:
         return self.source or (self.name,)
 
+    def literal(self, text: str, *, is_upper_bound: bool = False) -> Decimal | datetime | bool | str:
+        """A bound or a listed code, as the column's type."""
+        if self.type.is_numeric and (number := Decimal(text)).is_finite():
+            return number
+        if self.type.is_temporal:
+            moment = datetime.fromisoformat(text).replace(tzinfo=None)
+            return datetime.combine(moment, time.max) if is_upper_bound and ":" not in text else moment
+        if self.type is ColumnType.BOOLEAN and text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        if self.type is ColumnType.TEXT:
+            return text
+        raise ValueError(text)
+
     @model_validator(mode="before")
     @classmethod
     def _conversions_give_decimals(cls, given: object) -> object:
@@ -94,4 +109,10 @@ class Column(Model):
             raise ValueError("`min` and `max` need the type integer, decimal, date or timestamp")
         if any(isinstance(source, int) and source < 1 for source in self.source):
             raise ValueError("a `source` position counts from 1")
+        for key, texts in (("min", [self.min]), ("max", [self.max]), ("allowed", self.allowed or ())):
+            for text in filter(None, texts):
+                try:
+                    self.literal(text)
+                except (ValueError, InvalidOperation):
+                    raise ValueError(f"{key}: {text!r} is no {self.type}; write 1234.5, 2024-03-15 or true") from None
         return self

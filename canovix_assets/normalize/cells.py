@@ -38,7 +38,7 @@ class Cells:
         numbers = self.numbers.forms(weights) if declared is None or declared.is_numeric else Counter()
         if numbers.total() == tally["present"]:
             return Evidence(tally, numbers)
-        tally["marks"] = count(weights, self._is_mark)
+        tally["marks"] = count(weights, self.is_mark)
         if declared is None:
             tally["errors"] = count(weights, self._is_error)
             for name, words in (("trues", TRUE_WORDS), ("falses", FALSE_WORDS)):
@@ -75,7 +75,7 @@ class Cells:
         return Dates(self.text, self._calendar)
 
     @cached_property
-    def _is_mark(self) -> Flags:
+    def is_mark(self) -> Flags:
         return is_one_of(self.text, STATISTICAL_MARKS) & self.is_present
 
     @cached_property
@@ -90,5 +90,5 @@ class Cells:
 
     def _starts_with_dates(self, weights: Integers | Flags) -> bool:
         """One value that is no date makes the column text, so most columns are spared the date rules."""
-        first = np.flatnonzero((weights > 0) & self.is_present & ~self._is_mark & ~self._is_error)[:_DATE_TRIAL]
+        first = np.flatnonzero((weights > 0) & self.is_present & ~self.is_mark & ~self._is_error)[:_DATE_TRIAL]
         return Dates(self.text.take(first), self._calendar).tally(np.ones(len(first), bool))["dates"] == len(first)

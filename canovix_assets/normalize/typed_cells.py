@@ -4,8 +4,10 @@ A typed cell is its value written out plainly, behind a mark that tells the rule
 column then serves every container. The marks are Unicode noncharacters, which are reserved for such internal use.
 """
 
-import pyarrow as pa
-import pyarrow.compute as pc
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 #: Then up to 15 significant digits with a decimal point and no grouping: `1160`, `-1.234`, `1.5e-07`.
 NUMBER = "\ufdd0"
@@ -19,6 +21,9 @@ ERROR = "\ufdd3"
 MARKS = NUMBER + DATE + BOOLEAN + ERROR
 
 
-def as_published(cells: pa.Array) -> pa.Array:
+def as_published(cells: "pa.Array") -> "pa.Array":
     """The cells as a person sees them, without their marks."""
+    # Imported here, so that the process that reads a workbook can have the marks without waiting for Arrow.
+    import pyarrow.compute as pc
+
     return pc.utf8_ltrim(cells, MARKS)

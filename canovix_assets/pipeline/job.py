@@ -45,6 +45,8 @@ class Surroundings:
     #: Keys the masking of personal numbers, so that a mask is stable in one home and cannot be reversed.
     secret: bytes = field(default_factory=lambda: secrets.token_bytes(32))
     baseline: Baseline | None = None
+    #: False for a load whose parts are thrown away, which then need not reach the disk.
+    is_durable: bool = True
     #: Called from worker threads with the number of source bytes that each has just finished.
     on_progress: Callable[[int], None] = lambda size: None
 

@@ -39,13 +39,13 @@ class Span:
 class TextReader:
     def __init__(self, file: TextFile) -> None:
         self.file = file
-        self._size = file.path.stat().st_size
+        self.size = file.path.stat().st_size
 
     def blocks(self, block_bytes: int | None = None) -> Iterator[tuple[Span, Rows]]:
         start, first_row = self.file.start, 1
-        while start < self._size:
+        while start < self.size:
             rows = self._cut_at(start, block_bytes or BLOCK_BYTES, first_row)
-            yield Span(first_row, rows.count, start + rows.size >= self._size, start, rows.size), rows
+            yield Span(first_row, rows.count, start + rows.size >= self.size, start, rows.size), rows
             start, first_row = start + rows.size, first_row + rows.count
 
     def parse(self, span: Span, rows: Rows | None = None, repetitive: Collection[int] = ()) -> Fields:
@@ -61,21 +61,21 @@ class TextReader:
         blocks: list[tuple[Span, Rows]] = []
         for span, rows in self.blocks(_HEAD_BYTES):
             blocks.append((span, rows))
-            if span.first_row + span.rows - 1 > FULL_SEARCH_ROWS or self._size > _LARGEST_SHEET_BYTES:
+            if span.first_row + span.rows - 1 > FULL_SEARCH_ROWS or self.size > _LARGEST_SHEET_BYTES:
                 return _as_sheet(self.parse(*blocks[0]), is_head=True)
         if not blocks:
             return Sheet(None, [])
         data = memoryview(b"".join(rows.data for _, rows in blocks))
         whole = Rows(
-            data, sum(rows.count for _, rows in blocks), self._size, any(rows.has_quotes for _, rows in blocks)
+            data, sum(rows.count for _, rows in blocks), self.size, any(rows.has_quotes for _, rows in blocks)
         )
         return _as_sheet(self.parse(blocks[0][0], whole), is_head=False)
 
     def _cut_at(self, start: int, wanted: int, first_row: int) -> Rows:
         while True:
             # A short remainder joins this block, so that a table's closing notes are all in its last.
-            is_final = start + wanted + wanted // 8 >= self._size
-            rows = self._cutter.cut(self._read(start, self._size - start if is_final else wanted), is_final=is_final)
+            is_final = start + wanted + wanted // 8 >= self.size
+            rows = self._cutter.cut(self._read(start, self.size - start if is_final else wanted), is_final=is_final)
             if rows.count:
                 return rows
             if wanted > _LONGEST_ROW_BYTES:
@@ -93,7 +93,7 @@ class TextReader:
     @cached_property
     def _cutter(self) -> RowCutter:
         delimiter, quote = self.file.dialect.delimiter or _NO_DELIMITER, self.file.dialect.quote or ""
-        sample = self._read(self.file.start, min(self._size - self.file.start, 128 * 1024)).decode("latin-1")
+        sample = self._read(self.file.start, min(self.size - self.file.start, 128 * 1024)).decode("latin-1")
         rows = csv.reader(
             io.StringIO(sample, newline=""),
             delimiter=delimiter,

@@ -1,0 +1,117 @@
+"""A block's columns, from raw cells to typed values."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.config.table import TableSpec
+from canovix_assets.normalize.buffers import Flags, Integers, only, present
+from canovix_assets.normalize.cells import Cells
+from canovix_assets.normalize.dates import Calendar
+from canovix_assets.normalize.distinct import Distinct, count
+from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.normalize.plan import Plan
+from canovix_assets.normalize.text import without_null_tokens
+from canovix_assets.pipeline.binding import Bound
+from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.job import Surroundings
+from canovix_assets.semantics.lookups import label_codes
+from canovix_assets.semantics.personal import find_personal, mask
+
+Transform = Callable[[pa.Array, pa.Array | None], pa.Array]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """A config, with all that it needs from outside already read."""
+
+    spec: TableSpec
+    surroundings: Surroundings
+    transforms: Mapping[str, Transform]
+    #: For each column, the codes that are values even where they look like null tokens.
+    codes: Mapping[str, Sequence[str]]
+
+
+def prepare(spec: TableSpec, surroundings: Surroundings) -> Recipe:
+    transforms: dict[str, Transform] = {}
+    codes = {column.name: list(column.allowed or ()) for column in spec.columns}
+    for column in (column for column in spec.columns if column.is_derived):
+        from canovix_assets.semantics.transforms import build_transform
+
+        transforms[column.name] = build_transform(column, surroundings.config_folder, surroundings.lookup)
+        if column.from_ and column.labels:
+            codes[column.from_] += label_codes(column, surroundings.config_folder)
+    return Recipe(spec, surroundings, transforms, codes)
+
+
+class WorkingColumn:
+    """One column of one block. Its arrays are per distinct value, and `spread` maps them to rows."""
+
+    values: pa.Array
+    plan: Plan
+    evidence: Evidence
+    #: How many of the rows that count hold each value.
+    weights: Integers | Flags
+
+    def __init__(self, bound: Bound, text: Distinct, calendar: Calendar) -> None:
+        self.bound = bound
+        self.spread = text
+        self.cells = Cells(text.values, calendar)
+        self._calendar = calendar
+        self.is_repaired = np.zeros(len(text.values), bool)
+        #: For a derived column, what its transform was given.
+        self.given: pa.Array | None = None
+        self.shows_misses = True
+
+    @property
+    def typed(self) -> Distinct:
+        return self.spread.holding(self.values)
+
+    @property
+    def is_failed(self) -> Flags:
+        return self.cells.is_present & ~present(self.values)
+
+    def examine(self, counted: Flags, totals: Flags) -> None:
+        self.weights = self.spread.weights(counted)
+        self.evidence = self.cells.evidence(self.bound.declared, self.weights)
+        if totals.any() and (self.bound.is_inferred or self.bound.column.type.is_numeric):
+            self.evidence = replace(self.evidence, stated=self.cells.numbers.forms(self.spread.weights(totals)))
+        may_be_personal = self.bound.column.personal == "mask" and self.bound.column.from_ is None
+        if may_be_personal and (found := find_personal(self.cells.text)):
+            self.evidence.tally.update(personal=count(self.weights, found[0]), not_personal=count(self.weights, found[1]))
+
+    def cast(self, plan: Plan, secret: bytes) -> None:
+        if plan.is_masked:
+            self.cells = Cells(mask(self.cells.text, secret), self._calendar)
+        self.plan, self.values = plan, self.cells.cast(plan)
+
+
+def read_column(bound: Bound, block: Block, recipe: Recipe, calendar: Calendar) -> WorkingColumn:
+    if bound.index is None:
+        blank = Distinct.constant("", len(block.rows))
+        return WorkingColumn(bound, blank.holding(without_null_tokens(blank.values)), calendar)
+    text, is_repaired = block.repaired(bound.index)
+    text = without_null_tokens(text, recipe.codes.get(bound.name, ()))
+    column = WorkingColumn(bound, block.columns[bound.index].holding(text), calendar)
+    column.is_repaired = is_repaired
+    return column
+
+
+def derive_column(
+    bound: Bound, source: Distinct, within: Distinct | None, recipe: Recipe, calendar: Calendar
+) -> WorkingColumn:
+    if within is not None:
+        source, within = _distinct_pairs(source.encoded(), within.encoded())
+    text = recipe.transforms[bound.name](source.values, within.values if within else None)
+    column = WorkingColumn(bound, source.holding(only(text, present(source.values))), calendar)
+    column.given = source.values
+    return column
+
+
+def _distinct_pairs(one: Distinct, other: Distinct) -> tuple[Distinct, Distinct]:
+    choices = max(len(other.values), 1)
+    pairs = one.per_row(np.arange(len(one.values)) * choices) + other.per_row(np.arange(len(other.values)))
+    distinct, codes = np.unique(pairs, return_inverse=True)
+    return Distinct(one.values.take(distinct // choices), codes), Distinct(other.values.take(distinct % choices), codes)

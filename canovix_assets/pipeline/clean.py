@@ -1,0 +1,75 @@
+"""A load with no config file and no store."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.config.loading import parse
+from canovix_assets.config.table import TableSpec
+from canovix_assets.errors import Refused
+from canovix_assets.pipeline.identity import mapping_version, schema_version
+from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile, Loaded, ServedColumn, Surroundings
+from canovix_assets.pipeline.load import load_table
+from canovix_assets.pipeline.parts import read_parts
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    #: The served rows, with `_sheet` and `_row`.
+    table: pa.Table
+    #: The other rows, with `_sheet`, `_row`, `reason_codes`, `reasons` and `raw_payload`.
+    quarantine: pa.Table
+    report: dict[str, Any]
+    columns: list[ServedColumn]
+
+
+def clean(path: str | os.PathLike[str], **config: Any) -> Cleaned:
+    """Turn a file into a table, or raise `Refused`. Takes any config key."""
+    with cleaning(Path(path), spec_of(config)) as loaded:
+        table = read_parts(loaded.silver, [*(column.name for column in loaded.columns), "_sheet", "_row"])
+        quarantine = read_parts(loaded.quarantine).drop_columns(["_source_file_id", "_key"])
+    return Cleaned(table, quarantine, loaded.report, loaded.columns)
+
+
+def spec_of(config: dict[str, Any]) -> TableSpec:
+    """A whole dataset's config may be given. The keys that say nothing about its rows are passed over."""
+    unused = Dataset.model_fields.keys() - TableSpec.model_fields.keys()
+    return parse(TableSpec, {key: value for key, value in config.items() if key not in unused and value is not None}, "clean")
+
+
+@contextmanager
+def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = None) -> Iterator[Loaded]:
+    """The load's parts, in a temporary folder, for a caller that streams them. A failed gate raises `Refused`."""
+    try:
+        with path.open("rb") as stream:
+            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as fault:
+        raise Refused(f"{path}: {fault.strerror}.") from None
+    # `token` reads the folders of a path too, as it was given.
+    name = path.as_posix() if any(column.token for column in spec.columns) else path.name
+    file = InputFile(path, name, checksum[:16], checksum)
+    with tempfile.TemporaryDirectory(prefix="canovix-") as folder:
+        loaded = load_table([file], spec, Path(folder), replace(surroundings or Surroundings(), is_durable=False))
+        loaded.report["ingestion"] = {
+            "run_id": None,
+            "release": None,
+            "pipeline_version": PIPELINE_VERSION,
+            "mapping_version": mapping_version(),
+            "schema_version": schema_version(spec),
+            "checksum": checksum,
+            "source_url": path.absolute().as_uri(),
+            "fetched_at": file.fetched_at.isoformat(timespec="seconds"),
+            "normalized_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
+        if not loaded.report["gate"]["passed"]:
+            raise Refused(f"{path.name}: {' '.join(loaded.report['gate']['reasons'])}", report=loaded.report)
+        yield loaded

@@ -1,0 +1,80 @@
+"""A block's share of the quality report."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.config.columns import ColumnType
+from canovix_assets.normalize.buffers import Flags, arrow_flags, present
+from canovix_assets.normalize.distinct import Distinct, count
+from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.pipeline.casting import WorkingColumn
+from canovix_assets.validate.tally import MOST_CATEGORIES, Tally
+from canovix_assets.validate.verdicts import Verdicts
+
+_MISSES_KEPT = 50
+_LONGEST_MISS = 80
+
+
+def tally_block(columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags) -> Tally:
+    tally = Tally(counts=verdicts.outcomes())
+    tally.counts["source_rows"] = len(counted)
+    tally.reasons.update({code: int(np.count_nonzero(rows)) for code, rows in verdicts.rows_by_code().items()})
+    rows = int(np.count_nonzero(counted))
+    for column in columns:
+        if column.bound.index is not None:
+            tally.counts["values_repaired"] += count(column.weights, column.is_repaired)
+            tally.counts["null_tokens_converted"] += rows - column.evidence.tally["present"]
+        if column.bound.is_served:
+            _tally_column(tally, column)
+    return tally
+
+
+def _tally_column(tally: Tally, column: WorkingColumn) -> None:
+    name, is_failed = column.bound.name, column.is_failed
+    counts = tally.columns[name]
+    counts["present"] = column.evidence.tally["present"]
+    if column.plan.type.is_numeric:
+        counts["ambiguous_separator"] = column.evidence.lone_groups
+    if is_failed.any():
+        counts["cast_failed"] = count(column.weights, is_failed)
+        counts["failed_marks"] = count(column.weights, is_failed & column.cells.is_mark)
+        tally.misses[name] = _commonest(column.cells.text, column, is_failed & ~column.cells.is_mark)
+    if column.given is not None:
+        is_unresolved = present(column.given) & ~column.cells.is_present
+        counts["unresolved"] = count(column.weights, is_unresolved)
+        if column.shows_misses:
+            tally.misses[name].update(_commonest(column.given, column, is_unresolved))
+
+
+def _commonest(values: pa.Array, column: WorkingColumn, flagged: Flags) -> Counter[str]:
+    flagged = flagged & (column.weights > 0)
+    chosen = Distinct(values.filter(arrow_flags(flagged)).cast(pa.string())).encoded()
+    rows = np.bincount(chosen.per_row(np.arange(len(chosen.values))), column.weights[flagged])
+    most = np.argsort(-rows, kind="stable")[:_MISSES_KEPT]
+    shown = pc.utf8_slice_codeunits(as_published(chosen.values.take(most)), 0, _LONGEST_MISS)
+    return Counter(dict(zip(shown.to_pylist(), map(int, rows[most]), strict=True)))
+
+
+def tally_served(tally: Tally, columns: Sequence[WorkingColumn], served: pa.Table) -> None:
+    for column in (column for column in columns if column.bound.is_served):
+        values = served[column.bound.name].chunk(0)
+        tally.columns[column.bound.name]["nulls"] = values.null_count
+        if column.plan.type is ColumnType.TEXT:
+            tally.categories[column.bound.name] = _few_values(values)
+
+
+def _few_values(values: pa.Array) -> set[str]:
+    if isinstance(values, pa.DictionaryArray):
+        distinct = values.dictionary
+    elif len(distinct := pc.unique(values[: 4 * MOST_CATEGORIES]).drop_null()) <= MOST_CATEGORIES:
+        distinct = pc.unique(values).drop_null()
+    return set(distinct[: MOST_CATEGORIES + 1].to_pylist())
+
+
+def amounts(values: pa.Array | pa.ChunkedArray) -> float:
+    """The sum of a numeric column's absolute values."""
+    return float(pc.sum(pc.abs(values.cast(pa.float64(), safe=False))).as_py() or 0)

@@ -1,0 +1,66 @@
+"""One load from start to end: open, choose, stage, settle, report."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from canovix_assets.config.table import TableSpec
+from canovix_assets.pipeline.binding import Bound
+from canovix_assets.pipeline.casting import prepare
+from canovix_assets.pipeline.choosing import choose
+from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
+from canovix_assets.pipeline.parts import new_path, sync, write_part
+from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
+from canovix_assets.pipeline.reporting import build_report, categories
+from canovix_assets.pipeline.rereading import readings
+from canovix_assets.pipeline.resuming import forget_finished
+from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.pipeline.twins import without_twins
+from canovix_assets.semantics.personal import mask_text
+from canovix_assets.validate.tally import combined
+
+
+def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surroundings: Surroundings) -> Loaded:
+    """Write the files' one table as Parquet parts under `folder`, going on from a killed load that used it."""
+    scratch = folder / "scratch"
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        recipe = prepare(spec, surroundings)
+        tables, skipped = choose(files, spec, scratch)
+        load = Settlement(recipe, folder, without_twins(tables, recipe, scratch, skipped))
+        load.run()
+        tally = combined(staged.tally for _, staged in load.blocks)
+        loaded = Loaded(
+            report=build_report(load, tally, files, skipped),
+            columns=[_served(load, column) for column in load.tables[0].bound if column.is_served],
+            silver=load.files("silver"),
+            quarantine=load.files("quarantine") or [_empty_quarantine(folder)],
+            categories=categories(tally),
+            readings=readings(load),
+        )
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    _remove_all_but({*loaded.silver, *loaded.quarantine}, folder)
+    return loaded
+
+
+def _served(load: Settlement, column: Bound) -> ServedColumn:
+    plans = [plans[column.name] for plans in load.plans.values()]
+    conversion = column.column.convert
+    unit = column.column.unit or (conversion.to if conversion else next(filter(None, (p.unit for p in plans)), None))
+    header = column.header and mask_text(column.header, load.recipe.surroundings.secret)
+    return ServedColumn(column.name, plans[0].type.value, header, getattr(plans[0].arrow_type, "scale", None), unit)
+
+
+def _empty_quarantine(folder: Path) -> Path:
+    path = write_part(QUARANTINE_SCHEMA.empty_table(), new_path(folder, "quarantine"))
+    sync(path)
+    return path
+
+
+def _remove_all_but(kept: set[Path], folder: Path) -> None:
+    forget_finished(folder)
+    for path in set(folder.iterdir()) - kept:
+        if path.is_file():
+            path.unlink()

@@ -1,0 +1,55 @@
+"""From a file to the tables in it."""
+
+from pathlib import Path
+
+from canovix_assets.config.table import TableSpec
+from canovix_assets.errors import Refused
+from canovix_assets.layout.sheets import choose_tables
+from canovix_assets.pipeline.tables import Table
+from canovix_assets.reading.containers import open_documents
+from canovix_assets.reading.grid import Document, Skipped, TextFile
+from canovix_assets.reading.text import TextReader
+
+
+def open_tables(path: Path, spec: TableSpec, scratch: Path) -> tuple[list[Table], list[Skipped]]:
+    """The table of each document in the file, once for each sheet that it runs over, and all that was left out."""
+    documents, skipped = open_documents(path, spec.format, scratch)
+    tables: list[Table] = []
+    refusals: dict[str, Refused] = {}
+    for document in documents:
+        try:
+            found, left_out = _tables_in(document, spec)
+        except Refused as refusal:
+            if document.member is None:
+                raise
+            formats = [{"member": document.member, **keys} for keys in refusal.formats]
+            refusals[document.member] = Refused(f"{document.member}: {refusal}", formats=formats)
+        else:
+            tables += found
+            skipped += [Skipped("/".join(filter(None, (document.member, s.name))), s.reason) for s in left_out]
+    raise_unless_beside_the_point(refusals, [table.member or "" for table in tables])
+    return tables, skipped + [Skipped(member, str(refusal)) for member, refusal in refusals.items()]
+
+
+def raise_unless_beside_the_point(refusals: dict[str, Refused], opened: list[str]) -> None:
+    """A readme beside the data may be unreadable. A file of the data's own kind may hold some of its rows."""
+    kinds = {Path(name).suffix.lower() for name in opened}
+    for name, refusal in refusals.items():
+        if not kinds or Path(name).suffix.lower() in kinds:
+            raise refusal
+
+
+def _tables_in(document: Document, spec: TableSpec) -> tuple[list[Table], list[Skipped]]:
+    detected: dict[str, str | None] = {"container": document.container}
+    reader = None
+    if isinstance(document.content, TextFile):
+        reader, dialect = TextReader(document.content), document.content.dialect
+        detected |= {"encoding": dialect.encoding, "delimiter": dialect.delimiter, "quote": dialect.quote}
+        sheets = [reader.sheet()]
+    else:
+        sheets = document.content
+    read = (column for column in spec.columns if not column.is_derived)
+    expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
+    found, skipped = choose_tables(sheets, spec.format, expected)
+    has_section = any(located.sections for located in found)
+    return [Table(located, detected, spec.format, document.member, reader, has_section) for located in found], skipped

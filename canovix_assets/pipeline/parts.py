@@ -1,0 +1,51 @@
+"""Writing a block's rows as a Parquet part."""
+
+import os
+import secrets
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from canovix_assets.normalize.buffers import Integers
+
+
+def lineage(file_id: str, sheet: str | None, rows: Integers) -> dict[str, pa.Array]:
+    zeros = pa.array(np.zeros(len(rows), np.int32))
+    file, named = (pa.DictionaryArray.from_arrays(zeros, pa.array([text]), safe=False) for text in (file_id, sheet or ""))
+    return {"_source_file_id": file, "_sheet": named if sheet else pa.nulls(len(rows), pa.string()), "_row": pa.array(rows)}
+
+
+def new_path(folder: Path, kind: str, suffix: str = "parquet") -> Path:
+    """A name is never used twice, so what a killed load had finished is never written over."""
+    return folder / f"{kind}-{secrets.token_hex(8)}.{suffix}"
+
+
+def write_part(rows: pa.Table, path: Path) -> Path:
+    pq.write_table(
+        rows,
+        path,
+        compression="snappy",
+        # Hashing a column that is not already a dictionary is wasted on values that seldom repeat.
+        use_dictionary=[field.name for field in rows.schema if pa.types.is_dictionary(field.type)],
+        column_encoding={"_row": "DELTA_BINARY_PACKED"},
+        write_statistics=["_row"],
+        store_decimal_as_integer=True,
+        # Without Arrow's schema, a dictionary reads back as the plain strings that other parts may hold.
+        store_schema=False,
+        write_batch_size=16_384,
+    )
+    return path
+
+
+def sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def read_parts(paths: list[Path], columns: list[str] | None = None) -> pa.Table:
+    return pa.concat_tables(pq.ParquetFile(path).read(columns) for path in paths)

@@ -1,0 +1,72 @@
+"""Gathering evidence as blocks go by, and saying how each column is read in the light of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from threading import Lock
+
+from canovix_assets.errors import Refused
+from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.normalize.inference import decimal_marks, plan_inferred
+from canovix_assets.normalize.plan import Plan, plan_declared
+from canovix_assets.pipeline.binding import Bound
+from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.semantics.personal import should_mask
+
+Plans = dict[str, Plan]
+
+
+class Planner:
+    """Plans from the evidence so far. A block that a later value overturns is done again."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._evidence: defaultdict[str, defaultdict[str, Evidence]] = defaultdict(lambda: defaultdict(Evidence))
+        self._shared: Plans = {}
+
+    def observe(self, table: Chosen, columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
+        with self._lock:
+            seen = self._evidence[table.name]
+            for name, found in evidence.items():
+                seen[name] += found
+            return self._share(_plan_file(columns, seen))
+
+    def _share(self, own: Plans) -> Plans:
+        plans = {name: plan.sharing_type_with(self._shared.get(name, plan)) for name, plan in own.items()}
+        self._shared |= plans
+        return plans
+
+
+def settle(blocks: Iterable[tuple[Chosen, Mapping[str, Evidence]]]) -> dict[str, Plans]:
+    """The final plans for each file, by its name, from all the evidence."""
+    evidence: defaultdict[str, defaultdict[str, Evidence]] = defaultdict(lambda: defaultdict(Evidence))
+    columns = {}
+    for table, found in blocks:
+        columns[table.name] = table.bound
+        for name, in_block in found.items():
+            evidence[table.name][name] += in_block
+    own = {file: _plan_file(columns[file], evidence[file]) for file in columns}
+    shared: Plans = {}
+    for file, plans in own.items():
+        for name, plan in plans.items():
+            earlier = shared.get(name, plan)
+            if plan.unit and earlier.unit and plan.unit != earlier.unit:
+                raise Refused(f"{file}: {name} is in {plan.unit}, but in {earlier.unit} in a file before it.")
+            shared[name] = replace(plan.sharing_type_with(earlier), unit=plan.unit or earlier.unit)
+    return {
+        file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()} for file, plans in own.items()
+    }
+
+
+def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
+    elsewhere = decimal_marks(evidence.values()) if any(column.is_inferred for column in columns) else frozenset()
+    plans = {}
+    for column in columns:
+        found = evidence[column.name]
+        is_masked = should_mask(found.tally["personal"], found.tally["not_personal"])
+        if column.declared:
+            plan = plan_declared(found, column.declared, column.column.unit)
+        else:
+            plan = Plan() if is_masked else plan_inferred(found, column.header or "", elsewhere)
+        plans[column.name] = replace(plan, is_masked=is_masked)
+    return plans

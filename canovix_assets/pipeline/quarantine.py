@@ -1,0 +1,105 @@
+"""The rows that are not served, each with its reasons and its cells as published."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, flags
+from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.casting import Recipe, WorkingColumn
+from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.parts import lineage
+from canovix_assets.semantics.personal import mask, mask_text
+from canovix_assets.validate.verdicts import Verdicts
+
+_REASON = pa.struct([("code", pa.string()), ("column", pa.string())])
+SCHEMA = pa.schema(
+    {
+        "_source_file_id": pa.string(),
+        "_sheet": pa.string(),
+        "_row": pa.int64(),
+        "reason_codes": pa.list_(pa.string()),
+        "reasons": pa.list_(_REASON),
+        "raw_payload": pa.string(),
+        "_key": pa.list_(pa.string()),
+    }
+)
+
+
+def quarantine_rows(
+    table: Chosen, block: Block, columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags, recipe: Recipe
+) -> pa.Table:
+    rows = np.flatnonzero(verdicts.is_quarantined)
+    faults, by_code = verdicts.faults(), verdicts.rows_by_code()
+    reasons = pa.array([{"code": fault.code, "column": fault.column} for fault in faults], _REASON)
+    typed = {column.bound.name: column.typed for column in columns}
+    key = [typed[name].take(rows).cast(pa.string()) for name in recipe.spec.key]
+    return pa.table(
+        {
+            **lineage(*table.place, block.rows[rows]),
+            "reason_codes": _lists(pa.array(list(by_code), pa.string()), list(by_code.values()), rows),
+            "reasons": _lists(reasons, [fault.rows for fault in faults], rows),
+            "raw_payload": _payload(block, columns, rows, counted[rows], recipe.surroundings.secret),
+            "_key": _side_by_side(key, len(rows)),
+        }
+    )
+
+
+def payload_keys(headers: Sequence[str]) -> list[str]:
+    """The name of each column in `raw_payload`: its header, told apart by its position where it has to be."""
+    return [
+        header if header and header not in headers[: position - 1] else f"{header} column_{position}".lstrip()
+        for position, header in enumerate(headers, start=1)
+    ]
+
+
+def _lists(items: pa.Array, applies: Sequence[Flags], rows: Integers) -> pa.Array:
+    """For each row, the items that apply to it."""
+    grid = np.array([to[rows] for to in applies], bool).reshape(len(applies), len(rows)).T
+    offsets = np.concatenate([[0], np.cumsum(grid.sum(axis=1))]).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, items.take(np.nonzero(grid)[1]))
+
+
+def _side_by_side(columns: Sequence[pa.Array], rows: int) -> pa.Array:
+    if not columns:
+        return pa.nulls(rows, pa.list_(pa.string()))
+    by_row = np.arange(len(columns) * rows).reshape(len(columns), rows).T.ravel()
+    offsets = np.arange(rows + 1, dtype=np.int32) * len(columns)
+    return pa.ListArray.from_arrays(offsets, pa.concat_arrays(columns).take(by_row))
+
+
+def _payload(
+    block: Block, columns: Sequence[WorkingColumn], rows: Integers, is_regular: Flags, secret: bytes
+) -> pa.Array:
+    """A JSON object for each row. In a row that is not regular, a cell may stand under any header."""
+    dropped = {column.bound.index for column in columns if not column.bound.is_served}
+    harmless = {column.bound.index for column in columns if not column.plan.is_masked}
+    harmless -= {column.bound.index for column in columns if column.plan.is_masked}
+    named = zip(payload_keys(block.located.headers), block.located.positions, block.columns, strict=False)
+    fields = [(position, key, cells, index) for index, (key, position, cells) in enumerate(named) if index not in dropped]
+    fields += [(position, f"field_{position + 1}", cells, -1) for position, cells in block.surplus.items()]
+    members = []
+    for position, key, column, index in sorted(fields, key=lambda field: field[0]):
+        published = as_published(column.take(rows))
+        shown = mask(published, secret)
+        if index in harmless and shown is not published:
+            shown = pc.if_else(arrow_flags(is_regular), published, shown)
+        is_there = (block.field_counts[rows] > position) & (index >= 0 or flags(pc.not_equal(published, "")))
+        name = json.dumps(mask_text(key, secret), ensure_ascii=False)
+        member = pc.binary_join_element_wise(f', {name}: "', _escaped(shown), '"', "")
+        members.append(member if is_there.all() else pc.if_else(arrow_flags(is_there), member, ""))
+    body = pc.binary_join_element_wise(pa.repeat("", len(rows)), *members, "")
+    return pc.binary_join_element_wise("{", pc.utf8_ltrim(body, ", "), "}", "")
+
+
+def _escaped(cells: pa.Array) -> pa.Array:
+    needs_care = pc.match_substring_regex(cells, r'["\\\x00-\x1f]')
+    if not needs_care.true_count:
+        return cells
+    special = pc.dictionary_encode(cells.filter(needs_care))
+    escaped = pa.array([json.dumps(cell, ensure_ascii=False)[1:-1] for cell in special.dictionary.to_pylist()])
+    return pc.replace_with_mask(cells, needs_care, escaped.take(special.indices))

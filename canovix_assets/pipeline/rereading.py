@@ -1,0 +1,72 @@
+"""Reading a file's raw cells again: one row to explain it, or every row to look for errors."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, astuple
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.config.columns import ColumnType
+from canovix_assets.config.table import TableSpec
+from canovix_assets.errors import Refused
+from canovix_assets.normalize.buffers import Integers
+from canovix_assets.normalize.number_forms import Convention
+from canovix_assets.normalize.plan import Plan
+from canovix_assets.pipeline.opening import open_tables
+from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.pipeline.tables import Table
+from canovix_assets.reading.text import Span
+
+
+def readings(load: Settlement) -> dict[str, Any]:
+    """For each file id and each `_sheet` in it (empty for none), its blocks and its columns' plans."""
+    notes: dict[str, Any] = {}
+    for table, staged in load.blocks:
+        sheets = notes.setdefault(table.file.id, {})
+        if (label := table.table.label or "") not in sheets:
+            sheets[label] = {"spans": [], "plans": {name: _noted(plan) for name, plan in load.plans[table.name].items()}}
+        sheets[label]["spans"].append(astuple(staged.span))
+    return notes
+
+
+def _noted(plan: Plan) -> dict[str, object]:
+    default = vars(Plan())
+    return {key: value for key, value in asdict(plan).items() if value != default[key]}
+
+
+def plans_of(reading: Mapping[str, Any], sheet: str | None) -> dict[str, Plan]:
+    """How each column was read. `reading` is one file's entry in `Loaded.readings`."""
+    kinds = {"type": ColumnType, "convention": Convention}
+    return {
+        name: Plan(**{key: kinds[key](value) if key in kinds else value for key, value in noted.items()})  # type: ignore[arg-type]
+        for name, noted in reading[sheet or ""]["plans"].items()
+    }
+
+
+def reread_row(
+    path: Path, spec: TableSpec, reading: Mapping[str, Any], sheet: str | None, row: int, scratch: Path
+) -> tuple[Table, list[str]]:
+    """The table, and the row's raw cell under each of its headers. Of a long text file, only one block is read."""
+    table = next((table for table in open_tables(path, spec, scratch)[0] if table.label == sheet), None)
+    noted = (Span(*span) for span in reading.get(sheet or "", {}).get("spans", ()))
+    span = next((span for span in noted if 0 <= row - span.first_row < span.rows), None)
+    block = table.block(span) if table and span else None
+    if not table or not block or row not in block.rows:
+        raise Refused(f"The archived file has no row {row} below its header.")
+    return table, [column.take(np.flatnonzero(block.rows == row))[0].as_py() for column in block.columns]
+
+
+def raw_blocks(table: Table) -> Iterator[tuple[Integers, list[pa.Array]]]:
+    """The `_row` numbers and raw cells of each block's data rows.
+
+    Padding, notes, malformed rows and totals are left out, but for a long table's totals, which only a load finds.
+    """
+    for span, text in table.spans():
+        block = table.block(span, text)
+        is_padding = block.padding()
+        is_data = ~(is_padding | block.malformed())
+        for _, rows in block.not_data(is_padding):
+            is_data &= ~rows
+        yield block.rows[is_data], [column.select(is_data).cast(pa.string()) for column in block.columns]

@@ -1,0 +1,43 @@
+"""Notes of the files that a load has finished, so that it can go on from there if it is killed."""
+
+import hashlib
+import pickle
+from dataclasses import replace
+from pathlib import Path
+
+from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.staging import Staged
+
+_NOTES = "*.finished"
+
+
+def note_finished(folder: Path, table: Chosen, blocks: list[Staged]) -> None:
+    relative = [replace(staged, files={kind: Path(path.name) for kind, path in staged.files.items()}) for staged in blocks]
+    sizes = {path.name: path.stat().st_size for staged in blocks for path in staged.files.values()}
+    content = pickle.dumps((relative, sizes))
+    _note(folder, table).write_bytes(hashlib.sha256(content).digest() + content)
+
+
+def finished_blocks(folder: Path, table: Chosen) -> list[Staged]:
+    """Empty unless the note is whole and so is every file that it lists."""
+    try:
+        note = _note(folder, table).read_bytes()
+        if hashlib.sha256(note[32:]).digest() != note[:32]:
+            return []
+        blocks, sizes = pickle.loads(note[32:])
+        if any((folder / name).stat().st_size != size for name, size in sizes.items()):
+            return []
+    except (OSError, AttributeError, ImportError):
+        # The last two come from a note that another version of Canovix wrote.
+        return []
+    return [replace(staged, files={kind: folder / path for kind, path in staged.files.items()}) for staged in blocks]
+
+
+def forget_finished(folder: Path) -> None:
+    for note in folder.glob(_NOTES):
+        note.unlink()
+
+
+def _note(folder: Path, table: Chosen) -> Path:
+    place = repr((*table.place, table.file.checksum, table.file.name)).encode()
+    return folder / _NOTES.replace("*", hashlib.sha256(place).hexdigest()[:24])

@@ -1,0 +1,187 @@
+"""One block, from raw rows to parts and counts, on the evidence so far."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.config.reasons import Action
+from canovix_assets.normalize.buffers import Flags
+from canovix_assets.normalize.dates import Calendar
+from canovix_assets.normalize.distinct import Distinct
+from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.pipeline.binding import Bound
+from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column, read_column
+from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.counting import amounts, tally_block, tally_served
+from canovix_assets.pipeline.long_totals import Collapsed, collapse
+from canovix_assets.pipeline.parts import lineage, new_path, sync, write_part
+from canovix_assets.pipeline.planner import Plans
+from canovix_assets.pipeline.quarantine import quarantine_rows
+from canovix_assets.reading.text import Span
+from canovix_assets.validate.keys import Fingerprints, fingerprints
+from canovix_assets.validate.rules import broken_rules
+from canovix_assets.validate.tally import Tally
+from canovix_assets.validate.verdicts import Verdicts
+
+
+@dataclass(frozen=True)
+class Rulings:
+    """What only the whole load could tell about some of a block's rows."""
+
+    totals: tuple[int, ...] = ()
+    gaps: tuple[int, ...] = ()
+    #: Changes every key's fingerprint, after two different keys were found to share one.
+    salt: int = 0
+
+
+@dataclass
+class Staged:
+    """All that is kept of a block. It holds no cells, so memory does not grow with the file."""
+
+    span: Span
+    rulings: Rulings
+    plans: Plans = field(default_factory=dict)
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)
+    #: By kind: silver, quarantine, duplicates (typed rows with a repeated key) and keys (their fingerprints).
+    files: dict[str, Path] = field(default_factory=dict)
+    #: The numbers in each total row.
+    stated: dict[int, dict[str, Decimal]] = field(default_factory=dict)
+    collapsed: Collapsed | None = None
+
+
+@dataclass(frozen=True)
+class Stager:
+    recipe: Recipe
+    folder: Path
+    table: Chosen
+    plan: Callable[[Sequence[Bound], Mapping[str, Evidence]], Plans]
+    #: Says which of these keys came earlier in the release.
+    claim: Callable[[Fingerprints], Flags]
+
+    def stage(self, block: Block, staged: Staged) -> Staged:
+        calendar = Calendar(self.table.file.fetched_at.year, block.located.sheet.is_1904)
+        sources = [bound for bound in self.table.bound if not bound.column.is_derived]
+        read = [read_column(bound, block, self.recipe, calendar) for bound in sources]
+        verdicts, counted, totals = self._sort_rows(block, read, staged.rulings)
+        columns = self._cast_all(read, counted, totals, calendar)
+        for column in columns:
+            _judge(column, verdicts, counted)
+        is_duplicate = self._find_duplicates(columns, verdicts, staged)
+        verdicts.add("sequence_gap", _among(block, staged.rulings.gaps))
+
+        staged.plans = {column.bound.name: column.plan for column in columns}
+        staged.evidence = {column.bound.name: column.evidence for column in columns}
+        staged.tally = tally_block(columns, verdicts, counted)
+        staged.stated = _stated(block, columns, totals)
+        if not block.located.is_searched:
+            staged.collapsed = collapse(block, columns, counted | totals)
+        self._write_rows(block, columns, verdicts.is_served, is_duplicate, staged)
+        if verdicts.is_quarantined.any():
+            self._write("quarantine", quarantine_rows(self.table, block, columns, verdicts, counted, self.recipe), staged)
+        return staged
+
+    def _sort_rows(self, block: Block, read: Sequence[WorkingColumn], rulings: Rulings) -> tuple[Verdicts, Flags, Flags]:
+        """The first verdicts, the rows whose cells count, and the total rows."""
+        own = len(block.located.positions)
+        in_table = [column for column in read if column.bound.index is not None and column.bound.index < own]
+        is_padding = block.padding(column.spread.per_row(column.cells.is_present) for column in in_table)
+        for column in (column for column in in_table if self.recipe.codes.get(column.bound.name)):
+            is_padding &= ~column.spread.per_row(column.cells.is_present)
+        verdicts = Verdicts(self.recipe.spec, is_padding)
+        for code, rows in block.not_data(is_padding):
+            verdicts.add(code, rows)
+        verdicts.add("total_row", _among(block, rulings.totals))
+        verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
+        totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
+        return verdicts, verdicts.is_served, totals & ~verdicts.is_served
+
+    def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags, calendar: Calendar) -> list[WorkingColumn]:
+        self._cast(read, counted, totals)
+        done = {column.bound.name: column for column in read}
+        for bound in (bound for bound in self.table.bound if bound.column.is_derived):
+            source, within = bound.column.from_, bound.column.within
+            given = done[source].typed if source else Distinct.constant(self.table.name, len(counted))
+            done[bound.name] = derive_column(bound, given, done[within].typed if within else None, self.recipe, calendar)
+            self._cast([done[bound.name]], counted, totals)
+            if source and not done[source].bound.is_served:
+                # Its misses would show the values of a column that is withheld.
+                done[bound.name].shows_misses = False
+        return [done[bound.name] for bound in self.table.bound]
+
+    def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
+        for column in columns:
+            column.examine(counted, totals)
+        plans = self.plan([column.bound for column in columns], {column.bound.name: column.evidence for column in columns})
+        for column in columns:
+            column.cast(plans[column.bound.name], self.recipe.surroundings.secret)
+
+    def _find_duplicates(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, staged: Staged) -> Flags:
+        is_duplicate = np.zeros(len(verdicts.is_served), bool)
+        if key := self.recipe.spec.key:
+            parts = [column.typed for column in columns if column.bound.name in key]
+            keys = fingerprints(parts, staged.rulings.salt)[verdicts.is_served]
+            is_duplicate[verdicts.is_served] = is_later = self.claim(keys)
+            staged.files["keys"] = new_path(self.folder, "keys", "npz")
+            np.savez(staged.files["keys"], keys=keys, is_later=is_later)
+            verdicts.add("duplicate_key", is_duplicate, ", ".join(key))
+        return is_duplicate
+
+    def _write_rows(
+        self, block: Block, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags, staged: Staged
+    ) -> None:
+        def typed_rows(rows: Flags) -> pa.Table:
+            values = {column.bound.name: column.typed.select(rows) for column in columns if column.bound.is_served}
+            return pa.table(values | lineage(*self.table.place, block.rows[rows]))
+
+        served = typed_rows(is_served)
+        tally_served(staged.tally, columns, served)
+        self._write("silver", served, staged)
+        key = self.recipe.spec.key
+        measures = [c.bound.name for c in columns if c.plan.type.is_numeric and c.bound.is_served and c.bound.name not in key]
+        if key:
+            staged.tally.served_amounts.update({name: amounts(served[name]) for name in measures})
+        if is_duplicate.any():
+            duplicates = typed_rows(is_duplicate)
+            staged.tally.duplicate_amounts.update({name: amounts(duplicates[name]) for name in measures})
+            self._write("duplicates", duplicates, staged)
+
+    def _write(self, kind: str, rows: pa.Table, staged: Staged) -> None:
+        staged.files[kind] = write_part(rows, new_path(self.folder, kind))
+        if self.recipe.surroundings.is_durable:
+            sync(staged.files[kind])
+
+
+def _among(block: Block, rows: Sequence[int]) -> Flags | None:
+    return np.isin(block.rows, rows) if rows else None
+
+
+def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
+    def add(code: str, per_value: Flags, action: Action | None = None) -> None:
+        if (rows := column.spread.rows_where(per_value)) is not None:
+            verdicts.add(code, rows & counted, column.bound.name, action)
+
+    rules = column.bound.column
+    add("cast_failed", column.is_failed, Action.REJECT if rules.required else None)
+    # A column that is not in the header fails the gate once, and need not reject every row as well.
+    if rules.required and (column.bound.index is not None or rules.is_derived):
+        add("missing_required", ~column.cells.is_present)
+    for code, is_broken in broken_rules(rules, column.cells, column.values):
+        add(code, is_broken)
+
+
+def _stated(block: Block, columns: Sequence[WorkingColumn], totals: Flags) -> dict[int, dict[str, Decimal]]:
+    rows = np.flatnonzero(totals)
+    if block.located.is_searched:
+        rows = rows[block.rows[rows] == block.located.grand_total]
+    stated: dict[int, dict[str, Decimal]] = {int(block.rows[row]): {} for row in rows}
+    for column in columns:
+        if stated and column.plan.type.is_numeric and column.bound.is_served and column.bound.index is not None:
+            for numbers, value in zip(stated.values(), column.typed.take(rows).to_pylist(), strict=True):
+                numbers.update({} if value is None else {column.bound.name: Decimal(value)})
+    return stated

@@ -1,0 +1,115 @@
+"""A located table as a run of blocks, whether its cells are in memory or still in a text file."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.config.table import Format
+from canovix_assets.layout.located import Located
+from canovix_assets.normalize.buffers import Integers
+from canovix_assets.normalize.distinct import Distinct
+from canovix_assets.pipeline.blocks import Block
+from canovix_assets.reading.parsing import Fields
+from canovix_assets.reading.quoting import Rows
+from canovix_assets.reading.text import Span, TextReader
+
+BLOCK_CELLS = 1_000_000
+SECTION = "section"
+#: Below this many rows, finding the distinct values costs more than it saves.
+_FEW_ROWS = 1_000
+_SAMPLE_ROWS = 10_000
+
+
+@dataclass
+class Table:
+    located: Located
+    #: What was detected, for the report: the container, and for text its encoding, delimiter and quote.
+    format: dict[str, str | None]
+    overrides: Format
+    member: str | None = None
+    reader: TextReader | None = None
+    has_section: bool = False
+    #: The header rows' own cells, by which the header is known when it comes again.
+    header_cells: list[list[str]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        columns, rows = self.located.sheet.columns, self.located.header_rows
+        rows = () if self.located.is_searched else rows
+        self.header_cells = [[columns[index][row - 1].as_py() for index in self.located.positions] for row in rows]
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """The headers of a block's columns: the table's own, then the section path if it has one."""
+        return (*self.located.headers, SECTION) if self.has_section else self.located.headers
+
+    @property
+    def label(self) -> str | None:
+        """The `_sheet` of its rows."""
+        return "/".join(filter(None, (self.member, self.located.sheet.name))) or None
+
+    def forget_cells(self) -> None:
+        """Free the memory of a text file's cells, which will then be parsed again when they are needed."""
+        if self.reader and not self.located.sheet.is_head:
+            self.located = replace(self.located, sheet=replace(self.located.sheet, columns=[], is_head=True))
+
+    @cached_property
+    def repetitive(self) -> frozenset[int]:
+        """The columns whose values repeat enough to be worth cleaning once each."""
+        sheet = self.located.sheet
+        if sheet.height < _FEW_ROWS:
+            return frozenset()
+        samples = (sheet.columns[index][:_SAMPLE_ROWS] for index in self.located.positions)
+        return frozenset(column for column, cells in enumerate(samples) if len(pc.unique(cells)) < 0.6 * len(cells))
+
+    def spans(self) -> Iterator[tuple[Span, Rows | None]]:
+        """At least one span. Text comes with its bytes, which `block` is then spared from reading again."""
+        last_row = self.located.last_row
+        for span, rows in self.reader.blocks() if self.reader and self.located.sheet.is_head else self._slices():
+            ends_early = last_row is not None and span.first_row + span.rows > last_row
+            yield replace(span, is_last=span.is_last or ends_early), rows
+            if ends_early:
+                return
+
+    def block(self, span: Span, rows: Rows | None = None, encoded: Collection[int] = ()) -> Block:
+        """The span's rows that are below the header. The `encoded` columns are held as their distinct values."""
+        positions = self.located.positions
+        fields = self._fields(span, rows, {positions[column] for column in encoded if column < len(positions)})
+        first = max(span.first_row, self.located.first_row)
+        last = min(span.first_row + span.rows - 1, self.located.last_row or 2**62)
+        numbers = np.arange(first, last + 1)
+        inside = slice(first - span.first_row, first - span.first_row + len(numbers))
+
+        cells = [Distinct.of(column[inside]) for column in fields.columns]
+        columns = [cells[index] if index < len(cells) else Distinct.constant("", len(numbers)) for index in positions]
+        columns = [column.encoded() if index in encoded else column for index, column in enumerate(columns)]
+        window = range((self.overrides.first_column or 1) - 1, min(self.overrides.last_column or len(cells), len(cells)))
+        surplus = {index: cells[index] for index in set(window) - set(positions)}
+        counts = np.full(len(numbers), len(cells)) if fields.counts is None else fields.counts[inside]
+        if self.has_section:
+            columns.append(self._sections(numbers))
+        return Block(self.located, self.header_cells, numbers, columns, surplus, counts, span.is_last)
+
+    def _slices(self) -> Iterator[tuple[Span, None]]:
+        sheet = self.located.sheet
+        step = max(BLOCK_CELLS // len(sheet.columns), 1)
+        starts = range(0, max(sheet.height - step // 8, 1), step)
+        for start in starts:
+            is_last = start == starts[-1]
+            yield Span(start + 1, sheet.height - start if is_last else step, is_last), None
+
+    def _fields(self, span: Span, rows: Rows | None, encoded: Collection[int]) -> Fields:
+        sheet = self.located.sheet
+        if self.reader and sheet.is_head:
+            return self.reader.parse(span, rows, encoded)
+        inside = slice(span.first_row - 1, span.first_row - 1 + span.rows)
+        counts = None if sheet.field_counts is None else sheet.field_counts[inside]
+        return Fields([column[inside] for column in sheet.columns], counts)
+
+    def _sections(self, rows: Integers) -> Distinct:
+        starts = sorted(self.located.sections)
+        paths = pa.array(["", *(self.located.sections[start] or "" for start in starts)])
+        return Distinct(paths, np.searchsorted(starts, rows, side="right"))

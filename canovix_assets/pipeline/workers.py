@@ -1,0 +1,45 @@
+"""Working on several blocks or files at once. Arrow and NumPy release the interpreter's lock, so threads suffice."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from threading import Event
+from typing import Self, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+#: One more than the cores, since a thread also waits for the disk. Each holds a block, so there is a ceiling.
+THREADS = min((len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1) + 1, 8)
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """The results in order. Unlike `Executor.map`, it draws an item only when a thread is about to be free."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        under_way: deque[Future[Result]] = deque()
+        for item in items:
+            under_way.append(pool.submit(work, item))
+            if len(under_way) > THREADS:
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
+
+
+@dataclass
+class Turn:
+    """A block's place in the queue for the one step that must happen in file order."""
+
+    before: Event | None = None
+    done: Event = field(default_factory=Event)
+
+    def next(self) -> Self:
+        return type(self)(self.done)
+
+    def __enter__(self) -> None:
+        if self.before:
+            self.before.wait()
+
+    def __exit__(self, *fault: object) -> None:
+        self.done.set()

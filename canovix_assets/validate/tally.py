@@ -1,0 +1,47 @@
+"""The counts that each block yields. Those of any blocks add up, in any order."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+#: A text column with no more distinct values than this is a set of categories.
+MOST_CATEGORIES = 64
+
+
+@dataclass
+class Tally:
+    #: The report's top-level counts, by their names there.
+    counts: Counter[str] = field(default_factory=Counter)
+    reasons: Counter[str] = field(default_factory=Counter)
+    #: For each column: nulls, present, cast_failed, failed_marks, ambiguous_separator and unresolved.
+    columns: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    #: For each column, the commonest values that failed the cast or that its transform could not resolve.
+    misses: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
+    #: The served values of each text column. One more than `MOST_CATEGORIES` shows that it has too many.
+    categories: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    #: For each numeric column, the sums of absolute values in served rows and in rows with a repeated key.
+    served_amounts: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+    duplicate_amounts: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+
+def combined(tallies: Iterable[Tally]) -> Tally:
+    total = Tally()
+    for tally in tallies:
+        total.counts.update(tally.counts)
+        total.reasons.update(tally.reasons)
+        for name, counts in tally.columns.items():
+            total.columns[name].update(counts)
+        for name, misses in tally.misses.items():
+            total.misses[name].update(misses)
+        for name, values in tally.categories.items():
+            if len(total.categories[name]) <= MOST_CATEGORIES:
+                total.categories[name] |= values
+        for name, amount in tally.served_amounts.items():
+            total.served_amounts[name] += amount
+        for name, amount in tally.duplicate_amounts.items():
+            total.duplicate_amounts[name] += amount
+    return total
+
+
+def commonest(misses: Counter[str], most: int = 5) -> list[tuple[str, int]]:
+    return sorted(misses.items(), key=lambda miss: (-miss[1], miss[0]))[:most]
