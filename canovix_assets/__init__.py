@@ -14,7 +14,12 @@ if TYPE_CHECKING:
 __all__ = ["ConfigError", "Refused", "clean", "connect", "detect", "read"]
 
 # Each is imported when it is first used, so that importing the package costs nothing.
-_MODULES = {"clean": "pipeline.clean", "connect": "store.connection", "detect": "findings.detect", "read": "store.frames"}
+_MODULES = {
+    "clean": "pipeline.clean",
+    "connect": "store.connection",
+    "detect": "findings.detect",
+    "read": "store.frames",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -36,7 +36,9 @@ class Bound:
 def bind(spec: TableSpec, headers: Sequence[str], inferred_names: Sequence[str] | None = None) -> list[Bound]:
     """With no columns declared, the columns are `inferred_names`, or else the table's own."""
     if spec.columns:
-        return [_bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns]
+        return [
+            _bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns
+        ]
     own = {name: index for index, name in enumerate(column_names(headers))}
     return [_bound(Column(name=name), own.get(name), headers, is_inferred=True) for name in inferred_names or own]
 
@@ -67,6 +69,8 @@ def missing_columns(bound: Sequence[Bound], headers: Sequence[str]) -> list[str]
     for lacking in (column for column in bound if column.is_missing):
         spellings = [str(spelling) for spelling in lacking.column.spellings]
         nearest = nearest_header(spellings[0], list(unread(bound, headers).values()) or headers)
-        offer = f" The nearest header is {nearest!r}: if that is it, add it to the column's `source`." if nearest else ""
+        offer = (
+            f" The nearest header is {nearest!r}: if that is it, add it to the column's `source`." if nearest else ""
+        )
         sentences.append(f"The column {lacking.name} ({' or '.join(spellings)}) is not in the header.{offer}")
     return sentences

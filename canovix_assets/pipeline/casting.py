@@ -80,7 +80,9 @@ class WorkingColumn:
             self.evidence = replace(self.evidence, stated=self.cells.numbers.forms(self.spread.weights(totals)))
         may_be_personal = self.bound.column.personal == "mask" and self.bound.column.from_ is None
         if may_be_personal and (found := find_personal(self.cells.text)):
-            self.evidence.tally.update(personal=count(self.weights, found[0]), not_personal=count(self.weights, found[1]))
+            self.evidence.tally.update(
+                personal=count(self.weights, found[0]), not_personal=count(self.weights, found[1])
+            )
 
     def cast(self, plan: Plan, secret: bytes) -> None:
         if plan.is_masked:

@@ -43,7 +43,9 @@ def clean(path: str | os.PathLike[str], **config: Any) -> Cleaned:
 def spec_of(config: dict[str, Any]) -> TableSpec:
     """A whole dataset's config may be given. The keys that say nothing about its rows are passed over."""
     unused = Dataset.model_fields.keys() - TableSpec.model_fields.keys()
-    return parse(TableSpec, {key: value for key, value in config.items() if key not in unused and value is not None}, "clean")
+    return parse(
+        TableSpec, {key: value for key, value in config.items() if key not in unused and value is not None}, "clean"
+    )
 
 
 @contextmanager

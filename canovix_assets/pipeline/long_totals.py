@@ -30,7 +30,9 @@ class Collapsed:
 def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> Collapsed | None:
     if not is_data.any():
         return None
-    labels = [block.columns[index].holding(block.repaired(index)[0]) for index in range(len(block.columns))[:_LABEL_COLUMNS]]
+    labels = [
+        block.columns[index].holding(block.repaired(index)[0]) for index in range(len(block.columns))[:_LABEL_COLUMNS]
+    ]
     is_labelled = np.zeros(len(is_data), bool)
     for label in labels:
         if (found := label.rows_where(total_labelled(label.values))) is not None:

@@ -13,8 +13,14 @@ from canovix_assets.normalize.buffers import Integers
 
 def lineage(file_id: str, sheet: str | None, rows: Integers) -> dict[str, pa.Array]:
     zeros = pa.array(np.zeros(len(rows), np.int32))
-    file, named = (pa.DictionaryArray.from_arrays(zeros, pa.array([text]), safe=False) for text in (file_id, sheet or ""))
-    return {"_source_file_id": file, "_sheet": named if sheet else pa.nulls(len(rows), pa.string()), "_row": pa.array(rows)}
+    file, named = (
+        pa.DictionaryArray.from_arrays(zeros, pa.array([text]), safe=False) for text in (file_id, sheet or "")
+    )
+    return {
+        "_source_file_id": file,
+        "_sheet": named if sheet else pa.nulls(len(rows), pa.string()),
+        "_row": pa.array(rows),
+    }
 
 
 def new_path(folder: Path, kind: str, suffix: str = "parquet") -> Path:

@@ -54,7 +54,8 @@ def settle(blocks: Iterable[tuple[Chosen, Mapping[str, Evidence]]]) -> dict[str,
                 raise Refused(f"{file}: {name} is in {plan.unit}, but in {earlier.unit} in a file before it.")
             shared[name] = replace(plan.sharing_type_with(earlier), unit=plan.unit or earlier.unit)
     return {
-        file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()} for file, plans in own.items()
+        file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()}
+        for file, plans in own.items()
     }
 
 

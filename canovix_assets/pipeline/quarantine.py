@@ -80,7 +80,9 @@ def _payload(
     harmless = {column.bound.index for column in columns if not column.plan.is_masked}
     harmless -= {column.bound.index for column in columns if column.plan.is_masked}
     named = zip(payload_keys(block.located.headers), block.located.positions, block.columns, strict=False)
-    fields = [(position, key, cells, index) for index, (key, position, cells) in enumerate(named) if index not in dropped]
+    fields = [
+        (position, key, cells, index) for index, (key, position, cells) in enumerate(named) if index not in dropped
+    ]
     fields += [(position, f"field_{position + 1}", cells, -1) for position, cells in block.surplus.items()]
     members = []
     for position, key, column, index in sorted(fields, key=lambda field: field[0]):

@@ -36,7 +36,9 @@ def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], ski
     return {
         "measured": True,
         **{name: tally.counts[name] for name in _COUNTS},
-        "columns": {column.name: _column(load, tally, column.name) for column in load.tables[0].bound if column.is_served},
+        "columns": {
+            column.name: _column(load, tally, column.name) for column in load.tables[0].bound if column.is_served
+        },
         "reasons": dict(reasons.most_common()),
         "control_totals": [_control_total(total) for total in totals],
         "drift": drift,
@@ -94,7 +96,12 @@ def _lost_amounts(load: Settlement, tally: Tally) -> dict[str, float]:
 
 
 def _control_totals(load: Settlement) -> Iterator[ControlTotal]:
-    stating = [(table, staged.stated[row]) for table, staged in load.blocks for row in staged.stated if row == load.grand_totals[table]]
+    stating = [
+        (table, staged.stated[row])
+        for table, staged in load.blocks
+        for row in staged.stated
+        if row == load.grand_totals[table]
+    ]
     for table, stated in stating:
         found = _compare(load, [table], stated)
         sheets = [other for other in load.tables if other.name == table.name]
@@ -106,17 +113,25 @@ def _control_totals(load: Settlement) -> Iterator[ControlTotal]:
 
 def _compare(load: Settlement, tables: list[Chosen], stated: dict[str, Decimal]) -> list[ControlTotal]:
     parts, headers = load.files("silver", tables), {column.name: column.header or "" for column in tables[0].bound}
-    totals = (compare_total(name, headers[name], value, read_parts(parts, [name])[name]) for name, value in stated.items())
+    totals = (
+        compare_total(name, headers[name], value, read_parts(parts, [name])[name]) for name, value in stated.items()
+    )
     return list(filter(None, totals))
 
 
 def _control_total(total: ControlTotal) -> dict[str, object]:
-    stated, computed = (int(number) if number == int(number) else float(number) for number in (total.stated, total.computed))
+    stated, computed = (
+        int(number) if number == int(number) else float(number) for number in (total.stated, total.computed)
+    )
     return {"column": total.column, "stated": stated, "computed": computed, "agrees": total.agrees}
 
 
 def _warnings(
-    load: Settlement, totals: list[ControlTotal], drift: dict[str, Any], files: Sequence[InputFile], skipped: SkippedByFile
+    load: Settlement,
+    totals: list[ControlTotal],
+    drift: dict[str, Any],
+    files: Sequence[InputFile],
+    skipped: SkippedByFile,
 ) -> Iterator[str]:
     for total in (total for total in totals if not total.agrees):
         yield f"The file's total for {total.column} is {total.stated:,f}, but the served rows add up to {total.computed:,f}."

@@ -26,7 +26,10 @@ def readings(load: Settlement) -> dict[str, Any]:
     for table, staged in load.blocks:
         sheets = notes.setdefault(table.file.id, {})
         if (label := table.table.label or "") not in sheets:
-            sheets[label] = {"spans": [], "plans": {name: _noted(plan) for name, plan in load.plans[table.name].items()}}
+            sheets[label] = {
+                "spans": [],
+                "plans": {name: _noted(plan) for name, plan in load.plans[table.name].items()},
+            }
         sheets[label]["spans"].append(astuple(staged.span))
     return notes
 

@@ -12,7 +12,9 @@ _NOTES = "*.finished"
 
 
 def note_finished(folder: Path, table: Chosen, blocks: list[Staged]) -> None:
-    relative = [replace(staged, files={kind: Path(path.name) for kind, path in staged.files.items()}) for staged in blocks]
+    relative = [
+        replace(staged, files={kind: Path(path.name) for kind, path in staged.files.items()}) for staged in blocks
+    ]
     sizes = {path.name: path.stat().st_size for staged in blocks for path in staged.files.values()}
     content = pickle.dumps((relative, sizes))
     _note(folder, table).write_bytes(hashlib.sha256(content).digest() + content)

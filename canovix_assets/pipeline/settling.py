@@ -118,7 +118,8 @@ class Settlement:
         """Whether staging the block again would give the same rows, repeated keys aside."""
         plans = self.plans.get(table.name, staged.plans)
         return staged.rulings == self._rulings(table, staged.span) and all(
-            plans[name].effect_on(found) == staged.plans[name].effect_on(found) for name, found in staged.evidence.items()
+            plans[name].effect_on(found) == staged.plans[name].effect_on(found)
+            for name, found in staged.evidence.items()
         )
 
     def _round(self, jobs: Iterable[_Job]) -> Iterator[tuple[Chosen, Staged]]:

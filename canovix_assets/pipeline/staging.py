@@ -83,10 +83,14 @@ class Stager:
             staged.collapsed = collapse(block, columns, counted | totals)
         self._write_rows(block, columns, verdicts.is_served, is_duplicate, staged)
         if verdicts.is_quarantined.any():
-            self._write("quarantine", quarantine_rows(self.table, block, columns, verdicts, counted, self.recipe), staged)
+            self._write(
+                "quarantine", quarantine_rows(self.table, block, columns, verdicts, counted, self.recipe), staged
+            )
         return staged
 
-    def _sort_rows(self, block: Block, read: Sequence[WorkingColumn], rulings: Rulings) -> tuple[Verdicts, Flags, Flags]:
+    def _sort_rows(
+        self, block: Block, read: Sequence[WorkingColumn], rulings: Rulings
+    ) -> tuple[Verdicts, Flags, Flags]:
         """The first verdicts, the rows whose cells count, and the total rows."""
         own = len(block.located.positions)
         in_table = [column for column in read if column.bound.index is not None and column.bound.index < own]
@@ -101,13 +105,17 @@ class Stager:
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
 
-    def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags, calendar: Calendar) -> list[WorkingColumn]:
+    def _cast_all(
+        self, read: list[WorkingColumn], counted: Flags, totals: Flags, calendar: Calendar
+    ) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
         done = {column.bound.name: column for column in read}
         for bound in (bound for bound in self.table.bound if bound.column.is_derived):
             source, within = bound.column.from_, bound.column.within
             given = done[source].typed if source else Distinct.constant(self.table.name, len(counted))
-            done[bound.name] = derive_column(bound, given, done[within].typed if within else None, self.recipe, calendar)
+            done[bound.name] = derive_column(
+                bound, given, done[within].typed if within else None, self.recipe, calendar
+            )
             self._cast([done[bound.name]], counted, totals)
             if source and not done[source].bound.is_served:
                 # Its misses would show the values of a column that is withheld.
@@ -117,7 +125,9 @@ class Stager:
     def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
         for column in columns:
             column.examine(counted, totals)
-        plans = self.plan([column.bound for column in columns], {column.bound.name: column.evidence for column in columns})
+        plans = self.plan(
+            [column.bound for column in columns], {column.bound.name: column.evidence for column in columns}
+        )
         for column in columns:
             column.cast(plans[column.bound.name], self.recipe.surroundings.secret)
 
@@ -143,7 +153,9 @@ class Stager:
         tally_served(staged.tally, columns, served)
         self._write("silver", served, staged)
         key = self.recipe.spec.key
-        measures = [c.bound.name for c in columns if c.plan.type.is_numeric and c.bound.is_served and c.bound.name not in key]
+        measures = [
+            c.bound.name for c in columns if c.plan.type.is_numeric and c.bound.is_served and c.bound.name not in key
+        ]
         if key:
             staged.tally.served_amounts.update({name: amounts(served[name]) for name in measures})
         if is_duplicate.any():

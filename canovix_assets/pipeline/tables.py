@@ -86,7 +86,9 @@ class Table:
         cells = [Distinct.of(column[inside]) for column in fields.columns]
         columns = [cells[index] if index < len(cells) else Distinct.constant("", len(numbers)) for index in positions]
         columns = [column.encoded() if index in encoded else column for index, column in enumerate(columns)]
-        window = range((self.overrides.first_column or 1) - 1, min(self.overrides.last_column or len(cells), len(cells)))
+        window = range(
+            (self.overrides.first_column or 1) - 1, min(self.overrides.last_column or len(cells), len(cells))
+        )
         surplus = {index: cells[index] for index in set(window) - set(positions)}
         counts = np.full(len(numbers), len(cells)) if fields.counts is None else fields.counts[inside]
         if self.has_section:

@@ -38,5 +38,7 @@ def _is_one_more_row(stated: Decimal, served: pa.ChunkedArray) -> bool:
     """Whether the stated value is an average, a year or the next running number, not a sum."""
     least, median, most = pc.quantile(served.cast(pa.float64(), safe=False), [0, 0.5, 1]).to_pylist()
     is_typical = least <= float(stated) <= most and abs(stated) <= 3 * abs(median)
-    is_counter = stated in (least - 1, most + 1) and len(served) > 2 and pc.count_distinct(served).as_py() == len(served)
+    is_counter = (
+        stated in (least - 1, most + 1) and len(served) > 2 and pc.count_distinct(served).as_py() == len(served)
+    )
     return bool(is_typical or is_counter)

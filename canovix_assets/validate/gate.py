@@ -27,7 +27,9 @@ def _rejected_rows(spec: TableSpec, tally: Tally) -> Iterator[str]:
     served, rejected = tally.counts["rows_served"], tally.counts["rows_rejected"]
     why = ", ".join(f"{rows:,} {code}" for code, rows in tally.reasons.most_common() if _may_reject(spec, code))
     if not served:
-        yield f"No row would be served ({why})." if why else "No row would be served: there is no data below the header."
+        yield (
+            f"No row would be served ({why})." if why else "No row would be served: there is no data below the header."
+        )
     elif (share := _percent(rejected, served + rejected)) > spec.gate.max_rejected_pct:
         yield (
             f"{rejected:,} of {served + rejected:,} rows ({share:.1f}%) are rejected ({why}). "

@@ -44,7 +44,9 @@ class Verdicts:
 
     def faults(self) -> list[Fault]:
         """The deciding faults first."""
-        return sorted(self._faults, key=lambda fault: (list(Action).index(fault.action), list(REASONS).index(fault.code)))
+        return sorted(
+            self._faults, key=lambda fault: (list(Action).index(fault.action), list(REASONS).index(fault.code))
+        )
 
     def rows_by_code(self) -> dict[str, Flags]:
         rows: dict[str, Flags] = {}
