@@ -16,6 +16,8 @@ from canovix_assets.layout.totals import Totals
 from canovix_assets.layout.window import Window
 
 MOST_SPELLED_OUT = 12
+#: A second breakdown of a lesser part of the table is set aside with the totals. Of more than this, it is a block.
+MOSTLY = 0.7
 
 
 def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Body) -> None:
@@ -143,7 +145,10 @@ def _is_own_table(contrast: Contrast, is_filled: Mask, left: Indexes, right: Ind
 
 def refuse_recounts(window: Window, header: Header, records: Indexes, totals: Totals) -> None:
     """Two runs of rows that both add up to one total count the same things, so any sum over the two is doubled."""
-    if not totals.tree.recounts:
+    is_counted_twice = np.zeros(len(records), bool)
+    for first, last in {totals.tree.spans[total] for total, _, _ in totals.tree.recounts}:
+        is_counted_twice[first : last + 1] = True
+    if is_counted_twice.sum() <= len(records) * MOSTLY:
         return
     cuts = sorted({0, len(records), *(edge for _, first, last in totals.tree.recounts for edge in (first, last + 1))})
     starts = [max(header.all_rows, default=-1) + 1, *(int(records[cut - 1]) + 1 for cut in cuts[1:-1])]

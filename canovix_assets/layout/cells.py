@@ -81,11 +81,17 @@ class Cells:
     def lengths(self, rows: Indexes, columns: Indexes) -> Indexes:
         return np.asarray(pc.utf8_length(self._texts.take(self.ids[rows, columns])))
 
+    @cached_property
+    def label_column(self) -> Indexes:
+        """Each row's first column of words."""
+        return np.asarray(self.is_text.argmax(axis=1))
+
     def indents(self, rows: Indexes) -> Indexes:
-        """How far each row's first cell is set in: by whole columns, then by spaces."""
-        cells = self._raw.take(self._raw_ids[rows, self.lead[rows]])
-        spaces = pc.subtract(pc.utf8_length(cells), pc.utf8_length(pc.utf8_ltrim_whitespace(cells))).to_numpy()
-        return np.asarray(self.lead[rows] * 100 + spaces * self.is_text[rows, self.lead[rows]])
+        """How far each row's label is set in: by whole columns, then by spaces and dashes."""
+        columns = self.label_column[rows]
+        cells = self._raw.take(self._raw_ids[rows, columns])
+        spaces = pc.subtract(pc.utf8_length(cells), pc.utf8_length(pc.utf8_ltrim(cells, " \t\xa0-–•"))).to_numpy()
+        return np.asarray((columns * 100 + spaces) * self.is_text[rows, columns])
 
 
 def matches(texts: pa.Array, pattern: str) -> Mask:

@@ -40,21 +40,40 @@ class Contrast:
         self.usual_fill = float(np.median(usual)) if len(usual) else 1.0
 
     def _periods(self) -> Mask:
-        """Years and dates that head columns: the row has no other value, and they are a run or out of place."""
+        """Years and dates that head columns: the row has hardly another value, and they are a run or out of place."""
         cells = self.cells
         is_period = cells.is_year | (cells.kinds == DATE)
-        rows = np.flatnonzero(is_period.any(axis=1) & ~(cells.is_value & ~is_period).any(axis=1))
+        periods = is_period.sum(axis=1)
+        # A footnote's number may be run into a year, as in 20161.
+        rows = np.flatnonzero((periods > 0) & (cells.is_value.sum(axis=1) - periods <= periods // 3))
         is_odd = np.where(cells.is_year[rows], ~self.holds_years, ~self.holds_dates) & is_period[rows]
+        is_only_run = len(rows) == 1 and is_period[rows].sum() > 1
         found = np.zeros_like(is_period)
-        rows = rows[is_odd.any(axis=1)] if len(rows) != 1 or is_period[rows].sum() < 2 else rows
-        found[rows] = is_period[rows]
+        for row in rows[is_odd.any(axis=1) | is_only_run][:200]:
+            found[row] = cells.is_value[row] & self._is_run(row) & (is_only_run or not self._fits_neighbours(row))
         return found
 
+    def _is_run(self, row: int) -> bool:
+        steps = np.abs(np.diff(self.cells.numbers(row)[self.cells.is_year[row]]))
+        return len(steps) == 0 or bool(np.median(steps) <= 25)
+
+    def _fits_neighbours(self, row: int) -> bool:
+        """2013 between 2012 and 2014 in its column is a code or an amount."""
+        cells = self.cells
+        near = [other for other in range(row + 1, min(row + 6, cells.height)) if cells.is_number[other].any()]
+        own, years = cells.numbers(row), cells.is_year[row]
+        is_like = [np.abs(cells.numbers(other)[years] / own[years] - 1) < 0.1 for other in near[:2]]
+        above = [other for other in range(max(row - 5, 0), row) if cells.is_number[other].any()]
+        is_like += [np.abs(cells.numbers(other)[years] / own[years] - 1) < 0.1 for other in above[-1:]]
+        return bool(above and years.any() and np.any(is_like, axis=0).all())
+
     def recurs(self, row: int) -> Mask:
-        """Which of the row's words also stand in that column of a record, as `n/d` does."""
+        """Which of the row's words records have too: in that column, or in place of values, as `n/d` is."""
         ids = self.cells.ids
-        others = self.is_record & (np.arange(len(ids)) > row)
-        return np.asarray((ids[others] == ids[row]).any(axis=0) & self.cells.is_text[row])
+        others = ids[self.is_record & (np.arange(len(ids)) > row)]
+        stand_ins, counts = np.unique(others[:, self.holds_values][:, 1:], return_counts=True)
+        is_stand_in = np.isin(ids[row], stand_ins[counts > 1]) & self.holds_values
+        return np.asarray(((others == ids[row]).any(axis=0) | is_stand_in) & self.cells.is_text[row])
 
     def is_code_row(self, row: int) -> bool:
         """`A B 1 2 3` or `C0 C1 C2`: the columns counted off, in a way that the row below does not follow."""

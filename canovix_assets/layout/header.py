@@ -137,7 +137,7 @@ class HeaderSearch:
             return True
         # Under a header that is complete, only a row of units or a translation has a word over every column of values.
         is_in_brackets = all(re.fullmatch(r"\(.*\)|-.+-", cells.text(row, column)) for column in np.flatnonzero(is_new))
-        is_words = (is_new & cells.is_text[row]).sum() >= max(2, contrast.holds_values.sum() * 0.9)
+        is_words = (is_new & cells.is_text[row]).sum() >= max(2, (contrast.holds_values & contrast.is_used).sum() * 0.9)
         return bool(is_in_brackets or is_words)
 
     def _is_stray_heading(self, row: int, is_named: Mask) -> bool:

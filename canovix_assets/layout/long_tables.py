@@ -1,6 +1,7 @@
 """Totals and closing notes in a table too long to search in full, which is loaded block by block."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import Cells, matches
 from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.hierarchy import Hints
+from canovix_assets.layout.proofs import Hints
 from canovix_assets.layout.notes import closing_count
 from canovix_assets.layout.sums import Floats, Indexes, Mask
 from canovix_assets.layout.totals import settle
@@ -55,7 +56,6 @@ def confirm_totals(
     # The first and last rows are candidates whatever they are called.
     is_labelled = is_candidate.copy()
     is_labelled[[0, -1]] = only_total_label[[0, -1]]
-    none = np.zeros(len(numbers), bool)
-    hints = Hints(is_labelled, none, np.zeros(len(numbers), np.intp), np.maximum(row_counts, 1.0), is_candidate)
-    totals = settle(numbers, hints, only_total_label & is_candidate, none)
+    hints = replace(Hints.plain(is_labelled), weights=np.maximum(row_counts, 1.0), is_candidate=is_candidate)
+    totals = settle(numbers, hints, only_total_label & is_candidate)
     return totals.is_total, totals.grand

@@ -64,7 +64,8 @@ def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
         is_announced = (is_marked | is_signed & (after_gap | is_lone | is_misplaced)) & (fill < contrast.usual_fill)
         opens = is_apart | is_hinted | is_announced | (is_marked | is_signed) & (after_gap | is_misplaced)
         is_full = ~is_thin & (contrast.is_record[tail] if contrast.holds_values.any() else fill >= contrast.usual_fill)
-        is_kept = (has_amount | is_full) & ~(is_marked & is_thin)
+        is_total = cells.match(words.STARTS_AS_TOTAL, tail, lead) & (fill > 1)
+        is_kept = (has_amount | is_full | is_total) & ~(is_marked & is_thin)
     is_kept[: int(len(tail) == len(rows))] = True
     start = np.flatnonzero(is_kept)[-1] + 1 if is_kept.any() else 0
     return int(len(tail) - start - opens[start:].argmax()) if opens[start:].any() else 0

@@ -4,7 +4,7 @@ Evidence is counted in bits: n bits is a coincidence that happens about once in 
 """
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ MOST_DECIMALS = 4
 #: What a column costs when it is a rate, or cannot be checked, and when it should have added up but does not.
 ASIDE_BITS, DISSENT_BITS = 0.25, 4.0
 #: Being near a sum is weaker than equalling it, by more than the distance alone says.
-INEXACT_BITS = 2.0
+INEXACT_BITS = 3.0
 
 
 @dataclass(frozen=True)
@@ -87,25 +87,27 @@ class Sums:
         stated = self.values[runs.total]
         gap = stated - self.running[runs.stop] + self.running[runs.total + 1]
         size, miss = np.abs(stated), np.abs(gap)
-        count = self._reduce(np.add, self.weights[:, None], runs)
-        largest = self._reduce(np.maximum, np.abs(self.values) / self.weights[:, None], runs)
+        count = _over(runs, np.add, self.weights[:, None])
+        largest = _over(runs, np.maximum, np.abs(self.values) / self.weights[:, None])
         agrees = (size > 0) & (miss <= size * tolerance[:, None])
         is_aside = ~agrees & (miss > 0) & ~self.is_missing[runs.total]
-        is_suppressed = (gap > 0) & self._reduce(np.logical_or, self.is_missing, runs)
-        # A rate or an average never exceeds all of its parts, so only a larger value contradicts.
-        dissents = is_aside & (size > largest * 1.5) & (miss > np.sqrt(count)) & ~is_suppressed
-        # Round numbers, and multiples of one price, meet by chance as easily as their quotients do.
-        step = np.gcd(self._reduce(np.gcd, self._whole(), runs), size.astype(np.int64))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            # What the largest part leaves is what the others had to hit: a row that is nearly its neighbour proves nothing.
-            bits = np.log2(
-                np.abs(size - largest) / np.where(miss > 0, 2 * miss, step) / np.sqrt(count)
-            ) - INEXACT_BITS * (miss > 0)
-            bits = _independent(np.where(agrees, np.maximum(bits, 0), 0), np.where(agrees, largest / size, -1))
-        bits -= ASIDE_BITS * is_aside.sum(axis=1) + DISSENT_BITS * dissents.sum(axis=1)
-        is_copy = ~(agrees & (miss > 0) | is_aside).any(axis=1)
+        is_rounded = miss <= np.sqrt(count)
+        is_suppressed = (gap > 0) & _over(runs, np.logical_or, self.is_missing)
+        # A rate or an average is never well above all of its parts, so only such a value contradicts.
+        dissents = is_aside & (size > largest * 1.5) & ~is_rounded & ~is_suppressed
+        is_copy = ~((agrees & (miss > 0)) | is_aside).any(axis=1)
         holds = (agrees.sum(axis=1) > dissents.sum(axis=1)) & ((count[:, 0] > 1) | is_copy)
-        return np.where(holds, bits, -np.inf)
+
+        # Round numbers, and multiples of one price, meet by chance as easily as their quotients do.
+        step = np.gcd(_over(runs, np.gcd, self.values.astype(np.int64)), size.astype(np.int64))
+        target = np.where(miss > 0, miss * 2**INEXACT_BITS, step.clip(1)) * np.sqrt(count)
+        # The other parts had to make up what the largest leaves: a row that is nearly its neighbour proves nothing.
+        bits = np.log2(np.maximum(np.abs(size - largest) / target, 1)) * agrees
+        exact = _independent(bits * is_rounded, np.where(agrees & is_rounded, largest / size.clip(1), -1))
+        # Columns move together, so being near in one is being near in the next.
+        near = np.minimum((bits * ~is_rounded).sum(axis=1), (bits * ~is_rounded).max(axis=1) * 1.5)
+        against = ASIDE_BITS * is_aside.sum(axis=1) + DISSENT_BITS * dissents.sum(axis=1)
+        return np.where(holds, exact + near - against, -np.inf)
 
     def rarity(self, rows: Indexes) -> Floats:
         """The bits in another row being equal to this one: its significant digits, where 100 has none."""
@@ -114,14 +116,11 @@ class Sums:
             digits = np.where(digits % power == 0, digits / power, digits)
         return _independent(np.log2(np.maximum(digits, 1)), digits)
 
-    def _whole(self) -> NDArray[np.int64]:
-        return self.values.astype(np.int64)
 
-    @staticmethod
-    def _reduce(operation: np.ufunc, rows: NDArray[np.generic], runs: Runs) -> NDArray[np.float64]:
-        # The runs are in row order, so the stretches between them, which reduceat also visits, are short.
-        bounds = np.column_stack([runs.total + 1, runs.stop]).ravel()
-        return operation.reduceat(np.concatenate([rows, rows[:1]]), bounds)[::2]
+def _over(runs: Runs, operation: np.ufunc, rows: NDArray[Any]) -> NDArray[Any]:
+    """The operation folded over the rows of each run."""
+    bounds = np.column_stack([runs.total + 1, runs.stop]).ravel()
+    return operation.reduceat(np.concatenate([rows, rows[:1]]), bounds)[::2]
 
 
 def _running(values: Floats) -> Floats:

@@ -17,17 +17,16 @@ ONLY_TOTAL = (
     rf"(?:{OF_WHICH})?{_FOOTNOTE}$|^{_WHOLE}\W+total{_FOOTNOTE}$"
 )
 STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^\pL]|$)"
-#: `Total județul Alba`, `Alba - total`, `România`: a total if the arithmetic agrees.
-TOTAL = (
-    rf"{STARTS_AS_TOTAL}|[^\pL]total(?:{OF_WHICH})?{_FOOTNOTE}$"
-    rf"|^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
-)
+#: `Total județul Alba`, `Alba - total`: a total if the arithmetic agrees.
+TOTAL = rf"{STARTS_AS_TOTAL}|[^\pL]total(?:{OF_WHICH})?{_FOOTNOTE}$"
+#: Names for everything, which in another table may be one country among many.
+WHOLE = rf"^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
 FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh|inc|llc|plc)\b"
 
 #: How a footnote starts.
 NOTE = (
     rf"^(?:\W*(?:surs{_A}|surse|not{_A}|note|notes|sources?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri"
-    rf"|men{_T}iun[ei]|n\.?b|obs)\b[^:]{{0,14}}(?::|$)|(?:sursa|not[aă]|source) |[*¹²³]|\(\*|\\\d|\d{{1,2}}\) ?\pL"
+    rf"|men{_T}iun[ei]|n\.?b|obs)\b[^:]{{0,14}}(?::|$)|(?:sursa|not[aă]|source) |[*¹²³]|\(\*|\\\d|\d{{1,2}}\) ?\pL|\d \pL+ \pL+ \pL+.*\.$"
     rf"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
     rf"|(?:actualizat|generat|ultima actualizare)\b|©|\(?\d+ rows? (?:selected|affected))"
 )
