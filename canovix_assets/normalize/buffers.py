@@ -74,4 +74,4 @@ def from_numbers(values: NDArray[np.generic], valid: Flags, arrow_type: pa.DataT
 
 def raw_numbers(array: pa.Array, dtype: type[np.generic] = np.int64) -> NDArray[np.int64]:
     """A fixed-width array's values without a copy. Those under nulls are arbitrary."""
-    return np.frombuffer(array.buffers()[1] or b"", dtype)[array.offset : array.offset + len(array)]  # type: ignore[return-value]
+    return np.frombuffer(array.buffers()[1] or b"", dtype)[array.offset : array.offset + len(array)]

@@ -26,7 +26,10 @@ _MONTH_NUMBERS = {
     for name in names.split()
     for spelling in (name, name[:3])
 }
-_TIME = r"(?:(?:T|,? | - )(?P<hour>99?):(?P<minute>99)(?::(?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?(?: ?(?P<half>[ap])m)?Z?)?"
+_TIME = (
+    r"(?:(?:T|,? | - )(?P<hour>99?):(?P<minute>99)"
+    r"(?::(?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?(?: ?(?P<half>[ap])m)?Z?)?"
+)
 _SPELLINGS = [
     re.compile(spelling + _TIME, re.IGNORECASE)
     for spelling in (

@@ -67,7 +67,7 @@ class Dates:
 
     def is_plainly_date(self) -> Flags:
         either = self._days(month_first=False)[1] | self._days(month_first=True)[1]
-        return either & ~self._each(lambda form: form.could_be_code).astype(bool)
+        return np.logical_and(either, self._each(lambda form: not form.could_be_code))
 
     def _days(self, *, month_first: bool) -> tuple[Integers, Flags]:
         swapped = self._is_swappable & month_first

@@ -86,7 +86,7 @@ class Numbers:
         values, valid = self._scaled(scale, precision, convention, unit)
         if values.dtype == object:
             valid &= abs(values) < 10**precision
-            unscaled = pa.array(np.where(valid, values, None), pa.decimal128(precision, 0))
+            unscaled = pa.array(np.where(valid, values, 0), pa.decimal128(precision, 0), mask=~valid)
             return unscaled.view(pa.decimal128(precision, scale))
         low_and_high_words = np.stack([values, values >> 63], axis=1)
         return from_numbers(low_and_high_words, valid, pa.decimal128(precision, scale))
@@ -135,7 +135,7 @@ class Numbers:
         factors = [sign * 10 ** max(shift or 0, 0) for sign, shift in zip(signs, shifts, strict=True)]
         values = values * np.array(factors, dtype).take(codes)
         if any(shift and shift < 0 for shift in shifts):
-            divisors = np.array([10 ** -min(shift or 0, 0) for shift in shifts], dtype).take(codes)
+            divisors: NDArray[Any] = np.array([10 ** -min(shift or 0, 0) for shift in shifts], dtype).take(codes)
             valid &= values % divisors == 0
             values = values // divisors
         return values, valid

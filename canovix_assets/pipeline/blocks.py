@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.long_tables import closing_notes
@@ -26,7 +27,7 @@ class Block:
     columns: list[Distinct]
     #: Cells that stand under no header, by their index in the sheet.
     surplus: dict[int, Distinct]
-    field_counts: Integers
+    field_counts: NDArray[np.integer]
     is_last: bool
     _repaired: dict[int, tuple[pa.Array, Flags]] = field(default_factory=dict)
 
@@ -81,4 +82,4 @@ class Block:
         last_rows = np.arange(max(end - _CLOSING_ROWS, 0), end)
         own_columns = self.columns[: len(self.located.positions)]
         notes = closing_notes([column.take(last_rows) for column in own_columns]) if end else 0
-        return np.arange(len(self.rows)) >= end - notes
+        return np.arange(len(self.rows)) >= int(end) - notes

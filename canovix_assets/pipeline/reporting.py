@@ -134,7 +134,7 @@ def _warnings(
     skipped: SkippedByFile,
 ) -> Iterator[str]:
     for total in (total for total in totals if not total.agrees):
-        yield f"The file's total for {total.column} is {total.stated:,f}, but the served rows add up to {total.computed:,f}."
+        yield f"The stated total of {total.column} is {total.stated:,f}, but the rows add up to {total.computed:,f}."
     for header in drift["new_columns"]:
         yield f"The column {mask_text(header, load.recipe.surroundings.secret)!r} is not declared, so it is not served."
     for name, values in drift["vanished"].items():

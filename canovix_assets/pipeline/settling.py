@@ -14,7 +14,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.pipeline.casting import Recipe
 from canovix_assets.pipeline.choosing import Chosen
-from canovix_assets.pipeline.long_totals import find_totals
+from canovix_assets.pipeline.long_totals import Collapsed, find_totals
 from canovix_assets.pipeline.planner import Planner, Plans, settle
 from canovix_assets.pipeline.resuming import finished_blocks, note_finished
 from canovix_assets.pipeline.staging import Rulings, Staged, Stager
@@ -95,7 +95,7 @@ class Settlement:
         raise Refused("Its totals and its column types contradict each other. Declare the columns' types.")
 
     def _find_totals(self) -> None:
-        collapsed = defaultdict(list)
+        collapsed: defaultdict[Chosen, list[Collapsed]] = defaultdict(list)
         for table, staged in self.blocks:
             collapsed[table] += [staged.collapsed] if staged.collapsed else []
         for table, blocks in collapsed.items():

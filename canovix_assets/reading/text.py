@@ -114,8 +114,8 @@ class TextReader:
             fault = in_block
         row = span.first_row + text.count(b"\n", 0, fault.start)
         return (
-            f"Near row {row:,}, the byte 0x{fault.object[fault.start]:02X} is not {encoding}, so the file is damaged or "
-            "mixes encodings. If it is all in another one, name that in `format: {encoding: ...}`."
+            f"Near row {row:,}, the byte 0x{fault.object[fault.start]:02X} is not {encoding}, so the file is damaged "
+            "or mixes encodings. If it is all in another one, name that in `format: {encoding: ...}`."
         )
 
 
