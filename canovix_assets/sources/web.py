@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from importlib.metadata import version
 from typing import TypeVar
 from urllib.request import getproxies, proxy_bypass
 
@@ -19,7 +18,9 @@ from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import is_among, public_addresses, web_url
 from canovix_assets.sources.pacing import Pace
 
+USER_AGENT = "Canovix (open-data loader)"
 ATTEMPTS = 4
+SHORTEST_WAIT = 0.2
 MAX_REDIRECTS = 10
 CONNECT_SECONDS, READ_SECONDS = 15, 120
 
@@ -51,7 +52,7 @@ class Web:
             raise ConfigError(f"CANOVIX_PORTAL_URL must be an http(s) URL, not {self.settings.portal_url!r}.") from None
 
     def retrying(self, attempt: Callable[[], T]) -> T:
-        first_wait = max(self.settings.portal_delay / 2, 0.1)
+        first_wait = max(self.settings.portal_delay / 2, SHORTEST_WAIT)
         retrier = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(Hiccup),
             wait=tenacity.wait_exponential(multiplier=first_wait, max=60) + tenacity.wait_random(0, first_wait / 2),
@@ -92,7 +93,7 @@ class Web:
 
     def _client(self) -> httpx.Client:
         # Uncompressed, so that the length of a file can be checked against what was announced.
-        return httpx.Client(verify=_tls(), headers={"User-Agent": _user_agent(), "Accept-Encoding": "identity"})
+        return httpx.Client(verify=_tls(), headers={"User-Agent": USER_AGENT, "Accept-Encoding": "identity"})
 
     def _send(self, client: httpx.Client, method: str, url: httpx.URL) -> httpx.Response:
         is_own = self.own_url is not None and is_among(url, [web_url(self.own_url)])
@@ -126,11 +127,6 @@ def _is_proxied(url: httpx.URL) -> bool:
 @cache
 def _tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
-
-
-@cache
-def _user_agent() -> str:
-    return f"Canovix/{version('canovix')} (open-data loader)"
 
 
 def status_text(response: httpx.Response) -> str:
