@@ -1,6 +1,7 @@
 """The faults that Canovix reports to its users. Anything else that is raised is a bug."""
 
 import errno
+import os
 from collections.abc import Mapping, Sequence
 
 
@@ -43,6 +44,16 @@ _WAYS_OUT = {
     errno.EROFS: "Run the command where it can write, or point CANOVIX_HOME elsewhere.",
     errno.EACCES: "Check who owns it, or point CANOVIX_HOME elsewhere.",
 }
+
+
+def describe_bug(bug: Exception) -> str:
+    """A message for a fault that nothing expected. With CANOVIX_DEBUG set, the fault itself is raised instead."""
+    if os.environ.get("CANOVIX_DEBUG"):
+        raise bug
+    return (
+        f"Canovix met a fault of its own ({type(bug).__name__}: {str(bug)[:300]}). "
+        "Run the command again with CANOVIX_DEBUG=1, and report what it prints."
+    )
 
 
 def describe_system_fault(fault: OSError | MemoryError) -> str:

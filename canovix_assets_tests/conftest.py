@@ -12,8 +12,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from canovix_assets.cli.main import main
+from canovix_assets.cli.main import run as run_command
 from canovix_assets.config.loading import find_config
+from canovix_assets.ingestion.ingest import ingest
+from canovix_assets.ingestion.options import Options
 from canovix_assets.store.connection import connect
 from canovix_assets.store.home import Home
 
@@ -35,6 +37,7 @@ def _isolated_settings(dead_url, tmp_path_factory):
         patch.setenv("CANOVIX_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("CANOVIX_PORTAL_URL", dead_url)
         patch.setenv("CANOVIX_PORTAL_DELAY", "0")
+        patch.setenv("CANOVIX_DEBUG", "1")
         yield
 
 
@@ -60,6 +63,9 @@ class Project:
         keys = {"source": {"path": f"data/{dataset_id}/*"}, **keys}
         self.write(f"{dataset_id}.yaml", yaml.safe_dump(keys, allow_unicode=True, sort_keys=False))
         return find_config(self.configs, dataset_id)
+
+    def ingest(self, dataset_id, **options):
+        return ingest(self.home, find_config(self.configs, dataset_id), Options(**options))
 
     def query(self, sql):
         with connect(self.home, sql) as connection:
@@ -96,7 +102,7 @@ def cli(project, monkeypatch, capfd):
         monkeypatch.setattr(sys, "argv", ["canovix", *map(str, arguments)])
         capfd.readouterr()
         with pytest.raises(SystemExit) as stop:
-            main()
+            run_command()
         return Result(stop.value.code or 0, *capfd.readouterr())
 
     return run

@@ -1,7 +1,10 @@
 """The `canovix` command."""
 
+import atexit
 import errno
+import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -9,8 +12,16 @@ import sys
 import typer
 
 from canovix_assets.cli import commands
-from canovix_assets.cli.output import note
-from canovix_assets.errors import CanovixError, describe_system_fault
+from canovix_assets.cli.output import harmless, note
+from canovix_assets.errors import CanovixError, describe_bug, describe_system_fault
+
+
+class _WithoutPandas:
+    """Arrow and DuckDB import pandas if they can, which takes longer than many commands. No command uses it."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the canovix command does not load pandas", name=name)
 
 
 def build_app() -> typer.Typer:
@@ -22,6 +33,22 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    """Run the command as a process of its own, which can skip what a library's host could not."""
+    sys.meta_path.insert(0, _WithoutPandas())
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Importing makes many objects and no garbage, and at the exit nothing is worth collecting.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        run()
+    except Exception as bug:
+        sys.exit(harmless(describe_bug(bug)))
+
+
+def run() -> None:
     try:
         try:
             build_app()()

@@ -1,6 +1,5 @@
 """How commands present results: readable tables, or JSON and CSV for machines. Results go to stdout."""
 
-import csv
 import json
 import math
 import re
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from duckdb import DuckDBPyConnection
 
 #: A table is for reading. Longer results are for `--format csv` or `json`, which are never cut.
@@ -83,9 +83,12 @@ def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None
 
 
 def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
+    if form is Format.CSV:
+        relation = connection.sql(sql)
+        return None if relation is None else _stream_csv(relation.to_arrow_reader(100_000))
     result = connection.execute(sql)
     names = [column[0] for column in result.description or ()]
-    print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
+    return print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
 
 
 def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: Format) -> None:
@@ -106,9 +109,20 @@ def _print_json_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> 
 
 
 def _print_csv(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(names)
-    writer.writerows(map(as_text, row) for row in rows)
+    import pyarrow as pa
+
+    shape = pa.schema([(name, pa.string()) for name in names])
+    texts = ([None if value is None else as_text(value) for value in row] for row in rows)
+    chunks = iter(lambda: list(islice(texts, 10_000)), [])
+    batches = (pa.record_batch([list(column) for column in zip(*chunk, strict=True)], schema=shape) for chunk in chunks)
+    _stream_csv(pa.RecordBatchReader.from_batches(shape, batches))
+
+
+def _stream_csv(reader: "pa.RecordBatchReader") -> None:
+    from canovix_assets.exports.writers import stream
+
+    for chunk in stream(reader, "csv"):
+        sys.stdout.write(harmless(chunk.decode()) if sys.stdout.isatty() else chunk.decode())
 
 
 def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -125,6 +139,9 @@ def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     for row in shown[:TABLE_ROWS]:
         table.add_row(*(Text(harmless(as_text(value))) for value in row))
     # Squeezing many columns into the terminal would cut numbers in two.
-    Console(width=None if sys.stdout.isatty() and len(names) <= 4 else 100_000).print(table)
+    console = Console(width=None if sys.stdout.isatty() and len(names) <= 4 else 100_000)
+    with console.capture() as drawn:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
     if len(shown) > TABLE_ROWS:
         note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")

@@ -42,9 +42,8 @@ def read_datasets(connection: Connection, ids: Collection[str] | None = None) ->
     # Sorted here, because a database's collation may order `2024-03` and `2024-Q1` differently.
     for row in sorted(rows, key=lambda row: row.key):
         served, latest = current.get(row.served_run_id), current.get(row.latest_run_id)
-        releases[row.dataset_id].append(
-            Release(row.key, row.file_ids, row.licence, row.publisher, row.package, row.archived_at, served, latest)
-        )
+        origin = row.licence, row.publisher, row.package
+        releases[row.dataset_id].append(Release(row.key, row.file_ids, *origin, row.archived_at, served, latest))
     found = connection.execute(select(schema.datasets).where(among(schema.datasets.c.id, ids)))
     return [StoredDataset(**row._asdict(), releases=releases[row.id]) for row in sorted(found, key=lambda row: row.id)]
 
@@ -75,6 +74,12 @@ def dataset(home: Home, dataset_id: str) -> StoredDataset:
         nearest = difflib.get_close_matches(dataset_id, connection.scalars(select(schema.datasets.c.id)).all(), 8, 0)
     choices = f" The nearest that are loaded: {', '.join(nearest)}." if nearest else ""
     raise ConfigError(f"No dataset {dataset_id!r} is loaded in {home.path}; `canovix ingest` loads one.{choices}")
+
+
+def removed(home: Home) -> set[str]:
+    """Datasets that were taken down. Their configs may remain, but only a person's own ingest loads one again."""
+    with home.read() as connection:
+        return set(connection.scalars(select(schema.state.c.dataset_id).filter_by(key="removed")))
 
 
 def runs(home: Home, dataset_id: str) -> list[Run]:

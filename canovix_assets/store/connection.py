@@ -60,3 +60,17 @@ def _views(home: Home, ledger: Connection, words: set[str] | None) -> Iterator[t
         for name in meta.LEDGER_TABLES:
             if words is None or name in words:
                 yield "meta", name, meta.ledger_sql(ledger, name)
+
+
+def missing_table_hint(home: Home, sql: str) -> str | None:
+    """DuckDB suggests only among the views that were made, so a wrong name is explained from the ledger."""
+    for schema_name, name in re.findall(r'\b(silver|releases|quarantine|records|changes)"?\."?(\w+)', sql.lower()):
+        stored = catalog.dataset(home, name)
+        with home.read() as ledger:
+            views = dataset_views(home, stored, catalog.read_derived(ledger, schema.derived.c.dataset_id == name))
+        if schema_name not in views:
+            why = "History needs a `key` and `releases: snapshot`." if stored.published else "No load is published."
+            return f"There is no table {schema_name}.{name}. {why} See `canovix quality {name}`."
+    if loose := catalog.datasets(home, re.findall(r'\b(?:from|join)\s+"?(\w+)\b(?!"?\.)', sql.lower())):
+        return f"A table's name starts with its schema: silver.{loose[0].id}"
+    return None

@@ -39,14 +39,15 @@ def publish(
     for file in new:
         sync(file)
     folder = f"derived/{dataset_id or '_home'}/{step}-{secrets.token_hex(8)}"
-    moved = dict(zip(new, move_in(home.path, folder, new) if new else [], strict=True))
-    parts = {name: [moved[f] if isinstance(f, Path) else f for f in files] for name, files in tables.items()}
-    with home.write() as connection:
-        if dataset_id and not connection.scalar(select(schema.datasets.c.id).filter_by(id=dataset_id)):
-            raise Unavailable(f"The dataset {dataset_id!r} was removed while its {step} was being built.")
-        number = _supersede(connection, step, dataset_id)
-        build = Derived(number, step, dataset_id, fingerprint, dict(note or {}), parts, schema.now(), None)
-        connection.execute(schema.derived.insert(), vars(build))
+    with home.files_lock(shared=True):
+        moved = dict(zip(new, move_in(home.path, folder, new) if new else [], strict=True))
+        parts = {name: [moved[f] if isinstance(f, Path) else f for f in files] for name, files in tables.items()}
+        with home.write() as connection:
+            if dataset_id and not connection.scalar(select(schema.datasets.c.id).filter_by(id=dataset_id)):
+                raise Unavailable(f"The dataset {dataset_id!r} was removed while its {step} was being built.")
+            number = _supersede(connection, step, dataset_id)
+            build = Derived(number, step, dataset_id, fingerprint, dict(note or {}), parts, schema.now(), None)
+            connection.execute(schema.derived.insert(), vars(build))
     warehouse.refresh(home)
     return build
 

@@ -1,6 +1,6 @@
 """The ledger's entries, as the rest of Canovix sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -31,38 +31,38 @@ class SourceFile:
     fetched_at: datetime
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Run:
     """One finished attempt to load a release."""
 
     id: str
     #: Rises in the order that runs were committed.
-    sequence: int
+    sequence: int = 0
     dataset_id: str
     release: str
     #: `failed` is the gate's verdict; a `refused` run could not read its files.
     status: Literal["published", "failed", "refused"]
-    reason: str | None
+    reason: str | None = None
     #: A digest of all that affects the rows, and of the part of that which every release shares.
     identity: str
     rules: str
     partial: bool
-    accepted: bool
+    accepted: bool = False
     origin: str
     pipeline_version: str
     started_at: datetime
     finished_at: datetime
     #: When it ceased to be both its release's served run and its latest.
-    superseded_at: datetime | None
-    pruned: bool
-    source_rows: int | None
-    rows_served: int | None
-    rows_rejected: int | None
-    rows_set_aside: int | None
+    superseded_at: datetime | None = None
+    pruned: bool = False
+    source_rows: int | None = None
+    rows_served: int | None = None
+    rows_rejected: int | None = None
+    rows_set_aside: int | None = None
     file_ids: list[str]
-    columns: list[dict[str, Any]]
-    silver: list[Part]
-    quarantine: list[Part]
+    columns: list[dict[str, Any]] = field(default_factory=list)
+    silver: list[Part] = field(default_factory=list)
+    quarantine: list[Part] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,12 @@ class StoredDataset:
     @property
     def latest(self) -> list[Run]:
         return [release.latest for release in self.releases if release.latest]
+
+    @property
+    def quarantined(self) -> list[Run]:
+        """The runs behind the quarantine: each release's latest, unless that could not even be read."""
+        runs = (r.latest if r.latest and r.latest.quarantine else r.served for r in self.releases)
+        return [run for run in runs if run]
 
     @property
     def licence(self) -> str | None:

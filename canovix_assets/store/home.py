@@ -18,6 +18,10 @@ from canovix_assets.store.locks import advisory_lock, file_lock
 from canovix_assets.store.versions import make_current
 
 
+def raw_name(checksum: str) -> str:
+    return f"raw/{checksum[:2]}/{checksum}"
+
+
 class Home:
     def __init__(self, path: Path, database_url: str | None = None) -> None:
         self.path = path.absolute()
@@ -49,6 +53,14 @@ class Home:
             return file_lock(self.path / "locks", name, shared)
         return advisory_lock(self.engine, name, shared)
 
+    def dataset_lock(self, dataset_id: str, shared: bool = False) -> AbstractContextManager[None]:
+        """Loads of single releases share it. What touches every release holds it alone."""
+        return self.lock(f"dataset {dataset_id}", shared)
+
+    def files_lock(self, shared: bool = False) -> AbstractContextManager[None]:
+        """Whoever deletes published files holds it alone. It is taken after a dataset's lock, never before."""
+        return self.lock("files", shared)
+
     @cached_property
     def secret(self) -> bytes:
         """Keys the masking of personal numbers."""
@@ -62,8 +74,12 @@ class Home:
         with tempfile.TemporaryDirectory(dir=self.path / "scratch", ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
+    def work_folder(self, dataset_id: str) -> Path:
+        """Unfinished loads. It belongs to whoever holds the dataset's lock, and outlives a kill."""
+        return self.path / "work" / dataset_id
+
     def raw_path(self, checksum: str) -> Path:
-        return self.path / "raw" / checksum[:2] / checksum
+        return self.path / raw_name(checksum)
 
     def paths(self, parts: Iterable[Part]) -> list[Path]:
         return [self.path / part.path for part in parts]

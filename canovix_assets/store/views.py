@@ -93,7 +93,7 @@ def quarantine_sql(root: Root, runs: Sequence[Run], with_key: bool = False) -> s
 
 def dataset_views(root: Root, stored: StoredDataset, builds: Iterable[Derived]) -> dict[str, str]:
     """Each of a dataset's views, by schema."""
-    views = {"quarantine": quarantine_sql(root, stored.latest)} if stored.latest else {}
+    views = {"quarantine": quarantine_sql(root, stored.quarantined)} if stored.latest else {}
     if stored.published:
         views |= {"silver": silver_sql(root, stored), "releases": rows_sql(root, stored.published)}
     for build in builds:

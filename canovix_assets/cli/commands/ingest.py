@@ -1,0 +1,125 @@
+"""`canovix ingest`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
+from canovix_assets.cli.progress import progress_bar
+from canovix_assets.errors import ConfigError
+
+if TYPE_CHECKING:
+    from canovix_assets.config.dataset import Dataset
+    from canovix_assets.ingestion.options import Options, Outcome
+    from canovix_assets.settings import Settings
+    from canovix_assets.store.home import Home
+
+app = typer.Typer()
+_COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside")
+
+
+@app.command()
+def ingest(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", show_default=False)] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every dataset that has a config.")] = False,
+    file: Annotated[str | None, typer.Option(help="A path or URL that replaces the release's files.")] = None,
+    release: Annotated[str | None, typer.Option(help="Only this release, such as 2024-03.")] = None,
+    partial: Annotated[bool, typer.Option("--partial", help="The release is known to lack rows.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Fetch and load even if nothing has changed.")] = False,
+    accept: Annotated[bool, typer.Option("--accept", help="Publish even if the gate fails.")] = False,
+    as_json: JsonFlag = False,
+    form: FormatOption = None,
+) -> None:
+    """Load what is new or changed."""
+    if every == bool(ids):
+        raise ConfigError("Name the datasets to load, or give --all. `canovix list` shows them.")
+    if file and len(ids or ()) != 1:
+        raise ConfigError("--file belongs to one dataset: canovix ingest ID --file FILE")
+    from canovix_assets.ingestion.options import Options
+    from canovix_assets.settings import Settings
+    from canovix_assets.store import catalog
+    from canovix_assets.store.home import Home
+
+    settings = Settings.from_environment()
+    datasets, faults = _chosen_configs(settings, ids)
+    home = Home.open(settings)
+    removed = catalog.removed(home) if every else set()
+    datasets = [dataset for dataset in datasets if dataset.id not in removed]
+    is_partial = partial if partial or release or file else None
+    options = Options(release, file, is_partial, force, accept, progress=progress_bar, note=note)
+    all_ok = _ingest_all(home, settings, datasets, options, chosen(as_json, form), faults)
+    if faults:
+        raise ConfigError("\n".join(map(str, faults)))
+    raise typer.Exit(0 if all_ok else 1)
+
+
+def _chosen_configs(settings: "Settings", ids: Sequence[str] | None) -> tuple[list["Dataset"], list[ConfigError]]:
+    from canovix_assets.config.loading import find_config, load_configs
+    from canovix_assets.ingestion.rules import upstream_first
+
+    if ids:
+        datasets, faults = [find_config(settings.configs, name) for name in dict.fromkeys(ids)], []
+    else:
+        configs = load_configs(settings.configs)
+        datasets, faults = list(configs.datasets.values()), list(configs.broken.values())
+    if not datasets and not faults:
+        raise ConfigError(f"There are no configs in {settings.configs}. `canovix init` lays out a project with some.")
+    return upstream_first(datasets), faults
+
+
+def _ingest_all(
+    home: "Home",
+    settings: "Settings",
+    datasets: Sequence["Dataset"],
+    options: "Options",
+    form: Format,
+    faults: list[ConfigError],
+) -> bool:
+    from canovix_assets.alerts.delivery import deliver
+    from canovix_assets.ingestion.ingest import ingest as ingest_dataset
+
+    outcomes = []
+    for dataset in datasets:
+        try:
+            outcomes += (made := ingest_dataset(home, dataset, options, settings))
+        except ConfigError as fault:
+            faults.append(fault)
+        else:
+            _tell(made, form)
+    deliver(home, settings)
+    if form is not Format.TABLE:
+        print_records([_record(outcome) for outcome in outcomes], form)
+    return all(outcome.ok for outcome in outcomes)
+
+
+def _tell(outcomes: Sequence["Outcome"], form: Format) -> None:
+    unchanged = [outcome for outcome in outcomes if outcome.status == "unchanged"]
+    if form is Format.TABLE and len(unchanged) > 1:
+        say(f"{unchanged[0].dataset_id}: {len(unchanged)} releases unchanged")
+    for outcome in outcomes:
+        if not outcome.ok:
+            note(_line(outcome))
+        elif form is Format.TABLE and (outcome.status == "published" or len(unchanged) == 1):
+            say(_line(outcome))
+
+
+def _line(outcome: "Outcome") -> str:
+    name, run = f"{outcome.dataset_id} {outcome.release or ''}".strip(), outcome.run
+    if outcome.status == "published" and run:
+        counts = f"{run.rows_served:,} rows served, {run.rows_rejected:,} rejected, {run.rows_set_aside:,} set aside"
+        return f"{name}: published. {counts}." + (f" Accepted despite the gate: {run.reason}" if run.accepted else "")
+    if outcome.status == "failed":
+        return (
+            f"{name}: failed the gate, so it is not served. {outcome.reason}\n"
+            f"  See `canovix quality {outcome.dataset_id} --release {outcome.release} --latest` and the table "
+            f"quarantine.{outcome.dataset_id}; --accept publishes it anyway."
+        )
+    return f"{name}: {outcome.status}. {outcome.reason or ''}".strip()
+
+
+def _record(outcome: "Outcome") -> dict[str, object]:
+    run = outcome.run
+    facts = {"dataset": outcome.dataset_id, "release": outcome.release, "status": outcome.status}
+    counts = {name: getattr(run, name, None) for name in _COUNTS}
+    return {**facts, "run_id": run and run.id, **counts, "reason": outcome.reason}

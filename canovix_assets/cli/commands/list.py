@@ -1,0 +1,65 @@
+"""`canovix list`."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records
+
+if TYPE_CHECKING:
+    from canovix_assets.config.loading import Configs
+    from canovix_assets.store.entries import StoredDataset
+
+app = typer.Typer()
+_IN_TABLE = ("id", "status", "kind", "release", "releases", "rows", "title")
+
+
+@app.command("list")
+def list_datasets(as_json: JsonFlag = False, form: FormatOption = None) -> None:
+    """List the datasets, with what each serves."""
+    from canovix_assets.config.loading import load_configs
+    from canovix_assets.settings import Settings
+    from canovix_assets.store import catalog
+    from canovix_assets.store.home import Home
+
+    settings = Settings.from_environment()
+    configs = load_configs(settings.configs)
+    home = Home.open(settings)
+    stored = {dataset.id: dataset for dataset in catalog.datasets(home)}
+    ids = sorted({*configs.datasets, *configs.broken, *stored} - catalog.removed(home))
+    entries = [_entry(name, configs, stored.get(name)) for name in ids]
+    form = chosen(as_json, form)
+    if form is Format.TABLE and not entries:
+        return note(f"There are no configs in {settings.configs}. `canovix init` lays out a project with some.")
+    print_records(
+        [{name: entry[name] for name in _IN_TABLE} for entry in entries] if form is Format.TABLE else entries, form
+    )
+    for fault in configs.broken.values():
+        note(str(fault))
+    return None
+
+
+def _entry(dataset_id: str, configs: "Configs", stored: "StoredDataset | None") -> dict[str, object]:
+    config, served = configs.datasets.get(dataset_id), stored.served if stored else []
+    # An append dataset's releases overlap, so only a query can count its rows.
+    overlaps = stored and stored.kind == "append" and stored.key and len(served) > 1
+    return {
+        "id": dataset_id,
+        "title": config.title if config else stored and stored.title,
+        "status": "broken config" if dataset_id in configs.broken else _status(stored, has_config=bool(config)),
+        "kind": stored.kind if stored else config and config.kind.value,
+        "release": served[-1].release if served else None,
+        "releases": len(stored.published) if stored else 0,
+        "rows": sum(run.rows_served or 0 for run in served) if served and not overlaps else None,
+        "loaded_at": max((run.finished_at for run in served), default=None),
+        "licence": stored.licence if stored else config and config.licence,
+        "publisher": stored.publisher if stored else config and config.publisher,
+    }
+
+
+def _status(stored: "StoredDataset | None", has_config: bool) -> str:
+    if not stored or not stored.latest:
+        return "not loaded"
+    if failed := [run.release for run in stored.latest if run.status != "published"]:
+        return f"failed: {', '.join(failed)}" if len(failed) < 3 else f"failed: {len(failed)} releases"
+    return "ok" if has_config else "no config"

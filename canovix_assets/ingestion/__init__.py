@@ -1,0 +1,1 @@
+"""From a dataset's source to its published releases."""

@@ -1,0 +1,51 @@
+"""What an ingest is asked to do, and what came of it."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from canovix_assets.errors import CanovixError, Refused, describe_system_fault
+from canovix_assets.store.entries import Run
+
+#: Given a description and a total, it yields a function to call with each amount that is finished.
+Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+def no_progress(description: str, total: int) -> AbstractContextManager[Callable[[int], None]]:
+    return nullcontext(lambda amount: None)
+
+
+@dataclass(frozen=True)
+class Options:
+    release: str | None = None
+    #: A path or URL that replaces the release's files.
+    file: str | None = None
+    #: None leaves an edition as partial or complete as it was when last loaded.
+    partial: bool | None = None
+    force: bool = False
+    accept: bool = False
+    origin: str = "cli"
+    progress: Progress = no_progress
+    #: Told of what was left out, and why.
+    note: Callable[[str], None] = lambda text: None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    dataset_id: str
+    #: None when the source could not even be listed.
+    release: str | None
+    #: `withheld` passed under an edited config, but another release did not.
+    status: Literal["published", "unchanged", "failed", "refused", "withheld", "unavailable"]
+    run: Run | None = None
+    reason: str | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.status in ("published", "unchanged")
+
+    @classmethod
+    def of_fault(cls, dataset_id: str, release: str | None, fault: CanovixError | OSError | MemoryError) -> Self:
+        reason = str(fault) if isinstance(fault, CanovixError) else describe_system_fault(fault)
+        return cls(dataset_id, release, "refused" if isinstance(fault, Refused) else "unavailable", reason=reason)

@@ -1,0 +1,65 @@
+"""All that decides a dataset's rows, apart from its files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.ingestion.editions import Edition
+from canovix_assets.pipeline.identity import rules_fingerprint
+from canovix_assets.semantics.lookups import data_files, upstream_datasets
+from canovix_assets.sources.offer import digest
+from canovix_assets.store import catalog, raw
+from canovix_assets.store.entries import StoredDataset
+from canovix_assets.store.home import Home
+from canovix_assets.store.views import silver_sql
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def upstream_first(datasets: Sequence[Dataset]) -> list[Dataset]:
+    upstream = {name for dataset in datasets for name in upstream_datasets(dataset)}
+    return sorted(datasets, key=lambda dataset: dataset.id not in upstream)
+
+
+@dataclass(frozen=True)
+class Rules:
+    home: Home
+    dataset: Dataset
+    #: Where label files are: beside the config, or where a rebuild has restored them.
+    config_folder: Path
+    #: The datasets that values are looked up in, as they stood when the load began.
+    upstream: dict[str, StoredDataset]
+    fingerprint: str
+
+    @classmethod
+    def of(cls, home: Home, dataset: Dataset, config_folder: Path | None = None) -> Self:
+        folder = config_folder or dataset.file.parent
+        names = [name for name in upstream_datasets(dataset) if name != dataset.id]
+        upstream = {stored.id: stored for stored in catalog.datasets(home, names) if stored.served} if names else {}
+        looked_up = [run.identity for stored in upstream.values() for run in stored.served]
+        return cls(home, dataset, folder, upstream, digest(rules_fingerprint(dataset, folder), looked_up))
+
+    def identity(self, edition: Edition, partial: bool) -> str:
+        return digest(self.fingerprint, edition.release, edition.file_ids, partial)
+
+    def lookup(self, dataset_id: str) -> "pa.Table | None":
+        if dataset_id not in self.upstream:
+            return None
+        from canovix_assets.store.connection import bare
+
+        with bare(self.home) as connection:
+            return connection.execute(silver_sql(self.home, self.upstream[dataset_id])).to_arrow_table()
+
+    def archive_inputs(self) -> dict[str, Any]:
+        """Keep the user's label and alias files too, so that a rebuild needs nothing outside the home."""
+        own = [path for path in data_files(self.dataset, self.config_folder) if path.is_relative_to(self.config_folder)]
+        files = {}
+        for path in own:
+            with self.home.scratch() as staging:
+                files[str(path.relative_to(self.config_folder))] = raw.copy_in(self.home, path, staging)
+        raw.make_durable(self.home, list(files.values()))
+        lookups = {name: [run.id for run in stored.served] for name, stored in self.upstream.items()}
+        return {"files": files, "lookups": lookups}
