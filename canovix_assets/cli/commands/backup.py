@@ -1,0 +1,30 @@
+"""`canovix backup` and `restore`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from canovix_assets.cli.output import say
+from canovix_assets.cli.progress import progress_bar
+
+app = typer.Typer()
+
+
+@app.command()
+def backup(folder: Annotated[Path, typer.Argument(help="A new folder, or an earlier backup to update.")]) -> None:
+    """Copy the home as it is at one moment. Loads can go on meanwhile."""
+    from canovix_assets.maintenance.copying import back_up
+    from canovix_assets.store.home import Home
+
+    say(f"Backed up the ledger and {back_up(Home.open(), folder, progress_bar):,} new files to {folder}.")
+
+
+@app.command()
+def restore(folder: Annotated[Path, typer.Argument(help="A folder that `canovix backup` wrote.")]) -> None:
+    """Bring a backup back, into a new or empty home."""
+    from canovix_assets.maintenance import copying
+    from canovix_assets.store.home import Home
+
+    home = Home.open()
+    say(f"Restored the ledger and {copying.restore(folder, home, progress_bar):,} files to {home.path}.")

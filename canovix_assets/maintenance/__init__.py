@@ -1,0 +1,1 @@
+"""Looking after a home: checking, rebuilding, pruning, removing and backing up."""

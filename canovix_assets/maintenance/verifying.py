@@ -1,0 +1,112 @@
+"""Checking every file against its checksum, and every run against its counts."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import duckdb
+
+from canovix_assets.ingestion.options import Progress, no_progress
+from canovix_assets.maintenance.holdings import Holding, holdings
+from canovix_assets.store import catalog, schema
+from canovix_assets.store.connection import bare
+from canovix_assets.store.entries import Run
+from canovix_assets.store.files import checksum_of
+from canovix_assets.store.home import Home
+from canovix_assets.store.ledger import LEDGER_FILE
+from canovix_assets.store.views import parquet_sql
+
+_OUTCOMES = ("rows_served", "rows_rejected", "rows_set_aside", "padding_rows_dropped")
+
+
+@dataclass(frozen=True)
+class Damage:
+    dataset_id: str
+    what: str
+    path: str | None
+    problem: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    files: int
+    runs: int
+    damage: list[Damage]
+
+
+def verify(home: Home, ids: Collection[str] | None = None, progress: Progress = no_progress) -> Verdict:
+    with home.files_lock(shared=True):
+        with home.read() as ledger:
+            held = holdings(ledger, ids)
+            runs = catalog.read_runs(ledger, catalog.among(schema.runs.c.dataset_id, ids))
+        damage = [*_check_ledger(home), *_check_files(home, held, progress)]
+        unreadable = {found.path for found in damage}
+        with bare(home) as connection:
+            for run in runs:
+                is_whole = not run.pruned and unreadable.isdisjoint(p.path for p in run.silver + run.quarantine)
+                damage += _check_run(home, run, connection if is_whole else None)
+    return Verdict(len({holding.path for holding in held}), len(runs), damage)
+
+
+def _check_ledger(home: Home) -> Iterator[Damage]:
+    if home.engine.name == "sqlite":
+        with home.read() as ledger:
+            problems = ledger.exec_driver_sql("PRAGMA integrity_check").scalars().all()
+        if problems != ["ok"]:
+            yield Damage("", "the ledger", LEDGER_FILE, "; ".join(problems[:3]), "Restore a backup.")
+
+
+def _check_files(home: Home, held: list[Holding], progress: Progress) -> list[Damage]:
+    checksums = {holding.path: holding.checksum for holding in held}
+    problems = {}
+    with ThreadPoolExecutor(os.cpu_count()) as pool, progress("Verifying", len(checksums)) as advance:
+        for path, problem in zip(
+            checksums, pool.map(lambda p: _problem(home, p, checksums[p]), checksums), strict=True
+        ):
+            problems[path] = problem
+            advance(1)
+    return [Damage(h.dataset_id, h.role, h.path, found, _remedy(h)) for h in held if (found := problems[h.path])]
+
+
+def _problem(home: Home, path: str, checksum: str) -> str | None:
+    try:
+        return None if checksum_of(home.path / path) == checksum else "does not match its checksum"
+    except FileNotFoundError:
+        return "is missing"
+    except OSError as fault:
+        return f"cannot be read ({fault.strerror})"
+
+
+def _remedy(holding: Holding) -> str:
+    if holding.path.startswith("raw/"):
+        return f"Copy it from a backup, or fetch it again with `canovix ingest {holding.dataset_id} --force`."
+    return f"Run `canovix rebuild {holding.dataset_id}".strip() + "`."
+
+
+def _check_run(home: Home, run: Run, connection: duckdb.DuckDBPyConnection | None) -> list[Damage]:
+    if run.status == "refused":
+        return []
+    report = catalog.report(home, run)
+    problems = [*_unreconciled(report), *(_miscounted(home, run, report, connection) if connection else ())]
+    what, remedy = f"release {run.release}, run {run.id}", f"Run `canovix rebuild {run.dataset_id}`."
+    return [Damage(run.dataset_id, what, None, problem, remedy) for problem in problems]
+
+
+def _unreconciled(report: Mapping[str, Any]) -> Iterator[str]:
+    for name, counts in [("the load", report), *((file["name"], file) for file in report["files"])]:
+        if (placed := sum(counts[outcome] for outcome in _OUTCOMES)) != counts["source_rows"]:
+            yield f"does not reconcile: {name} has {counts['source_rows']} rows, and {placed} are accounted for"
+
+
+def _miscounted(
+    home: Home, run: Run, report: Mapping[str, Any], connection: duckdb.DuckDBPyConnection
+) -> Iterator[str]:
+    expected = {"served": report["rows_served"], "quarantined": report["rows_rejected"] + report["rows_set_aside"]}
+    for (table, count), parts in zip(expected.items(), (run.silver, run.quarantine), strict=True):
+        if parts:
+            ((held,),) = connection.execute(f"SELECT count(*) FROM {parquet_sql(home, parts)}").fetchall()
+            if held != count:
+                yield f"holds {held} {table} rows, and its report says {count}"
