@@ -13,7 +13,12 @@ from canovix_assets.store.sql import quote_text
 from canovix_assets.store.views import Root, parquet_sql
 
 #: The columns of each derived table, as `name TYPE, …`, so that it can be queried before any step has filled it.
-EMPTY_META: dict[str, str] = {}
+EMPTY_META: dict[str, str] = {
+    "findings": """dataset_id VARCHAR, release VARCHAR, run_id VARCHAR, column_name VARCHAR, error_type VARCHAR,
+        description VARCHAR, total_affected_rows BIGINT, examples VARCHAR, detector VARCHAR""",
+    "analyses": """dataset_id VARCHAR, release VARCHAR, run_id VARCHAR, analysed BOOLEAN, reason VARCHAR,
+        summary VARCHAR, findings BIGINT, faults VARCHAR[]""",
+}
 
 _runs, _releases, _files = schema.runs.c, schema.releases.c, schema.source_files.c
 _TYPES = {"BIGINT": "BIGINT", "BOOLEAN": "BOOLEAN", "DATETIME": "TIMESTAMP", "JSON": "VARCHAR[]"}

@@ -1,0 +1,68 @@
+"""`canovix findings`: the errors that load cleanly."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_rows, say
+
+if TYPE_CHECKING:
+    from canovix_assets.findings.analysis import Analysis
+
+app = typer.Typer()
+
+_FIELDS = ("column", "errorType", "description", "totalAffectedRows", "examples", "detector")
+
+
+@app.command()
+def findings(
+    target: Annotated[str, typer.Argument(metavar="ID|FILE", help="A loaded dataset, or any file.")],
+    release: Annotated[str | None, typer.Option(help="The release to analyse; by default the newest.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Analyse again, even if nothing has changed.")] = False,
+    as_json: JsonFlag = False,
+    form: FormatOption = None,
+) -> None:
+    """Find the error patterns in a dataset's files, as they were published."""
+    analysis = _analyse(target, release, force)
+    if (form := chosen(as_json, form)) is Format.JSON:
+        print_json(analysis.as_json())
+    elif form is Format.CSV and analysis.findings is not None:
+        print_rows(_FIELDS, ([finding[field] for field in _FIELDS] for finding in analysis.findings), form)
+    elif analysis.analysed:
+        _present(analysis)
+    for fault in analysis.faults:
+        note(f"Did not finish: {fault}")
+    if not analysis.analysed:
+        note(f"Not analysed. {analysis.reason}")
+        raise typer.Exit(1)
+
+
+def _analyse(target: str, release: str | None, force: bool) -> "Analysis":
+    # A dataset's id has no dot or slash, and nearly every file's path has one.
+    if not target.isidentifier():
+        from canovix_assets.config.table import TableSpec
+        from canovix_assets.findings.detect import search_file
+
+        if release:
+            raise typer.BadParameter("a file has no releases", param_hint="--release")
+        return search_file(Path(target), TableSpec()).analysis()
+    from canovix_assets.findings.model.settings import ModelSettings
+    from canovix_assets.findings.stored import analyse_dataset
+    from canovix_assets.store import catalog
+    from canovix_assets.store.home import Home
+
+    ModelSettings.from_environment()  # Here a wrong setting is an error. Under Dagster it is only recorded.
+    home = Home.open()
+    return analyse_dataset(home, catalog.dataset(home, target).id, release, force)
+
+
+def _present(analysis: "Analysis") -> None:
+    say(f"Release {analysis.release}: {analysis.summary}" if analysis.release else f"{analysis.summary}")
+    places = {(example["file"], example["sheet"]) for finding in analysis.found for example in finding.examples}
+    for finding in analysis.found:
+        say(f"\n{finding.column}: {finding.error_type}, {finding.rows:,} {'row' if finding.rows == 1 else 'rows'}")
+        say(f"  {finding.description}")
+        for example in finding.examples:
+            place = "".join(f"{name}, " for name in (example["file"], example["sheet"]) if name and len(places) > 1)
+            say(f"    {place}row {example['sourceRow']}: {example['value'] or '(empty)'}")

@@ -1,0 +1,96 @@
+"""A release against the one before it: a change of unit, a figure that leapt, columns that changed places."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pyarrow.compute as pc
+
+from canovix_assets.findings.column import Column, Indexes, Numbers
+from canovix_assets.findings.detectors.spellings import skeletons
+from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.table import Table
+
+_MIN_ROWS = 8
+_MAX_COLUMNS = 40
+#: Few real figures grow or shrink this many times from one release to the next.
+_LEAP = 50
+
+
+def find(table: Table) -> Iterator[Pattern]:
+    if table.previous is None:
+        return
+    previous = table.previous()
+    earlier = {column.name: column for column in previous.samples}
+    shared = [(column, earlier[column.name]) for column in table.samples if column.name in earlier]
+    measures = [(now, then) for now, then in shared if now.is_measure and then.is_measure]
+    for now, then in measures:
+        yield from _rescaled(table, now, then)
+    for label, earlier_label in shared:
+        if _is_label(label) and _is_label(earlier_label):
+            rows, earlier_rows = _matched(table.whole(label), previous.whole(earlier_label))
+            if len(rows) >= max(_MIN_ROWS, table.height / 2):
+                yield from _row_by_row(table, previous, measures[:_MAX_COLUMNS], label, rows, earlier_rows)
+                return
+
+
+def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
+    sizes = [amounts[amounts > 0] for amounts in (np.abs(now.amounts()), np.abs(then.amounts()))]
+    if min(map(len, sizes)) >= _MIN_ROWS:
+        median, before = map(np.median, sizes)
+        if not 1 / _LEAP < median / before < _LEAP:
+            column = table.whole(now)
+            description = f"The median is {median:.4g}, against {before:.4g} in the release before, as in another unit."
+            yield Pattern(column, ErrorType.VALUE, description, column.rows_with(np.abs(column.numbers) > 0))
+
+
+def _is_label(column: Column) -> bool:
+    """Whether each row has its own value, by which it can be found again. A row's number is no such thing."""
+    is_name = column.is_text or (column.heading.is_code and not column.heading.says("crt|index"))
+    return is_name and len(column.values) - 1 == column.filled >= 0.95 * len(column.codes)
+
+
+def _matched(label: Column, earlier: Column) -> tuple[Indexes, Indexes]:
+    """The rows whose label is in both releases, and where each was in the earlier one."""
+    now, then = (skeletons(column.values.combine_chunks()) for column in (label, earlier))
+    codes = pc.index_in(now, then).fill_null(0).to_numpy()[label.codes]
+    places = np.zeros(len(then), np.intp)
+    places[earlier.codes] = np.arange(len(earlier.codes))
+    rows = np.flatnonzero((codes > 0) & (earlier.counts[codes] == 1))
+    return rows, places[codes[rows]]
+
+
+def _row_by_row(
+    table: Table, previous: Table, measures: list[tuple[Column, Column]], label: Column, rows: Indexes, earlier: Indexes
+) -> Iterator[Pattern]:
+    logs = {}
+    for sample, earlier_sample in measures:
+        column = table.whole(sample)
+        now, then = _logs(column.amounts()[rows]), _logs(previous.whole(earlier_sample).amounts()[earlier])
+        step = len(rows) // 5_000 + 1
+        logs[sample] = now[::step].copy(), then[::step].copy()
+        leaps = np.abs(now - then)
+        # Only in a column whose other rows hardly moved.
+        if np.mean(leaps < np.log(2)) >= 0.9 and np.mean(leaps > np.log(5)) <= max(0.01, 2 / len(rows)):
+            description = (
+                f"Values are over {_LEAP} times larger or smaller than for the same {label.name} a release ago."
+            )
+            yield Pattern(column, ErrorType.VALUE, description, rows[leaps > np.log(_LEAP)], [label.heading])
+    for one, other in combinations(logs, 2):
+        if _have_changed_places(*logs[one], *logs[other]):
+            for column, partner in ((one, other), (other, one)):
+                description = (
+                    f"Values follow those of {partner.name} in the release before, as if the two changed places."
+                )
+                yield Pattern(table.whole(column), ErrorType.CONSISTENCY, description, rows, [partner.heading])
+
+
+def _logs(amounts: Numbers) -> Numbers:
+    return np.log(np.where(amounts > 0, amounts, np.nan))
+
+
+def _have_changed_places(one: Numbers, one_before: Numbers, other: Numbers, other_before: Numbers) -> bool:
+    straight = np.abs(one - one_before) + np.abs(other - other_before)
+    crossed = np.abs(one - other_before) + np.abs(other - one_before)
+    is_known = ~np.isnan(straight)
+    return bool(is_known.sum() >= _MIN_ROWS and np.median(straight[is_known]) > 4 * np.median(crossed[is_known]) + 0.05)

@@ -1,0 +1,77 @@
+"""Rows whose parts miss their total, in a table where neighbouring columns otherwise add up to another."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from canovix_assets.findings.column import Column, Numbers
+from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.table import Table
+from canovix_assets.normalize.buffers import Flags
+
+_MAX_COLUMNS = 120
+_SEARCHED_ROWS = 200
+_MIN_ROWS = 8
+_MIN_SHARE = 0.85
+_FLOAT_ERROR = 1e-12
+
+
+def find(table: Table) -> Iterator[Pattern]:
+    measures = [column for column in table.samples if column.is_measure][:_MAX_COLUMNS]
+    if len(measures) < 3:
+        return
+    amounts = np.column_stack([np.nan_to_num(column.amounts()) for column in measures])
+    for index, total in enumerate(measures):
+        if not total.heading.is_rate:
+            for run in _runs(amounts, index, slack=total.last_digit):
+                yield from _misses(table, total, [measures[part] for part in run], measures)
+
+
+def _runs(amounts: Numbers, total: int, slack: float) -> Iterator[range]:
+    """The runs of columns that add up to this one. Of those that overlap, only the one that most often does."""
+    taken = {total}
+    shares = {run: _share(amounts, total, run, slack) for run in _candidates(amounts, total, slack)}
+    for run in sorted(shares, key=lambda run: (-shares[run], -len(run))):
+        if shares[run] >= _MIN_SHARE and taken.isdisjoint(run):
+            taken.update(run)
+            yield run
+
+
+def _candidates(amounts: Numbers, total: int, slack: float) -> Iterator[range]:
+    rows = np.flatnonzero(amounts[:, total])
+    few = amounts[rows[:: len(rows) // _SEARCHED_ROWS + 1]]
+    for start in range(amounts.shape[1] - 1 if len(few) >= _MIN_ROWS else 0):
+        sums = few[:, start : total if start <= total else None].cumsum(axis=1)
+        fits = _equal(sums, few[:, [total]], slack * np.arange(2, sums.shape[1] + 2) / 2).mean(axis=0)
+        yield from (range(start, start + last + 1) for last in np.flatnonzero(fits >= 0.75) if last)
+
+
+def _share(amounts: Numbers, total: int, run: range, slack: float) -> float:
+    parts = amounts[:, run.start : run.stop]
+    fits = _equal(parts.sum(axis=1), amounts[:, total], slack * (len(run) + 1) / 2)
+    # A row with one part and the rest zero would fit by being a copy, which is no sum.
+    is_telling = np.count_nonzero(parts, axis=1) >= 2
+    return float(fits.mean()) if is_telling.sum() >= _MIN_ROWS and fits[is_telling].mean() >= _MIN_SHARE else 0
+
+
+def _equal(one: Numbers, other: Numbers, slack: float | Numbers) -> Flags:
+    return np.abs(one - other) <= slack + _FLOAT_ERROR * np.abs(other)
+
+
+def _misses(table: Table, sample: Column, parts: Sequence[Column], measures: Sequence[Column]) -> Iterator[Pattern]:
+    total = table.whole(sample)
+    stated = total.amounts()
+    gaps = stated - sum(table.whole(part).amounts() for part in parts)
+    # A row with a missing or confidential part has no gap to judge.
+    rows = np.flatnonzero(np.abs(gaps) > sample.last_digit * (len(parts) + 1) / 2 + _FLOAT_ERROR * np.abs(stated))
+    gaps = np.abs(gaps[rows])
+    if not len(rows) or (len(rows) > max(2, 0.02 * table.height) and np.median(gaps) <= 1):
+        return  # None, or only what rounding to whole numbers leaves.
+    seldom_used = [
+        other for other in measures if np.count_nonzero(np.nan_to_num(other.amounts())) < len(other.codes) / 4
+    ]
+    if any(np.mean(np.abs(table.whole(other).amounts()[rows]) == gaps) > 0.5 for other in seldom_used):
+        return  # That column is one more part.
+    names = " + ".join(part.name for part in parts) if len(parts) <= 4 else f"{parts[0].name} + … + {parts[-1].name}"
+    description = f"Values differ from {names}, which they equal in the other rows."
+    yield Pattern(total, ErrorType.CONSISTENCY, description, rows, [part.heading for part in parts])

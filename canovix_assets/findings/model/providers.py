@@ -1,0 +1,81 @@
+"""Asking a model. Each provider's own client retries passing faults with backoff and jitter, and no others."""
+
+import time
+from dataclasses import dataclass
+
+from canovix_assets.errors import ConfigError, Unavailable
+from canovix_assets.findings.model.settings import ModelSettings
+
+_MAX_TOKENS = 2_000
+
+
+@dataclass
+class Cooldown:
+    #: After a failure, the time before which the provider is left alone, in seconds since 1970.
+    until: float = 0
+
+
+def ask(settings: ModelSettings, cooldown: Cooldown, instructions: str, question: str) -> str:
+    if (wait := cooldown.until - time.time()) > 0:
+        raise Unavailable(f"The provider failed a moment ago, and is not asked again for {wait:.0f} s.")
+    try:
+        return (_ask_bedrock if settings.provider == "bedrock" else _ask_openai)(settings, instructions, question)
+    except ImportError as fault:
+        raise ConfigError(f"{fault.name} is not installed; `pip install 'canovix[llm]'` adds it.") from None
+    except Unavailable:
+        cooldown.until = time.time() + settings.cooldown
+        raise
+
+
+def _ask_openai(settings: ModelSettings, instructions: str, question: str) -> str:
+    import openai
+
+    timeout = openai.Timeout(settings.timeout, connect=settings.connect_timeout)
+    # A local server needs no key, but without one the client would send OPENAI_API_KEY to it.
+    key, retries = settings.api_key or "none", settings.max_attempts - 1
+    try:
+        with openai.OpenAI(base_url=settings.url, api_key=key, timeout=timeout, max_retries=retries) as client:
+            answer = client.chat.completions.create(
+                model=settings.model,
+                messages=[{"role": "system", "content": instructions}, {"role": "user", "content": question}],
+                max_tokens=_MAX_TOKENS,
+            )
+        return answer.choices[0].message.content or ""
+    except openai.APIStatusError as fault:
+        raise _refusal(fault.status_code) from None
+    except openai.APIConnectionError as fault:
+        raise Unavailable(f"The provider did not answer: {fault} Check DATA_QUALITY_LLM_URL.") from None
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise Unavailable("The provider's answer is not a chat completion. Check DATA_QUALITY_LLM_URL.") from None
+
+
+def _ask_bedrock(settings: ModelSettings, instructions: str, question: str) -> str:
+    import boto3
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError
+
+    retries = {"mode": "standard", "total_max_attempts": settings.max_attempts}
+    config = Config(connect_timeout=settings.connect_timeout, read_timeout=settings.timeout, retries=retries)
+    try:
+        client = boto3.Session().client("bedrock-runtime", endpoint_url=settings.url, config=config)
+        answer = client.converse(
+            modelId=settings.model,
+            system=[{"text": instructions}],
+            messages=[{"role": "user", "content": [{"text": question}]}],
+            inferenceConfig={"maxTokens": _MAX_TOKENS},
+        )
+        return "".join(block.get("text", "") for block in answer["output"]["message"]["content"])
+    except ClientError as fault:
+        raise _refusal(fault.response["ResponseMetadata"]["HTTPStatusCode"]) from None
+    except BotoCoreError as fault:
+        raise Unavailable(f"Bedrock could not be asked: {fault}") from None
+    except KeyError:
+        raise Unavailable("The provider's answer is not a Bedrock conversation. Check DATA_QUALITY_LLM_URL.") from None
+
+
+def _refusal(status: int) -> Unavailable:
+    """The answer's body is left out, because some providers repeat the key in it."""
+    if status in (401, 403):
+        return Unavailable(f"The provider refused the credentials (HTTP {status}).")
+    advice = " Check DATA_QUALITY_LLM_MODEL and DATA_QUALITY_LLM_URL." if status in (400, 404) else ""
+    return Unavailable(f"The provider answered HTTP {status}.{advice}")

@@ -1,0 +1,38 @@
+"""What a detector reports: the cells of one column that are wrong in one way."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from canovix_assets.findings.column import Column, Heading, Indexes
+from canovix_assets.findings.table import Part
+from canovix_assets.normalize.buffers import Flags
+
+
+class ErrorType(StrEnum):
+    FORMAT = "format_inconsistency"
+    VALUE = "value_error"
+    CONSISTENCY = "consistency_error"
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    column: Column
+    error_type: ErrorType
+    description: str
+    #: Indexes in the table, in order.
+    rows: Indexes
+    #: The other columns that the finding rests on, or that its description names.
+    related: Sequence[Heading] = ()
+    #: Set, with no rows, when the wrong cell is in this part's total row.
+    total_of: Part | None = None
+
+
+def of_values(column: Column, error_type: ErrorType, description: str, flags: Flags) -> Pattern:
+    return Pattern(column, error_type, description, column.rows_with(flags))
+
+
+def quoted(value: str) -> str:
+    """A value for a description. It is cut between words, so that a personal number stays whole and is masked."""
+    return f'"{textwrap.shorten(value, 60, placeholder=" …", break_long_words=False, break_on_hyphens=False)}"'

@@ -1,0 +1,92 @@
+"""Keeping a table's columns on disk, so that only those being looked at are in memory."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from canovix_assets.findings.column import Column, Heading, Indexes
+from canovix_assets.normalize.buffers import present
+from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of, present_text
+from canovix_assets.normalize.typed_cells import as_published
+
+#: Plainly missing, like the null tokens, and so never a finding.
+PLACEHOLDERS = ("empty", "none", "(blank)", "(null)", "unknown", "necunoscut", "lipsa", "lipsă", "--", "---")
+#: A column with more different values than this is not searched for values that repeat.
+MAX_GROUPED_VALUES = 2_000_000
+MAX_GROUPED_BYTES = 128 * 1024**2
+#: Nor is one of at least this many rows when they nearly all differ.
+LONG_ROWS = 200_000
+_SCHEMA = pa.schema([("value", pa.string())])
+
+#: Values without the empty one, and for each row 0 or a value's index counted from 1.
+Piece = tuple[pa.Array, Indexes]
+
+
+def encode(cells: pa.Array) -> Piece:
+    """Clean a block's cells, each different one once."""
+    raw = pc.dictionary_encode(cells)
+    values = present_text(raw.dictionary)
+    is_present = present(values) & ~is_one_of(values, {*PLACEHOLDERS, *STATISTICAL_MARKS})
+    codes = np.where(is_present, np.cumsum(is_present), 0).astype(np.int32)
+    return values.filter(is_present), codes[raw.indices.to_numpy()]
+
+
+class Spool:
+    """Pieces of columns, appended to one file as blocks are read."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.size = 0
+        #: For each column's name: a piece's first row, and where in the file its values and its codes are.
+        self._places: dict[str, list[tuple[int, int, int, int]]] = {}
+
+    def add(self, name: str, first: int, piece: Piece) -> None:
+        values, codes = piece
+        batch = pa.record_batch([values], _SCHEMA).serialize()
+        with self.path.open("ab") as file:
+            file.write(batch)
+            file.write(codes.tobytes())
+        self._places.setdefault(name, []).append((first, self.size, batch.size, len(codes)))
+        self.size += batch.size + codes.nbytes
+
+    def column(self, heading: Heading, height: int) -> Column:
+        chunks, codes, known = [pa.array([""])], np.zeros(height, np.int32), 0
+        for first, (values, own) in self._pieces(heading.name):
+            codes[first : first + len(own)] = np.where(own > 0, own + known, 0)
+            chunks.append(values)
+            known += len(values)
+        return _grouped(Column(heading, pa.chunked_array(chunks), codes, is_grouped=False))
+
+    def _pieces(self, name: str) -> Iterator[tuple[int, Piece]]:
+        with pa.OSFile(str(self.path)) as file:
+            for first, offset, size, rows in self._places[name]:
+                file.seek(offset)
+                values = pa.ipc.read_record_batch(file.read_buffer(size), _SCHEMA).column(0)
+                yield first, (values, np.frombuffer(file.read_buffer(rows * 4), np.int32))
+
+
+def _grouped(column: Column) -> Column:
+    """Give equal values one code, whichever block they were in and whether or not a workbook typed them."""
+    if len(column.values) > max(0.95 * column.filled, LONG_ROWS):
+        return column
+    distinct = _distinct(column.values.chunks)
+    if distinct is None:
+        return column
+    merged = pc.index_in(as_published(column.values), distinct).combine_chunks().to_numpy()
+    firsts = np.zeros(len(distinct), np.intp)
+    firsts[merged[::-1]] = np.arange(len(merged))[::-1]
+    codes = merged.astype(np.min_scalar_type(-len(distinct) - 1))[column.codes]
+    return Column(column.heading, pa.chunked_array([column.take(firsts)]), codes)
+
+
+def _distinct(chunks: Sequence[pa.Array]) -> pa.Array | None:
+    """The different values in order of appearance, unless they outgrow the limits."""
+    distinct = pa.array([], pa.string())
+    for start in range(0, len(chunks), 16):
+        distinct = pc.unique(pa.chunked_array([distinct, *map(as_published, chunks[start : start + 16])]))
+        if len(distinct) > MAX_GROUPED_VALUES or distinct.nbytes > MAX_GROUPED_BYTES:
+            return None
+    return distinct

@@ -1,0 +1,85 @@
+"""A dataset's findings in the home: one analysis for each published release that was asked about."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from canovix_assets.findings.analysis import Analysis
+from canovix_assets.findings.model.settings import chosen_model
+from canovix_assets.store import catalog, derived
+from canovix_assets.store.entries import Run, StoredDataset
+from canovix_assets.store.home import Home
+
+if TYPE_CHECKING:
+    from canovix_assets.config.dataset import Dataset
+
+#: Raised by any change that can alter what is found in the same files, so that stored analyses are redone.
+DETECTORS_VERSION = "1"
+STEP = "findings"
+
+#: By run id: what the analysis was made from, and the analysis.
+Entries = Mapping[str, Mapping[str, Any]]
+
+
+def read_findings(home: Home, dataset: "Dataset | str", release: str | None = None) -> Analysis:
+    """What is stored about a release's served run, by default the newest release's."""
+    dataset_id = dataset if isinstance(dataset, str) else dataset.id
+    run = _served(catalog.find_dataset(home, dataset_id), release)
+    if run is None:
+        return Analysis("No load has been published.", release=release)
+    if entry := _entries(home, dataset_id).get(run.id):
+        return Analysis.restored(entry["analysis"])
+    reason = f"This load has not been searched for errors yet; `canovix findings {dataset_id}` does that."
+    return Analysis(reason, release=run.release, run_id=run.id)
+
+
+def analyse_dataset(home: Home, dataset: "Dataset | str", release: str | None = None, force: bool = False) -> Analysis:
+    """Analyse a release's served run from the archive, unless that is already done, and store the outcome."""
+    dataset_id = dataset if isinstance(dataset, str) else dataset.id
+    with home.lock(f"{STEP}.{dataset_id}"):
+        stored = catalog.find_dataset(home, dataset_id)
+        if not stored or not (run := _served(stored, release)):
+            return read_findings(home, dataset_id, release)
+        previous = next((earlier for earlier in reversed(stored.published) if earlier.release < run.release), None)
+        inputs = [DETECTORS_VERSION, previous and previous.id, chosen_model()]
+        entries = _entries(home, dataset_id)
+        known = entries.get(run.id)
+        if known and known["inputs"] == inputs and not (force or known["analysis"]["is_retryable"]):
+            return Analysis.restored(known["analysis"])
+        from canovix_assets.findings.archived import analyse_run
+
+        analysis = replace(analyse_run(home, run, previous), release=run.release, run_id=run.id)
+        _publish(home, dataset_id, {**entries, run.id: {"inputs": inputs, "analysis": analysis.stored()}})
+        return analysis
+
+
+def update(home: Home, dataset_id: str, force: bool = False) -> None:
+    """Withdraw the analyses of runs that are no longer served. `force` also makes again each one that there was."""
+    if not (entries := _entries(home, dataset_id)):
+        return
+    published = catalog.dataset(home, dataset_id).published
+    if force:
+        analysed = {entry["analysis"]["release"] for entry in entries.values()}
+        for run in (run for run in published if run.release in analysed):
+            analyse_dataset(home, dataset_id, run.release, force=True)
+    if entries.keys() - {run.id for run in published}:
+        with home.lock(f"{STEP}.{dataset_id}"):
+            _publish(home, dataset_id, _entries(home, dataset_id))
+
+
+def _served(stored: StoredDataset | None, release: str | None) -> Run | None:
+    return stored and (stored.release(release).served if release else next(reversed(stored.published), None))
+
+
+def _entries(home: Home, dataset_id: str) -> Entries:
+    build = derived.current(home, STEP, dataset_id)
+    return build.note if build else {}
+
+
+def _publish(home: Home, dataset_id: str, entries: Entries) -> None:
+    from canovix_assets.findings.warehouse_tables import write_tables
+
+    served = {run.id: entries[run.id] for run in catalog.dataset(home, dataset_id).published if run.id in entries}
+    analyses = [Analysis.restored(entry["analysis"]) for entry in served.values()]
+    with home.scratch() as folder:
+        derived.publish(home, STEP, dataset_id, " ".join(served), write_tables(dataset_id, analyses, folder), served)
