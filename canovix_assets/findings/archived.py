@@ -23,7 +23,7 @@ def analyse_run(home: Home, run: Run, previous: Run | None) -> Analysis:
     try:
         with home.scratch() as folder:
             table = _table(home, run, folder / "this")
-            table.previous = previous and partial(_table, home, previous, folder / "previous")
+            table.previous = partial(_table, home, previous, folder / "previous") if previous else None
             return _searched(home, table)
     except CanovixError as fault:
         return Analysis(mask_text(str(fault), home.secret), is_retryable=True)

@@ -99,7 +99,7 @@ class Collector:
         if not len(pattern.rows):
             return pattern.rows
         reported = self._reported.setdefault(pattern.column.name, np.zeros(self._table.height, np.uint8))
-        rows = pattern.rows[reported[pattern.rows] == 0]
+        rows: Indexes = pattern.rows[reported[pattern.rows] == 0]
         reported[rows] = _TYPES.index(pattern.error_type) + 1
         return rows
 

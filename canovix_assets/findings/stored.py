@@ -68,7 +68,9 @@ def update(home: Home, dataset_id: str, force: bool = False) -> None:
 
 
 def _served(stored: StoredDataset | None, release: str | None) -> Run | None:
-    return stored and (stored.release(release).served if release else next(reversed(stored.published), None))
+    if stored is None:
+        return None
+    return stored.release(release).served if release else next(reversed(stored.published), None)
 
 
 def _entries(home: Home, dataset_id: str) -> Entries:

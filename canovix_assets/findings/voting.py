@@ -1,10 +1,14 @@
 """What the rows that share a value in one column say in another."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from canovix_assets.findings.column import Column, Indexes, Numbers
+from canovix_assets.findings.column import Column, Indexes
+
+Weights = NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -13,12 +17,12 @@ class Vote:
 
     winners: Indexes
     #: The weight of the winner, of the second value, and of all the group's values.
-    first: Numbers
-    second: Numbers
-    total: Numbers
+    first: Weights
+    second: Weights
+    total: Weights
 
 
-def vote(groups: Indexes, values: Indexes, weights: Indexes | Numbers | None = None) -> Vote:
+def vote(groups: Indexes, values: Indexes, weights: Weights | None = None) -> Vote:
     """Find each group's commonest value. Rows where either code is 0 take no part."""
     size, width = int(groups.max()) + 1, int(values.max()) + 1
     takes_part = (groups > 0) & (values > 0)

@@ -43,7 +43,7 @@ def _among(column: Column, words: pa.Array) -> Flags:
 def _counts_in(other: Column, column: Column) -> Indexes:
     """For each of a column's values, how many rows of the other column hold it."""
     places = pc.index_in(as_published(column.values), as_published(other.values).combine_chunks())
-    return other.counts[places.fill_null(0).to_numpy()]
+    return other.counts.take(np.asarray(places.fill_null(0)))
 
 
 def _strayed(column: Column, owner: Column) -> Iterator[Pattern]:

@@ -27,7 +27,7 @@ def find(column: Column) -> Iterator[Pattern]:
 
 
 def _unlike_the_usual(column: Column, noun: str, least_share: float, year_apart: bool) -> Iterator[Pattern]:
-    shapes, instances = Counter[str](), {}
+    shapes, instances = Counter[str](), dict[str, str]()
     for text, rows in zip(column.probe.texts(), column.probe.counts.tolist(), strict=True):
         shapes[shape := _shape(text, year_apart)] += rows
         instances.setdefault(shape, text)

@@ -32,8 +32,8 @@ def find(column: Column) -> Iterator[Pattern]:
     is_near = _near(column.texts(rare), words, shortest)
     is_typo = (is_near & (column.counts[rare, None] * _RATIO <= column.counts[common])).any(axis=1)
     # Where the common values resemble one another, a resemblance says nothing.
-    settled = np.flatnonzero(~np.isin(common, rare[is_typo]))
-    if _near(*[[words[index] for index in settled]] * 2, shortest).any(axis=1).mean() <= 0.1:
+    settled = column.texts(np.setdiff1d(common, rare[is_typo]))
+    if _near(settled, settled, shortest).any(axis=1).mean() <= 0.1:
         description = "Rare values are a letter or two away from a value that is at least ten times as common."
         yield of_values(column, ErrorType.CONSISTENCY, description, np.isin(np.arange(len(by_count)), rare[is_typo]))
 
