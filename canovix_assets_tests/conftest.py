@@ -2,13 +2,19 @@
 
 import json
 import os
+import secrets
+import shutil
 import socket
+import subprocess
 import sys
+import tempfile
+from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
+import psycopg2
 import pytest
 import yaml
 
@@ -106,3 +112,42 @@ def cli(project, monkeypatch, capfd):
         return Result(stop.value.code or 0, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """A real PostgreSQL on loopback. Yields its URL without a database."""
+    found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True), shutil.which("initdb")][0]
+    if not found:
+        pytest.skip("PostgreSQL is not installed")
+    # It refuses to run as root, and its own user cannot enter pytest's folders.
+    user = "postgres" if os.geteuid() == 0 else None
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        if user:
+            shutil.chown(folder, user)
+        run = partial(subprocess.run, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        run([found, "-D", "data", "-U", "canovix", "-A", "trust", "-E", "UTF8", "--no-sync"])
+        control = [Path(found).with_name("pg_ctl"), "-D", "data", "-l", "log"]
+        run([*control, "-o", f"-p {port} -h 127.0.0.1 -k {folder} -F", "start"])
+        yield f"postgresql://canovix@127.0.0.1:{port}"
+        run([*control, "-m", "immediate", "stop"])
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """A new, empty database."""
+    name = f"test_{secrets.token_hex(4)}"
+    with closing(psycopg2.connect(f"{postgres_server}/postgres")) as connection:
+        connection.autocommit = True
+        connection.cursor().execute(f"CREATE DATABASE {name}")
+    return f"{postgres_server}/{name}"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def either_ledger(request, project, monkeypatch):
+    """Runs a test once on each kind of ledger."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("CANOVIX_DATABASE_URL", request.getfixturevalue("postgres_url"))

@@ -1,0 +1,188 @@
+"""Real kills, races, full disks and read-only homes. One whole edition is always served, and nothing needs repair."""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
+
+import duckdb
+import pytest
+
+from canovix_assets.maintenance.verifying import verify
+from canovix_assets.store import catalog
+from canovix_assets.store.connection import connect
+from canovix_assets.store.home import Home
+from canovix_assets_tests.editions import COLUMNS, edition, loaded, served
+
+INGEST = {"arguments": ["ingest", "d"]}
+SUMMARY = "SELECT _release, count(*), min(amount), max(amount), any_value(typeof(amount)) FROM silver.d GROUP BY 1"
+CANOVIX = [sys.executable, "-c", "from canovix_assets.cli.main import main; main()"]
+
+
+@pytest.fixture
+def forked(project):
+    command = [sys.executable, "-m", "canovix_assets_tests.maintenance.forking"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
+
+        def run(*orders):
+            print(json.dumps(orders), file=server.stdin, flush=True)
+            return json.loads(server.stdout.readline())
+
+        yield run
+
+
+def assert_whole(summary, releases):
+    assert len(summary) == releases
+    assert all(rows == 4 and least == most for _, rows, least, most, _ in summary), summary
+
+
+def from_file(home):
+    with duckdb.connect(home.path / "warehouse.duckdb", read_only=True) as client:
+        return sorted(client.execute(SUMMARY).fetchall())
+
+
+@contextmanager
+def reader_running(project, check):
+    done = Event()
+
+    def read():
+        while not done.wait(0.15):
+            check(project.query(SUMMARY))
+            check(from_file(project.home))
+
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(read)
+        try:
+            yield
+        finally:
+            done.set()
+        reading.result()
+
+
+def kill_points(forked, order, change, how_many):
+    """Seeded points, spread over all of the effects that the order has when it runs to its end."""
+    change(0)
+    (whole,) = forked({**order, "kill_at": 0})
+    assert whole["code"] == 0, whole["err"]
+    return random.Random(9).sample(range(1, int(whole["err"].split()[-1]) - 10), how_many)
+
+
+def test_a_load_killed_at_any_point(project, forked):
+    loaded(project, "single", {"f": 0})
+
+    def change(number):
+        project.write("data/d/f.csv", edition(number + 1))
+
+    points, amounts, kills = kill_points(forked, INGEST, change, 90), [1], 0
+    with reader_running(project, lambda summary: assert_whole(summary, 1)):
+        for number, point in enumerate(points, 1):
+            change(number)
+            (killed,) = forked({**INGEST, "kill_at": point})
+            assert killed["code"] in (0, -signal.SIGKILL), killed["err"]
+            kills += killed["code"] != 0
+            amounts.append(served(project)["current"])
+            assert amounts[-1] in (amounts[-2], number + 1)
+            # Most kills fall on what earlier ones left behind; after every third, the same load must just work.
+            if number % 3 == 0:
+                assert project.ingest("d")[0].ok
+                amounts.append(number + 1)
+                assert from_file(project.home)[0][2] == number + 1
+    assert kills >= 80 and verify(project.home).damage == []
+
+
+def test_a_config_switch_killed_at_any_point(project, forked):
+    loaded(project, "series", {"2023": 1, "2024": 2})
+
+    def change(number):
+        amount = {**COLUMNS[1], "max": 10 + number}
+        project.config("d", releases="series", columns=[COLUMNS[0], amount])
+
+    kills = 0
+    with reader_running(project, lambda summary: assert_whole(summary, 2)):
+        for number, point in enumerate(kill_points(forked, INGEST, change, 30), 1):
+            change(number)
+            kills += forked({**INGEST, "kill_at": point})[0]["code"] == -signal.SIGKILL
+            assert len({run.rules for run in catalog.dataset(project.home, "d").published}) == 1
+    assert all(outcome.ok for outcome in project.ingest("d"))
+    assert kills >= 25 and verify(project.home).damage == []
+
+
+def test_a_killed_first_load_leaves_a_home_that_opens(project, forked):
+    project.config("d", columns=COLUMNS)
+    project.write("data/d/f.csv", edition(1))
+    for point in range(4, 130, 14):
+        shutil.rmtree(project.root / ".canovix", ignore_errors=True)
+        assert forked({**INGEST, "kill_at": point})[0]["code"] == -signal.SIGKILL
+        assert len(Home.open().secret) == 32
+    assert project.ingest("d")[0].ok
+
+
+@pytest.mark.parametrize("arguments", [["prune", "--older-than", "0"], ["rebuild"], ["remove", "other", "--yes"]])
+def test_upkeep_killed_at_any_point(project, forked, arguments):
+    loaded(project, "single", {"f": 1})
+
+    def change(number):
+        project.ingest("d", force=True)
+        if "other" in arguments:
+            loaded(project, "single", {"f": number + 2}, dataset_id="other")
+
+    for number, point in enumerate(kill_points(forked, {"arguments": arguments}, change, 4), 1):
+        change(number)
+        forked({"arguments": arguments, "kill_at": point})
+        assert served(project) == {"current": 1} and verify(project.home).damage == []
+
+
+def test_racing_loads_into_a_new_home_publish_each_release_once(either_ledger, project, forked):
+    project.config("d", releases="series", columns=COLUMNS)
+    for year in (2022, 2023, 2024):
+        project.write(f"data/d/{year}.csv", edition(year))
+    assert [end["code"] for end in forked(INGEST, INGEST, INGEST)] == [0, 0, 0]
+    assert len(catalog.runs(project.home, "d")) == 3
+    assert_whole(from_file(project.home), 3)
+
+
+def test_backup_and_prune_during_loads(either_ledger, project, forked, tmp_path):
+    loaded(project, "series", {"2023": 1, "2024": 2})
+    backup = {"arguments": ["backup", str(tmp_path / "backup")]}
+    for _ in range(2):
+        ends = forked({"arguments": ["ingest", "d", "--force"]}, backup, {"arguments": ["prune", "--older-than", "0"]})
+        assert [end["code"] for end in ends] == [0, 0, 0], ends
+        for home in (project.home, Home(tmp_path / "backup")):
+            assert verify(home).damage == []
+            assert_whole(connect(home).execute(SUMMARY).fetchall(), 2)
+
+
+@pytest.mark.parametrize("room", [20, 1_000, 40_000, 200_000])
+def test_a_write_that_finds_no_room(project, forked, room):
+    """A cap on file size stops, in turn, the archive, the Parquet, the ledger and `warehouse.duckdb`."""
+    loaded(project, "single", {"f": 1})
+    project.write("data/d/f.csv", edition(2))
+    (stopped,) = forked({**INGEST, "file_size": room})
+    assert stopped["code"] == 1 and "Traceback" not in stopped["err"], stopped["err"]
+    assert_whole(project.query(SUMMARY), 1)
+    assert project.ingest("d")[0].ok
+    assert from_file(project.home)[0][2] == 2 and verify(project.home).damage == []
+
+
+def test_a_read_only_home_answers_queries_and_refuses_loads(project):
+    # Root ignores permissions unless it gives up that power.
+    unprivileged = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
+    if unprivileged and (not shutil.which("setpriv") or subprocess.run([*unprivileged, "true"]).returncode):
+        pytest.skip("root cannot give up its power here")
+    loaded(project, "single", {"f": 1})
+    project.home.close()
+    project.write("data/d/f.csv", edition(2))
+    subprocess.run(["chmod", "-R", "a-w", project.home.path], check=True)
+    query, check, load = (
+        subprocess.run([*unprivileged, *CANOVIX, *arguments], capture_output=True, text=True)
+        for arguments in (["query", "SELECT max(amount) AS m FROM silver.d", "--json"], ["verify"], ["ingest", "d"])
+    )
+    subprocess.run(["chmod", "-R", "u+w", project.home.path], check=True)
+    assert json.loads(query.stdout) == [{"m": 1}] and check.returncode == 0, check.stderr
+    assert load.returncode == 1 and "Permission denied" in load.stderr and "Traceback" not in load.stderr

@@ -1,0 +1,76 @@
+import threading
+
+import pytest
+from sqlalchemy.exc import DBAPIError
+
+from canovix_assets.errors import ConfigError, Refused, Unavailable
+from canovix_assets.store import schema, state
+from canovix_assets.store.home import Home
+from canovix_assets_tests.editions import loaded
+
+
+@pytest.mark.parametrize("change", [schema.source_files.update().values(name="x"), schema.source_files.delete()])
+def test_the_database_refuses_to_change_a_source_file(project, either_ledger, change):
+    loaded(project, "single", {"f": 1})
+    with pytest.raises((DBAPIError, Unavailable), match="insert-only"), project.home.write() as ledger:
+        ledger.execute(change)
+
+
+def test_a_home_from_a_newer_version_is_refused(project, either_ledger):
+    with project.home.write() as ledger:
+        ledger.execute(schema.format_version.update().values(version_num="99"))
+    with pytest.raises(Refused, match="format 99, from a newer Canovix"):
+        Home.open()
+
+
+def test_rivals_make_one_home_and_lose_no_write(project, either_ledger):
+    secrets = set()
+
+    def rival():
+        home = Home.open()
+        secrets.add(home.secret)
+        for _ in range(10):
+            with home.write() as ledger:
+                state.next_number(ledger)
+        home.close()
+
+    threads = [threading.Thread(target=rival) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    with project.home.read() as ledger:
+        assert (state.revision(ledger), len(secrets)) == (40, 1)
+
+
+def test_a_reader_keeps_its_moment_and_blocks_no_writer(project, either_ledger):
+    with project.home.read() as reader:
+        assert state.revision(reader) == 0
+        with project.home.write() as writer:
+            state.next_number(writer)
+        assert state.revision(reader) == 0
+
+
+def test_a_lock_is_shared_or_held_alone(project, either_ledger):
+    home, entered = project.home, threading.Event()
+
+    def enter():
+        with home.lock("x"):
+            entered.set()
+
+    with home.lock("x", shared=True), home.lock("x", shared=True):
+        (thread := threading.Thread(target=enter)).start()
+        assert not entered.wait(0.1)
+    thread.join()
+    assert entered.is_set()
+
+
+def test_an_unusable_ledger_is_named(tmp_path, dead_url):
+    (tmp_path / "ledger.sqlite").write_text("not a database " * 100)
+    with pytest.raises(Unavailable, match=r"ledger\.sqlite"):
+        Home(tmp_path)
+    with pytest.raises(Unavailable, match="refused") as fault:
+        Home(tmp_path, dead_url.replace("http://", "postgresql://me:hunter2@"))
+    assert "hunter2" not in str(fault.value)
+    with pytest.raises(ConfigError, match="postgresql://"):
+        Home(tmp_path, "mysql://elsewhere")
