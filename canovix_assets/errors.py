@@ -46,6 +46,12 @@ _WAYS_OUT = {
 }
 
 
+def describe_fault(fault: Exception) -> str:
+    if isinstance(fault, CanovixError):
+        return str(fault)
+    return describe_system_fault(fault) if isinstance(fault, OSError | MemoryError) else describe_bug(fault)
+
+
 def describe_bug(bug: Exception) -> str:
     """A message for a fault that nothing expected. With CANOVIX_DEBUG set, the fault itself is raised instead."""
     if os.environ.get("CANOVIX_DEBUG"):

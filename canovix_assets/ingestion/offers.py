@@ -7,7 +7,7 @@ from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.options import Options
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
-from canovix_assets.sources.offer import CURRENT, Release
+from canovix_assets.sources.offer import CURRENT, Offer, Release
 from canovix_assets.sources.periods import period_key
 
 
@@ -22,7 +22,7 @@ def offered_releases(dataset: Dataset, options: Options, settings: Settings) -> 
     if options.file is not None:
         file = offered_file(options.file)
         return [Release(options.release or _key_of(dataset, file.name), (file,))]
-    offer = list_offer(dataset, settings)
+    offer = list_offer(dataset, settings) if options.offered is None else Offer(tuple(options.offered))
     for skipped in offer.skipped:
         options.note(f"{dataset.id}: skipped {skipped}")
     return [release for release in offer.releases if options.release in (None, release.key)]

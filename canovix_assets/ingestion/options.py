@@ -1,11 +1,12 @@
 """What an ingest is asked to do, and what came of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from canovix_assets.errors import CanovixError, Refused, describe_system_fault
+from canovix_assets.errors import Refused, describe_fault
+from canovix_assets.sources.offer import Release
 from canovix_assets.store.entries import Run
 
 #: Given a description and a total, it yields a function to call with each amount that is finished.
@@ -26,6 +27,8 @@ class Options:
     force: bool = False
     accept: bool = False
     origin: str = "cli"
+    #: Releases that the caller has already listed, in place of asking the source.
+    offered: Sequence[Release] | None = None
     progress: Progress = no_progress
     #: Told of what was left out, and why.
     note: Callable[[str], None] = lambda text: None
@@ -46,6 +49,6 @@ class Outcome:
         return self.status in ("published", "unchanged")
 
     @classmethod
-    def of_fault(cls, dataset_id: str, release: str | None, fault: CanovixError | OSError | MemoryError) -> Self:
-        reason = str(fault) if isinstance(fault, CanovixError) else describe_system_fault(fault)
+    def of_fault(cls, dataset_id: str, release: str | None, fault: Exception) -> Self:
+        reason = describe_fault(fault)
         return cls(dataset_id, release, "refused" if isinstance(fault, Refused) else "unavailable", reason=reason)

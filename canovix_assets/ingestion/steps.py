@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import ParamSpec
 
-from canovix_assets.errors import CanovixError, ConfigError, Refused, Unavailable
+from canovix_assets.errors import ConfigError, Refused, Unavailable
 from canovix_assets.ingestion.attempts import attempt
 from canovix_assets.ingestion.editions import Edition, Fetcher, archived_edition
 from canovix_assets.ingestion.offers import belongs, offered_releases
@@ -91,7 +91,7 @@ class Steps:
         except FAULTS as fault:
             return [self.faulted(key, fault)]
 
-    def faulted(self, key: str | None, fault: CanovixError | OSError | MemoryError) -> Outcome:
+    def faulted(self, key: str | None, fault: Exception) -> Outcome:
         outcome = Outcome.of_fault(self.id, key, fault)
         # A mistyped `--file` is seen by whoever typed it, and says nothing of the source.
         if self.options.file is None:

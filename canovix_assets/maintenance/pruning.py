@@ -1,7 +1,7 @@
 """Freeing the space of what is no longer served. Raw files and reports always stay."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +9,7 @@ from pathlib import Path
 
 from canovix_assets.maintenance.holdings import Holding, derived_holdings, run_holdings
 from canovix_assets.store import schema, state, warehouse
+from canovix_assets.store.catalog import among
 from canovix_assets.store.home import Home
 
 #: A reader may still be on a run that was superseded a moment ago.
@@ -28,7 +29,7 @@ def prune(home: Home, older_than: timedelta = GRACE) -> Freed:
     sizes = _delete_leftovers(home)
     warehouse.refresh(home)
     with home.files_lock():
-        released = _let_go(home, cutoff)
+        released = let_go(home, cutoff)
         sizes += sweep_derived(home, cutoff, released)
     for folder in _folders(home, "runs"):
         with home.dataset_lock(folder.name):
@@ -39,15 +40,19 @@ def prune(home: Home, older_than: timedelta = GRACE) -> Freed:
     return Freed(len(sizes), sum(sizes))
 
 
-def _let_go(home: Home, cutoff: datetime) -> set[str]:
-    """Take old parts off the record, and return their paths."""
-    runs = schema.runs
+def let_go(home: Home, cutoff: datetime, ids: Collection[str] | None = None) -> set[str]:
+    """Take superseded parts off the record. Returns every path that was on it before."""
+    runs, builds = schema.runs, schema.derived
     with home.write() as ledger:
         before = {holding.path for holding in (*run_holdings(ledger), *derived_holdings(ledger))}
-        old = runs.update().where(runs.c.superseded_at < cutoff, runs.c.pruned.is_(False)).values(pruned=True)
+        old = (
+            runs.update()
+            .where(runs.c.superseded_at < cutoff, runs.c.pruned.is_(False), among(runs.c.dataset_id, ids))
+            .values(pruned=True)
+        )
         for dataset_id in set(ledger.scalars(old.returning(runs.c.dataset_id))):
             state.touch(ledger, dataset_id)
-        ledger.execute(schema.derived.delete().where(schema.derived.c.superseded_at < cutoff))
+        ledger.execute(builds.delete().where(builds.c.superseded_at < cutoff, among(builds.c.dataset_id, ids)))
     return before
 
 

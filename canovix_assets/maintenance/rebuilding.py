@@ -13,6 +13,8 @@ from canovix_assets.ingestion.editions import archived_edition
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.rules import Rules, upstream_first
 from canovix_assets.ingestion.switching import switch
+from canovix_assets.maintenance.following import follow
+from canovix_assets.maintenance.pruning import let_go
 from canovix_assets.store import catalog, schema, state, warehouse
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.files import checksum_of
@@ -28,6 +30,12 @@ def rebuild_all(home: Home, ids: Sequence[str] | None, options: Options) -> Iter
             yield from rebuild(home, dataset.id, options)
         except (CanovixError, OSError) as fault:
             yield Outcome.of_fault(dataset.id, None, fault)
+    # Only now, because a step that spans the home reads every dataset.
+    for stored in datasets:
+        yield from (Outcome(stored.id, None, "unavailable", reason=why) for why in follow(home, stored.id, force=True))
+    # What was already superseded is not rebuilt, and may be damaged too.
+    with home.files_lock():
+        let_go(home, schema.now(), ["", *ids] if ids else None)
     warehouse.refresh(home, afresh=True)
 
 

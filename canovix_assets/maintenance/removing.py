@@ -4,12 +4,14 @@ import shutil
 
 from sqlalchemy import Connection
 
+from canovix_assets.maintenance.following import follow
 from canovix_assets.maintenance.holdings import raw_holdings
+from canovix_assets.maintenance.pruning import GRACE, let_go, sweep_derived
 from canovix_assets.store import catalog, releases, schema, state, warehouse
 from canovix_assets.store.home import Home
 
 
-def remove(home: Home, dataset_id: str) -> None:
+def remove(home: Home, dataset_id: str) -> list[str]:
     """The ledger forgets first, so nothing half-deleted is served. After a kill, running this again finishes it."""
     with home.dataset_lock(dataset_id), home.files_lock():
         with home.write() as ledger:
@@ -23,6 +25,11 @@ def remove(home: Home, dataset_id: str) -> None:
             for path in set(state.get(ledger, "removed", dataset_id)) - {held.path for held in raw_holdings(ledger)}:
                 (home.path / path).unlink(missing_ok=True)
             state.put(ledger, "removed", [], dataset_id)
+    faults = follow(home, dataset_id)
+    # Earlier builds of the tables that span the home still hold its rows.
+    with home.files_lock():
+        sweep_derived(home, schema.now() - GRACE, let_go(home, schema.now(), [""]))
+    return faults
 
 
 def _forget(ledger: Connection, dataset_id: str) -> None:
@@ -38,10 +45,11 @@ def _forget(ledger: Connection, dataset_id: str) -> None:
     state.put(ledger, "derived_revision", state.next_number(ledger))
 
 
-def remove_release(home: Home, dataset_id: str, key: str) -> None:
+def remove_release(home: Home, dataset_id: str, key: str) -> list[str]:
     """Stop serving one release. Its files stay archived and its runs on record."""
     with home.dataset_lock(dataset_id):
         catalog.dataset(home, dataset_id).release(key)
         with home.write() as ledger:
             releases.retire(ledger, dataset_id, key)
     warehouse.refresh(home)
+    return follow(home, dataset_id)

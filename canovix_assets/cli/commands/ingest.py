@@ -78,8 +78,9 @@ def _ingest_all(
 ) -> bool:
     from canovix_assets.alerts.delivery import deliver
     from canovix_assets.ingestion.ingest import ingest as ingest_dataset
+    from canovix_assets.maintenance.following import follow
 
-    outcomes = []
+    outcomes, lagging = [], []
     for dataset in datasets:
         try:
             outcomes += (made := ingest_dataset(home, dataset, options, settings))
@@ -87,10 +88,13 @@ def _ingest_all(
             faults.append(fault)
         else:
             _tell(made, form)
+            lagging += follow(home, dataset.id)
+    for message in lagging:
+        note(message)
     deliver(home, settings)
     if form is not Format.TABLE:
         print_records([_record(outcome) for outcome in outcomes], form)
-    return all(outcome.ok for outcome in outcomes)
+    return all(outcome.ok for outcome in outcomes) and not lagging
 
 
 def _tell(outcomes: Sequence["Outcome"], form: Format) -> None:

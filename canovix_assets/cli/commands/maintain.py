@@ -7,6 +7,7 @@ import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
 from canovix_assets.cli.progress import progress_bar
+from canovix_assets.errors import Unavailable
 
 app = typer.Typer()
 Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, every dataset.")]
@@ -76,14 +77,16 @@ def remove(
     if release is not None:
         catalog.dataset(home, dataset_id).release(release)
         _confirm(f"Stop serving release {release} of {dataset_id}?", yes)
-        removing.remove_release(home, dataset_id, release)
+        faults = removing.remove_release(home, dataset_id, release)
         say(f"{dataset_id} {release} is no longer served. It returns if the source still offers it.")
     else:
         if dataset_id not in catalog.removed(home):
             catalog.dataset(home, dataset_id)
         _confirm(f"Delete {dataset_id} with its history, reports and raw files? This cannot be undone.", yes)
-        removing.remove(home, dataset_id)
+        faults = removing.remove(home, dataset_id)
         say(f"Removed {dataset_id}. Its config is untouched, but only `canovix ingest {dataset_id}` loads it again.")
+    if faults:
+        raise Unavailable("\n".join(faults))
 
 
 def _confirm(question: str, yes: bool) -> None:
