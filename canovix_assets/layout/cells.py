@@ -78,6 +78,10 @@ class Cells:
         ids, back = np.unique(self.ids[rows, columns], return_inverse=True)
         return matches(self._texts.take(ids), pattern)[back]
 
+    def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
+        """How many different things the counted cells of each row say."""
+        return np.asarray((np.diff(np.sort(np.where(is_counted, self.ids[rows], -1)), prepend=-1) > 0).sum(axis=1))
+
     def lengths(self, rows: Indexes, columns: Indexes) -> Indexes:
         return np.asarray(pc.utf8_length(self._texts.take(self.ids[rows, columns])))
 

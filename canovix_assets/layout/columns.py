@@ -1,11 +1,13 @@
-"""The table's columns: where they stand, and the header of each."""
+"""The table's columns: where they stand, the header of each, and which hold labels."""
 
 import numpy as np
 import pyarrow.compute as pc
 
+from canovix_assets.layout.contrast import Contrast
 from canovix_assets.layout.header import Header
-from canovix_assets.layout.sums import Indexes
+from canovix_assets.layout.sums import Indexes, Mask
 from canovix_assets.layout.window import Window
+from canovix_assets.normalize.names import names_a_code
 
 
 def joined_headers(window: Window, header: Header) -> list[str]:
@@ -42,10 +44,22 @@ def real_columns(window: Window, header: Header, headers: list[str], records: In
         records = records[counts[records] <= max(fields, usual)]
     has_data = cells.is_filled[records].any(axis=0)
     if is_long and counts is None:
-        below = (column.slice(window.height) for column in window.sheet.columns[window.left :][: cells.width])
+        below = (column.slice(window.height) for column in window.columns)
         has_data |= [
             bool(name or pc.max(pc.binary_length(rest)).as_py()) for name, rest in zip(headers, below, strict=True)
         ]
     has_data &= np.arange(cells.width) < fields
     has_own_name = cells.is_filled[list(header.rows)].any(axis=0)
     return [column for column in range(cells.width) if has_data[column] or (has_own_name[column] and headers[column])]
+
+
+def label_columns(contrast: Contrast, headers: list[str]) -> Mask:
+    """The columns that hold no amounts: words, dates, years, codes, and a count of the rows."""
+    cells = contrast.cells
+    is_label = ~contrast.holds_values | contrast.holds_years | contrast.holds_dates
+    is_label |= np.array([names_a_code(header) for header in headers])
+    first = int(cells.is_filled[contrast.is_record].any(axis=0).argmax())
+    rows = np.flatnonzero(contrast.is_record & cells.is_number[:, first])[:12]
+    steps = np.diff([cells.numbers(row)[first] for row in rows])
+    is_label[first] |= len(steps) > 0 and (steps == 1).mean() > 0.5
+    return is_label

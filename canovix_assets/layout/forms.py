@@ -2,50 +2,51 @@
 
 import numpy as np
 
-from canovix_assets.errors import Refused
 from canovix_assets.layout import words
-from canovix_assets.layout.blocks import spelled
 from canovix_assets.layout.contrast import Contrast
 from canovix_assets.layout.header import Header
-from canovix_assets.layout.sums import Mask
+from canovix_assets.layout.header_start import header_word_share
+from canovix_assets.layout.refusals import NotATable, spelled
+from canovix_assets.layout.sums import Indexes, Mask
 from canovix_assets.layout.window import Window
-
-#: A form is filled in by hand, so it is short.
-MOST_ROWS = 500
-
-
-class NotATable(Refused):
-    """The sheet holds no table, so another sheet of the workbook may be the one that is wanted."""
 
 
 def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Mask) -> None:
     cells = window.cells
     rows = np.flatnonzero(cells.said)
-    body = rows[rows > max(header.all_rows, default=-1)]
-    if not 3 <= len(body) <= MOST_ROWS:
-        return
-    is_prompt = cells.match(words.BLANK_TO_FILL, rows, cells.lead[rows])
-    has_amounts = cells.is_number[body][:, ~is_label].any(axis=1).mean() > 0.1
-    has_title = bool(header.rows) and header.rows[0] > rows[0]
-    is_named, has_data = cells.is_filled[list(header.rows)].any(axis=0), cells.said[body].max() > 3
-    unfilled = is_named & ~cells.is_filled[body].any(axis=0)
-    if is_prompt.mean() > 0.5 and not (has_amounts and cells.width > 2):
+    body = rows[rows >= header.end]
+    has_amounts = cells.is_number[body][:, ~is_label].any(axis=1).sum() > len(body) * 0.1
+    is_titled = bool(header.rows) and len(body) > 2 and header.rows[0] > rows[0]
+    if len(rows) > 3 and _is_prompts(contrast, rows) and not (has_amounts and contrast.usual_fill > 2):
         seen = "most of its lines are prompts to fill in"
-    elif has_amounts or (window.sheet.field_counts is not None and not has_title):
-        return
-    elif (
-        cells.width > 1
-        and (cells.fill[rows] == 1).mean() > 0.25
-        and (has_title or not cells.is_value[body].any())
-        and cells.fill.max() > 1
-    ):
-        seen = "its lines are headings and labels, with no values"
-    elif unfilled.sum() >= is_named.sum() / 2 and unfilled.any() and has_title and not has_data:
+    elif is_titled and not has_amounts and _is_blank_grid(contrast, header, body):
         seen = "its rows have labels, and its other columns are left blank"
+    elif is_titled and not has_amounts and _is_outline(contrast, header, rows):
+        seen = "its lines are headings and labels, with no values"
     else:
         return
-    keys = window.keys(header_row=header.rows[0] + 1 if header.rows else 0)
+    keys = window.keys(header_row=header.key)
     raise NotATable(
         f"{window.subject} is a form, not a table: {seen}. To load it as it is, use `format: {spelled(keys)}`.",
         formats=[keys],
     )
+
+
+def _is_prompts(contrast: Contrast, rows: Indexes) -> bool:
+    cells = contrast.cells
+    is_unanswered = ~contrast.is_record[rows] | (cells.fill[rows] == 2)
+    return bool((cells.match(words.PROMPT, rows, cells.lead[rows]) & is_unanswered).mean() > 0.5)
+
+
+def _is_blank_grid(contrast: Contrast, header: Header, body: Indexes) -> bool:
+    cells = contrast.cells
+    is_named = cells.is_filled[list(header.rows)].any(axis=0)
+    is_blank = is_named & ((cells.is_text | cells.is_value)[body].sum(axis=0) <= len(body) * 0.1)
+    return bool(is_blank.sum() * 2 >= is_named.sum() and np.median(cells.said[body]) <= 3)
+
+
+def _is_outline(contrast: Contrast, header: Header, rows: Indexes) -> bool:
+    """Many lines of one cell and few of more than two, under a first row that does not name columns."""
+    cells = contrast.cells
+    is_ragged = (cells.fill[rows] == 1).mean() > 0.25 and contrast.usual_fill == 2
+    return bool(is_ragged and header_word_share(cells, header.rows[0]) <= 0.5)

@@ -1,17 +1,16 @@
-"""Which rows are the header. It starts from one row and grows down and up for as long as a signal ties rows to it."""
+"""Which rows are the header. It starts from one row, and grows down and up for as long as a signal ties rows to it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from canovix_assets.errors import Refused
+from canovix_assets.layout import words
+from canovix_assets.layout.code_rows import is_code_row
 from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.sums import Indexes, Mask
+from canovix_assets.layout.header_start import count_declared, declared_row, first_wide_row, is_label_and_value
+from canovix_assets.layout.sums import Mask
 from canovix_assets.layout.window import Window
-from canovix_assets.layout.words import is_header_word
-from canovix_assets.normalize.names import find_header
 
 #: Further apart than this, blank rows aside, rows are not one header.
 MOST_ROWS = 12
@@ -21,12 +20,23 @@ MOST_ROWS = 12
 class Header:
     """Indexes of rows in the window."""
 
-    rows: tuple[int, ...]
+    rows: tuple[int, ...] = ()
     code_rows: tuple[int, ...] = ()
 
     @property
     def all_rows(self) -> tuple[int, ...]:
-        return tuple(sorted({*self.rows, *self.code_rows}))
+        return self.rows + self.code_rows
+
+    @property
+    def end(self) -> int:
+        """The first row below it."""
+        return max(self.all_rows, default=-1) + 1
+
+    @property
+    def key(self) -> int | list[int]:
+        """As `format.header_row` says it."""
+        numbers = [row + 1 for row in self.rows] or [0]
+        return numbers if len(numbers) > 1 else numbers[0]
 
     def above(self, first_row: int) -> "Header":
         return Header(*(tuple(row for row in rows if row < first_row) for rows in (self.rows, self.code_rows)))
@@ -35,165 +45,123 @@ class Header:
 class HeaderSearch:
     def __init__(self, window: Window, contrast: Contrast) -> None:
         self.window, self.contrast, self.cells = window, contrast, contrast.cells
-        self.rows = np.flatnonzero(self.cells.fill).tolist()
+        self.rows: list[int] = np.flatnonzero(self.cells.fill).tolist()
+        self.first_column = int(contrast.is_used.argmax())
 
     def find(self, expected: Sequence[str]) -> Header:
-        seed = self._declared_row(expected)
-        seed = self._first_wide_row() if seed is None else seed
-        if seed is None:
-            return Header(())
-        header = self.grown_down([seed])
-        main = max(header.rows, key=lambda row: (self._fits_body(row), self.cells.fill[row]))
-        top = self._top(main, header.rows[-1])
-        rows = [row for row in self.rows if top <= row <= header.rows[-1] and row not in header.code_rows]
+        declared = declared_row(self.contrast, expected)
+        start = first_wide_row(self.window, self.contrast) if declared is None else declared
+        if start is None:
+            return Header()
+        header = self.grown_down(start)
+        main = max(header.rows, key=lambda row: (self._has_usual_fields(row), self.cells.fill[row]))
+        rows = self._grown_up([row for row in header.rows if row >= main])
+        if declared is not None and self._fit(header.rows, expected) > self._fit(rows, expected):
+            return header
         return Header(tuple(rows), header.code_rows)
 
-    def with_code_row(self, rows: Sequence[int]) -> Header:
-        below = next((row for row in self.rows if row > rows[-1]), None)
-        return Header(tuple(rows), (below,) if below is not None and self.contrast.is_code_row(below) else ())
+    def stated(self, rows: Sequence[int]) -> Header:
+        below = [row for row in self.rows if row > rows[-1]][:1]
+        return Header(tuple(rows), tuple(row for row in below if is_code_row(self.contrast, row)))
 
-    def _declared_row(self, expected: Sequence[str]) -> int | None:
-        """The first row that holds most of the headers which a config declares."""
-        best, most = None, min(len(expected), 2) - 1
-        for row in [row for row in self.rows[:40] if not self.contrast.is_record[row]][: 40 * bool(expected)]:
-            texts = self.cells.texts(row)
-            count = len({find_header(name, texts) for name in expected} - {None})
-            if count > most:
-                best, most = row, count
-            if count > self.contrast.usual_fill / 2:
-                break
-        return best
-
-    def _first_wide_row(self) -> int | None:
-        """The first row that fills most of the table's width, or failing that the fullest one above the records."""
-        cells, contrast = self.cells, self.contrast
-        above: list[int] = []
-        for row, below in zip(self.rows, [*self.rows[1:], self.rows[-1]], strict=True):
-            is_wide = cells.fill[row] > contrast.usual_fill / 2 and cells.fill[row] >= min(2, contrast.usual_fill)
-            if is_wide and contrast.is_record[row] and not self._is_label_and_value(row):
-                return self._above_record(above, row)
-            is_set_apart = below > row + 1 and cells.fill[below] > cells.fill[row] and not contrast.is_record[below]
-            if is_wide and not is_set_apart and not self._is_label_and_value(row):
-                return row
-            above.append(row)
-        return self.rows[0]
-
-    def _above_record(self, above: list[int], record: int) -> int | None:
-        cells, contrast = self.cells, self.contrast
-        named = [row for row in above if contrast.headings[row] and not contrast.values[row]]
-        named = [row for row in named if cells.fill[row] > 1 or cells.lead[row] > 0]
-        if named:
-            return max(named, key=lambda row: cells.fill[row])
-        words = [text for text, is_text in zip(cells.texts(record), cells.is_text[record], strict=True) if is_text]
-        is_named = bool(words) and all(map(is_header_word, words)) and not contrast.recurs(record).any()
-        steps = np.diff(cells.numbers(record)[cells.is_number[record]])
-        if contrast.is_code_row(record) or (is_named and len(steps) > 1 and (steps > 0).all()):
-            return record
-        if is_named or (contrast.is_heading[record] & ~contrast.recurs(record)).any():
-            row = self.window.row_number(record)
-            raise Refused(
-                f"Row {row} cannot be told from data: it has both headings and numbers. "
-                f"Use `format: {{header_row: {row}}}` if it is the header, or `format: {{header_row: 0}}` if not.",
-                formats=[self.window.keys(header_row=row), self.window.keys(header_row=0)],
-            )
-        return None
-
-    def _is_label_and_value(self, row: int) -> bool:
-        """`Județul: | Alba`, in a title block."""
-        cells = self.cells
-        return bool(cells.fill[row] == 2 and cells.text(row, cells.lead[row]).endswith(":")) and not any(
-            text.endswith(":") for text in cells.texts(row)[cells.lead[row] + 1 :]
-        )
-
-    def grown_down(self, rows: list[int]) -> Header:
-        codes: list[int] = []
-        for row in [row for row in self.rows if row > rows[-1]][:MOST_ROWS]:
-            if self.contrast.is_code_row(row):
-                codes.append(row)
-                break
+    def grown_down(self, start: int) -> Header:
+        rows = [start]
+        for row in [row for row in self.rows if row > start][:MOST_ROWS]:
+            if is_code_row(self.contrast, row):
+                return Header(tuple(rows), (row,))
             if self._continues(rows, row):
                 rows.append(row)
             elif self.cells.fill[row] > 1 or self.contrast.is_record[row]:
                 break
-        return Header(tuple(rows), tuple(codes))
+        return Header(tuple(rows))
 
     def _continues(self, rows: list[int], row: int) -> bool:
-        """Whether the row carries on the header: by a merge, by naming what is still unnamed, or by contrast."""
-        cells, contrast = self.cells, self.contrast
-        if any(merge.top <= rows[-1] and merge.bottom >= row for merge in self.window.merges):
-            return not contrast.is_record[row] or self._labels_are_empty(rows, row)
-        is_named = cells.is_filled[rows].any(axis=0)
-        if cells.fill[row] == 1:
-            return self._is_stray_heading(row, is_named)
+        """Whether the row carries the header on: by a merge, by naming what is still unnamed, or by contrast."""
+        contrast = self.contrast
+        if self._is_merged(rows[-1], row):
+            return not contrast.is_record[row] or self._has_no_label(rows, row)
+        if self.cells.fill[row] == 1:
+            return self._is_stray_heading(rows, row)
         if contrast.is_record[row]:
-            # Sizes or ages under a heading that spans them.
-            return self._divides_a_heading(rows, row) and bool(~contrast.holds_values[cells.lead[rows[0]]])
+            # Sizes or ages, under a heading that spans them.
+            return self._divides_a_heading(rows, row) and not contrast.holds_values[self.cells.lead[rows[0]]]
         if not contrast.headings[row]:
             return self._divides_a_heading(rows, row)
         is_new = contrast.is_heading[row] & ~contrast.recurs(row)
         if is_new.sum() * 2 <= contrast.headings[row]:
             return False
-        if self._labels_are_empty(rows, row) or not self._names_all(rows):
-            return True
-        # Under a header that is complete, only a row of units or a translation has a word over every column of values.
-        is_in_brackets = all(re.fullmatch(r"\(.*\)|-.+-", cells.text(row, column)) for column in np.flatnonzero(is_new))
-        is_words = (is_new & cells.is_text[row]).sum() >= max(2, (contrast.holds_values & contrast.is_used).sum() * 0.9)
-        return bool(is_in_brackets or is_words)
+        is_needed = not self._names_all(rows) or self._unnamed(rows)[self.first_column + 1 :].any()
+        return is_needed or self._has_no_label(rows, row) or self._is_second_line(row, is_new)
 
-    def _is_stray_heading(self, row: int, is_named: Mask) -> bool:
-        """A cell on its own names a column that has no name yet, or gives a unit. Otherwise it labels a section."""
+    def _is_merged(self, upper: int, lower: int) -> bool:
+        return any(merge.top <= upper and merge.bottom >= lower for merge in self.window.merges)
+
+    def _is_stray_heading(self, rows: list[int], row: int) -> bool:
+        """A cell on its own gives a unit, or names the labels from between blank rows. Otherwise it opens a section."""
         column = self.cells.lead[row]
-        if self.contrast.holds_values[column] and column > 0:
+        if self.contrast.holds_values[column] and column > self.first_column:
             return bool(self.contrast.headings[row])
-        below = [other for other in self.rows if other > row][:1]
-        return not is_named[column] and column == 0 and self.window.is_gap(row + 1) and bool(below)
+        return bool(self._unnamed(rows)[column]) and row + 1 not in self.rows
 
-    def _labels_are_empty(self, rows: list[int], row: int) -> bool:
-        """The row leaves empty the first column, which the header has named and the records fill."""
-        first = int(self.contrast.is_used.argmax())
-        return not self.cells.is_filled[row, first] and (
-            bool(self.cells.is_filled[rows, first].any()) or not self.contrast.is_record[row]
-        )
+    def _is_second_line(self, row: int, is_new: Mask) -> bool:
+        """Under a header that is complete: units, or a different word over every column of values."""
+        columns = np.flatnonzero(is_new & self.cells.is_text[row])
+        if len(columns) and self.cells.match(words.UNIT, np.full(len(columns), row), columns).all():
+            return True
+        of_values = (self.contrast.holds_values & self.contrast.is_used).sum()
+        return len(set(self.cells.ids[row, columns])) > 1 and len(columns) >= of_values * 0.9
+
+    def _has_no_label(self, rows: list[int], row: int) -> bool:
+        """The row leaves empty the first column, which the records fill."""
+        is_named = self.cells.is_filled[rows, self.first_column].any()
+        return not self.cells.is_filled[row, self.first_column] and bool(is_named or not self.contrast.is_record[row])
 
     def _divides_a_heading(self, rows: list[int], row: int) -> bool:
         """The row names the columns that the header left blank, and is blank under the headings that stand alone."""
         is_named, is_filled = self.cells.is_filled[rows].any(axis=0), self.cells.is_filled[row]
-        gaps = self.contrast.is_used & ~is_named & (np.cumsum(is_named) > 0)
+        gaps = self._unnamed(rows) & (np.cumsum(is_named) > 0)
         stands_alone = self.contrast.is_used & is_named & ~np.append(gaps[1:], False)
         return bool(gaps.any() and is_filled[gaps].all() and stands_alone.any() and not is_filled[stands_alone].any())
 
-    def _names_all(self, rows: Sequence[int]) -> bool:
+    def _unnamed(self, rows: list[int]) -> Mask:
+        return np.asarray(self.contrast.is_used & ~self.cells.is_filled[rows].any(axis=0))
+
+    def _names_all(self, rows: list[int]) -> bool:
         """Whether these rows give every column of values a name of its own."""
         columns = np.flatnonzero(self.contrast.holds_values & self.contrast.is_used)
-        names: Indexes = self.cells.ids[np.ix_(rows, columns)]
-        is_named = self.cells.is_filled[np.ix_(rows, columns)].any(axis=0)
-        return bool(is_named[columns > 0].all()) and len({tuple(name) for name in names.T.tolist()}) == len(columns)
+        names = {tuple(name) for name in self.cells.ids[np.ix_(rows, columns)].T.tolist()}
+        return len(names) == len(columns) and not self._unnamed(rows)[columns[columns > self.first_column]].any()
 
-    def _fits_body(self, row: int) -> bool:
+    def _has_usual_fields(self, row: int) -> bool:
         counts = self.window.field_counts
-        return counts is None or counts[row] == np.median(counts[self.rows[-20:]])
+        return counts is None or bool(counts[row] == np.median(counts[self.rows[-20:]]))
 
-    def _top(self, main: int, bottom: int) -> int:
-        top = main
-        for row in [row for row in reversed(self.rows) if row < main][:MOST_ROWS]:
-            if self._stands_over(row, [other for other in self.rows if top <= other <= bottom]):
-                top = row
+    def _grown_up(self, rows: list[int]) -> list[int]:
+        passed: list[int] = []
+        for row in [row for row in reversed(self.rows) if row < rows[0]][:MOST_ROWS]:
+            if self._stands_over(row, rows, is_next=row + 1 == [*rows[:1], *passed][-1]):
+                rows, passed = [row, *reversed(passed), *rows], []
             elif self.cells.fill[row] > 1:
                 break
-        return top
+            else:
+                passed.append(row)
+        return rows
 
-    def _stands_over(self, row: int, rows: list[int]) -> bool:
+    def _stands_over(self, row: int, rows: list[int], is_next: bool) -> bool:
         """Whether the row is more header rather than title: merged with it, needed by it, or shaped like it."""
-        cells, first = self.cells, int(self.contrast.is_used.argmax())
-        if any(merge.top <= row and merge.bottom >= rows[0] for merge in self.window.merges):
+        cells, is_lone = self.cells, self.cells.fill[row] == 1
+        if self._is_merged(row, rows[0]):
             return True
-        if self._is_label_and_value(row) or (cells.fill[row] == 1 and cells.lead[row] <= first):
+        if is_label_and_value(cells, row) or (is_lone and cells.lead[row] <= self.first_column):
             return False
-        is_named, is_adjacent = cells.is_filled[rows].any(axis=0), row + 1 == rows[0]
-        if cells.fill[row] > 1 and (cells.is_filled[row] & self.contrast.is_used & ~is_named).any():
+        if is_lone:
+            return is_next and not self._names_all(rows)
+        if (cells.is_filled[row] & self._unnamed(rows)).any() or not self._names_all(rows):
             return True
-        if not self._names_all(rows) and (cells.fill[row] > 1 or is_adjacent):
-            return True
-        is_spanning = any(merge.top == row and merge.left > first for merge in self.window.merges)
-        is_shaped = cells.lead[row] > first or cells.fill[row] >= self.contrast.is_used.sum() * 0.75
-        return bool(is_adjacent and cells.fill[row] > 1 and (is_spanning or is_shaped) and self._fits_body(row))
+        is_spanning = any(merge.top == row and merge.left > self.first_column for merge in self.window.merges)
+        is_shaped = cells.lead[row] > self.first_column or cells.fill[row] >= self.contrast.is_used.sum() * 0.75
+        return bool(is_next and (is_spanning or is_shaped) and self._has_usual_fields(row))
+
+    def _fit(self, rows: Sequence[int], expected: Sequence[str]) -> int:
+        columns = zip(*map(self.cells.texts, rows), strict=True)
+        return count_declared([" ".join(filter(None, column)) for column in columns], expected)

@@ -6,23 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.layout.contrast import Contrast
 from canovix_assets.layout.sums import Mask
 from canovix_assets.layout.window import Window
-from canovix_assets.normalize.names import names_a_code
 from canovix_assets.reading.grid import Merge, Sheet
-
-
-def label_columns(contrast: Contrast, headers: list[str]) -> Mask:
-    """The columns that hold no amounts: words, dates, years, codes, and a count of the rows."""
-    cells = contrast.cells
-    is_label = ~contrast.holds_values | contrast.holds_years | contrast.holds_dates
-    is_label |= np.array([names_a_code(header) for header in headers])
-    first = int(cells.is_filled[contrast.is_record].any(axis=0).argmax())
-    rows = np.flatnonzero(contrast.is_record & cells.is_number[:, first])[:12]
-    steps = np.diff([cells.numbers(row)[first] for row in rows])
-    is_label[first] |= len(steps) > 0 and (steps == 1).mean() > 0.5
-    return is_label
 
 
 def with_labels_copied(window: Window, first_row: int, is_label: Mask) -> Sheet:

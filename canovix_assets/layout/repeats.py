@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.errors import Refused
-from canovix_assets.layout.blocks import spelled
 from canovix_assets.layout.located import Located
+from canovix_assets.layout.refusals import spelled
 from canovix_assets.layout.sums import TOLERANCE, Floats
 from canovix_assets.normalize.buffers import flags
 from canovix_assets.normalize.names import snake_case
@@ -75,7 +75,7 @@ def without_repeats(tables: list[Located]) -> tuple[list[Located], list[Skipped]
 def _starts_with_serial(table: Located) -> bool:
     numbers = approximate(table.sheet.columns[table.positions[0]].slice(table.first_row - 1, 20))
     steps = np.diff(numbers[~np.isnan(numbers)])
-    return len(table.positions) > 2 and len(steps) > 0 and np.nanmin(numbers) <= 1 and bool((steps == 1).all())
+    return len(table.positions) > 2 and len(steps) > 0 and bool(np.nanmin(numbers) <= 1 and (steps == 1).all())
 
 
 def _summary(sheets: list[_Rows]) -> _Rows | None:
@@ -98,7 +98,7 @@ def _summary(sheets: list[_Rows]) -> _Rows | None:
 def _overlap(rows: _Rows, shared: int, sheets: list[_Rows]) -> Refused:
     formats = [{"sheet": other.name} for other in sheets]
     return Refused(
-        f"Sheet {rows.name!r} repeats {shared} of its {len(rows.texts)} rows from other sheets, so it neither continues "
-        f"them nor only repeats them. Load one sheet at a time, as with `format: {spelled(formats[0])}`.",
+        f"Sheet {rows.name!r} repeats {shared} of its {len(rows.texts)} rows from other sheets, so it neither "
+        f"continues them nor only repeats them. Load one sheet at a time, as with `format: {spelled(formats[0])}`.",
         formats=formats,
     )

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.forms import NotATable
+from canovix_assets.layout.header_start import count_declared
 from canovix_assets.layout.located import Located
+from canovix_assets.layout.refusals import NotATable
 from canovix_assets.layout.repeats import without_repeats
-from canovix_assets.layout.table import Top, search
+from canovix_assets.layout.table import search
+from canovix_assets.layout.top import Top
 from canovix_assets.layout.words import is_about_others
-from canovix_assets.normalize.names import find_header, fold, snake_case
+from canovix_assets.normalize.names import fold, snake_case
 from canovix_assets.reading.grid import Sheet, Skipped
 
 #: Exports move on to another sheet at a spreadsheet's row limit, or at a round number near it.
@@ -82,7 +84,7 @@ def _first_table(tops: Sequence[Top | Refused], expected: Sequence[str]) -> tupl
 def _rank(top: Top | Refused, expected: Sequence[str]) -> tuple[int, bool, bool, bool]:
     if isinstance(top, Refused):
         return 0, isinstance(top, NotATable), isinstance(top, NotATable), False
-    fit = len({find_header(name, top.headers) for name in expected} - {None})
+    fit = count_declared(top.headers, expected)
     cells = top.window.cells
     has_no_rows = not cells.said[top.first_row :].any()
     is_prose = cells.height < 100 and (cells.fill > 1).sum() * 2 <= (cells.fill > 0).sum() and not _has_amounts(top)

@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 
 #: How far from the sum a total may be, as a share of itself: source errors and suppressed cells are this small.
 TOLERANCE = 0.01
-LABELLED_TOLERANCE = 0.05
+LABELLED_TOLERANCE = 0.03
 MOST_DECIMALS = 4
 #: What a column costs when it is a rate, or cannot be checked, and when it should have added up but does not.
 ASIDE_BITS, DISSENT_BITS = 0.25, 4.0

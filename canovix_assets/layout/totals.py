@@ -32,6 +32,10 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     amounts = cells.amounts(records, np.flatnonzero(~is_label))
     is_crossed = crossed_totals(cells, records, is_label, amounts, says_total | says_whole)
     is_labelled, is_edge = says_total.any(axis=1), np.isin(np.arange(count), (0, count - 1))
+    # A row that has a serial number or a code like the others is one of them, whatever it is called.
+    identity = np.where(contrast.holds_values, cells.is_value[records], cells.is_filled[records])[:, is_label]
+    is_numbered = identity[:, (contrast.holds_values & ~contrast.holds_years & ~contrast.holds_dates)[is_label]]
+    is_labelled &= is_only_label | ~is_numbered.any(axis=1)
     hints = replace(
         Hints.plain(is_labelled | (says_whole.any(axis=1) & is_edge)),
         follows_break=np.diff(records, prepend=records[0]) > 1,
@@ -45,8 +49,6 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
         without = settle(amounts, replace(hints, is_open=hints.is_open & ~is_of_which), is_only_label)
         totals = max(totals, without, key=lambda found: len(found.tree.spans))
 
-    # A row that has a serial number or a code like the others is one of them, whatever it is called.
-    identity = np.where(contrast.holds_values, cells.is_value[records], cells.is_filled[records])[:, is_label]
     is_stated = is_labelled & _lacks_identity(identity, contrast.holds_values[is_label])
     is_stated &= is_edge | ~np.isnan(amounts).all(axis=1)
     for is_kind in (is_labelled, is_only_label):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from canovix_assets.config.table import Format
@@ -27,10 +28,13 @@ class Window:
     def subject(self) -> str:
         return f"Sheet {self.sheet.name!r}" if self.sheet.name else "The file"
 
+    @property
+    def columns(self) -> list[pa.Array]:
+        return self.sheet.columns[self.left : self.format.last_column]
+
     @cached_property
     def cells(self) -> Cells:
-        columns = self.sheet.columns[self.left : self.format.last_column]
-        return Cells([column.slice(0, self.height) for column in columns])
+        return Cells([column.slice(0, self.height) for column in self.columns])
 
     @cached_property
     def merges(self) -> list[Merge]:
@@ -45,13 +49,6 @@ class Window:
     def field_counts(self) -> NDArray[np.int32] | None:
         counts = self.sheet.field_counts
         return None if counts is None else counts[: self.height] - self.left
-
-    def is_gap(self, row: int) -> bool:
-        return row < self.height and not self.cells.fill[row]
-
-    @staticmethod
-    def row_number(row: int) -> int:
-        return int(row) + 1
 
     def keys(self, **keys: object) -> dict[str, object]:
         """The `format` keys that would load some part of this window."""

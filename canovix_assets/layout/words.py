@@ -37,9 +37,11 @@ SIGNATURE = (
 SECTION = (
     rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) |^{OF_WHICH}"
 )
+CAPITALS = r"(?-i)^[^\p{Ll}]+$"
+UNIT = r"^\(.*\)$|^-.+-$|^(?:(?:mii|mil|mld)\.? )?(?:lei|ron|euro?|usd|%|ha|tone|kg|km|mp|nr\.?|num[aă]r|persoane)$"
 PAGE_NUMBER = r"^\W*(?:pag(?:ina|e)?\.? ?\d+.{0,10}|continuare|continued)\W*$"
 #: A line left to be filled in by hand.
-BLANK_TO_FILL = r"_{4}|\.{6}|…{2}|:$|[☐□]"
+PROMPT = r"_{4}|\.{6}|…{2}|:$|[☐□]"
 #: The name of a sheet that tells of the others.
 ABOUT = r"cuprins|contents|index|metadat|legend|^not[ae]|instructiuni|metodolog|coperta|cover|read ?me|descriere|^info"
 

@@ -1,0 +1,88 @@
+"""The row from which a header is grown: the one that a config describes, or the first that is as wide as the table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from canovix_assets.errors import Refused
+from canovix_assets.layout.cells import Cells
+from canovix_assets.layout.code_rows import is_code_row
+from canovix_assets.layout.contrast import Contrast
+from canovix_assets.layout.window import Window
+from canovix_assets.layout.words import is_header_word
+from canovix_assets.normalize.names import find_header
+
+MOST_TITLE_ROWS = 40
+
+
+def count_declared(headers: Sequence[str], expected: Sequence[str]) -> int:
+    return len({find_header(name, headers) for name in expected} - {None})
+
+
+def declared_row(contrast: Contrast, expected: Sequence[str]) -> int | None:
+    """The first row that holds most of the headers which a config declares."""
+    cells, best, most = contrast.cells, None, min(len(expected), 2) - 1
+    rows = np.flatnonzero(cells.fill >= min(2, contrast.usual_fill))[:MOST_TITLE_ROWS] if expected else []
+    for row in map(int, rows):
+        count = count_declared(cells.texts(row), expected)
+        if count > most and cells.fill[row] > contrast.usual_fill / 4:
+            best, most = row, count
+        if count >= min(len(expected), contrast.usual_fill / 2 + 0.5) or (best is not None and contrast.is_record[row]):
+            break
+    return best
+
+
+def first_wide_row(window: Window, contrast: Contrast) -> int | None:
+    """The first row that fills most of the table's width and is no title. None when the table starts with a record."""
+    cells = contrast.cells
+    rows: list[int] = np.flatnonzero(cells.fill).tolist()
+    for index, row in enumerate(rows):
+        if cells.fill[row] * 2 <= contrast.usual_fill or is_label_and_value(cells, row):
+            continue
+        if contrast.is_record[row]:
+            return _above_record(window, contrast, rows[:index], row)
+        if row == rows[-1] or not _gives_way(contrast, row, rows[index + 1]):
+            return row
+    return rows[0]
+
+
+def is_label_and_value(cells: Cells, row: int) -> bool:
+    """`Județul: | Alba`, in a title block."""
+    return cells.fill[row] == 2 and [text.endswith(":") for text in cells.texts(row) if text] == [True, False]
+
+
+def header_word_share(cells: Cells, row: int) -> float:
+    texts = list(filter(None, cells.texts(row)))[:12]
+    return sum(map(is_header_word, texts)) / max(len(texts), 1)
+
+
+def _gives_way(contrast: Contrast, row: int, below: int) -> bool:
+    """Whether the next row is the likelier header: set apart and fuller, or made of the names of columns."""
+    cells = contrast.cells
+    if contrast.is_record[below]:
+        return False
+    if contrast.usual_fill == 1:
+        return bool(contrast.headings[below] or (below > row + 1 and not is_header_word(cells.line(row))))
+    if below > row + 1 and cells.fill[below] > cells.fill[row]:
+        return True
+    return cells.fill[below] > 1 and header_word_share(cells, row) == 0 and header_word_share(cells, below) > 0.6
+
+
+def _above_record(window: Window, contrast: Contrast, above: list[int], record: int) -> int | None:
+    """The fullest row of headings above the first record, or the record itself when it only looks like one."""
+    cells = contrast.cells
+    named = [row for row in above if contrast.headings[row] and not contrast.values[row]]
+    if named := [row for row in named if cells.fill[row] > 1 or cells.lead[row] > 0]:
+        return max(named, key=lambda row: cells.fill[row])
+    is_new = cells.is_text[record] & ~contrast.recurs(record)
+    is_named = is_new[cells.lead[record]] and is_header_word(cells.text(record, cells.lead[record]))
+    steps = np.diff(cells.numbers(record)[cells.is_number[record]])
+    if is_code_row(contrast, record) or (is_named and len(steps) > 1 and (steps > 0).all()):
+        return record
+    if is_named or (is_new & contrast.holds_values).any():
+        raise Refused(
+            f"Row {record + 1} cannot be told from data: it has both headings and numbers. "
+            f"Use `format: {{header_row: {record + 1}}}` if it is the header, or `format: {{header_row: 0}}` if not.",
+            formats=[window.keys(header_row=record + 1), window.keys(header_row=0)],
+        )
+    return None

@@ -1,0 +1,62 @@
+"""What the first rows of a sheet tell: its title, its header and the kinds of its columns."""
+
+from collections.abc import Sequence
+
+import pyarrow.compute as pc
+
+from canovix_assets import limits
+from canovix_assets.config.table import Format
+from canovix_assets.errors import Refused
+from canovix_assets.layout.columns import joined_headers
+from canovix_assets.layout.contrast import Contrast
+from canovix_assets.layout.header import Header, HeaderSearch
+from canovix_assets.layout.refusals import NotATable
+from canovix_assets.layout.window import Window
+from canovix_assets.reading.grid import Sheet
+
+#: How far down the header is looked for, and how many rows show what each column holds.
+TOP_ROWS = 120
+
+
+class Top:
+    def __init__(self, sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> None:
+        self.sheet, self.format = sheet, format
+        self.height = min(sheet.height, format.last_row or sheet.height)
+        lowest_stated = max(0, *(format.header_row or ()), format.first_row or 0)
+        self.window = Window(sheet, format, min(self.height, max(lowest_stated, _first_filled(sheet)) + TOP_ROWS))
+        if not self.height or not self.window.columns or not self.window.cells.fill.any():
+            raise NotATable(f"{self.window.subject} has no cells to read.")
+        if lowest_stated > self.height:
+            raise Refused(f"`format` names row {lowest_stated}, but the table ends at row {self.height}.")
+        start = max(1, min(format.header_row or (1,)), format.first_row or 1) - 1
+        self.contrast = Contrast(self.window.cells, start)
+        self.header = self._header(expected)
+        self.headers = joined_headers(self.window, self.header)
+        self.first_row = max(self.header.end, (format.first_row or 1) - 1)
+        if not (self.header.rows or format.header_row or format.first_row):
+            # With no header, lone lines above the first wide row are still a title.
+            self.first_row = int((self.window.cells.fill >= min(2, self.contrast.usual_fill)).argmax())
+
+    @property
+    def title(self) -> str | None:
+        cells, end = self.window.cells, min(self.header.rows, default=self.first_row)
+        return " ".join(cells.line(row) for row in range(end)[-20:] if cells.fill[row]) or None
+
+    def _header(self, expected: Sequence[str]) -> Header:
+        stated, first_row = self.format.header_row, self.format.first_row
+        if stated is not None and 0 in stated:
+            return Header()
+        if stated is not None:
+            found = HeaderSearch(self.window, self.contrast).stated(sorted({row - 1 for row in stated}))
+            return Header(found.rows, found.above(first_row - 1).code_rows) if first_row else found
+        found = HeaderSearch(self.window, Contrast(self.window.cells) if first_row else self.contrast).find(expected)
+        return found.above(first_row - 1) if first_row else found
+
+
+def _first_filled(sheet: Sheet) -> int:
+    """A sheet may start far down."""
+    columns = [column.slice(0, limits.FULL_SEARCH_ROWS) for column in sheet.columns[:30]]
+    if any(len(column) and column[0].as_py() for column in columns):
+        return 0
+    filled = (pc.binary_length(column).to_numpy() > 0 for column in columns)
+    return min((int(is_filled.argmax()) for is_filled in filled if is_filled.any()), default=0)

@@ -1,0 +1,141 @@
+import pytest
+
+from canovix_assets_tests.layout.drawing import located, paths
+
+BODIES = {
+    "signatures": """
+        H Nr. crt.|Operator|Localitate|Capacitate
+        d 1|Alfa SRL|Aiud|410
+        d 2|Beta SA|Blaj|733
+        .
+        N |Director general,||Întocmit,
+        N |Ion Exemplu||Ana Exemplu
+        N |Data:|12.03.2024
+        """,
+    "signatures with no gap": """
+        H Operator|Localitate|Capacitate
+        d Alfa SRL|Aiud|410
+        d Beta SA|Blaj|733
+        N Primar,||Secretar,
+        N Ion Exemplu||Ana Exemplu
+        """,
+    "signatures under text": """
+        H Operator|Localitate|Domeniu
+        d Alfa SRL|Aiud|apă
+        d Beta SA|Blaj|sol
+        .
+        N Director,||Întocmit,
+        N Ion Exemplu||Ana Exemplu
+        """,
+    "a director among the staff": """
+        H Funcția|Grad|Salariu
+        d Consilier|I|7410
+        d Referent|II|5733
+        d Director|II|
+        """,
+    "a legend": """
+        H Județ|Ferme|Hectare
+        d Alba|41|1203
+        d Arad|*|866
+        N *|date confidențiale
+        N 1) Inclusiv pășunile
+        """,
+    "numbered footnotes": """
+        H Nr.|Județ|Ferme|Hectare
+        d 1|Alba|41|1203
+        d 2|Arad|17|866
+        .
+        N 1|Date provizorii
+        N 2|Fără pășuni
+        """,
+    "a source in a table of two columns": "H Județ|Ferme\n d Alba|41\n d Arad|\n d Cluj|9\n d Dolj|\n N Sursa: APIA",
+    "records with no values": """
+        H Județ|Ferme|Hectare
+        d Alba|41|1203
+        d Arad||
+        d Cluj|-|-
+        d Dolj|17|866
+        d Gorj||
+        """,
+    "a record after a gap": "H Județ|Oraș|Ferme\n d Alba|Aiud|41\n d Arad|Ineu|17\n .\n d Cluj|Dej|",
+    "a record with words for its values": """
+        H Județ|Cazuri|Decese
+        d Alba|41|3
+        d Arad|nu a raportat|nu a raportat
+        d Cluj|77|9
+        d Dolj|sub 5|lipsă
+        d Gorj|12|1
+        d Olt|30|2
+        d Sibiu|nu a raportat|
+        """,
+    "printed pages": """
+        . Lista fermelor
+        H Județ|Ferme|Hectare
+        H A|1|2
+        d Alba|41|1203
+        d Arad|17|866
+        N Pagina 1 din 2
+        .
+        N Lista fermelor
+        R Județ|Ferme|Hectare
+        R A|1|2
+        d Cluj|52|390
+        N Pagina 2 din 2
+        """,
+    "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
+}
+
+
+@pytest.mark.parametrize("name", BODIES)
+def test_rows_that_are_not_records(name):
+    assert not located(BODIES[name]).sections
+
+
+def test_section_labels_nest_into_a_path():
+    table = located(
+        """
+        H Unitate|Paturi|Medici
+        N JUDEȚUL ALBA
+        N Urban:
+        d Spitalul Aiud|210|31
+        d Spitalul Blaj|187|26
+        N Rural:
+        d Centrul Bistra|15|2
+        N JUDEȚUL ARAD
+        N Urban:
+        d Spitalul Ineu|140|19
+        """
+    )
+    assert paths(table) == ["JUDEȚUL ALBA > Urban"] * 2 + ["JUDEȚUL ALBA > Rural", "JUDEȚUL ARAD > Urban"]
+
+
+def test_a_label_that_a_column_repeats_makes_no_section():
+    table = located(
+        """
+        H Județ|Comuna|Ferme
+        N Județul Alba
+        d Alba|Bistra|41
+        d Alba|Ciugud|17
+        N Județul Cluj
+        d Cluj|Aiton|52
+        """
+    )
+    assert not table.sections
+
+
+def test_a_label_and_its_subtotal_are_said_once():
+    table = located(
+        """
+        H Nr.|Comuna|Ferme|Hectare
+        N Județul Alba
+        d 1|Bistra|41|1203
+        d 2|Ciugud|17|866
+        T |Total Alba|58|2069
+        N Județul Cluj
+        d 3|Aiton|52|390
+        T |Total Cluj|52|390
+        T |TOTAL GENERAL|110|2459
+        """
+    )
+    assert paths(table) == ["Județul Alba", "Județul Alba", "Județul Cluj"]
+    assert table.grand_total == 9
