@@ -1,0 +1,1 @@
+"""Standard descriptions of a dataset, made from its config and what is served."""

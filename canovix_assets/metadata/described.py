@@ -1,0 +1,85 @@
+"""What both metadata documents say about a dataset, gathered once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from canovix_assets.config.columns import Column, ColumnType
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.errors import Refused
+from canovix_assets.findings.analysis import Analysis
+from canovix_assets.findings.stored import read_findings
+from canovix_assets.semantics.personal import mask_text
+from canovix_assets.store import catalog
+from canovix_assets.store.entries import Run, StoredDataset
+from canovix_assets.store.home import Home
+from canovix_assets.store.views import merged_columns
+
+RELEASE = Column.model_construct(name="_release", description="The release that the row belongs to.", required=True)
+
+
+@dataclass(frozen=True)
+class Described:
+    config: Dataset
+    title: str
+    description: str
+    publisher: str | None
+    licence: str | None
+    #: The served runs, oldest first.
+    runs: Sequence[Run]
+    #: The served columns: as declared, with the types and units that the load settled.
+    columns: Sequence[Column]
+    key: tuple[str, ...]
+    #: The name and address of each file of the newest release. A local file has no address to publish.
+    sources: Mapping[str, str | None]
+    analysis: Analysis
+    #: Where the rows are, as Parquet: a URL, or a path relative to the document.
+    data_url: str
+    #: Known for a written file, and not for a server's export, which changes with each load.
+    checksum: str | None = None
+
+
+def describe(home: Home, dataset: Dataset | str, data_url: str | None = None) -> Described:
+    stored = catalog.dataset(home, dataset if isinstance(dataset, str) else dataset.id)
+    if not stored.served:
+        raise Refused(f"{stored.id} has no published load to describe; `canovix quality {stored.id}` says why.")
+    config, files = stored.config, catalog.source_files(home, stored.served[-1].file_ids)
+    declared = {column.name: column for column in config.columns}
+    columns = [_served(column, declared.get(column["name"])) for column in merged_columns(stored.served)]
+    is_series = stored.kind == "series"
+    return Described(
+        config=config,
+        title=stored.title,
+        description=config.description or stored.title,
+        publisher=stored.publisher,
+        licence=stored.licence,
+        runs=stored.served,
+        columns=[*columns, RELEASE] if is_series or stored.kind == "append" else columns,
+        key=(*stored.key, RELEASE.name) if stored.key and is_series else stored.key,
+        sources={mask_text(file.name, home.secret): _public_url(stored, file.url) for file in files},
+        analysis=read_findings(home, stored.id).public(),
+        data_url=data_url or f"{stored.id}.parquet",
+    )
+
+
+def _served(column: Mapping[str, Any], declared: Column | None) -> Column:
+    settled = {"type": ColumnType(column["type"]), "unit": column["unit"]}
+    return (declared or Column(name=column["name"])).model_copy(update=settled)
+
+
+def _public_url(stored: StoredDataset, url: str) -> str | None:
+    """A config's own URL may carry a password or a token. The portal's are public."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https"):
+        return None
+    return url if stored.config.source.is_portal or not (parts.username or parts.query) else None
+
+
+def explained(column: Column) -> str | None:
+    """The column's description with its unit, for which neither standard has a key."""
+    return " ".join(filter(None, (column.description, column.unit and f"Unit: {column.unit}."))) or None
+
+
+def without_gaps(document: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in document.items() if value not in (None, [], {})}
