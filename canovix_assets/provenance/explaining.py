@@ -6,14 +6,13 @@ import pyarrow as pa
 
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.plan import Plan
-from canovix_assets.normalize.text import clean_text
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.pipeline.binding import Bound, bind
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.rereading import plans_of, reread_row
 from canovix_assets.provenance.finding import Found, find_row
 from canovix_assets.provenance.rules import cell_rules, derived_rules
-from canovix_assets.semantics.personal import mask, mask_text
+from canovix_assets.semantics.personal import mask_published, mask_text
 from canovix_assets.store import catalog
 from canovix_assets.store.home import Home
 
@@ -73,18 +72,10 @@ def _field(
         return field | {"rules": list(derived_rules(bound.column, value, served))}
     if bound.index is None:
         return field | {"rules": ["the file has no such column, so NULL"]}
-    raw = _masked(cells[bound.index], secret) if plan.is_masked else cells[bound.index]
+    raw = mask_published(pa.array([cells[bound.index]]), secret)[0].as_py() if plan.is_masked else cells[bound.index]
     rules = cell_rules(raw, value, plan, is_masked=raw != cells[bound.index])
     return field | {
         "raw_value": raw.lstrip(MARKS),
         "header": mask_text(bound.header or "", secret),
         "rules": list(rules),
     }
-
-
-def _masked(raw: str, secret: bytes) -> str:
-    """An invisible character among the digits would hide a number from the mask, and not from a reader."""
-    shown = mask(pa.array([raw]), secret)
-    cleaned = clean_text(shown)
-    remasked = mask(cleaned, secret)
-    return str((shown if remasked.equals(cleaned) else remasked)[0].as_py())

@@ -1,6 +1,8 @@
 """Finding and masking personal numbers (CNP), alone or inside text."""
 
 import hashlib
+import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import Bytes, Flags, Offsets, arrow_flags, byte_view, flags, from_bytes, present
+from canovix_assets.normalize.text import clean_text
 
 Positions = NDArray[np.intp]
 
@@ -60,6 +63,23 @@ def mask(text: pa.Array, secret: bytes) -> pa.Array:
     is_masked[cells[is_valid]] = True
     # A workbook's number is text once it is masked, so it loses its mark.
     return pc.if_else(arrow_flags(is_masked), typed_cells.as_published(masked), text)
+
+
+def mask_published(raw: pa.Array, secret: bytes) -> pa.Array:
+    """For cells not yet cleaned. An invisible character among the digits hides a number from `mask`, not from people."""
+    shown = mask(raw, secret)
+    cleaned = clean_text(shown)
+    if cleaned is shown or (remasked := mask(cleaned, secret)) is cleaned:
+        return shown
+    return pc.if_else(pc.equal(remasked, cleaned), shown, remasked)
+
+
+def redact(texts: Sequence[str]) -> list[str]:
+    """Headers or messages with just `CNP` for each personal number, so that they read alike in every home."""
+    found = find_personal(pa.array(texts, pa.string()))
+    if found is None or not should_mask(found[0].sum(), found[1].sum()):
+        return list(texts)
+    return [re.sub("CNP-[a-p]{20}", "CNP", text) for text in mask(pa.array(texts), b"").to_pylist()]
 
 
 def mask_text(text: str, secret: bytes) -> str:

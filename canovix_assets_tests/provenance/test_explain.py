@@ -17,10 +17,10 @@ COLUMNS = [
 TEXT = """Plăți 2024
 
 Judet;Suma;Data;Ascuns;Nedeclarat
- Jud.  Cluj;1.234;01.05.2024;hidden;undeclared
-Iași;2.000,50;N/A;hidden;undeclared
-Atlantida;multi;;hidden;undeclared
-;7;02.05.2024;hidden;undeclared
+ Jud.  Cluj;1.234;01.05.2024;hidden;surplus
+Iași;2.000,50;N/A;hidden;surplus
+Atlantida;multi;;hidden;surplus
+;7;02.05.2024;hidden;surplus
 """
 
 
@@ -61,7 +61,7 @@ def test_each_null_has_its_reason(payments, cli):
 def test_dropped_and_undeclared_columns_never_appear(payments, cli, form):
     shown = cli("explain", "payments", "--row", 5, "--format", form).out
     assert "2.000,50" in shown
-    assert not [word for word in ("secret", "Ascuns", "hidden", "Nedeclarat", "undeclared") if word in shown]
+    assert not [word for word in ("secret", "Ascuns", "hidden", "Nedeclarat", "surplus") if word in shown]
 
 
 @pytest.mark.parametrize(("row", "cause"), [(7, "missing_required"), (3, "not a served row"), (10**30, "not a served")])

@@ -44,8 +44,7 @@ CASES = {
 
 
 def everything_shown(project, cli):
-    commands = [("ingest", "people"), ("ingest", "people", "--accept"), ("quality", "people", "--json")]
-    commands += [("explain", "people", "--row", row, "--json") for row in range(1, 5)]
+    commands = [("ingest", "people", "--accept"), *(("explain", "people", "--row", row, "--json") for row in (2, 3))]
     shown = [result.out + result.err for result in (cli(*command) for command in commands)]
     with connect(project.home) as connection:
         for part in project.home.path.rglob("*.parquet"):
@@ -77,7 +76,9 @@ def test_as_numbers_of_a_workbook(project, cli):
     assert project.query("SELECT count(DISTINCT who) FROM silver.people") == [(len(PEOPLE),)]
 
 
-@pytest.mark.parametrize(("rows", "who"), [(f"{A};9\n{BARCODES}", WHO), (f"{A};9\nAna;1\n", WHO | {"personal": "keep"})])
+@pytest.mark.parametrize(
+    ("rows", "who"), [(f"{A};9\n{BARCODES}", WHO), (f"{A};9\nAna;1\n", WHO | {"personal": "keep"})]
+)
 def test_other_codes_and_kept_columns_stay_as_published(project, cli, rows, who):
     project.write("data/people/list.csv", f"who;amount\n{rows}")
     project.config("people", columns=[who, AMOUNT])

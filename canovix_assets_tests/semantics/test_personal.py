@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stdnum.ro import cnp
 
 from canovix_assets.normalize.typed_cells import NUMBER
-from canovix_assets.semantics.personal import find_personal, mask, mask_text, should_mask
+from canovix_assets.semantics.personal import find_personal, mask, mask_published, mask_text, redact, should_mask
 
 SECRET = b"a secret"
 ONE, TWO = (body + cnp.calc_check_digit(body) for body in ("185010112001", "290123140002"))
@@ -36,6 +36,16 @@ def test_a_workbook_number_becomes_plain_text_only_when_masked():
 @pytest.mark.parametrize("cell", [BARCODE, f"1{ONE}", f"{ONE}0", f"46.{ONE}", f"{NUMBER}0.{ONE}", ONE[:12], ""])
 def test_other_digits_are_left_alone(cell):
     assert masked([cell]) == [cell]
+
+
+def test_a_published_cell_is_cleaned_only_where_that_uncovers_a_number():
+    cells = pa.array([f"{ONE[:6]}\u200b{ONE[6:]}", f" {ONE} ", " x "])
+    assert mask_published(cells, SECRET).to_pylist() == masked([ONE, f" {ONE} ", " x "])
+
+
+def test_headers_are_redacted_unless_they_are_other_codes():
+    assert redact(["name", f"Suma {ONE}"]) == ["name", "Suma CNP"]
+    assert redact([ONE, BARCODE, BARCODE]) == [ONE, BARCODE, BARCODE]
 
 
 def test_digits_of_neighbouring_cells_are_not_one_run():
