@@ -1,6 +1,5 @@
 """What an alert says."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -55,11 +54,13 @@ class Occasion:
         return Message(level, f"{self.name}: {headline}", "\n".join(filter(None, (*lines, run))), self.link)
 
 
-def load_causes(report: Report | None) -> set[str]:
-    """A warning is known by its words, so the same one with other figures is no news."""
-    if report is None or not (report["gate"]["passed"] or report["gate"].get("accepted")):
+def load_causes(release: str, report: Report | None) -> set[str]:
+    """The checks that failed. A new column is one cause wherever it shows; a wrong total is its release's own."""
+    if report is None or not _is_published(report):
         return {FAILED}
-    return {digest(re.sub(r"[\d.,]+", "", warning)) for warning in report["warnings"]}
+    drift = report["drift"]
+    causes = {digest(change) for change in (*drift["new_columns"], *drift["vanished"].items())}
+    return causes | {digest(release, total["column"]) for total in report["control_totals"] if not total["agrees"]}
 
 
 def load_message(occasion: Occasion, report: Report | None, fault: str | None, has_recovered: bool) -> Message:
@@ -67,11 +68,15 @@ def load_message(occasion: Occasion, report: Report | None, fault: str | None, h
     if report is None:
         return occasion.says("failure", "the load was refused", fault or "", kept)
     details = _bullets(report["warnings"]), _figures(report)
-    if FAILED in load_causes(report):
+    if not _is_published(report):
         return occasion.says("failure", "the quality gate failed", _bullets(report["gate"]["reasons"]), *details, kept)
     if has_recovered:
         return occasion.says("success", "recovered", "The release is loaded and served.", *details)
     return occasion.says("warning", "served, with warnings", *details)
+
+
+def _is_published(report: Report) -> bool:
+    return bool(report["gate"]["passed"] or report["gate"].get("accepted"))
 
 
 def _bullets(lines: list[str], most: int = 10) -> str:

@@ -23,7 +23,8 @@ def record_load(
     fault: str | None = None,
     origin: str = "cli",
 ) -> None:
-    standing, subject, causes = standing_causes(connection, dataset_id), f"load {release}", load_causes(report)
+    standing = standing_causes(connection, dataset_id)
+    subject, causes = f"load {release}", load_causes(release, report)
     superseded = [] if FAILED in causes else _superseded(connection, dataset_id, subject, standing)
     before = {cause for ended in (subject, *superseded) for cause in standing.pop(ended, ())}
     # A column that the publisher has added warns in every release from then on. The first one has said it.
@@ -52,7 +53,11 @@ def record_fetch(
         message = occasion.says("failure", headline, fault, "What was already loaded is still served.")
     else:
         message = occasion.says("success", "recovered", "The files have arrived." if release else "It answers again.")
-    record(connection, dataset_id, f"fetch {release or ''}", message)
+    record(connection, dataset_id, fetch_subject(release), message)
+
+
+def fetch_subject(release: str | None) -> str:
+    return f"fetch {release or ''}"
 
 
 def record(connection: Connection, dataset_id: str, subject: str, message: Message) -> None:

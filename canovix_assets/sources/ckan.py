@@ -48,17 +48,12 @@ class Search:
 
 class Portal:
     def __init__(self, settings: Settings, deadline: float = math.inf) -> None:
+        self.deadline = deadline
         self._web = Web(settings, deadline=deadline)
         self._url = str(self._web.portal).rstrip("/")
 
     def package(self, name: str) -> Package:
         return self._web.retrying(lambda: self._show(name))
-
-    def packages(self, publisher: str | None = None) -> list[Package]:
-        search = Search()
-        while not search.done:
-            self.advance(search)
-        return [package for package in search.found.values() if not publisher or package.is_by(publisher)]
 
     def advance(self, search: Search) -> None:
         search.add(*self._web.retrying(lambda: self._page(search)))

@@ -9,9 +9,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from canovix_assets.sources.formats import looks_like_table
+from canovix_assets.sources.offer import digest
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import any_of, name_pattern
-from canovix_assets.sources.subjects import is_respelt, subject, subject_words
+from canovix_assets.sources.subjects import is_respelt, is_reworded, subject, subject_words, topic
 from canovix_assets.sources.wording import unaccented
 
 
@@ -91,6 +92,10 @@ def _describes(name: str, package: Package) -> bool:
     return bool(named & titled) and (named <= titled or titled <= named or is_respelt(named, titled))
 
 
+def _topic(package: Package) -> frozenset[str]:
+    return topic(package.title, package.publisher or "")
+
+
 def _tables(package: Package) -> int:
     return sum(bool(one.url) and looks_like_table(one.file_name, one.format) for one in package.resources)
 
@@ -108,7 +113,7 @@ def _groups(packages: Iterable[Package]) -> list[list[Package]]:
     """A publisher's packages belong together when their titles have one subject, or nearly one."""
     by_title: dict[object, list[Package]] = {}
     for package in packages:
-        by_title.setdefault(subject(package.title) or subject(package.name) or package.name, []).append(package)
+        by_title.setdefault(_topic(package) or subject(package.name) or package.name, []).append(package)
     groups: list[list[Package]] = []
     for group in sorted(by_title.values(), key=len, reverse=True):
         if kin := next((other for other in groups if _continues(group, other)), None):
@@ -120,12 +125,13 @@ def _groups(packages: Iterable[Package]) -> list[list[Package]]:
 
 def _continues(group: Sequence[Package], kin: Sequence[Package]) -> bool:
     """A retitled series fills the gaps of the old one. Two titles for one period are two datasets, however alike."""
-    about, kin_about = subject(group[0].title), subject(kin[0].title)
+    about, kin_about = _topic(group[0]), _topic(kin[0])
     periods = {package.period for package in group}
     if not _overlap(about, kin_about) or periods == {None} or not periods.isdisjoint(one.period for one in kin):
         return False
     names = {subject(package.name) for package in group if _describes(package.name, package)}
-    return is_respelt(about, kin_about) or not names.isdisjoint(subject(package.name) for package in kin)
+    is_alike = is_respelt(about, kin_about) or is_reworded(about, kin_about)
+    return is_alike or not names.isdisjoint(subject(package.name) for package in kin)
 
 
 def _family(packages: list[Package], neighbours: Sequence[Package]) -> Family:
@@ -140,7 +146,7 @@ def _named_apart(families: list[Family]) -> Iterable[Family]:
     """The oldest family keeps a shared name, so that names stay the same as the portal grows."""
     taken = set()
     for family in sorted(families, key=lambda family: min((one.created, one.name) for one, _ in family.members)):
-        first = min((one.created, one.id) for one, _ in family.members)[1]
-        name = family.name if family.name not in taken else f"{family.name}-{first[:6]}"
+        first = min((one.created, one.id) for one, _ in family.members)
+        name = family.name if family.name not in taken else f"{family.name}-{digest(first)[:6]}"
         taken.add(name)
         yield replace(family, name=name)

@@ -15,13 +15,14 @@ from canovix_assets.sources.ckan import PAGE_ROWS, Portal, Search
 from canovix_assets.sources.offer import digest
 from canovix_assets.sources.pacing import OutOfTime
 from canovix_assets.sources.packages import Package, Resource
+from canovix_assets.sources.web import TooSlow
 
 #: Only a complete listing shows what was withdrawn.
 RELIST_SECONDS = 24 * 3600
 #: The portal's search index trails its edits.
 OVERLAP = timedelta(hours=1)
-#: Datasets that are loaded one after another share a search for this many polite delays.
-SHARED_DELAYS = 30
+#: Where a request means a wait, datasets that are loaded one after another share a search for this long.
+SHARED_SECONDS = 300
 
 
 @dataclass
@@ -56,7 +57,8 @@ def portal_packages(
     try:
         with FileLock(file.with_suffix(".lock"), timeout=patience):
             mirror = _read(file)
-            if fresh or complete or not 0 <= time.time() - mirror.searched_at < SHARED_DELAYS * settings.portal_delay:
+            is_shared = settings.portal_delay > 1 and 0 <= time.time() - mirror.searched_at < SHARED_SECONDS
+            if fresh or complete or not is_shared:
                 _refresh(mirror, Portal(settings, deadline), complete, file)
     except Timeout:
         raise OutOfTime("Another process is listing the portal.") from None
@@ -66,11 +68,15 @@ def portal_packages(
 def _refresh(mirror: _Mirror, portal: Portal, complete: bool, file: Path) -> None:
     if mirror.search is None or (complete and mirror.search.since):
         mirror.search = mirror.next_search(complete)
-    search = mirror.search
+    search, start = mirror.search, mirror.search.start
     try:
         while not search.done:
             portal.advance(search)
         mirror.absorb(search)
+    except TooSlow:
+        if search.start == start or portal.deadline == math.inf:
+            raise
+        raise OutOfTime("The listing of the portal is unfinished.") from None
     finally:
         draft = file.with_suffix(".draft")
         draft.write_text(json.dumps(mirror, default=_fields))

@@ -38,7 +38,7 @@ def portal_offer(dataset: Dataset, packages: Iterable[Package]) -> Offer:
         return single_offer(dataset, _pairs(by_key), skipped)
     if list(by_key) == [""]:
         return gather(_pairs({_published_on(dataset, members, by_key[""]): by_key[""]}), skipped)
-    skipped += [f"{file.package}/{file.name}: names no period" for file in by_key.pop("", [])]
+    skipped += [f"{file.package}/{file.name}: names no period of its own" for file in by_key.pop("", [])]
     return gather(_pairs(by_key), skipped)
 
 
@@ -70,9 +70,11 @@ def _dated_files(package: Package, resources: Sequence[Resource], source: Source
     own = [_own_period(resource, outer) for resource in resources]
     if source.family and outer and _is_one_edition(outer, own):
         own = [outer] * len(own)
+    # Beside the quarters of a year, a file for the whole year would count their rows again.
+    fallback = None if outer and any(period and outer.holds(period) for period in own) else outer
     by_key: dict[str, list[OfferedFile]] = {}
     for resource, period in zip(resources, own, strict=True):
-        period = period or outer
+        period = period or fallback
         by_key.setdefault(period.key if period else "", []).append(package.offered(resource))
     return by_key
 

@@ -31,6 +31,21 @@ def subject(text: str) -> frozenset[str]:
     return frozenset(_NUMERALS.get(word) or _ENDING.sub("", word) for word in subject_words(text))
 
 
+@lru_cache(maxsize=50_000)
+def topic(title: str, publisher: str) -> frozenset[str]:
+    """The subject, less the publisher's own name or initials, which titles carry only now and then."""
+    about, name = subject(title), subject(publisher)
+    initials = "".join(word[0] for word in subject_words(publisher))
+    return about - (name if name <= about else {initials}) or about
+
+
+def is_reworded(one: frozenset[str], other: frozenset[str]) -> bool:
+    """Whether one subject only adds a few plain words to the other. A number or a code makes another dataset."""
+    added = one ^ other
+    is_plain = all(word.isalpha() and len(word) > 3 for word in added)
+    return is_plain and (one < other or other < one) and 3 * len(added) <= len(one & other)
+
+
 def is_respelt(one: frozenset[str], other: frozenset[str]) -> bool:
     """Whether two subjects differ only by a mistyped or shortened word."""
     if len(one - other) != 1 or len(other - one) != 1:

@@ -1,0 +1,1 @@
+"""Noticing what is new at the sources, for whatever schedules the loads."""

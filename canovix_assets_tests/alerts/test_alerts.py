@@ -1,0 +1,127 @@
+import subprocess
+import sys
+
+import pytest
+
+from canovix_assets.alerts.delivery import deliver
+from canovix_assets.alerts.outbox import record_fetch
+from canovix_assets_tests.servers.webhook import Webhook
+
+COLUMNS = [{"name": "judet"}, {"name": "someri", "type": "integer", "required": True}]
+GOOD = "judet,someri\nAlba,10\nArad,25\nBihor,70\n"
+BROKEN = "judet,someri\nAlba,10\nArad,multi\nBihor,multi\n"
+WRONG_TOTAL = GOOD + "Total,999\n"
+
+
+@pytest.fixture
+def load(project, cli, webhook):
+    """Loads a month from the command line, and returns the types of the messages that this sent."""
+
+    def load(month, content, *options, releases="series"):
+        project.config("d", columns=COLUMNS, releases=releases)
+        file, before = project.write(f"data/d/{month}.csv", content), len(webhook.messages)
+        cli("ingest", "d", "--file", file, *options)
+        return [message["type"] for message in webhook.messages[before:]]
+
+    return load
+
+
+def queue(project, *datasets, fault="It is down."):
+    with project.home.write() as connection:
+        for dataset_id in datasets:
+            record_fetch(connection, dataset_id, "2024", fault, origin="dagster:run-1")
+
+
+def test_a_broken_month_alerts_once_and_its_correction_once(load, webhook):
+    assert load("2024-01", GOOD) == []
+    assert load("2024-02", BROKEN) == ["failure"]
+    assert load("2024-02", BROKEN, "--force") == []
+    assert load("2024-03", GOOD) == []
+    assert load("2024-02", GOOD) == ["success"]
+    assert load("2024-02", GOOD, "--force") == []
+    alert = webhook.messages[0]
+    assert alert["title"] == "[Canovix] d 2024-02: the quality gate failed"
+    assert "Of 3 rows, 1 passed, 2 were rejected" in alert["message"]
+    assert alert["message"].endswith("http://127.0.0.1:3000/assets/d/silver?view=checks&partition=2024-02")
+
+
+def test_a_refusal_alerts_and_accepting_a_load_recovers(load):
+    assert load("2024-01", "%PDF-1.4") == ["failure"]
+    assert load("2024-01", BROKEN) == []
+    assert load("2024-01", BROKEN, "--accept") == ["success"]
+
+
+def test_a_warning_alerts_and_does_not_hide_a_later_failure(load, webhook):
+    assert load("2024-01", WRONG_TOTAL) == ["warning"]
+    assert "999" in webhook.messages[0]["message"]
+    assert load("2024-01", BROKEN) == ["failure"]
+    assert load("2024-01", WRONG_TOTAL) == ["success"]
+    assert load("2024-01", GOOD) == ["success"]
+
+
+def test_a_new_column_is_told_once_but_each_wrong_total_is_news(load):
+    wider = "judet,someri,nota\nAlba,10,a\nArad,25,b\nBihor,70,c\n"
+    assert [load(month, wider) for month in ("2024-01", "2024-02")] == [["warning"], []]
+    assert [load(month, WRONG_TOTAL) for month in ("2024-03", "2024-04")] == [["warning"], ["warning"]]
+
+
+def test_a_newer_good_snapshot_is_the_recovery(load, cli):
+    assert load("2023", BROKEN, releases="snapshot") == ["failure"]
+    assert [alert["title"] for alert in cli("alerts", "--json").json] == ["d 2023: the quality gate failed"]
+    assert load("2024", GOOD, releases="snapshot") == ["success"]
+    assert cli("alerts", "--json").json == []
+    assert len(cli("alerts", "--all", "--json").json) == 2
+
+
+def test_nothing_is_lost_or_repeated_while_one_receiver_is_down(load, webhook, monkeypatch, cli):
+    with Webhook() as other:
+        monkeypatch.setenv("CANOVIX_ALERT_URLS", f"{webhook.apprise_url},{other.apprise_url}")
+        webhook.down = True
+        assert load("2024-01", BROKEN) + load("2024-01", GOOD) == []
+        webhook.down = False
+        cli("alerts")
+        cli("alerts")
+    for receiver in (webhook, other):
+        assert [message["type"] for message in receiver.messages] == ["failure", "success"]
+
+
+def test_racing_processes_send_each_alert_once(project, webhook):
+    queue(project, *"abcdef")
+    command = [sys.executable, "-c", "from canovix_assets.cli.main import main; main()", "alerts"]
+    children = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for _ in range(3)]
+    assert [child.wait() for child in children] == [0, 0, 0]
+    assert [message["title"] for message in webhook.messages] == [
+        f"[Canovix] {d} 2024: the download failed" for d in "abcdef"
+    ]
+
+
+def test_a_flood_goes_as_one_message(project, webhook, settings, monkeypatch):
+    monkeypatch.setenv("CANOVIX_UI_URL", "https://ui.example/")
+    queue(project, *(f"d{number}" for number in range(30)))
+    assert deliver(project.home, settings()) == 30
+    (message,) = webhook.messages
+    assert message["message"].count("It is down. https://ui.example/runs/run-1") == 30
+
+
+def test_a_publishers_text_stays_text(project, webhook, settings, monkeypatch):
+    monkeypatch.setenv("CANOVIX_ALERT_URLS", f"{webhook.apprise_url}?format=html")
+    queue(project, "d", fault="<b>x</b> @everyone <!channel> 1800101221144")
+    deliver(project.home, settings())
+    text = webhook.messages[0]["message"]
+    assert "&lt;b&gt;x" in text
+    assert not any(part in text for part in ("@everyone", "!channel", "1800101221144"))
+
+
+def test_a_bad_url_keeps_the_alert_and_is_not_printed(project, cli, monkeypatch, caplog):
+    monkeypatch.setenv("CANOVIX_ALERT_URLS", "nosuch://user:secret@host")
+    queue(project, "d")
+    assert [alert["sent"] for alert in cli("alerts", "--json").json] == [False]
+    assert "URL number 1" in caplog.text
+    assert cli("alerts", "--test").code == 2
+
+
+def test_a_test_message_proves_the_receiver(cli, webhook):
+    assert cli("alerts", "--test").code == 0
+    assert len(webhook.messages) == 1
+    webhook.down = True
+    assert cli("alerts", "--test").code == 1

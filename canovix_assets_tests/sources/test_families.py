@@ -1,0 +1,93 @@
+import csv
+import re
+from pathlib import Path
+
+import pytest
+
+from canovix_assets.config.dataset import Source
+from canovix_assets.sources.families import discover
+from canovix_assets.sources.offer import OfferedFile
+from canovix_assets.sources.packages import Package
+from canovix_assets.sources.patterns import resource_pattern
+from canovix_assets.sources.portal_offer import matching
+
+REAL_PACKAGES = Path(__file__).parents[3] / "shared/corpus/packages.tsv"
+MONTHS = ["ian", "feb", "mar", "apr", "mai", "iun", "iul", "aug", "sep", "oct", "noi", "dec"]
+
+
+def package(name, title=None, organization="a", **fields):
+    entry = {"name": name, "title": title, "organization": {"name": organization}, "resources": [{"url": "a.csv"}]}
+    return Package.from_ckan(entry | fields)
+
+
+def groups(*packages):
+    return sorted([member.package.name for member in family.members] for family in discover(packages))
+
+
+def test_word_order_grammar_typos_and_junk_names_do_not_split_a_family():
+    assert groups(
+        package("plati-isc-mai-2021", "Plăți ISC, mai 2021"),
+        package("xdx", "Situația plăților I.S.C. în luna iunie 2021"),
+        package("isc-plati-iulie-2021", "ISC - plati iulie 2021"),
+    ) == [["plati-isc-mai-2021", "xdx", "isc-plati-iulie-2021"]]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (package("plati-2020"), package("plati-2021", organization="b")),
+        (package("buget-2020-formular-1"), package("buget-2021-formular-2")),
+        (package("strazi-judetul-alba"), package("strazi-judetul-arad")),
+        (package("acte-de-nastere-2020"), package("acte-de-deces-2021")),
+        (package("x-2020", "Proiecte contractate 2020"), package("x-2021", "Plăți 2021")),
+    ],
+)
+def test_different_datasets_stay_apart(pair):
+    assert len(groups(*pair)) == 2
+
+
+def test_a_familys_source_takes_its_next_release_and_no_neighbour():
+    own = [package("plati-mai-2021"), package("plati-iunie-2021")]
+    source = Source(**discover([*own, package("plati-isc-mai-2021")])[0].source)
+    later = [package("plati-dcembrie2022"), package("plati-mai-2021_actualizat")]
+    others = [package("plati-isc-2022"), package("plati-iulie-2021", organization="b")]
+    assert matching(source, own + later + others) == own + later
+
+
+def test_a_resource_pattern_takes_the_same_table_in_another_release():
+    pattern = resource_pattern(OfferedFile("rata_mai_2020.csv", "", None, title="Rata șomajului, mai 2020"))
+    assert re.search(pattern, "rata_iunie_2021.xlsx")
+    assert re.search(pattern, "Rata somajului, iulie 2021")
+    assert not re.search(pattern, "rata_femei_mai_2020.csv")
+
+
+def test_the_command_ranks_tabular_families(portal, cli):
+    portal.publish("ghid", {"ghid.pdf": "%PDF"})
+    portal.publish("lista", {"a.xlsx": "x"}, organization="b", publisher="Primăria Cluj")
+    for month in ("iunie", "mai"):
+        portal.publish(f"somaj-{month}-2024", {"a.csv": "x"})
+    found = cli("discover", "--json").json
+    assert [family["family"] for family in found] == ["somaj", "lista"]
+    assert [(one["name"], one["release"]) for one in found[0]["packages"]] == [
+        ("somaj-mai-2024", "2024-05"),
+        ("somaj-iunie-2024", "2024-06"),
+    ]
+    assert [family["source"] for family in cli("discover", "--publisher", "primaria", "--json").json] == [
+        {"package": "lista"}
+    ]
+    table = cli("discover", "șomaj").out
+    assert "somaj-iunie-2024" in table
+    assert "lista" not in table
+
+
+@pytest.mark.skipif(not REAL_PACKAGES.exists(), reason="needs the portal's package list")
+def test_every_real_unemployment_month_is_in_one_family_with_its_period():
+    with REAL_PACKAGES.open(encoding="utf-8") as stream:
+        rows = list(csv.DictReader(stream, delimiter="\t", quoting=csv.QUOTE_NONE))
+    families = discover(package(row["name"], row["title"], row["organization"]) for row in rows)
+    (family,) = [one for one in families if any(member.package.name.startswith("somaj") for member in one.members)]
+    assert len(family.members) == sum(row["name"].startswith("somaj") for row in rows)
+    for member in family.members:
+        month, year = member.package.title.lower().split()[-2:]
+        assert member.release == f"{year}-{MONTHS.index(month[:3]) + 1:02}"
+    assert len({one.name for one in families}) == len(families)
