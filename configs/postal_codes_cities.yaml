@@ -1,0 +1,16 @@
+# The workbook has three sheets with different columns, so each is a dataset.
+id: postal_codes_cities
+title: Postal codes of streets in places with over 50,000 people
+source:
+  package: coduri-postale-romania
+  resource: '(?i)\.xlsx?$'
+releases: snapshot
+format: {sheet: Localitati peste 50.000 loc}
+columns:
+  - {name: postal_code, source: [Codpostal, Cod postal], required: true, pattern: '^\d{6}$'}
+  - {name: county, source: Judet, required: true}
+  - {name: locality, source: Localitate, required: true}
+  - {name: street_type, source: Tip artera}
+  - {name: street, source: Denumire artera}
+  - {name: street_numbers, source: [Numar, Numar/Bloc]}
+  - {name: county_plate, from: county, canonical: county}
