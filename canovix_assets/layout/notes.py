@@ -46,7 +46,8 @@ def sort_rows(contrast: Contrast, header: Header, first_row: int) -> Body:
 def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
     """How many of the last rows are notes: from one that opens like a note to the end, with no record among them."""
     tail = rows[-MOST_CLOSING_ROWS:]
-    is_marked = contrast.cells.match(words.NOTE, tail, contrast.cells.lead[tail])
+    is_marked = contrast.cells.match(words.NOTE, tail, contrast.cells.is_filled[tail].argmax(axis=1))
+    is_marked &= contrast.cells.is_text[tail].any(axis=1)
     if width == 1:
         opens, is_record = is_marked & _follows_gap(contrast.cells, tail), np.zeros(len(tail), bool)
     else:

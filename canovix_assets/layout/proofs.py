@@ -91,7 +91,9 @@ class Round:
         bits = self.sums.weigh(runs, self.tolerance[runs.total])
         runs, bits = runs[np.isfinite(bits)], bits[np.isfinite(bits)]
         is_bounded, is_labelled = self.is_boundary[runs.stop], self.is_labelled[runs.total]
-        is_as_labelled = is_labelled & is_bounded & (bits >= -PROOF_BITS)
+        labels_so_far = np.cumsum(self.is_labelled)
+        passes_label = labels_so_far[runs.stop - 1] > labels_so_far[runs.total]
+        is_as_labelled = is_labelled & is_bounded & ~passes_label & (bits >= -PROOF_BITS)
         # A run that may stop anywhere has many chances to fit. The run of every row has one, and no rival.
         bits += np.where(is_bounded, BOUNDARY_BITS, -np.log2(runs.length) / 2)
         bits += (runs.length == self.size - 1) * (2 * np.log2(self.sums.weights.sum()) - BOUNDARY_BITS)
@@ -121,7 +123,7 @@ def _compatible(matches: list[Match]) -> list[Match]:
 
 def _worth(match: Match) -> float:
     """Several weak matches inside a run do not outweigh the run."""
-    return max(match.bits - PROOF_BITS / 2, (match.bits + 1) / 100)
+    return max(match.bits - PROOF_BITS / 2, (match.bits + 1) / 100) + LABEL_BITS * match.is_as_labelled
 
 
 def _chains(matches: list[Match]) -> list[list[Match]]:

@@ -12,6 +12,7 @@ from canovix_assets.layout.sums import Indexes, Mask
 from canovix_assets.layout.window import Window
 
 MOST_TABLES = 200
+SAMPLE_ROWS = 40
 
 
 def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Body) -> None:
@@ -19,7 +20,8 @@ def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Bod
     starts = np.union1d(_new_headers(contrast, body), _captioned_repeats(body))
     for start in starts[:MOST_TABLES].tolist():
         if start >= headers[-1].end:
-            headers.append(HeaderSearch(window, contrast).grown_down(start))
+            stop = min(start + SAMPLE_ROWS, cells.height, *starts[starts > start + 3][:1].tolist())
+            headers.append(_header_at(window, start, stop))
     if len(headers) == 1:
         return
     wide = np.flatnonzero(cells.fill > 1)
@@ -31,6 +33,13 @@ def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Bod
     ]
     where = f"row {headers[1].rows[0] + 1} is another header: {quoted(cells.line(headers[1].rows[0]))}"
     raise several_blocks(window, f"it holds {len(headers)} tables, one under another ({where})", formats)
+
+
+def _header_at(window: Window, start: int, stop: int) -> Header:
+    """A block has columns of its own, so its header is judged by its own rows."""
+    part = window.part(start, stop - start)
+    found = HeaderSearch(part, Contrast(part.cells)).grown_down(0)
+    return Header(*(tuple(start + row for row in rows) for rows in (found.rows, found.code_rows)))
 
 
 def _captioned_repeats(body: Body) -> Indexes:

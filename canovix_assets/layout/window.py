@@ -50,6 +50,12 @@ class Window:
         counts = self.sheet.field_counts
         return None if counts is None else counts[: self.height] - self.left
 
+    def part(self, top: int, height: int) -> "Window":
+        """These rows as a sheet of their own."""
+        merges = (merge._replace(top=merge.top - top, bottom=merge.bottom - top) for merge in self.sheet.merges)
+        columns = [column.slice(top, height) for column in self.sheet.columns]
+        return Window(Sheet(None, columns, tuple(merge for merge in merges if merge.top >= 0)), self.format, height)
+
     def keys(self, **keys: object) -> dict[str, object]:
         """The `format` keys that would load some part of this window."""
         kept = self.format.model_dump(exclude_none=True, exclude={"header_row", "first_row"})

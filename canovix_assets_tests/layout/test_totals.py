@@ -39,7 +39,7 @@ TABLES = {
     ),
     "labelled and slightly off": ("H Județ|Ferme\n d Alba|412\n d Arad|173\n d Cluj|529\n T Total ferme|1120", 5),
     "only a label, over rates": ("H Județ|Rata\n T Total țară 1)|3,1\n d Alba|3,9\n d Arad|1,4", 2),
-    "stated at both ends": ("H Județ|Ferme\n T Total|585\n d Alba|412\n d Arad|173\n T TOTAL|585", 5),
+    "stated at both ends": ("H Județ|Ferme\n T Total|585\n d Alba|412\n d Arad|173\n T TOTAL|585", 2),
     "with no label at all": ("H Firma|Plătit|Rest\n d Alfa|1204,50|310\n d Beta|87,15|46\n T |1291,65|356", 4),
     "with negative amounts": (
         "H Luna|Sold\n d Mai|-4120,35\n d Iunie|9733,10\n d Iulie|-529,40\n T Trimestru|5083,35",
