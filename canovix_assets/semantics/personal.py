@@ -66,7 +66,7 @@ def mask(text: pa.Array, secret: bytes) -> pa.Array:
 
 
 def mask_published(raw: pa.Array, secret: bytes) -> pa.Array:
-    """For cells not yet cleaned. An invisible character among the digits hides a number from `mask`, not from people."""
+    """For cells not yet cleaned. An invisible character among the digits would hide a number from `mask`."""
     shown = mask(raw, secret)
     cleaned = clean_text(shown)
     if cleaned is shown or (remasked := mask(cleaned, secret)) is cleaned:
