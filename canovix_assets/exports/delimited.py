@@ -1,12 +1,9 @@
 """CSV in UTF-8, with commas, decimal points and ISO dates."""
 
-import csv
-import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from canovix_assets.exports.flat import flatten
 
@@ -16,33 +13,37 @@ _BATCH_ROWS = 50_000
 
 
 def stream_csv(reader: pa.RecordBatchReader) -> Iterator[bytes]:
-    header = io.StringIO()
-    csv.writer(header, lineterminator="\n").writerow(_defused(pa.array(reader.schema.names, pa.string())).to_pylist())
-    yield header.getvalue().encode()
+    yield _lines([pa.array([name]) for name in reader.schema.names])
     for batch in reader:
         for start in range(0, len(batch), _BATCH_ROWS):
-            yield _lines(batch.slice(start, _BATCH_ROWS))
+            yield _lines(batch.slice(start, _BATCH_ROWS).columns)
 
 
-def _lines(batch: pa.RecordBatch) -> bytes:
-    fields = [_field(flatten(column)) for column in batch.columns]
-    if len(fields) == 1 and fields[0].null_count:
-        # A lone NULL would be an empty line, which readers skip.
-        fields = [fields[0].cast(pa.string()).fill_null("")]
-    options = pyarrow.csv.WriteOptions(include_header=False)
-    lines = io.BytesIO()
-    pyarrow.csv.write_csv(pa.record_batch(fields, batch.schema.names), lines, options)
-    return lines.getvalue()
+def _lines(columns: Sequence[pa.Array]) -> bytes:
+    """Arrow's own CSV writer would quote every text."""
+    # A lone NULL would be an empty line, which readers skip.
+    null = "" if len(columns) > 1 else '""'
+    fields = (_field(flatten(column)) for column in columns)
+    lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace", null_replacement=null)
+    return bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_buffer()) + b"\n"
 
 
 def _field(column: pa.Array) -> pa.Array:
-    if pa.types.is_string(column.type):
-        return _defused(column)
     if pa.types.is_timestamp(column.type):
         return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$", "")
-    if pa.types.is_decimal(column.type) and column.type.scale > 6:
-        return _without_exponent(column)
-    return column
+    if pa.types.is_decimal(column.type):
+        return _without_exponent(column) if column.type.scale > 6 else column.cast(pa.string())
+    return (
+        column.cast(pa.string()) if pa.types.is_primitive(column.type) else _quoted(_defused(column.cast(pa.string())))
+    )
+
+
+def _quoted(texts: pa.Array) -> pa.Array:
+    needs_quotes = pc.match_substring_regex(texts, r'[",;\t\r\n]|^$')
+    if not needs_quotes.true_count:
+        return texts
+    doubled = pc.replace_substring(texts.filter(needs_quotes), '"', '""')
+    return pc.replace_with_mask(texts, needs_quotes, pc.binary_join_element_wise('"', doubled, '"', ""))
 
 
 def _defused(texts: pa.Array) -> pa.Array:

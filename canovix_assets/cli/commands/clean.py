@@ -1,0 +1,127 @@
+"""`canovix clean`"""
+
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from canovix_assets.cli import output
+from canovix_assets.cli.hints import with_hints
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, note
+from canovix_assets.errors import ConfigError, Refused
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from canovix_assets.pipeline.job import Loaded
+
+app = typer.Typer()
+
+
+@app.command()
+@with_hints
+def clean(
+    file: Annotated[Path, typer.Argument(help="CSV, XLSX, XLS, ODS or HTML, zipped or not. - is standard input.")],
+    hints: dict[str, Any],
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Write a .parquet, .csv or .xlsx file.")] = None,
+    quarantine: Annotated[Path | None, typer.Option(help="Write the rows that were left out to such a file.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Write the quality report to this JSON file.")] = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Give the good rows however many are bad.")] = False,
+    as_json: JsonFlag = False,
+    form: FormatOption = None,
+) -> None:
+    """Turn one file into a clean table, with no config and no state. Prints CSV, and a summary on stderr."""
+    from canovix_assets.cli.summary import summary
+    from canovix_assets.exports.writers import format_of, write_file
+
+    for target in filter(None, (out, quarantine)):
+        format_of(target)
+    _check_distinct([file, *filter(None, (out, quarantine, report))])
+    with _cleaning(file, hints, accept) as loaded:
+        rows = _reader(loaded.silver, [column.name for column in loaded.columns])
+        if out:
+            write_file(rows, out)
+        if quarantine:
+            write_file(_reader(loaded.quarantine, ["_sheet", "_row", "reason_codes", "raw_payload"]), quarantine)
+        if report:
+            report.write_text(output.as_json(loaded.report) + "\n", "utf-8")
+        try:
+            if not out:
+                _print(rows, output.chosen(as_json, form or Format.CSV))
+        finally:  # `| head` closes the pipe, and its user still wants the summary.
+            note(summary(loaded))
+
+
+def _check_distinct(paths: Sequence[Path]) -> None:
+    resolved = [path.resolve() for path in paths]
+    if repeated := next((path for path in resolved if resolved.count(path) > 1), None):
+        raise ConfigError(f"{repeated} would be written over. Give each output a name of its own.")
+
+
+@contextmanager
+def _cleaning(file: Path, hints: dict[str, Any], accept: bool) -> Iterator["Loaded"]:
+    from canovix_assets.cli.progress import progress_bar
+    from canovix_assets.onboarding.options import OPEN_GATE
+    from canovix_assets.pipeline.clean import cleaning, spec_of
+    from canovix_assets.pipeline.job import Surroundings
+
+    spec = spec_of({"format": hints, "gate": OPEN_GATE if accept else None})
+    with ExitStack() as stack:
+        path = stack.enter_context(_on_disk(file))
+        try:
+            with progress_bar(f"Cleaning {path.name}", path.stat().st_size if path.is_file() else 0) as advance:
+                loaded = stack.enter_context(cleaning(path, spec, Surroundings(on_progress=advance)))
+        except Refused as refusal:
+            raise Refused("\n".join([str(refusal), *_ways_out(file, refusal)])) from None
+        yield loaded
+
+
+@contextmanager
+def _on_disk(file: Path) -> Iterator[Path]:
+    """A file is read more than once, which a pipe cannot be."""
+    if str(file) != "-" and not file.is_fifo():
+        yield file
+        return
+    with tempfile.TemporaryDirectory(prefix="canovix-") as folder:
+        with file.open("rb") if file.is_fifo() else sys.stdin.buffer as pipe, Path(folder, "input").open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+        yield Path(folder, "input")
+
+
+def _ways_out(file: Path, refusal: Refused) -> Iterator[str]:
+    from canovix_assets.onboarding.options import as_options
+
+    if refusal.formats:
+        yield f"\nAs a command: {shlex.join(['canovix', 'clean', str(file), *as_options(refusal.formats[0])])}"
+        if refusal.formats[1:]:
+            yield f"For a config of each block: {shlex.join(['canovix', 'scaffold', str(file)])}"
+    elif refusal.report and refusal.report["rows_served"]:
+        yield "--accept gives the good rows all the same, and --quarantine FILE.csv then shows the others."
+    elif "format" in str(refusal):
+        yield "Each `format` key is an option here, such as --header-row 3: see `canovix clean --help`."
+
+
+def _reader(parts: Sequence[Path], names: list[str]) -> "pa.RecordBatchReader":
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    schema = pq.read_schema(parts[0])
+    batches = (batch for part in parts for batch in pq.ParquetFile(part).iter_batches(columns=names))
+    return pa.RecordBatchReader.from_batches(pa.schema(map(schema.field, names)), batches)
+
+
+def _print(rows: "pa.RecordBatchReader", form: Format) -> None:
+    from canovix_assets.exports.writers import stream
+
+    if form is Format.CSV:
+        sys.stdout.buffer.writelines(stream(rows, "csv"))
+    else:
+        values = (row for batch in rows for row in zip(*batch.to_pydict().values(), strict=True))
+        output.print_rows(rows.schema.names, values, form)
+    sys.stdout.flush()

@@ -1,0 +1,1 @@
+"""From files with no config to drafted configs, loaded datasets, and a queue of what needs a person."""

@@ -1,0 +1,147 @@
+"""Drafting and loading many files. The configs and the queue are its only memory, so it resumes from them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.config.loading import Configs, load_config, load_configs
+from canovix_assets.errors import Refused, Unavailable
+from canovix_assets.ingestion.ingest import ingest
+from canovix_assets.ingestion.options import Options
+from canovix_assets.onboarding.candidates import Candidate
+from canovix_assets.onboarding.examining import Examined, examining
+from canovix_assets.onboarding.glimpses import refused_version
+from canovix_assets.onboarding.queue import read_queue
+from canovix_assets.onboarding.referrals import refer, withdraw
+from canovix_assets.onboarding.saving import id_of, unused, write_config
+from canovix_assets.pipeline.job import PIPELINE_VERSION
+from canovix_assets.settings import Settings
+from canovix_assets.sources.listing import list_offer
+from canovix_assets.sources.offer import Release, digest
+from canovix_assets.sources.portal_offer import matching, portal_offer
+from canovix_assets.store import catalog
+from canovix_assets.store.home import Home
+
+
+class Result(NamedTuple):
+    package: str
+    resource: str
+    #: `kept` was loaded before.
+    status: Literal["loaded", "kept", "queued"]
+    datasets: Sequence[str] = ()
+    #: Why it is queued, or what else the file holds that was not loaded.
+    reason: str = ""
+
+
+@dataclass
+class Onboarder:
+    home: Home
+    settings: Settings
+    #: Whether to try a queued file again although nothing has changed.
+    retry: bool = False
+    _local_files: dict[str, set[str]] = field(default_factory=dict)
+
+    @cached_property
+    def _configs(self) -> Configs:
+        return load_configs(self.settings.configs)
+
+    @cached_property
+    def _settled(self) -> set[str]:
+        """The datasets to leave alone: those with rows, and those that a person took down."""
+        return {stored.id for stored in catalog.datasets(self.home) if stored.published} | catalog.removed(self.home)
+
+    def onboard(self, candidates: Sequence[Candidate]) -> Iterator[Result]:
+        """Takes one local file, or the files of one release."""
+        queued = {entry.place: entry for entry in read_queue(self.settings.configs)}
+        new = []
+        for candidate in candidates:
+            if (entry := queued.get(candidate.place)) and self._is_as_refused(candidate):
+                yield Result(*candidate.place, "queued", reason=entry.reason)
+            elif datasets := self._claiming(candidate):
+                yield self._load(Examined(candidate), datasets, {}, are_drafts=False)
+            else:
+                new.append(candidate)
+        with examining(new, self.settings, {}, into_blocks=False) as examined:
+            copies = {one.candidate.file.url: one.path for one in examined if one.path}
+            written = [self._write_configs(one) for one in examined]
+            for one, datasets in zip(examined, written, strict=True):
+                yield self._refer(one) if one.fault else self._load(one, datasets, copies, are_drafts=True)
+
+    def _version(self, candidate: Candidate) -> str:
+        """Changes with the file, with the configs that take it in, and with the rules."""
+        claiming = sorted(dataset.model_dump_json() for dataset in self._claiming(candidate))
+        return digest(candidate.file.token, claiming, PIPELINE_VERSION)
+
+    def _is_as_refused(self, candidate: Candidate) -> bool:
+        return not self.retry and refused_version(self.settings.home, candidate.place) == self._version(candidate)
+
+    def _claiming(self, candidate: Candidate) -> list[Dataset]:
+        return [one for one in self._configs.datasets.values() if candidate.file.url in self._urls(one, candidate)]
+
+    def _urls(self, dataset: Dataset, candidate: Candidate) -> set[str]:
+        """The files that a config takes in, found with no request."""
+        with suppress(Refused):
+            if matching(dataset.source, candidate.packages):
+                return _urls_of(portal_offer(dataset, candidate.packages).releases)
+            if dataset.source.path and dataset.id not in self._local_files:
+                self._local_files[dataset.id] = set()
+                self._local_files[dataset.id] = _urls_of(list_offer(dataset, self.settings).releases)
+        return self._local_files.get(dataset.id, {dataset.source.url or ""})
+
+    def _unused(self, dataset_id: str) -> str:
+        return unused(dataset_id, self._configs.datasets.keys() | self._configs.broken.keys() | self._settled)
+
+    def _write_configs(self, one: Examined) -> list[Dataset]:
+        if one.drafts and one.drafts[0].gate_failure and not one.drafts[0].label:
+            one.fault = Refused(one.drafts[0].gate_failure)
+            return []
+        one.left_out += [draft.gate_failure for draft in one.drafts if draft.gate_failure]
+        base, datasets = self._unused(one.candidate.id), []
+        for draft in (draft for draft in one.drafts if not draft.gate_failure):
+            dataset_id = self._unused(id_of(base, draft))
+            datasets.append(load_config(write_config(self.settings.configs, dataset_id, one.candidate, draft)))
+            self._configs.datasets[dataset_id] = datasets[-1]
+        return datasets
+
+    def _load(self, one: Examined, datasets: list[Dataset], copies: Mapping[str, Path], *, are_drafts: bool) -> Result:
+        waiting = [dataset for dataset in datasets if dataset.id not in self._settled]
+        for dataset in waiting:
+            if fault := self._ingest(dataset, one.candidate, copies):
+                one.fault = fault
+                if are_drafts:
+                    self._configs.datasets.pop(dataset.id).file.unlink()
+        if one.fault:
+            return self._refer(one)
+        withdraw(self.settings, one.candidate.place)
+        status: Literal["loaded", "kept"] = "loaded" if waiting or are_drafts else "kept"
+        return Result(*one.candidate.place, status, [dataset.id for dataset in datasets], " ".join(one.left_out))
+
+    def _ingest(
+        self, dataset: Dataset, candidate: Candidate, copies: Mapping[str, Path]
+    ) -> Refused | Unavailable | None:
+        options = Options()
+        if dataset.source.is_portal:
+            try:
+                newest = portal_offer(dataset, candidate.packages).releases[-1]
+            except Refused as refusal:
+                return refusal
+            files = tuple(replace(file, path=copies.get(file.url)) for file in newest.files)
+            options = Options(release=newest.key, offered=[Release(newest.key, files)])
+        for outcome in ingest(self.home, dataset, options, self.settings):
+            if not outcome.ok:
+                return (Unavailable if outcome.status == "unavailable" else Refused)(outcome.reason or outcome.status)
+        self._settled.add(dataset.id)
+        return None
+
+    def _refer(self, one: Examined) -> Result:
+        version = None if isinstance(one.fault, Unavailable) else self._version(one.candidate)
+        entry = refer(one, self._unused(one.candidate.id), self.settings, self.home.secret, version)
+        return Result(*entry.place, "queued", reason=entry.reason)
+
+
+def _urls_of(releases: Sequence[Release]) -> set[str]:
+    return {file.url for release in releases for file in release.files}

@@ -1,0 +1,100 @@
+import shlex
+
+import pytest
+
+from canovix_assets.config.loading import config_files
+from canovix_assets.onboarding.glimpses import read_glimpse
+from canovix_assets.onboarding.queue import QUEUE_FILE, read_queue
+from canovix_assets_tests.servers.ckan import Ckan
+
+RATES = "Judet;Someri\nAlba;{}\nArad;70\nCluj;900\n"
+AGES = "Judet;Sub 25;Peste 25\nAlba;3;40\nArad;50;61\nCluj;700;8\n"
+
+
+def statuses(result):
+    assert result.code == 0, result.err
+    return {one["resource"]: one["status"] for one in result.json}
+
+
+def test_every_file_is_loaded_or_queued_and_the_next_command_clears_its_line(cli, inputs, project):
+    inputs.text("2023/someri.csv"), inputs.stacked(), inputs.malformed(), inputs.text("=raport.pdf", "%PDF-1.4")
+    first = statuses(cli("onboard", inputs.folder, "--json"))
+    assert first == {"someri.csv": "loaded", "cazuri.xlsx": "queued", "rupt.csv": "queued", "=raport.pdf": "queued"}
+    assert list(config_files(project.configs)) == ["data_2023_someri"]
+    assert "\t'=raport.pdf\t" in (project.configs / QUEUE_FILE).read_text()
+
+    [stacked] = [line for line in cli("queue", "--json").json if line["resource"] == "cazuri.xlsx"]
+    assert cli(*shlex.split(stacked["command"])[1:]).code == 0
+    assert [entry.resource for entry in read_queue(project.configs)] == ["=raport.pdf", "rupt.csv"]
+    assert statuses(cli("onboard", inputs.folder, "--json")) == first | {"someri.csv": "kept", "cazuri.xlsx": "loaded"}
+    assert project.query("SELECT sum(cost) FROM silver.cazuri_2") == [(15000,)]
+
+
+def test_a_mended_file_leaves_the_queue(cli, inputs, project):
+    inputs.malformed()
+    cli("onboard", inputs.folder)
+    inputs.text("rupt.csv")
+    assert statuses(cli("onboard", inputs.folder, "--json")) == {"rupt.csv": "loaded"}
+    assert read_queue(project.configs) == []
+
+
+def test_existing_configs_are_used_and_never_changed(cli, inputs, project):
+    inputs.text("a.csv"), inputs.text("b.csv")
+    project.write("a.yaml", "broken: [")
+    project.config("mine", source={"path": "../in/b*"})
+    assert [one["datasets"] for one in cli("onboard", inputs.folder, "--json").json] == [["a_2"], ["mine"]]
+    assert (project.configs / "a.yaml").read_text() == "broken: ["
+
+
+def test_the_top_rows_of_a_refused_sheet_are_kept_masked(cli, inputs, project):
+    inputs.stacked(title="Pacient 1800101221144")
+    cli("onboard", inputs.folder)
+    [sheet] = read_glimpse(project.home.path, *read_queue(project.configs))
+    assert (sheet["sheet"], sheet["rows"][3][:2]) == ("Date", ["Masculin", "497"])
+    assert sheet["rows"][0][0].startswith("Pacient CNP-")
+
+
+@pytest.fixture
+def portal(monkeypatch):
+    with Ckan() as server:
+        monkeypatch.setenv("CANOVIX_PORTAL_URL", server.url)
+        for number, month in enumerate(("martie", "aprilie"), 1):
+            files = {f"rata-{month}.csv": RATES.format(number), f"varste-{month}.csv": AGES, "nota.pdf": "%PDF-"}
+            server.publish(f"somaj-{month}-2024", files, title=f"Somaj {month} 2024")
+        server.publish("muzee", {"muzee.csv": "Muzeu;Oras\n"}, organization="inp", publisher="INP")
+        yield server
+
+
+def test_the_newest_release_of_each_family_is_fetched_once(cli, project, portal):
+    found = {"rata-aprilie.csv": "loaded", "varste-aprilie.csv": "loaded", "muzee.csv": "queued"}
+    assert statuses(cli("onboard", "--json")) == found
+    assert project.query("SELECT DISTINCT _release, _row, unemployed FROM releases.somaj_rata WHERE _row = 2") == [
+        ("2024-04", 2, 2)
+    ]
+    assert len(portal.downloads) == 3
+
+    assert set(statuses(cli("onboard", "--json")).values()) == {"kept", "queued"}
+    portal.publish("somaj-mai-2024", {"rata-mai.csv": RATES.format(3)}, title="Somaj mai 2024")
+    assert len(portal.downloads) == 3
+    assert cli("ingest", "somaj_rata").code == 0
+    assert project.query("SELECT min(unemployed) FROM silver.somaj_rata") == [(3,)]
+
+
+def test_filters_and_a_download_that_fails_for_now(cli, portal):
+    assert list(statuses(cli("onboard", "--json", "--publisher", "inp"))) == ["muzee.csv"]
+    assert cli("onboard", "--publisher", "nobody").code == 1
+    portal.fail("html", on="varste")
+    assert statuses(cli("onboard", "--json", "--limit", "1"))["varste-aprilie.csv"] == "queued"
+    portal.faults.clear()
+    assert statuses(cli("onboard", "--json", "--limit", "1"))["varste-aprilie.csv"] == "loaded"
+
+
+def test_scaffold_takes_a_package_a_family_or_a_url(cli, project, portal):
+    url = f"{portal.url}/dataset/somaj-martie-2024/download/rata-martie.csv"
+    for number, (arguments, lowest) in enumerate(
+        [(["somaj-martie-2024", "--resource", "rata"], 1), (["somaj", "--family", "--resource", "rata"], 2), ([url], 1)]
+    ):
+        assert cli("scaffold", *arguments, "--id", f"d{number}").code == 0
+        project.ingest(f"d{number}")
+        assert project.query(f"SELECT min(unemployed) FROM silver.d{number}") == [(lowest,)]
+    assert cli("scaffold", "no-such-package").code == 1
