@@ -37,6 +37,8 @@ class Format(Model):
     @classmethod
     def _is_known(cls, encoding: str | None) -> str | None:
         try:
+            # Encoding a letter rules out the codecs that are not for text, such as base64.
+            "a".encode(encoding or "utf-8")
             return encoding and codecs.lookup(encoding).name
         except LookupError:
             raise ValueError(f"unknown encoding {encoding!r}; the usual ones are utf-8, utf-16 and cp1250") from None

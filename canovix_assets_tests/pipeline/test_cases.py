@@ -1,0 +1,69 @@
+from decimal import Decimal
+from functools import reduce
+from pathlib import Path
+
+import openpyxl
+import pytest
+import yaml
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
+
+import canovix_assets as canovix
+
+CASES = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text("utf-8"))
+OPEN_GATE = {"max_rejected_pct": 100, "max_cast_failed_pct": 100, "max_duplicate_loss_pct": 100}
+
+
+def saved(case, path):
+    if "text" in case:
+        pieces = [(case["text"], 1)] if isinstance(case["text"], str) else case["text"]
+        path.write_bytes("".join(text * times for text, times in pieces).encode(case.get("encoding", "utf-8")))
+        return path
+    book = openpyxl.Workbook()
+    if case.get("epoch1904"):
+        book.epoch = CALENDAR_MAC_1904
+    for number, (title, rows) in enumerate(case["sheets"].items()):
+        sheet = book.create_sheet(title, number)
+        for row in rows:
+            sheet.append(row)
+    for cells in case.get("merge", ()):
+        book.worksheets[0].merge_cells(cells)
+    book.save(path)
+    return path
+
+
+def config_of(case):
+    columns = [{"name": name, "type": kind} for name, kind in case.get("types", {}).items()]
+    return {"columns": columns, "gate": {} if "gate" in case else OPEN_GATE, **case.get("config", {})}
+
+
+def exact(value):
+    if isinstance(value, list):
+        return [exact(item) for item in value]
+    return Decimal(str(value)) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if "refused" in case], ids=lambda case: case["name"])
+def test_refused(case, tmp_path):
+    with pytest.raises(canovix.Refused):
+        canovix.clean(saved(case, tmp_path / "case"), **config_of(case))
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if "refused" not in case], ids=lambda case: case["name"])
+def test_served(case, tmp_path):
+    cleaned = canovix.clean(saved(case, tmp_path / "case"), **config_of(case))
+    table, report = cleaned.table.drop_columns(["_sheet", "_row"]), cleaned.report
+    first, last = ([list(row.values()) for row in part.to_pylist()] for part in (table[:50], table[-1:]))
+    found = {
+        "rows": first,
+        "first": first[0],
+        "last": last[0],
+        "count": len(table),
+        "names": table.column_names[: len(case.get("names", ()))],
+        "codes": [codes[0] for codes in cleaned.quarantine["reason_codes"].to_pylist()],
+        "at": cleaned.quarantine["_row"].to_pylist(),
+    }
+
+    assert {key: found[key] for key in found if key in case} == {key: exact(case[key]) for key in found if key in case}
+    for path, wanted in case.get("report", {}).items():
+        assert reduce(dict.get, path.split("."), report) == wanted
+    assert report["source_rows"] == len(table) + len(cleaned.quarantine) + report["padding_rows_dropped"]

@@ -1,0 +1,42 @@
+"""Published files, through configs, against counts and sums that were taken with other readers."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
+pytestmark = pytest.mark.skipif(not CORPUS.exists(), reason="the real files are not beside this checkout")
+
+SIRUTA = [{"name": "siruta", "type": "integer"}, {"name": "denloc"}, {"name": "jud", "type": "integer"}, {"name": "fsl"}]
+CONFIGS = {
+    "drpciv_parc_auto_2012.csv": {
+        "columns": [*({"name": f"text_{n}", "source": n} for n in range(1, 6)), {"name": "n", "source": 6, "type": "integer"}]
+    },
+    "ins_siruta_cp1250.csv": {"columns": SIRUTA, "key": "siruta"},
+    "ins_siruta_2023_is_xlsx.csv": {"columns": SIRUTA, "key": "siruta"},
+    "medu_retea_scolara_2024_2025.xlsx": {
+        "columns": [
+            {"name": "siruta", "source": "Cod SIRUTA unitate", "type": "integer"},
+            {"name": "code", "source": "Cod SIIIR unitate"},
+            {"name": "name", "source": "Denumire lunga unitate"},
+            {"name": "phone", "source": "Telefon"},
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_counts_sums_and_cells(project, name):
+    lines = (CORPUS / "truth.jsonl").read_text("utf-8").splitlines()
+    truth = next(truth for truth in map(json.loads, lines) if truth["file"] == name)
+    project.config("real", source={"path": str(CORPUS / "files" / name)}, **CONFIGS[name])
+
+    project.ingest("real")
+
+    rows = project.query("SELECT COLUMNS('^[a-z]') FROM silver.real")
+    sums = [sum(value for value in column if isinstance(value, int)) for column in zip(*rows, strict=True)]
+    cells = {cell for row in rows for cell in row}
+    assert len(rows) == truth["data_rows"]
+    assert [probe for probe in truth["probes"] if probe.get("sum", 0) not in sums] == []
+    assert [probe for probe in truth["probes"] if "text" in probe and probe["text"] not in cells] == []
