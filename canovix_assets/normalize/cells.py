@@ -1,13 +1,13 @@
 """One column of one block, from raw cells to evidence and then to typed values."""
 
 from collections import Counter
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.config.columns import ColumnType
+from canovix_assets.lazy import lazy
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.booleans import FALSE_WORDS, TRUE_WORDS, booleans
 from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, only, present
@@ -62,27 +62,27 @@ class Cells:
                 return booleans(self.text)
         return self.as_text
 
-    @cached_property
+    @lazy
     def as_text(self) -> pa.Array:
         return typed_cells.as_published(only(self.text, ~self._is_error)) if self._has_typed_cells else self.text
 
-    @cached_property
+    @lazy
     def numbers(self) -> Numbers:
         return Numbers(self.text)
 
-    @cached_property
+    @lazy
     def _dates(self) -> Dates:
         return Dates(self.text, self._calendar)
 
-    @cached_property
+    @lazy
     def is_mark(self) -> Flags:
         return is_one_of(self.text, STATISTICAL_MARKS) & self.is_present
 
-    @cached_property
+    @lazy
     def _has_typed_cells(self) -> bool:
         return bool(byte_view(self.text)[1].max(initial=0) >= typed_cells.MARKS.encode()[0])
 
-    @cached_property
+    @lazy
     def _is_error(self) -> Flags:
         if not self._has_typed_cells:
             return np.zeros(len(self.text), bool)

@@ -130,7 +130,7 @@ def _by_document(tables: list[Chosen]) -> list[list[Chosen]]:
 
 def _kind(table: Chosen, spec: TableSpec) -> tuple[frozenset[str], frozenset[str]]:
     """What tells one table from another: the declared columns that it lacks, and the others that it has."""
-    others = unread(table.bound if spec.columns else [], table.table.located.headers)
+    others = unread(table.bound if spec.columns else [], table.table.headers[: len(table.table.located.headers)])
     named = frozenset(name for name, header in others.items() if header or not spec.columns)
     return frozenset(column.name for column in table.bound if column.is_missing), named
 

@@ -16,7 +16,6 @@ from canovix_assets.pipeline.rereading import readings
 from canovix_assets.pipeline.resuming import forget_finished
 from canovix_assets.pipeline.settling import Settlement
 from canovix_assets.pipeline.twins import without_twins
-from canovix_assets.semantics.personal import mask_text
 from canovix_assets.validate.tally import combined
 
 
@@ -49,8 +48,9 @@ def _served(load: Settlement, column: Bound) -> ServedColumn:
     plans = [plans[column.name] for plans in load.plans.values()]
     conversion = column.column.convert
     unit = column.column.unit or (conversion.to if conversion else next(filter(None, (p.unit for p in plans)), None))
-    header = column.header and mask_text(column.header, load.recipe.surroundings.secret)
-    return ServedColumn(column.name, plans[0].type.value, header, getattr(plans[0].arrow_type, "scale", None), unit)
+    return ServedColumn(
+        column.name, plans[0].type.value, column.header, getattr(plans[0].arrow_type, "scale", None), unit
+    )
 
 
 def _empty_quarantine(folder: Path) -> Path:

@@ -9,6 +9,7 @@ from canovix_assets.pipeline.tables import Table
 from canovix_assets.reading.containers import open_documents
 from canovix_assets.reading.grid import Document, Skipped, TextFile
 from canovix_assets.reading.text import TextReader
+from canovix_assets.semantics.personal import redact
 
 
 def open_tables(path: Path, spec: TableSpec, scratch: Path) -> tuple[list[Table], list[Skipped]]:
@@ -50,6 +51,12 @@ def _tables_in(document: Document, spec: TableSpec) -> tuple[list[Table], list[S
         sheets = document.content
     read = (column for column in spec.columns if not column.is_derived)
     expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
-    found, skipped = choose_tables(sheets, spec.format, expected)
+    try:
+        found, skipped = choose_tables(sheets, spec.format, expected)
+    except Refused as refusal:
+        # It quotes the cells that it saw.
+        refusal.args = tuple(redact(refusal.args))
+        raise
+    skipped = [Skipped(*redact([sheet.name, sheet.reason])) for sheet in skipped]
     has_section = any(located.sections for located in found)
     return [Table(located, detected, spec.format, document.member, reader, has_section) for located in found], skipped

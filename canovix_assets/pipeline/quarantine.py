@@ -13,7 +13,7 @@ from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn
 from canovix_assets.pipeline.choosing import Chosen
 from canovix_assets.pipeline.parts import lineage
-from canovix_assets.semantics.personal import mask, mask_text
+from canovix_assets.semantics.personal import mask_published
 from canovix_assets.validate.verdicts import Verdicts
 
 _REASON = pa.struct([("code", pa.string()), ("column", pa.string())])
@@ -43,7 +43,7 @@ def quarantine_rows(
             **lineage(*table.place, block.rows[rows]),
             "reason_codes": _lists(pa.array(list(by_code), pa.string()), list(by_code.values()), rows),
             "reasons": _lists(reasons, [fault.rows for fault in faults], rows),
-            "raw_payload": _payload(block, columns, rows, counted[rows], recipe.surroundings.secret),
+            "raw_payload": _payload(table, block, columns, rows, counted[rows], recipe.surroundings.secret),
             "_key": _side_by_side(key, len(rows)),
         }
     )
@@ -73,13 +73,13 @@ def _side_by_side(columns: Sequence[pa.Array], rows: int) -> pa.Array:
 
 
 def _payload(
-    block: Block, columns: Sequence[WorkingColumn], rows: Integers, is_regular: Flags, secret: bytes
+    table: Chosen, block: Block, columns: Sequence[WorkingColumn], rows: Integers, is_regular: Flags, secret: bytes
 ) -> pa.Array:
     """A JSON object for each row. In a row that is not regular, a cell may stand under any header."""
     dropped = {column.bound.index for column in columns if not column.bound.is_served}
     harmless = {column.bound.index for column in columns if not column.plan.is_masked}
     harmless -= {column.bound.index for column in columns if column.plan.is_masked}
-    named = zip(payload_keys(block.located.headers), block.located.positions, block.columns, strict=False)
+    named = zip(payload_keys(table.table.headers), block.located.positions, block.columns, strict=False)
     fields = [
         (position, key, cells, index) for index, (key, position, cells) in enumerate(named) if index not in dropped
     ]
@@ -87,11 +87,11 @@ def _payload(
     members = []
     for position, key, column, index in sorted(fields, key=lambda field: field[0]):
         published = as_published(column.take(rows))
-        shown = mask(published, secret)
+        shown = mask_published(published, secret)
         if index in harmless and shown is not published:
             shown = pc.if_else(arrow_flags(is_regular), published, shown)
         is_there = (block.field_counts[rows] > position) & (index >= 0 or flags(pc.not_equal(published, "")))
-        name = json.dumps(mask_text(key, secret), ensure_ascii=False)
+        name = json.dumps(key, ensure_ascii=False)
         member = pc.binary_join_element_wise(f', {name}: "', _escaped(shown), '"', "")
         members.append(member if is_there.all() else pc.if_else(arrow_flags(is_there), member, ""))
     body = pc.binary_join_element_wise(pa.repeat("", len(rows)), *members, "")

@@ -10,7 +10,6 @@ from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.pipeline.settling import Settlement
-from canovix_assets.semantics.personal import mask_text
 from canovix_assets.validate import sets
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
 from canovix_assets.validate.drift import vanished_categories
@@ -83,7 +82,7 @@ def _missing_columns(load: Settlement) -> list[str]:
     files_by_sentence = defaultdict(list)
     for table in load.tables:
         for sentence in missing_columns(table.bound, table.table.headers):
-            files_by_sentence[mask_text(sentence, load.recipe.surroundings.secret)].append(table.name)
+            files_by_sentence[sentence].append(table.name)
     is_one_file = len(load.plans) == 1
     return [sentence if is_one_file else f"{names[0]}: {sentence}" for sentence, names in files_by_sentence.items()]
 
@@ -136,7 +135,7 @@ def _warnings(
     for total in (total for total in totals if not total.agrees):
         yield f"The stated total of {total.column} is {total.stated:,f}, but the rows add up to {total.computed:,f}."
     for header in drift["new_columns"]:
-        yield f"The column {mask_text(header, load.recipe.surroundings.secret)!r} is not declared, so it is not served."
+        yield f"The column {header!r} is not declared, so it is not served."
     for name, values in drift["vanished"].items():
         yield f"{name} no longer has {', '.join(values)}, which the release before had."
     for name, plan in load.plans[load.tables[0].name].items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,12 +9,14 @@ import pyarrow.compute as pc
 
 from canovix_assets.config.table import Format
 from canovix_assets.layout.located import Located
+from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Integers
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.reading.parsing import Fields
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span, TextReader
+from canovix_assets.semantics.personal import redact
 
 BLOCK_CELLS = 1_000_000
 SECTION = "section"
@@ -41,10 +42,10 @@ class Table:
         rows = () if self.located.is_searched else rows
         self.header_cells = [[columns[index][row - 1].as_py() for index in self.located.positions] for row in rows]
 
-    @property
+    @lazy
     def headers(self) -> tuple[str, ...]:
         """The headers of a block's columns: the table's own, then the section path if it has one."""
-        return (*self.located.headers, SECTION) if self.has_section else self.located.headers
+        return (*redact(self.located.headers), *[SECTION] * self.has_section)
 
     @property
     def label(self) -> str | None:
@@ -56,7 +57,7 @@ class Table:
         if self.reader and not self.located.sheet.is_head:
             self.located = replace(self.located, sheet=replace(self.located.sheet, columns=[], is_head=True))
 
-    @cached_property
+    @lazy
     def repetitive(self) -> frozenset[int]:
         """The columns whose values repeat enough to be worth cleaning once each."""
         sheet = self.located.sheet

@@ -17,7 +17,7 @@ CONFIGS = {
     "ins_siruta_2023_is_xlsx.csv": {"columns": SIRUTA, "key": "siruta"},
     "medu_retea_scolara_2024_2025.xlsx": {
         "columns": [
-            {"name": "siruta", "source": "Cod SIRUTA unitate", "type": "integer"},
+            {"name": "siruta", "source": "Cod SIRUTA PJ", "type": "integer"},
             {"name": "code", "source": "Cod SIIIR unitate"},
             {"name": "name", "source": "Denumire lunga unitate"},
             {"name": "phone", "source": "Telefon"},
