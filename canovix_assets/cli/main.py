@@ -24,11 +24,13 @@ class _WithoutPandas:
             raise ModuleNotFoundError("the canovix command does not load pandas", name=name)
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """A command that has a module of its own name is built alone, which is quicker than building them all."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Clean, typed, traceable tables from the CSV and Excel files on data.gov.ro.")(lambda: None)
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").app)
     return app
 
 
@@ -36,6 +38,7 @@ def main() -> None:
     """Run the command as a process of its own, which can skip what a library's host could not."""
     sys.meta_path.insert(0, _WithoutPandas())
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Importing makes many objects and no garbage, and at the exit nothing is worth collecting.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
@@ -51,7 +54,7 @@ def main() -> None:
 def run() -> None:
     try:
         try:
-            build_app()()
+            build_app(*sys.argv[1:2])()
         finally:
             sys.stdout.flush()
     except KeyboardInterrupt:

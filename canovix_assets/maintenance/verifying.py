@@ -47,7 +47,7 @@ def verify(home: Home, ids: Collection[str] | None = None, progress: Progress = 
         with bare(home) as connection:
             for run in runs:
                 is_whole = not run.pruned and unreadable.isdisjoint(p.path for p in run.silver + run.quarantine)
-                damage += _check_run(home, run, connection if is_whole else None)
+                damage += check_run(home, run, connection if is_whole else None)
     return Verdict(len({holding.path for holding in held}), len(runs), damage)
 
 
@@ -86,7 +86,7 @@ def _remedy(holding: Holding) -> str:
     return f"Run `canovix rebuild {holding.dataset_id}".strip() + "`."
 
 
-def _check_run(home: Home, run: Run, connection: duckdb.DuckDBPyConnection | None) -> list[Damage]:
+def check_run(home: Home, run: Run, connection: duckdb.DuckDBPyConnection | None) -> list[Damage]:
     if run.status == "refused":
         return []
     report = catalog.report(home, run)

@@ -1,9 +1,10 @@
 """The home: one folder, and its ledger, that hold all state."""
 
+import os
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -59,7 +60,8 @@ class Home:
 
     def files_lock(self, shared: bool = False) -> AbstractContextManager[None]:
         """Whoever deletes published files holds it alone. It is taken after a dataset's lock, never before."""
-        return self.lock("files", shared)
+        # Nothing can be deleted from a read-only home, and no lock can be made in it.
+        return nullcontext() if shared and not os.access(self.path, os.W_OK) else self.lock("files", shared)
 
     @cached_property
     def secret(self) -> bytes:

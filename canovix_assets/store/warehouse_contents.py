@@ -31,17 +31,23 @@ def patch(home: Home, file: Path) -> int:
         warehouse.execute(f"ATTACH {quote_text(str(file))} AS warehouse ({options}); USE warehouse; {_LAYOUT}")
         warehouse.execute(_FIND_HOME.format(written_in=folder_sql(home)))
         since, held = warehouse.execute("SELECT revision, datasets FROM main.canovix_revision").fetchone() or (-1, "")
-        revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).tuples().all())
+        revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).all())
         changed = {name for name, revision in revisions.items() if revision > since}
         _drop_datasets(warehouse, {name for name in held.split() if name in changed or name not in revisions})
         _add_datasets(warehouse, ledger, changed)
         if (state.get(ledger, "derived_revision") or 0) > since:
-            for name, view in meta.derived_views(_ROOT, catalog.read_derived(ledger)).items():
-                create_view(warehouse, "meta", name, view)
+            _replace_meta_views(warehouse, ledger)
         revision = state.revision(ledger)
         written = f"SELECT {revision}::BIGINT AS revision, {quote_text(' '.join(revisions))} AS datasets"
         warehouse.execute(f"CREATE OR REPLACE TABLE main.canovix_revision AS {written}; CHECKPOINT warehouse")
         return revision
+
+
+def _replace_meta_views(warehouse: DuckDBPyConnection, ledger: Connection) -> None:
+    for (name,) in warehouse.execute("SELECT view_name FROM duckdb_views() WHERE schema_name = 'meta'").fetchall():
+        warehouse.execute(f"DROP VIEW meta.{quote_name(name)}")
+    for name, view in meta.derived_views(_ROOT, catalog.read_derived(ledger)).items():
+        create_view(warehouse, "meta", name, view)
 
 
 def _drop_datasets(warehouse: DuckDBPyConnection, ids: set[str]) -> None:

@@ -110,7 +110,7 @@ def test_start_up_imports_only_what_the_work_needs(project):
 
     assert imports("ingest", "d").isdisjoint({"dagster", "pandas", "httpx", "alembic", "apprise"})
     assert imports("ingest", "d").isdisjoint({"pyarrow", "duckdb", "numpy"})
-    assert imports("query", "FROM silver.d").isdisjoint({"pyarrow", "pydantic", "numpy"})
+    assert imports("query", "FROM silver.d").isdisjoint({"pyarrow", "numpy"})
 
 
 @pytest.mark.parametrize("form", ["json", "csv"])

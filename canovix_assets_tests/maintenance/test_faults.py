@@ -43,7 +43,9 @@ def assert_whole(summary, releases):
 
 
 def from_file(home):
-    with duckdb.connect(home.path / "warehouse.duckdb", read_only=True) as client:
+    # Attached, because connections to one path in one process would share the file as it was first opened.
+    with duckdb.connect() as client:
+        client.execute(f"ATTACH '{home.path}/warehouse.duckdb' AS w (READ_ONLY); USE w")
         return sorted(client.execute(SUMMARY).fetchall())
 
 
