@@ -88,7 +88,8 @@ def _figures(report: Report) -> str:
     if not report["measured"]:
         return ""
     reasons = ", ".join(f"{code} {count:,}" for code, count in report["reasons"].items())
+    rows = report["source_rows"] - report["padding_rows_dropped"]
     return (
-        f"Of {report['source_rows']:,} rows, {report['rows_served']:,} passed, {report['rows_rejected']:,} were "
+        f"Of {rows:,} rows, {report['rows_served']:,} passed, {report['rows_rejected']:,} were "
         f"rejected and {report['rows_set_aside']:,} set aside{f' ({reasons})' if reasons else ''}."
     )

@@ -51,8 +51,10 @@ def record_fetch(
     if fault:
         headline = "the download failed" if release else "cannot be read at its source" if dataset_id else "unreachable"
         message = occasion.says("failure", headline, fault, "What was already loaded is still served.")
+    elif release:
+        message = occasion.says("success", "the download recovered", "The files have arrived.")
     else:
-        message = occasion.says("success", "recovered", "The files have arrived." if release else "It answers again.")
+        message = occasion.says("success", "recovered", "It answers again.")
     record(connection, dataset_id, fetch_subject(release), message)
 
 

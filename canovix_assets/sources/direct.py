@@ -1,5 +1,6 @@
 """The file that a `url` source names."""
 
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from email.utils import parsedate_to_datetime
@@ -25,17 +26,22 @@ def url_file(address: str) -> OfferedFile:
 
 def url_offer(dataset: Dataset, address: str, settings: Settings) -> Offer:
     file = url_file(address)
-    headers = _headers(Web(settings, file.url, file.login), file.url)
-    return Offer((Release(_release_key(dataset, file, headers), (replace(file, token=_token(headers)),)),))
+    web = Web(settings, file.url, file.login)
+    key = CURRENT if dataset.kind is Releases.SINGLE else period_key(web_url(file.url).path)
+    headers = httpx.Headers()
+    if key:
+        # Many servers answer HEAD wrongly or not at all. If there is a real fault, the download reports it.
+        with suppress(Hiccup):
+            headers = _headers(web, file.url)
+    else:
+        headers = web.retrying(lambda: _headers(web, file.url))
+        key = _uploaded_on(dataset, file, headers)
+    return Offer((Release(key, (replace(file, token=_token(headers)),)),))
 
 
 def _headers(web: Web, url: str) -> httpx.Headers:
-    """Many servers answer HEAD wrongly or not at all. If there is a real fault, the download reports it."""
-    try:
-        with web.open(url, "HEAD") as response:
-            return response.headers if response.status_code == 200 else httpx.Headers()
-    except Hiccup:
-        return httpx.Headers()
+    with web.open(url, "HEAD") as response:
+        return response.headers if response.status_code == 200 else httpx.Headers()
 
 
 def _token(headers: httpx.Headers) -> str | None:
@@ -54,15 +60,11 @@ def _moment(headers: httpx.Headers, name: str) -> datetime | None:
         return None
 
 
-def _release_key(dataset: Dataset, file: OfferedFile, headers: httpx.Headers) -> str:
-    if dataset.kind is Releases.SINGLE:
-        return CURRENT
-    if key := period_key(web_url(file.url).path):
-        return key
+def _uploaded_on(dataset: Dataset, file: OfferedFile, headers: httpx.Headers) -> str:
     # In a series, each new upload would count the same rows again.
     if dataset.kind is Releases.SNAPSHOT and (modified := _moment(headers, "last-modified")):
         return modified.date().isoformat()
     raise Refused(
-        f"{file.url} names no period, and {dataset.id} has `releases: {dataset.kind}`. "
+        f"{file.url} has no period in its name or from its server, and {dataset.id} has `releases: {dataset.kind}`. "
         "Use `releases: single`, or load it with --file and --release."
     )

@@ -55,6 +55,8 @@ class Ckan(LoopbackServer):
         self.packages, self.files, self.redirects = {}, {}, {}
         self.requests, self.faults = [], []
         self.row_cap = 1000
+        #: Sent with every file.
+        self.headers = {}
         #: Called after each page of a search is chosen, to change the portal under a client that is paging.
         self.after_search = lambda: None
 
@@ -126,7 +128,7 @@ class Ckan(LoopbackServer):
         if path in self.files:
             # Ranges are offered and never honoured.
             tag = hashlib.sha256(self.files[path]).hexdigest()
-            return 200, self.files[path], {"Accept-Ranges": "bytes", "ETag": f'"{tag}"'}
+            return 200, self.files[path], {"Accept-Ranges": "bytes", "ETag": f'"{tag}"', **self.headers}
         return 404, ERROR_PAGE, {}
 
     def _search(self, query):

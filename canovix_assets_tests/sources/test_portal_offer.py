@@ -130,3 +130,12 @@ def test_a_url_with_no_sign_of_change_has_no_token_and_keeps_no_password(portal,
     (file,) = offer(url=portal.url.replace("//", "//user:secret@") + "/a.csv").releases[0].files
     assert file.token is None
     assert "secret" not in repr(file)
+
+
+def test_a_snapshot_at_a_fixed_url_goes_by_the_servers_date(portal, offer):
+    portal.files["/a.csv"], url = b"a", f"{portal.url}/a.csv"
+    with pytest.raises(Refused, match="no period"):
+        offer("snapshot", url=url)
+    portal.headers["Last-Modified"] = "Tue, 05 Mar 2024 10:00:00 GMT"
+    portal.fail("503", on="/a.csv", times=1)
+    assert offer("snapshot", url=url).releases[0].key == "2024-03-05"

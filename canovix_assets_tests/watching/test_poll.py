@@ -100,7 +100,7 @@ def test_a_failed_download_is_tried_again_and_alerts_once(project, portal, cycle
     portal.faults.clear()
     assert (cycle(), cycle()) == (["2024-05"], [])
     assert served(project) == {"2024-05": 35}
-    assert told(webhook) == ["d 2024-05: the download failed", "d 2024-05: recovered"]
+    assert told(webhook) == ["d 2024-05: the download failed", "d 2024-05: the download recovered"]
 
 
 def test_a_dead_link_is_tried_less_and_less_often(portal, cycle, later):
