@@ -8,7 +8,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Refused
 from canovix_assets.sources.offer import CURRENT, Offer, OfferedFile, Release
 from canovix_assets.sources.periods import undated_words
-from canovix_assets.sources.wording import is_correction
+from canovix_assets.sources.wording import is_correction, version
 
 
 def gather(dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()) -> Offer:
@@ -41,6 +41,7 @@ def single_offer(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], ski
 
 def _replaced(files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
     corrections = [file for file in files if is_correction(file.name) or is_correction(file.title)]
+    corrections.sort(key=lambda file: version(f"{file.title} {file.name}"))
     originals = [file for file in files if file not in corrections] if corrections else []
     replaced: dict[OfferedFile, OfferedFile] = {}
     for place, new in enumerate(corrections):

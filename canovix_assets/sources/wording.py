@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from canovix_assets.sources.months import month_number
 
-CORRECTION = r"(?:(?:re)?actualiza[tr]|corect(?:at|ie)|rectifica[tr]|revizuit|erata|corrected|updated|revised)[a-z]*"
+_CORRECTED = r"(?:re)?actualiza[tr]|corect(?:at|ie)|rectifica[tr]|revizuit|erata|corrected|updated|revised"
+CORRECTION = rf"(?:(?:{_CORRECTED})[a-z]*|v\d\d?\b)"
 
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|xls[xmb]?|ods|zip|gz|html?))+$")
 _HEX_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<![a-z0-9])(?=\d*[a-f])[0-9a-f]{16,}")
@@ -41,3 +42,8 @@ def _unglue(word: str) -> list[str]:
 
 def is_correction(text: str) -> bool:
     return re.search(rf"\b{CORRECTION}", plain_words(text)) is not None
+
+
+def version(text: str) -> int:
+    numbered = re.search(r"\bv(\d\d?)\b", plain_words(text))
+    return int(numbered[1]) if numbered else 0

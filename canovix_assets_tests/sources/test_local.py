@@ -52,6 +52,10 @@ def test_a_correction_of_one_part_leaves_the_other_parts(offer):
     assert names == {"2024": ["a_2024_1.csv", "a_2024_2_actualizat.csv"]}
 
 
+def test_the_highest_version_wins_whichever_was_saved_last(offer):
+    assert offer("a_2024_v3.csv", "a_2024_v2.csv", "a_2024.csv", releases="series") == {"2024": ["a_2024_v3.csv"]}
+
+
 def test_resource_narrows_the_files(offer):
     assert offer("a.csv", "b.csv", resource="^b") == {"current": ["b.csv"]}
     with pytest.raises(Refused, match="No file matches"):
