@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from canovix_assets.layout.sums import Floats, Indexes, Mask
 from canovix_assets.normalize.buffers import flags
@@ -53,11 +54,14 @@ class Cells:
         """Each row's first column that says something."""
         return np.asarray((self.kinds > MARK).argmax(axis=1))
 
-    def text(self, row: int, column: int) -> str:
+    def text(self, row: int, column: int | np.intp) -> str:
         return str(self._texts[int(self.ids[row, column])].as_py())
 
     def texts(self, row: int) -> list[str]:
         return list(self._texts.take(self.ids[row]).to_pylist())
+
+    def label(self, row: int) -> str:
+        return self.text(row, int(self.lead[row]))
 
     def line(self, row: int) -> str:
         return " ".join(filter(None, self.texts(row)))
@@ -102,7 +106,7 @@ def matches(texts: pa.Array, pattern: str) -> Mask:
     return flags(pc.match_substring_regex(texts, pattern, ignore_case=True))
 
 
-def _classify(raw: pa.Array, cleaned: pa.Array) -> tuple[Indexes, Floats]:
+def _classify(raw: pa.Array, cleaned: pa.Array) -> tuple[NDArray[np.int8], Floats]:
     lengths = pc.utf8_length(cleaned).to_numpy()
     kinds, numbers = np.where(lengths > 0, TEXT, EMPTY).astype(np.int8), np.full(len(raw), np.nan)
     short = np.flatnonzero((lengths > 0) & (lengths <= 32))

@@ -42,14 +42,14 @@ def real_columns(window: Window, header: Header, headers: list[str], records: In
         usual = int(np.median(counts[records]))
         fields = int(counts[list(header.rows)].max()) if header.rows else usual
         records = records[counts[records] <= max(fields, usual)]
-    has_data = cells.is_filled[records].any(axis=0)
+    has_data = cells.is_filled[records].sum(axis=0) > 0
     if is_long and counts is None:
         below = (column.slice(window.height) for column in window.columns)
         has_data |= [
             bool(name or pc.max(pc.binary_length(rest)).as_py()) for name, rest in zip(headers, below, strict=True)
         ]
     has_data &= np.arange(cells.width) < fields
-    has_own_name = cells.is_filled[list(header.rows)].any(axis=0)
+    has_own_name = cells.is_filled[list(header.rows)].sum(axis=0) > 0
     return [column for column in range(cells.width) if has_data[column] or (has_own_name[column] and headers[column])]
 
 

@@ -58,7 +58,7 @@ class Contrast:
         rows = np.flatnonzero((periods > 0) & (others <= (periods > 2) * (periods - 1)))
         is_odd = np.where(cells.is_year[rows], ~self.holds_years, ~self.holds_dates) & is_period[rows]
         is_only_run = len(rows) == 1 and periods[rows[0]] > 1
-        found = np.zeros_like(is_period)
+        found = np.zeros(is_period.shape, bool)
         for row in rows[is_odd.any(axis=1) | is_only_run][:MOST_PERIOD_ROWS]:
             found[row] = cells.is_value[row] & (self._is_run(row) and not self._fits_neighbours(row))
         return found

@@ -49,7 +49,7 @@ class HeaderSearch:
         self.first_column = int(contrast.is_used.argmax())
 
     def find(self, expected: Sequence[str]) -> Header:
-        declared = declared_row(self.contrast, expected)
+        declared = declared_row(self.contrast, expected) if expected else None
         start = first_wide_row(self.window, self.contrast) if declared is None else declared
         if start is None:
             return Header()
@@ -90,7 +90,7 @@ class HeaderSearch:
         is_new = contrast.is_heading[row] & ~contrast.recurs(row)
         if is_new.sum() * 2 <= contrast.headings[row]:
             return False
-        is_needed = not self._names_all(rows) or self._unnamed(rows)[self.first_column + 1 :].any()
+        is_needed = not self._names_all(rows) or bool(self._unnamed(rows)[self.first_column + 1 :].any())
         return is_needed or self._has_no_label(rows, row) or self._is_second_line(row, is_new)
 
     def _is_merged(self, upper: int, lower: int) -> bool:
@@ -129,7 +129,7 @@ class HeaderSearch:
     def _names_all(self, rows: list[int]) -> bool:
         """Whether these rows give every column of values a name of its own."""
         columns = np.flatnonzero(self.contrast.holds_values & self.contrast.is_used)
-        names = {tuple(name) for name in self.cells.ids[np.ix_(rows, columns)].T.tolist()}
+        names = {tuple(name) for name in self.cells.ids[rows][:, columns].T.tolist()}
         return len(names) == len(columns) and not self._unnamed(rows)[columns[columns > self.first_column]].any()
 
     def _has_usual_fields(self, row: int) -> bool:
@@ -152,6 +152,12 @@ class HeaderSearch:
         cells, is_lone = self.cells, self.cells.fill[row] == 1
         if self._is_merged(row, rows[0]):
             return True
+        if (
+            self.contrast.is_record[row]
+            and not cells.is_text[row, cells.lead[row] + 1 :].any()
+            and cells.is_text[row, self.first_column]
+        ):
+            return False
         if is_label_and_value(cells, row) or (is_lone and cells.lead[row] <= self.first_column):
             return False
         if is_lone:

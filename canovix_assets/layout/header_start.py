@@ -22,8 +22,7 @@ def count_declared(headers: Sequence[str], expected: Sequence[str]) -> int:
 def declared_row(contrast: Contrast, expected: Sequence[str]) -> int | None:
     """The first row that holds most of the headers which a config declares."""
     cells, best, most = contrast.cells, None, min(len(expected), 2) - 1
-    rows = np.flatnonzero(cells.fill >= min(2, contrast.usual_fill))[:MOST_TITLE_ROWS] if expected else []
-    for row in map(int, rows):
+    for row in np.flatnonzero(cells.fill >= min(2, contrast.usual_fill))[:MOST_TITLE_ROWS].tolist():
         count = count_declared(cells.texts(row), expected)
         if count > most and cells.fill[row] > contrast.usual_fill / 4:
             best, most = row, count
@@ -37,13 +36,24 @@ def first_wide_row(window: Window, contrast: Contrast) -> int | None:
     cells = contrast.cells
     rows: list[int] = np.flatnonzero(cells.fill).tolist()
     for index, row in enumerate(rows):
-        if cells.fill[row] * 2 <= contrast.usual_fill or is_label_and_value(cells, row):
+        if is_label_and_value(cells, row):
+            continue
+        if cells.fill[row] * 2 <= contrast.usual_fill and not _heads_narrow_table(contrast, rows[index : index + 3]):
             continue
         if contrast.is_record[row]:
             return _above_record(window, contrast, rows[:index], row)
         if row == rows[-1] or not _gives_way(contrast, row, rows[index + 1]):
             return row
     return rows[0]
+
+
+def _heads_narrow_table(contrast: Contrast, rows: list[int]) -> bool:
+    """Words over two rows of numbers of just their width. A wider table further down does not make these a title."""
+    cells, (row, *below) = contrast.cells, rows
+    is_value = cells.is_value[below] & ~contrast.is_period[below]
+    is_headed = (cells.is_text[row] | contrast.is_period[row]) & is_value.all(axis=0)
+    is_narrow = (cells.fill[below] <= cells.fill[row] + 1).all()
+    return bool(len(below) == 2 and cells.fill[row] > 1 and is_narrow and is_headed.sum() * 2 >= cells.fill[row])
 
 
 def is_label_and_value(cells: Cells, row: int) -> bool:
@@ -75,7 +85,7 @@ def _above_record(window: Window, contrast: Contrast, above: list[int], record: 
     if named := [row for row in named if cells.fill[row] > 1 or cells.lead[row] > 0]:
         return max(named, key=lambda row: cells.fill[row])
     is_new = cells.is_text[record] & ~contrast.recurs(record)
-    is_named = is_new[cells.lead[record]] and is_header_word(cells.text(record, cells.lead[record]))
+    is_named = is_new[cells.lead[record]] and is_header_word(cells.label(record))
     steps = np.diff(cells.numbers(record)[cells.is_number[record]])
     if is_code_row(contrast, record) or (is_named and len(steps) > 1 and (steps > 0).all()):
         return record

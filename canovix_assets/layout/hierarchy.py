@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from canovix_assets.layout.proofs import PROOF_BITS, Hints, Match, Round
-from canovix_assets.layout.sums import Floats, Indexes, in_last_digits, key_columns
+from canovix_assets.layout.sums import Floats, Indexes, Mask, in_last_digits, key_columns
 
 MOST_ROUNDS = 24
 
@@ -16,6 +16,14 @@ class Tree:
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
     #: A total, and the first and last row of a second run that also adds up to it.
     recounts: list[tuple[int, int, int]] = field(default_factory=list)
+
+    def covered(self, count: int) -> Mask:
+        """The totals and the rows under them."""
+        steps = np.zeros(count + 1, np.intp)
+        for first, last in self.spans.values():
+            steps[first] += 1
+            steps[last + 1] -= 1
+        return np.cumsum(steps[:-1]) > 0
 
 
 def grow(numbers: Floats, hints: Hints) -> Tree:

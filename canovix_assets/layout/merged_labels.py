@@ -6,12 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
+from canovix_assets.layout.header import Header
 from canovix_assets.layout.sums import Mask
 from canovix_assets.layout.window import Window
+from canovix_assets.normalize.buffers import flags
 from canovix_assets.reading.grid import Merge, Sheet
 
 
-def with_labels_copied(window: Window, first_row: int, is_label: Mask) -> Sheet:
+def with_labels_copied(window: Window, header: Header, first_row: int, is_label: Mask) -> Sheet:
     sheet = window.sheet
     by_column: defaultdict[int, list[Merge]] = defaultdict(list)
     for merge in sheet.merges:
@@ -25,7 +27,10 @@ def with_labels_copied(window: Window, first_row: int, is_label: Mask) -> Sheet:
     columns, own = list(sheet.columns), np.arange(sheet.height)
     for column, merges in by_column.items():
         source = own.copy()
+        # The header, when a new page repeats it, must still read as it did.
+        is_heading = flags(pc.is_in(columns[column], columns[column].take(np.array(header.rows, np.intp))))
         for merge in merges:
-            source[merge.top : merge.bottom + 1] = merge.top
+            if merge.top < sheet.height and not is_heading[merge.top]:
+                source[merge.top : merge.bottom + 1] = merge.top
         columns[column] = columns[column].take(np.where(has_cells, source, own))
     return replace(sheet, columns=columns)

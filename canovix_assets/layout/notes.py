@@ -130,4 +130,12 @@ def _labels_a_section(contrast: Contrast, lone: Indexes, rows: Indexes) -> Mask:
     is_louder = cells.match(words.CAPITALS, lone, lead) & ~cells.match(words.CAPITALS, following, cells.lead[following])
     is_plain = contrast.holds_values[lead] | _follows_gap(cells, lone) | cells.match(words.SECTION, lone, lead)
     is_plain |= is_louder | (cells.indents(lone) < cells.indents(following)) | (lone == rows[0])
-    return np.isin(lead, lead[is_plain & (lone < following)]) & (lone < following)
+    is_label = np.isin(lead, lead[is_plain & (lone < following)]) & (lone < following)
+    return is_label & ~_runs_on(cells, lone, following, rows)
+
+
+def _runs_on(cells: Cells, lone: Indexes, following: Indexes, rows: Indexes) -> Mask:
+    """The first line of a long label: the next row alone starts in lower case."""
+    after = rows[np.minimum(np.searchsorted(rows, following) + 1, len(rows) - 1)]
+    is_lower, stays_lower = (cells.match(words.LOWER_CASE, each, cells.lead[each]) for each in (following, after))
+    return is_lower & ~stays_lower & (cells.lengths(lone, cells.lead[lone]) > SENTENCE_LENGTH)

@@ -26,7 +26,7 @@ def refuse_recounts(window: Window, header: Header, records: Indexes, tree: Tree
     total, first, last = (int(records[index]) for index in min(tree.recounts))
     seen = (
         f"its blocks count the same things twice (row {total + 1}, "
-        f"{quoted(window.cells.text(total, window.cells.lead[total]))}, is the total of its own block, "
+        f"{quoted(window.cells.label(total))}, is the total of its own block, "
         f"and rows {first + 1} to {last + 1} add up to it again)"
     )
     raise several_blocks(window, seen, formats)

@@ -18,9 +18,9 @@ Span = tuple[int, int, str]
 def section_paths(cells: Cells, body: Body, totals: Totals) -> dict[int, str | None]:
     """The path that holds from each of these rows on."""
     served = body.records[~totals.is_total]
-    spans = _adding(cells, served, _label_spans(cells, body)) + _adding(
-        cells, served, _total_spans(cells, body, totals)
-    )
+    subtotals = _total_spans(cells, body, totals)
+    labels = _cut_short(_label_spans(cells, body.section_labels, body.records), subtotals)
+    spans = _adding(cells, served, labels) + _adding(cells, served, subtotals)
     spans.sort(key=lambda span: (span[0], -span[1]), reverse=True)
     paths: dict[int, str | None] = {}
     standing: list[Span] = []
@@ -41,20 +41,26 @@ def _path(names: list[str]) -> str | None:
     return SEPARATOR.join(kept) or None
 
 
-def _label_spans(cells: Cells, body: Body) -> list[Span]:
-    """A label holds until the next of its level. Of labels in a run, the last is the innermost."""
-    labels = body.section_labels
-    runs = np.split(labels, np.flatnonzero(np.diff(np.searchsorted(body.records, labels))) + 1) if len(labels) else []
-    spans: list[Span] = []
-    standing: list[tuple[int, int]] = []
+def _label_spans(cells: Cells, labels: Indexes, records: Indexes) -> list[Span]:
+    """A label holds until the next of its level. Indents give the levels, or else the last of a run is innermost."""
     indents = dict(zip(labels.tolist(), cells.indents(labels).tolist(), strict=True))
-    for run in [*runs, None]:
-        start = cells.height if run is None else int(run[0])
-        outer = 0 if run is None else sum(indent < indents[start] for _, indent in standing)
-        kept = 0 if run is None else max(outer, len(standing) - len(run) if len({i for _, i in standing}) == 1 else 0)
-        spans += [(row, start - 1, cells.text(row, cells.lead[row]).rstrip(": ")) for row, _ in standing[kept:]]
-        standing = standing[:kept] + [(row, indents[row]) for row in ([] if run is None else run.tolist())]
-    return [span for span in spans if without_total(span[2])]
+    is_indented = len(set(indents.values())) > 1
+    runs = np.split(labels, np.flatnonzero(np.diff(np.searchsorted(records, labels))) + 1) if len(labels) else []
+    ends: dict[int, int] = {}
+    standing: list[int] = []
+    for run in runs:
+        outer = sum(indents[row] < indents[run[0]] for row in standing)
+        kept = outer if is_indented else max(len(standing) - len(run), 0)
+        ends |= dict.fromkeys(standing[kept:], int(run[0]) - 1)
+        standing = standing[:kept] + run.tolist()
+    names = {row: cells.label(row).rstrip(": ") for row in indents}
+    return [(row, ends.get(row, cells.height - 1), name) for row, name in names.items() if without_total(name)]
+
+
+def _cut_short(labels: list[Span], subtotals: list[Span]) -> list[Span]:
+    """A label inside a subtotal's rows ends with them."""
+    firsts, lasts = (np.array([span[end] for span in subtotals], np.intp) for end in (0, 1))
+    return [(row, int(lasts[(firsts < row) & (row < lasts)].min(initial=end)), name) for row, end, name in labels]
 
 
 def _total_spans(cells: Cells, body: Body, totals: Totals) -> list[Span]:
@@ -69,8 +75,13 @@ def _total_spans(cells: Cells, body: Body, totals: Totals) -> list[Span]:
 
 
 def _adding(cells: Cells, served: Indexes, spans: list[Span]) -> list[Span]:
-    """The spans, unless a column of the rows under them says the same already."""
-    if not len(served):
+    """The spans, unless they call every row the same, or a column of the rows under them says as much already."""
+    if not len(served) or not spans:
+        return []
+    is_one_name = len({name for _, _, name in spans}) == 1
+    if is_one_name and sum(np.searchsorted(served, (first, last + 1)) @ (-1, 1) for first, last, _ in spans) == len(
+        served
+    ):
         return []
     told = 0
     for first, last, name in spans[:20]:

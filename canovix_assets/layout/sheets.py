@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.layout.header_start import count_declared
@@ -35,7 +37,8 @@ def choose_tables(
         return [search(Top(chosen, format, expected))], others
     tops = [_top_or_refusal(sheet, format, expected) for sheet in sheets]
     first, table = _first_table(tops, expected)
-    tables, skipped = [], []
+    tables: list[Located] = []
+    skipped: list[Skipped] = []
     for sheet, top in zip(sheets, tops, strict=True):
         found = table if top is first else _continuation(sheet, top, first, tables[-1] if tables else None)
         if isinstance(found, Located):
@@ -103,12 +106,10 @@ def _continuation(sheet: Sheet, top: Top | Refused, first: Top, previous: Locate
         return "it is hidden"
     if isinstance(top, Top) and first.header.rows and _names(top) == _names(first):
         return search(top)
-    is_headless = isinstance(top, Top) and not top.header.rows and top.first_row == 0 and _same_kinds(top, first)
-    is_overflow = previous is not None and previous.sheet.height >= FULL_SHEET_ROWS and not _shares_names(top, first)
-    if previous and len(sheet.columns) == len(previous.sheet.columns) and (is_headless or is_overflow):
+    if previous and len(sheet.columns) == len(previous.sheet.columns) and _runs_on(top, first, previous):
         rows = search(Top(sheet, first.format.model_copy(update={"header_row": (0,), "first_row": None})))
         return replace(rows, headers=previous.headers, positions=previous.positions)
-    if isinstance(top, Refused) or not top.contrast.usual_fill > 1:
+    if isinstance(top, Refused) or top.contrast.usual_fill < 2:
         return "it holds no table"
     return f"its header differs from that of {_name(first.sheet)!r}"
 
@@ -117,17 +118,13 @@ def _names(top: Top) -> list[str]:
     return sorted(filter(None, map(snake_case, top.headers)))
 
 
-def _shares_names(top: Top | Refused, first: Top) -> bool:
-    return (
-        isinstance(top, Top)
-        and bool(top.header.rows)
-        and (
-            bool(set(_names(top)) & set(_names(first)))
-            or not _same_kinds(top, first)
-            or bool(top.contrast.headings[top.header.rows[0]])
-        )
-    )
-
-
-def _same_kinds(top: Top, first: Top) -> bool:
-    return top.contrast.holds_values.tolist() == first.contrast.holds_values.tolist()
+def _runs_on(top: Top | Refused, first: Top, previous: Located) -> bool:
+    """Whether the sheet starts straight with more rows. In a table of words, only a full sheet before it shows that."""
+    is_after_full = previous.sheet.height >= FULL_SHEET_ROWS
+    if isinstance(top, Refused):
+        return is_after_full and not isinstance(top, NotATable)
+    if not np.array_equal(top.contrast.holds_values, first.contrast.holds_values):
+        return False
+    if top.header.rows:
+        return is_after_full and not first.contrast.holds_values.any() and set(_names(top)).isdisjoint(_names(first))
+    return top.first_row == 0

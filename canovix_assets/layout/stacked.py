@@ -56,7 +56,7 @@ def _new_headers(contrast: Contrast, body: Body) -> Indexes:
     cells = contrast.cells
     rows = np.sort(np.concatenate([body.records, body.notes]))
     rows = rows[cells.said[rows] > 1]
-    has_values = (cells.is_value & ~contrast.is_period).any(axis=1)
+    has_values = np.asarray((cells.is_value & ~contrast.is_period).any(axis=1))
     wordy = rows[1:-1][~has_values[rows[1:-1]]]
     wordy = wordy[~cells.match(words.NOTE, wordy, cells.lead[wordy])]
     is_apart = cells.fill[wordy - 1] <= 1
@@ -66,7 +66,7 @@ def _new_headers(contrast: Contrast, body: Body) -> Indexes:
     after_gap = is_apart & ((cells.fill[wordy - 1] == 0) | (cells.fill[wordy - 2] == 0))
     unsure = np.flatnonzero(~is_sure & ((headings > 1) | after_gap))[:50]
     is_sure[unsure] = [_reads_as_header(contrast, wordy[index], headings[index], rows) for index in unsure]
-    return wordy[is_sure]
+    return np.asarray(wordy[is_sure])
 
 
 def _headings_over_values(contrast: Contrast, wordy: Indexes, rows: Indexes, valued: Indexes) -> Indexes:

@@ -32,7 +32,7 @@ def search(top: Top) -> Located:
     format, is_label = top.format, label_columns(top.contrast, top.headers)
     if format.header_row is None:
         refuse_form(top.window, top.contrast, top.header, is_label)
-    sheet = with_labels_copied(top.window, top.first_row, is_label)
+    sheet = with_labels_copied(top.window, top.header, top.first_row, is_label)
     is_cut = sheet.is_head and (format.last_row is None or format.last_row > sheet.height)
     is_long = is_cut or top.height > limits.FULL_SEARCH_ROWS
     window, contrast = top.window, top.contrast

@@ -25,10 +25,11 @@ FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh
 
 #: How a footnote starts.
 NOTE = (
-    rf"^(?:\W*(?:surs{_A}|surse|not{_A}|note|notes|sources?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri"
-    rf"|men{_T}iun[ei]|n\.?b|obs)\b[^:]{{0,14}}(?::|$)|(?:sursa|not[aă]|source) |[*¹²³]|\(\*|\\\d|\d{{1,2}}\) ?\pL|\d \pL+ \pL+ \pL+.*\.$"
-    rf"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
-    rf"|(?:actualizat|generat|ultima actualizare)\b|©|\(?\d+ rows? (?:selected|affected))"
+    rf"^(?:\W*(?:surs{_A}|surse|not{_A}|notes?|sources?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri"
+    rf"|men{_T}iun[ei]|n\.?b|obs)(?:[^\pL][^:]{{0,14}})?(?::|$)|(?:sursa|not[aă]|source) "
+    r"|[*¹²³]|\(\*|\\\d|\d{1,2}\) ?\pL|\d \pL+ \pL+ \pL+.*\.$"
+    r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
+    r"|(?:actualizat|generat|ultima actualizare)\b|©|\(?\d+ rows? (?:selected|affected))"
 )
 SIGNATURE = (
     rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|director|{_S}ef|contabil|primar"
@@ -38,6 +39,7 @@ SECTION = (
     rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) |^{OF_WHICH}"
 )
 CAPITALS = r"(?-i)^[^\p{Ll}]+$"
+LOWER_CASE = r"(?-i)^\p{Ll}"
 UNIT = r"^\(.*\)$|^-.+-$|^(?:(?:mii|mil|mld)\.? )?(?:lei|ron|euro?|usd|%|ha|tone|kg|km|mp|nr\.?|num[aă]r|persoane)$"
 PAGE_NUMBER = r"^\W*(?:pag(?:ina|e)?\.? ?\d+.{0,10}|continuare|continued)\W*$"
 #: A line left to be filled in by hand.

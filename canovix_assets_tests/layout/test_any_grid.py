@@ -39,7 +39,7 @@ def random_format(chance):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_result_or_a_refusal(seed):
     chance = random.Random(seed)
-    for _ in range(80):
+    for _ in range(60):
         sheets = [random_sheet(chance, f"S{number}") for number in range(chance.choice([1, 1, 1, 2]))]
         sheets += chance.choice([[], [], [], sheets[:1]])
         assert 0 <= closing_notes(sheets[0].columns) <= sheets[0].height

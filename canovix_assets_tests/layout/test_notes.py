@@ -139,3 +139,8 @@ def test_a_label_and_its_subtotal_are_said_once():
     )
     assert paths(table) == ["Județul Alba", "Județul Alba", "Județul Cluj"]
     assert table.grand_total == 9
+
+
+def test_a_merged_header_is_known_again_on_the_next_page():
+    page = "\n H Județ|Ferme\n H |Mici|Mari\n d Alba|41|12"
+    located(page + page.replace("H", "R").replace("Alba|41", "Arad|17"), merges="A1:A2 B1:C1 A4:A5 B4:C4")

@@ -18,8 +18,33 @@ BLOCKS = {
         2 Arad|12|90|5100
         2 Cluj|31|200|9900
         """,
-    "with no gap": ". Sex|Canabis|Opiacee\n 1 Masculin|497|107\n 1 Feminin|111|48\n . Oraș|Zile|Cost\n 2 Arad|90|5100\n 2 Dej|7|410",
-    "of other years": ". Județ|2019|2020\n 1 Alba|497|107\n 1 Arad|111|48\n .\n . Județ|2021|2022\n 2 Alba|90|510\n 2 Arad|73|41",
+    "a narrow one above a wide one": """
+        . Sex|Cazuri
+        1 Masculin|497
+        1 Feminin|111
+        .
+        . Oraș|Internări|Zile|Cost|Paturi
+        2 Arad|12|90|5100|4
+        2 Cluj|31|200|9900|7
+        2 Dej|3|17|810|1
+        """,
+    "with no gap": """
+        . Sex|Canabis|Opiacee
+        1 Masculin|497|107
+        1 Feminin|111|48
+        . Oraș|Zile|Cost
+        2 Arad|90|5100
+        2 Dej|7|410
+        """,
+    "of other years": """
+        . Județ|2019|2020
+        1 Alba|497|107
+        1 Arad|111|48
+        .
+        . Județ|2021|2022
+        2 Alba|90|510
+        2 Arad|73|41
+        """,
     "one header under different captions": """
         . Categoria 1
         . Substanța|Operațiuni
@@ -151,7 +176,16 @@ def test_a_form_is_refused_unless_its_header_is_stated(name):
     "drawing",
     [
         ". Contacte\n H Nume|Telefon\n d Pop|mobil\n d Rus|\n d Dan|\n d Lup|fix",
-        ". Muzee\n H Muzeu|Oraș|Tip\n N ALBA\n d Unirii|Alba Iulia|istorie\n N ARAD\n d de Artă|Arad|artă\n N CLUJ\n d Apei|Cluj|tehnic",
+        """
+        . Muzee
+        H Muzeu|Oraș|Tip
+        N ALBA
+        d Unirii|Alba Iulia|istorie
+        N ARAD
+        d de Artă|Arad|artă
+        N CLUJ
+        d Apei|Cluj|tehnic
+        """,
         "H Denumire|Telefon|Email\n d Alfa||\n d Beta||\n d Gama||",
     ],
 )

@@ -77,6 +77,20 @@ TABLES = {
         """,
         None,
     ),
+    "a group called total that has no rows of its own": (
+        """
+        H Drog|Ambulator|Internare
+        T Opioide (Total)|611|317
+        d Heroină|583|286
+        d Metadonă|28|31
+        T Sedative (Total)|37|44
+        d Barbiturice|12|3
+        d Altele|25|41
+        d Canabis (Total)|1456|247
+        T TOTAL|2104|608
+        """,
+        9,
+    ),
     "the grand total above and subtotals below": (
         """
         H Comuna|Ferme|Ha
@@ -166,12 +180,24 @@ TABLES = {
     "a chance sum": ("H Comuna|Școli\n d Bistra|5\n d Ciugud|2\n d Aiton|3", None),
     "round amounts": ("H Club|Grant\n d Alfa|30000\n d Beta|10000\n d Gama|20000", None),
     "multiples of one price": (
-        "H Ferma|Capete|Subvenție|Cu TVA\n d Alfa|7|2461,97|2929,74\n d Beta|3|1055,13|1255,60\n d Gama|4|1406,84|1674,14",
+        """
+        H Ferma|Capete|Subvenție|Cu TVA
+        d Alfa|7|2461,97|2929,74
+        d Beta|3|1055,13|1255,60
+        d Gama|4|1406,84|1674,14
+        """,
         None,
     ),
     "equal neighbours": ("H Post|Brut|Net\n d Referent|5733|3354\n d Inspector|5733|3354\n d Șofer|4107|2403", None),
     "firms called Total": (
-        "H Nr.|Firma|Cifra\n d 1|Total Construct|5400\n d 2|Alfa|3100\n d 3|Beta|2300\n d 4|Gama|77\n d 5|TOTAL S.R.L.|9877",
+        """
+        H Nr.|Firma|Cifra
+        d 1|Total Construct|5400
+        d 2|Alfa|3100
+        d 3|Beta|2300
+        d 4|Gama|77
+        d 5|TOTAL S.R.L.|9877
+        """,
         None,
     ),
     "Romania among countries": (
