@@ -1,2 +1,4 @@
 load_from:
-  - python_module: canovix_assets.definitions
+  - python_module:
+      module_name: canovix_assets.definitions
+      location_name: canovix

@@ -1,0 +1,97 @@
+"""Work that spans datasets, which Dagster's backfills cannot. The ledger sensor shows each load on its assets."""
+
+from collections.abc import Iterable, Sequence
+
+import dagster as dg
+
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.config.loading import find_config, load_configs
+from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.ingestion.options import Options, Outcome
+from canovix_assets.ingestion.rules import upstream_first
+from canovix_assets.maintenance.pruning import prune
+from canovix_assets.orchestration.loading import describe
+from canovix_assets.orchestration.naming import OUTCOME_TAG, origin_of
+from canovix_assets.orchestration.normalizer import Normalizer, plain_failures
+from canovix_assets.orchestration.watchers import busy
+from canovix_assets.store import catalog
+from canovix_assets.watching.recheck import recheck
+
+
+class Chosen(dg.Config):
+    #: All of them, when none is named.
+    datasets: list[str] = []  # noqa: RUF012
+    force: bool = False
+
+
+@dg.op
+def load_datasets(context: dg.OpExecutionContext, config: Chosen, normalizer: Normalizer) -> None:
+    with plain_failures():
+        named = [find_config(normalizer.settings.configs, name) for name in config.datasets]
+        datasets = upstream_first(named or _configured(normalizer))
+        _load_each(context, normalizer, [(dataset, None) for dataset in datasets], config.force)
+
+
+@dg.op
+def recheck_sources(context: dg.OpExecutionContext, normalizer: Normalizer) -> None:
+    with plain_failures():
+        datasets = {dataset.id: dataset for dataset in _configured(normalizer)}
+        found = recheck(normalizer.home, datasets.values(), normalizer.settings, busy(context.instance))
+        for note in found.notes:
+            context.log.warning(note)
+        _load_each(context, normalizer, [(datasets[due.dataset_id], due.release) for due in found.due])
+
+
+@dg.op
+def free_space(context: dg.OpExecutionContext, normalizer: Normalizer) -> None:
+    with plain_failures():
+        freed = prune(normalizer.home)
+    context.add_output_metadata({"files": freed.files, "bytes": freed.bytes})
+
+
+@dg.job
+def load_everything() -> None:
+    """Loads what is new or changed in every dataset, as `canovix ingest --all` does."""
+    load_datasets()
+
+
+@dg.job
+def upkeep() -> None:
+    """Loads the URL sources that have changed, notices withdrawn packages, and prunes."""
+    recheck_sources()
+    free_space()
+
+
+def _configured(normalizer: Normalizer) -> list[Dataset]:
+    """Without those that a person has taken down."""
+    datasets, removed = load_configs(normalizer.settings.configs).datasets, catalog.removed(normalizer.home)
+    return [dataset for dataset in datasets.values() if dataset.id not in removed]
+
+
+def _load_each(
+    context: dg.OpExecutionContext,
+    normalizer: Normalizer,
+    wanted: Iterable[tuple[Dataset, str | None]],
+    force: bool = False,
+) -> None:
+    """One dataset's fault never stops the others. It fails the run at the end."""
+    outcomes: list[Outcome] = []
+    faults: list[str] = []
+    for dataset, release in wanted:
+        try:
+            made = normalizer.ingest(dataset, Options(release, force=force, origin=origin_of(context.run.run_id)))
+        except ConfigError as fault:
+            faults.append(str(fault))
+            continue
+        context.log.info("\n".join(map(describe, made)))
+        outcomes += made
+    normalizer.send_alerts()
+    _conclude(context, [describe(outcome) for outcome in outcomes if not outcome.ok], faults)
+
+
+def _conclude(context: dg.OpExecutionContext, failures: Sequence[str], faults: Sequence[str]) -> None:
+    if faults:
+        raise ConfigError("\n".join([*faults, *failures]))
+    if failures:
+        context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: "failed"})
+        raise Refused("\n".join(failures))

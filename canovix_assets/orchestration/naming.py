@@ -1,0 +1,42 @@
+"""What a dataset's parts are called in Dagster."""
+
+import dagster as dg
+
+from canovix_assets.config.dataset import Dataset, Releases
+from canovix_assets.sources.offer import CURRENT
+
+STAGES = ("raw", "silver", "quarantine", "quality")
+
+#: Tags on a run. It has an outcome once the ledger holds the result, and with it any alert that is due.
+DATASET_TAG = "canovix/dataset"
+OUTCOME_TAG = "canovix/outcome"
+_ORIGIN = "dagster:"
+
+
+def asset_key(dataset_id: str, stage: str) -> dg.AssetKey:
+    return dg.AssetKey([dataset_id, stage])
+
+
+def partitions_name(dataset_id: str) -> str:
+    return f"{dataset_id}_releases"
+
+
+def is_partitioned(dataset: Dataset) -> bool:
+    return dataset.kind is not Releases.SINGLE
+
+
+def partition_of(release: str) -> str | None:
+    return None if release == CURRENT else release
+
+
+def release_of(run: dg.DagsterRun) -> str:
+    return run.tags.get("dagster/partition", CURRENT)
+
+
+def origin_of(run_id: str) -> str:
+    """How the ledger names the Dagster run that made a load."""
+    return f"{_ORIGIN}{run_id}"
+
+
+def run_id_in(origin: str) -> str | None:
+    return origin.removeprefix(_ORIGIN) if origin.startswith(_ORIGIN) else None

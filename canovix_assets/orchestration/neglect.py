@@ -1,0 +1,46 @@
+"""Alerts for the datasets that nothing is loading: those whose config is broken, and those that have gone stale."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from sqlalchemy import select
+
+from canovix_assets.alerts.messages import Message, Occasion
+from canovix_assets.alerts.outbox import record
+from canovix_assets.config.dataset import Dataset
+from canovix_assets.config.loading import Configs
+from canovix_assets.store import catalog
+from canovix_assets.store.entries import StoredDataset
+from canovix_assets.store.home import Home
+from canovix_assets.store.schema import now
+from canovix_assets.store.side_tables import alerts
+
+_ORIGIN = "sensor"
+
+
+def record_broken(home: Home, configs: Configs) -> None:
+    with home.write() as connection:
+        for name in {*configs.broken, *connection.scalars(select(alerts.c.dataset_id).filter_by(subject="config"))}:
+            if fault := configs.broken.get(name):
+                message = Message("failure", f"{name}: the config is broken", str(fault), "/assets/_broken")
+            else:
+                message = Occasion(name, None, _ORIGIN).says("success", "recovered", "Its config is no longer broken.")
+            record(connection, name, "config", message)
+
+
+def record_stale(home: Home, datasets: Iterable[Dataset]) -> None:
+    limits = {dataset.id: dataset.stale_after_days for dataset in datasets if dataset.stale_after_days}
+    served = [stored for stored in catalog.datasets(home, limits) if stored.published]
+    with home.write() as connection:
+        for stored in served:
+            record(connection, stored.id, "stale", _freshness(stored, limits[stored.id]))
+
+
+def _freshness(stored: StoredDataset, days: int) -> Message:
+    """Loading the same files again, as after a config edit, brings nothing new."""
+    occasion = Occasion(stored.id, None, _ORIGIN)
+    newest = max(min(r.archived_at, r.served.finished_at) for r in stored.releases if r.served)
+    if now() - newest < timedelta(days):
+        return occasion.says("success", "fresh again", "Something new is served.")
+    detail = f"Nothing new has been published since {newest:%Y-%m-%d}. The limit, stale_after_days, is {days}."
+    return occasion.says("warning", "stale", detail)

@@ -1,0 +1,152 @@
+from datetime import timedelta
+
+import dagster as dg
+
+from canovix_assets.orchestration import loading
+from canovix_assets.store import catalog, schema
+from canovix_assets_tests.orchestration.months import BROKEN, COLUMNS, month, series, single
+
+GATE = dg.AssetCheckKey(dg.AssetKey(["jobless", "silver"]), "quality_gate")
+
+
+def titles(webhook):
+    return [message["title"].removeprefix("[Canovix] ") for message in webhook.messages]
+
+
+def test_releases_on_disk_become_partitions(project, dagster):
+    series(project, months={"2024-02": month(), "2024-01": month()})
+    series(project, "empty")
+    defs = dagster.defs
+    dagster.tick("ledger", defs)
+    project.write("data/jobless/somaj-2024-03.csv", month())
+    dagster.tick("ledger", defs)
+    assert dagster.instance.get_dynamic_partitions("jobless_releases") == ["2024-01", "2024-02", "2024-03"]
+
+
+def test_command_line_loads_are_shown_once_with_their_own_time(project, dagster, cli):
+    series(project, months={"2024-01": month(), "2024-02": BROKEN})
+    cli("ingest", "jobless")
+    dagster.tick("ledger")
+    dagster.tick("ledger")
+    (silver,) = dagster.materializations("jobless/silver")
+    assert silver.partition_key == "2024-01"
+    assert silver.timestamp == catalog.runs(project.home, "jobless")[0].finished_at.timestamp()
+    assert [one.partition_key for one in dagster.materializations("jobless/quarantine")] == ["2024-01", "2024-02"]
+    history = dagster.instance.event_log_storage.get_asset_check_execution_history(GATE, 10)
+    assert {one.partition: one.status.value for one in history} == {"2024-01": "SUCCEEDED", "2024-02": "FAILED"}
+
+
+def test_a_config_edit_shows_the_other_releases_that_one_run_reloaded(project, dagster):
+    series(project, months={"2024-01": month(), "2024-02": month()})
+    project.ingest("jobless")
+    series(project, columns=COLUMNS[:1])
+    dagster.materialize("jobless", "2024-02")
+    dagster.tick("ledger")
+    assert [one.partition_key for one in dagster.materializations("jobless/silver")] == ["2024-02", "2024-01"]
+
+
+def test_a_removed_dataset_leaves_nothing_in_dagster(project, dagster, cli):
+    series(project, months={"2024-01": month(), "2024-02": month()})
+    cli("ingest", "jobless")
+    dagster.tick("ledger")
+    dagster.materialize("jobless", "2024-02")
+    assert cli("remove", "jobless", "--yes").code == 0
+    dagster.tick("ledger")
+    assert dagster.instance.get_runs() == []
+    assert dagster.materializations("jobless/silver") == []
+    assert "Alba" not in str(dagster.instance.all_logs(""))
+
+
+def test_the_watchers_are_off_unless_asked_for(project, dagster, monkeypatch):
+    def statuses():
+        defs = dagster.defs
+        return {
+            defs.resolve_sensor_def("portal").default_status.value,
+            defs.resolve_schedule_def("daily").default_status.value,
+        }
+
+    assert statuses() == {"STOPPED"}
+    monkeypatch.setenv("CANOVIX_WATCH", "1")
+    assert statuses() == {"RUNNING"}
+
+
+def test_the_portal_is_searched_hourly_and_its_releases_requested(project, dagster, portal, tmp_path):
+    # Dagster looks up a request's partition only in an instance that is on disk.
+    dagster.instance = dg.DagsterInstance.local_temp(str(tmp_path))
+    portal.publish("somaj-ianuarie-2024", {"somaj.csv": month()})
+    portal.publish("scoli", {"scoli.csv": month()})
+    series(project, source={"family": "^somaj"})
+    project.config("schools", source={"package": "scoli"}, releases="single")
+    defs = dagster.defs
+    requests = dagster.tick("portal", defs).run_requests
+    assert {(one.asset_selection[0].path[0], one.partition_key) for one in requests} == {
+        ("jobless", "2024-01"),
+        ("schools", None),
+    }
+    searches = len(portal.searches)
+    assert "next search" in dagster.tick("portal", defs).skip_message
+    assert len(portal.searches) == searches
+    assert all(dagster.run(one.asset_selection, one.partition_key).success for one in requests)
+    assert not dagster.tick("portal").run_requests
+    assert len(portal.searches) > searches
+
+
+def test_upkeep_loads_a_url_only_when_it_has_changed(project, dagster, portal):
+    portal.files["/somaj.csv"] = month().encode()
+    project.config("jobless", source={"url": f"{portal.url}/somaj.csv"}, columns=COLUMNS)
+    assert dagster.run_job("upkeep").success
+    assert dagster.run_job("upkeep").success
+    portal.files["/somaj.csv"] = month(110).encode()
+    dagster.tick("ledger")
+    assert len(dagster.materializations("jobless/silver")) == 1
+    dagster.run_job("upkeep")
+    assert project.query("SELECT sum(people) FROM silver.jobless") == [(160,)]
+
+
+def test_load_everything_goes_past_a_failure_and_alerts_once(project, dagster, webhook):
+    single(project, BROKEN, "bad")
+    single(project, month())
+    assert not dagster.run_job("load_everything").success
+    dagster.tick("alerts")
+    assert project.query("SELECT count(*) FROM silver.jobless") == [(3,)]
+    assert titles(webhook) == ["bad: the quality gate failed"]
+
+
+def test_a_crashed_run_alerts_once_and_again_when_it_runs(project, dagster, webhook, monkeypatch):
+    single(project, month())
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "Options", None)
+        crashed = dagster.materialize("jobless")
+        dagster.materialize("jobless")
+    dagster.tick("alerts")
+    dagster.materialize("jobless")
+    dagster.tick("alerts")
+    assert titles(webhook) == ["jobless: the run failed", "jobless: runs again"]
+    assert "TypeError" in webhook.messages[0]["message"]
+    assert webhook.messages[0]["message"].endswith(crashed.run_id)
+
+
+def test_a_broken_config_alerts_once_even_past_a_receiver_that_was_down(project, dagster, webhook):
+    project.write("jobless.yaml", "source: {}")
+    webhook.down = True
+    dagster.tick("alerts")
+    webhook.down = False
+    dagster.tick("alerts")
+    dagster.tick("alerts")
+    single(project, month())
+    dagster.tick("alerts")
+    assert titles(webhook) == ["jobless: the config is broken", "jobless: recovered"]
+
+
+def test_a_stale_dataset_alerts_until_something_new_is_served(project, dagster, webhook):
+    single(project, month(), stale_after_days=30)
+    project.ingest("jobless")
+    dagster.tick("alerts")
+    with project.home.write() as connection:
+        connection.execute(schema.releases.update().values(archived_at=schema.now() - timedelta(31)))
+    project.ingest("jobless", force=True)
+    dagster.tick("alerts")
+    single(project, month(11), stale_after_days=30)
+    project.ingest("jobless")
+    dagster.tick("alerts")
+    assert titles(webhook) == ["jobless: stale", "jobless: fresh again"]
