@@ -57,6 +57,8 @@ _UNITS = {
 }
 _PARTS_OF_A_LEU = {"bani": Fraction(1, 100), "rol": Fraction(1, 10_000), "lei vechi": Fraction(1, 10_000)}
 _CURRENCIES = {"lei", "euro", "usd"}
+_RATIOS = {"%", "‰", "percent", "permille", "ppm", "fraction"}
+_WAYS_OUT = "Use two scales of one thing (`mii lei`, `lei`) or two units of one kind (`t`, `kg`)."
 
 
 def converter(name: str, conversion: Conversion) -> Callable[[pa.Array], pa.Array]:
@@ -79,7 +81,14 @@ def dimension_of(word: str) -> str | None:
     unit = _read(word)[1]
     if unit in _CURRENCIES:
         return f"[{unit}]"
-    return str(_registry().get_dimensionality(unit)) if unit.isidentifier() and unit in _registry() else None
+    if unit in _RATIOS:
+        return "[ratio]"
+    try:
+        powers = _registry().get_dimensionality(unit)
+    # The library's parser raises whatever Python's own tokenizer and arithmetic do.
+    except Exception:
+        return None
+    return " ".join(base if power == 1 else f"{base}^{power}" for base, power in sorted(powers.items())) or None
 
 
 def _multiplied(values: pa.Array, factor: str) -> pa.Array:
@@ -102,13 +111,11 @@ def _factor_and_offset(name: str, conversion: Conversion) -> tuple[Fraction, Fra
     cannot = f"{name!r} cannot convert {conversion.from_!r} to {conversion.to!r}"
     if {from_unit, to_unit} <= _CURRENCIES:
         raise ConfigError(f"{cannot}: exchange rates change by the day. Join a table of rates in SQL.")
-    try:
-        zero, one = (Fraction(_registry().Quantity(Fraction(n), from_unit).to(to_unit).magnitude) for n in (0, 1))
-    # The library's parser raises whatever Python's own tokenizer and arithmetic do.
-    except Exception as fault:
-        raise ConfigError(
-            f"{cannot}: {fault}. Use two scales of one thing (`mii lei`, `lei`) or two units of one kind (`t`, `kg`)."
-        ) from None
+    if unknown := [text for text in (conversion.from_, conversion.to) if dimension_of(text) is None]:
+        raise ConfigError(f"{cannot}: {unknown[0]!r} is not a physical unit. {_WAYS_OUT}")
+    if (kind := dimension_of(conversion.from_)) != (other_kind := dimension_of(conversion.to)):
+        raise ConfigError(f"{cannot}: one is {kind} and the other {other_kind}. {_WAYS_OUT}")
+    zero, one = (Fraction(_registry().Quantity(Fraction(n), from_unit).to(to_unit).magnitude) for n in (0, 1))
     return (one - zero) * from_scale / to_scale, zero / to_scale
 
 
@@ -127,4 +134,6 @@ def _read(text: str) -> tuple[Fraction, str]:
 def _registry() -> Any:
     import pint
 
-    return pint.UnitRegistry(non_int_type=Fraction)
+    registry = pint.UnitRegistry(non_int_type=Fraction)
+    registry.define("fraction = []")
+    return registry

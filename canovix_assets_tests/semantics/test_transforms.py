@@ -63,6 +63,8 @@ def test_a_bad_labels_file_is_named(apply, tmp_path, text, cause):
         ("2", "mWh", "MWh", "0.000000002"),
         ("0.1", "lb", "kg", "0.045359237"),
         ("36.6", "degC", "degF", "97.88"),
+        ("3.5", "%", "fraction", "0.035"),
+        ("1500", "ml", "litri", "1.5"),
         ("90", "min", "ore", "1.5"),
         ("20", "min", "ore", "0.333333333333333"),
     ],
@@ -75,7 +77,7 @@ def test_conversions_are_exact(apply, value, source, target, expected):
     ("value", "source", "target", "cause"),
     [
         (1, "lei", "euro", "exchange rates"),
-        (1, "kg", "km", "two units of one kind"),
+        (1, "mc", "kg", "two units of one kind"),
         (1, "saci", "kg", "saci"),
         (1, "kg (", "kg", "cannot convert"),
         ("1", "mii lei", "lei", "type: decimal"),

@@ -1,0 +1,94 @@
+"""The lookups and the documented recipes on real files, against the files' own codes and plain arithmetic."""
+
+import csv
+import io
+import re
+from collections import Counter
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+ROOT = Path(__file__).parents[2]
+FILES = ROOT.parent / "shared/corpus/files"
+
+pytestmark = pytest.mark.skipif(not FILES.is_dir(), reason="the public data is not here")
+
+
+def recipe(title, language="sql"):
+    page = (ROOT / "docs/recipes.md").read_text("utf-8")
+    return re.search(rf"## {title}.*?```{language}\n(.*?)```", page, re.DOTALL)[1]
+
+
+def text_rows(path):
+    return list(csv.reader(io.StringIO(path.read_text("utf-8-sig"))))[1:]
+
+
+def sheet_rows(name):
+    return CalamineWorkbook.from_path(FILES / name, load_merged_cells=False).get_sheet_by_index(0).to_python()
+
+
+def load(project, dataset_id, *files):
+    project.write(f"{dataset_id}.yaml", (ROOT / f"configs/{dataset_id}.yaml").read_bytes())
+    for file in files:
+        assert all(outcome.ok for outcome in project.ingest(dataset_id, file=str(file)))
+
+
+@pytest.mark.parametrize(
+    ("name", "county", "place", "code", "level", "least"),
+    [
+        ("primarii_date_contact.csv", "Judet", "Localitate", "SIRUTA", "uat", 0.998),
+        ("medu_retea_scolara_2024_2025.xlsx", "Judet PJ", "Localitate unitate", "Cod SIRUTA unitate", "locality", 0.96),
+    ],
+)
+def test_places_get_the_code_that_their_file_prints(project, name, county, place, code, level, least):
+    load(project, "siruta", FILES / "ins_siruta_2025_s1.csv")
+    read = [{"name": key, "source": header} for key, header in (("county", county), ("place", place), ("code", code))]
+    found = {"name": "found", "from": "place", "canonical": "locality", "within": "county", "level": level}
+    project.config("places", source={"path": str(FILES / name)}, columns=[*read, found])
+    project.ingest("places")
+    [(same, other)] = project.query(
+        "SELECT count_if(found = code) / count(*), count_if(found <> code) FROM silver.places"
+    )
+    assert same >= least
+    assert other == 0
+
+
+def test_unemployment_by_county_and_month(project):
+    files = sorted(FILES.glob("anofm_somaj_rata_*.csv"))
+    load(project, "unemployment_rate", *files)
+    served = project.query(recipe("Unemployment"))
+    printed = [
+        (file.stem[-7:].replace("_", "-"), int(re.sub(r"\D", "", row[1])), Decimal(row[6].strip()))
+        for file in files
+        for row in text_rows(file)[:42]
+    ]
+    assert sorted((month, people, rate) for month, _, people, rate in served) == sorted(printed)
+    assert Counter(Counter(plate for _, plate, *_ in served).values()) == {len(files): 42}
+
+
+def test_a_makers_share_by_county(project):
+    files = sorted(FILES.glob("drpciv_parc_auto_*.csv"))
+    load(project, "vehicle_registry", *files)
+    cars, dacias = Counter(), Counter()
+    for file in files:
+        for county, category, _, make, _, count in text_rows(file):
+            if category == "AUTOTURISM":
+                cars[county, file.stem[-4:]] += int(count)
+                dacias[county, file.stem[-4:]] += int(count) * (make == "DACIA")
+    expected = [(place[1], total, round(100 * dacias[place] / total, 1)) for place, total in cars.items()]
+    assert sorted(row[1:] for row in project.query(recipe("One maker"))) == sorted(expected)
+
+
+def test_schools_per_thousand_people(project):
+    load(project, "schools", FILES / "medu_retea_scolara_2024_2025.xlsx")
+    project.write("population.yaml", recipe("Schools", "yaml"))
+    project.write("data/census.xlsx", (FILES / "ins_rpl2021_t2_02_etnie.xlsx").read_bytes())
+    project.ingest("population")
+    served = project.query(recipe("Schools"))
+    schools = Counter(row[1] for row in sheet_rows("medu_retea_scolara_2024_2025.xlsx") if row[14][:7] == "Unitate")
+    census = {row[0].strip(): row[1] for row in sheet_rows("ins_rpl2021_t2_02_etnie.xlsx")}
+    assert {plate: units for plate, units, *_ in served} == schools
+    assert sum(people for _, _, people, _ in served) == census["ROMANIA"]
+    assert ("CJ", schools["CJ"], census["CLUJ"], round(1000 * schools["CJ"] / census["CLUJ"], 2)) in served
