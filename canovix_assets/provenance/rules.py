@@ -72,7 +72,7 @@ def _order(text: str, plan: Plan) -> str:
 
 def derived_rules(column: Column, value: object, served: Collection[str]) -> Iterator[str]:
     def named(name: str | None) -> str:
-        return name if name in served else "a withheld column"
+        return name if name and name in served else "a withheld column"
 
     if column.token is not None:
         yield f"taken from the file's path by the pattern {column.token}"

@@ -134,6 +134,6 @@ def _read(text: str) -> tuple[Fraction, str]:
 def _registry() -> Any:
     import pint
 
-    registry = pint.UnitRegistry(non_int_type=Fraction)
+    registry: Any = pint.UnitRegistry(non_int_type=Fraction)
     registry.define("fraction = []")
     return registry
