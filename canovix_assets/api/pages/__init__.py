@@ -1,0 +1,1 @@
+"""The catalogue: pages for people, rendered on the server."""

@@ -1,0 +1,50 @@
+"""The home page, and the queue of files that need a person."""
+
+from fastapi import APIRouter, Request, Response
+
+from canovix_assets.api.access import Admitted
+from canovix_assets.api.pages.links import Link, Pager
+from canovix_assets.api.pages.rendering import render
+from canovix_assets.api.service import Served
+from canovix_assets.api.shown import descriptions
+from canovix_assets.api.shown.reports import shown_report
+from canovix_assets.normalize.names import fold
+from canovix_assets.onboarding.glimpses import read_glimpse
+from canovix_assets.onboarding.queue import read_queue
+
+router = APIRouter()
+_DATASETS_A_PAGE, _QUEUED_A_PAGE = 30, 20
+
+
+@router.get("/")
+def home(request: Request, service: Served) -> Response:
+    here, everything = Link.of(request), service.datasets()
+    found = descriptions.search(everything, here.get("q") or "")
+    troubled = [stored for stored in found if descriptions.status(stored) != "ok"]
+    listed = sorted(troubled if here.get("show") == "attention" else found, key=lambda stored: stored.title.lower())
+    if here.get("show") == "recent":
+        listed.sort(key=lambda stored: max((run.sequence for run in stored.published), default=0), reverse=True)
+    pager = Pager(here, _DATASETS_A_PAGE)
+    cards = [
+        descriptions.summary(stored)
+        | {
+            "sizes": [run.rows_served for run in stored.published],
+            "warnings": shown_report(service.home, stored, descriptions.served_run(stored, None))["warnings"],
+        }
+        for stored in listed[pager.offset : pager.offset + pager.size]
+    ]
+    counts = {"held": len(everything), "found": len(found), "troubled": len(troubled), "total": len(listed)}
+    return render(request, "home", cards=cards, pager=pager, **counts)
+
+
+@router.get("/queue")
+def queue(request: Request, service: Served, visitor: Admitted) -> Response:
+    """The top of a refused sheet is raw data, so like the quarantine it needs a key."""
+    pager = Pager(Link.of(request), _QUEUED_A_PAGE)
+    wanted = fold(pager.here.get("q") or "")
+    entries = [entry for entry in read_queue(service.settings.configs) if not wanted or wanted in fold(" ".join(entry))]
+    shown = [
+        (entry, read_glimpse(service.home.path, entry) if visitor.is_known else [])
+        for entry in entries[pager.offset : pager.offset + pager.size]
+    ]
+    return render(request, "queue", entries=shown, pager=pager, total=len(entries))

@@ -1,0 +1,73 @@
+"""The commonest values of the columns that sort rows into kinds, each a link that narrows the view."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from canovix_assets.api.pages.links import Link
+from canovix_assets.api.pages.rendering import cell
+from canovix_assets.api.querying.engine import Turn
+from canovix_assets.api.querying.grouping import Grouping
+from canovix_assets.api.querying.question import Question
+from canovix_assets.api.querying.table import Table
+from canovix_assets.api.shown.rows import Rows
+from canovix_assets.normalize.names import fold
+from canovix_assets.store.sql import quote_name
+
+_MOST_FACETS, _MOST_VALUES, _MOST_LOOKED_AT, _SAMPLE_ROWS = 4, 50, 40, 5_000
+
+
+@dataclass(frozen=True)
+class Choice:
+    label: str | None
+    rows: int
+    link: Link
+    is_chosen: bool
+
+
+@dataclass(frozen=True)
+class Facet:
+    column: str
+    choices: list[Choice]
+    values: int
+
+
+def equality(question: Question, name: str) -> str:
+    return f"{name}__eq" if name in question.reserved else name
+
+
+def kinds(turn: Turn, table: Table) -> list[str]:
+    """The columns whose values repeat."""
+    return turn.engine.remember((table.identity, "kinds"), partial(_kinds, turn, table))
+
+
+def facets(turn: Turn, rows: Rows, question: Question, here: Link) -> list[Facet]:
+    derived = {column.name for column in rows.stored.config.columns if column.canonical == "county"}
+    names = [name for name in kinds(turn, rows.table) if name not in derived][:_MOST_FACETS]
+    return [facet for name in names if (facet := _facet(turn, rows, question, here, name)).choices]
+
+
+def _kinds(turn: Turn, table: Table) -> list[str]:
+    names = [name for name, column in table.columns.items() if column["type"] in ("text", "boolean") and name[0] != "_"]
+    counts = (f"count(DISTINCT {name}), count({name})" for name in map(quote_name, names[:_MOST_LOOKED_AT]))
+    (found,) = turn.rows(f"SELECT {', '.join([*counts, '0'])} FROM (FROM {table.sql()} LIMIT {_SAMPLE_ROWS})")
+    # A sorted file's first rows may all be of one kind.
+    least = 1 if table.size > _SAMPLE_ROWS else 2
+    pairs = zip(names, found[::2], found[1::2], strict=False)
+    return [name for name, distinct, filled in pairs if least <= distinct <= filled / 2]
+
+
+def _facet(turn: Turn, rows: Rows, question: Question, here: Link, name: str) -> Facet:
+    """Its own choices do not narrow it, so that a second value can be added."""
+    parameter, empty = equality(question, name), (f"{name}__null", "true")
+    selection = rows.select(turn, question.without(parameter, empty[0], "sort"))
+    grouping = Grouping([rows.table.columns[name]])
+    grouping = Grouping(grouping.keys, sort=[f"-{grouping.count_name}"])
+    groups, values = turn.engine.remember((selection.identity, name), lambda: grouping.page(selection, 0, _MOST_VALUES))
+    chosen = {fold(value): value for value in question.every(parameter)}
+    choices = []
+    for group in groups:
+        label = None if group[name] is None else cell(group[name])
+        pair = empty if label is None else (parameter, chosen.get(fold(label), label))
+        link = here.without(parameter if label is None else empty[0]).toggling(*pair)
+        choices.append(Choice(label, group[grouping.count_name], link, pair in here.pairs))
+    return Facet(name, sorted(choices, key=lambda choice: not choice.is_chosen), values)

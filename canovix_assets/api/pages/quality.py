@@ -1,0 +1,54 @@
+"""A dataset's quality as pictures, and its quarantine."""
+
+from dataclasses import replace
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from canovix_assets.api.access import Admitted, require_key
+from canovix_assets.api.pages.frame import render_dataset
+from canovix_assets.api.pages.links import Link, Pager
+from canovix_assets.api.querying.question import Question
+from canovix_assets.api.service import Served
+from canovix_assets.api.shown.quarantine import quarantine_page
+from canovix_assets.api.shown.reports import shown_report
+from canovix_assets.api.shown.rows import find_release
+from canovix_assets.findings.stored import read_findings
+from canovix_assets.store.entries import Release, StoredDataset
+
+router = APIRouter(prefix="/datasets/{id}")
+_GLIMPSE_ROWS = 5
+
+
+@router.get("/quality")
+def quality(id: str, request: Request, service: Served, visitor: Admitted) -> Response:
+    stored = service.dataset(id)
+    release = _release(stored, Link.of(request).get("release"))
+    run, latest = release and (release.served or release.latest), release and release.latest
+    key = release.key if release else None
+    _, withheld, total = quarantine_page(service, stored, Question((("release", key or ""),)), _GLIMPSE_ROWS)
+    return render_dataset(
+        request,
+        stored,
+        "quality",
+        release=release,
+        report=shown_report(service.home, stored, run),
+        refusal=shown_report(service.home, stored, latest) if latest and latest.status != "published" else None,
+        analysis=read_findings(service.home, id, key).public(),
+        withheld=withheld if visitor.is_known else [],
+        total=total,
+    )
+
+
+@router.get("/quarantine", dependencies=[Depends(require_key)])
+def quarantine(id: str, request: Request, service: Served) -> Response:
+    stored, pager = service.dataset(id), Pager(Link.of(request))
+    question = replace(Question(pager.here.pairs), offset=pager.offset)
+    _, withheld, total = quarantine_page(service, stored, question, pager.size)
+    return render_dataset(request, stored, "quarantine", withheld=withheld, total=total, pager=pager)
+
+
+def _release(stored: StoredDataset, key: str | None) -> Release | None:
+    """By default the newest that is served, or failing that the newest."""
+    if key and key != "all":
+        return find_release(stored, key)
+    return next(reversed([release for release in stored.releases if release.served] or stored.releases), None)

@@ -1,0 +1,1 @@
+"""Filtering, ordering, paging and grouping the rows of immutable Parquet parts."""

@@ -1,0 +1,85 @@
+"""Matching text whatever its case and accents. Folding is the slow part, so a column is folded once and kept."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from canovix_assets.api.querying.comparisons import folded
+from canovix_assets.api.querying.conditions import Condition
+from canovix_assets.api.querying.engine import Turn
+from canovix_assets.api.querying.table import Block, Table
+from canovix_assets.normalize.buffers import Flags, byte_view, flags
+from canovix_assets.pipeline.workers import in_parallel
+from canovix_assets.store.sql import quote_name
+
+TEXT_OPERATORS = ("in", "ne", "contains")
+
+
+@dataclass(frozen=True)
+class Folded:
+    """A stretch of one column, as its distinct folded values. An empty one stands for NULL."""
+
+    values: pa.Array
+    #: Each row's place among the values.
+    codes: NDArray[np.unsignedinteger]
+    #: How often each byte stands in the values.
+    census: NDArray[np.intp]
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.values.nbytes) + self.codes.nbytes
+
+    def equal(self, wanted: Sequence[str]) -> Flags:
+        listed = pa.array([text for text in wanted if text], pa.string())
+        return flags(pc.equal(self.values, listed[0]) if len(listed) == 1 else pc.is_in(self.values, listed))
+
+    def containing(self, wanted: Sequence[str]) -> Flags:
+        """Looks for the rarest byte in all the values at once, and then for the others only beside it."""
+        needle, (offsets, data) = wanted[0].encode(), byte_view(self.values)
+        found = np.zeros(len(self.values), bool)
+        rarest = sorted(range(len(needle)), key=lambda at: self.census[needle[at]])
+        if not needle or len(needle) > len(data) or not self.census[needle[rarest[0]]]:
+            return found
+        shifted = [data[at : len(data) - len(needle) + at + 1] for at in range(len(needle))]
+        first, second = rarest[0], rarest[min(1, len(needle) - 1)]
+        starts = np.flatnonzero((shifted[first] == needle[first]) & (shifted[second] == needle[second]))
+        for at in rarest[2:]:
+            starts = starts[shifted[at][starts] == needle[at]]
+        cells = np.searchsorted(offsets, starts.astype(np.int32), side="right") - 1
+        found[cells[starts + len(needle) <= offsets[cells + 1]]] = True
+        return found
+
+
+def matching_rows(turn: Turn, table: Table, condition: Condition) -> Flags:
+    wanted = [text for (text,) in turn.rows(f"SELECT {folded('unnest($texts)')}", {"texts": list(condition.values)})]
+    test = Folded.containing if condition.operator == "contains" else Folded.equal
+
+    def match(stretch: tuple[list[Block], list[Folded]]) -> Flags:
+        matched = np.zeros(sum(block.rows for block in stretch[0]), bool)
+        for column in stretch[1]:
+            if (values := test(column, wanted)).any():
+                matched |= values.take(column.codes)
+        return matched
+
+    stretches = ((blocks, _columns(turn, table, blocks, condition.columns)) for blocks in table.stretches())
+    matched = np.concatenate(list(in_parallel(match, stretches)))
+    return ~matched if condition.operator == "ne" else matched
+
+
+def _columns(turn: Turn, table: Table, blocks: list[Block], names: Sequence[str]) -> list[Folded]:
+    turn.time_left()
+    rows = table.sql(blocks)
+    return [turn.engine.remember((rows, name), partial(_fold, turn, rows, name)) for name in names]
+
+
+def _fold(turn: Turn, rows: str, name: str) -> Folded:
+    cells = turn.column(f"SELECT coalesce({folded(quote_name(name))}, '') FROM {rows}")
+    encoded = cells.combine_chunks().dictionary_encode()
+    values = encoded.dictionary
+    codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(values)))
+    return Folded(values, codes, np.bincount(byte_view(values)[1], minlength=256))

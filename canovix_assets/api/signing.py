@@ -1,0 +1,51 @@
+"""Values that the server hands out and later trusts: cursors, sign-in links and sessions."""
+
+import hashlib
+from datetime import timedelta
+from typing import Any
+
+from itsdangerous import BadData, URLSafeSerializer, URLSafeTimedSerializer, base64_decode, base64_encode
+
+from canovix_assets.store import state
+from canovix_assets.store.home import Home
+
+#: A cursor has no age: it lasts as long as its runs.
+LIVES = {"link": timedelta(days=1), "session": timedelta(days=30)}
+_GENERATION = "sign_in_generation"
+
+
+def sign(home: Home, purpose: str, value: object) -> str:
+    return _serializer(home, purpose).dumps(value)
+
+
+def unsign(home: Home, purpose: str, token: str) -> Any:
+    """None for a token that is altered, too old, or made for another purpose or home."""
+    age = {"max_age": LIVES[purpose].total_seconds()} if purpose in LIVES else {}
+    try:
+        value = _serializer(home, purpose).loads(token, **age)
+    except BadData:
+        return None
+    # Base64 has spare bits at its end, so a changed last letter can decode to the same signature.
+    signature = token.rpartition(".")[2]
+    return value if base64_encode(base64_decode(signature)).decode() == signature else None
+
+
+def _serializer(home: Home, purpose: str) -> Any:
+    kind = URLSafeTimedSerializer if purpose in LIVES else URLSafeSerializer
+    method = {"digest_method": hashlib.sha256, "key_derivation": "hmac"}
+    return kind(home.secret, f"canovix.api.{purpose}", signer_kwargs=method)
+
+
+def generation(home: Home) -> int:
+    """Links and sessions hold this number, so raising it ends them all."""
+    with home.read() as connection:
+        return int(state.get(connection, _GENERATION) or 0)
+
+
+def sign_everyone_out(home: Home) -> None:
+    with home.write() as connection:
+        state.put(connection, _GENERATION, state.next_number(connection))
+
+
+def sign_in_link(home: Home, base_url: str) -> str:
+    return f"{base_url}/sign-in?token={sign(home, 'link', generation(home))}"

@@ -1,0 +1,67 @@
+// Conveniences only: every page works without this file.
+
+for (const button of document.querySelectorAll("[data-copies]")) {
+  button.hidden = false;
+  button.addEventListener("click", async () => {
+    const text = button.previousElementSibling;
+    getSelection().selectAllChildren(text);
+    // There is no clipboard over plain HTTP to another machine, so the text is left selected.
+    await navigator.clipboard?.writeText(text.textContent);
+    button.textContent = navigator.clipboard ? "Copied" : "Selected";
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  });
+}
+
+// The arrow keys change a closed menu at each step, so only a pointer's choice sends its form.
+for (const menu of document.querySelectorAll("[data-sends]")) {
+  let byPointer = false;
+  menu.addEventListener("pointerdown", () => (byPointer = true));
+  menu.addEventListener("keydown", () => (byPointer = false));
+  menu.addEventListener("change", () => byPointer && menu.form.requestSubmit());
+}
+
+const body = document.querySelector(".cells tbody");
+const drawer = document.querySelector(".drawer");
+if (body?.querySelector("a") && drawer) {
+  moveByArrows(body);
+  traceInDrawer(body, drawer);
+}
+
+/** The table is one stop for the Tab key, not hundreds. */
+function moveByArrows(body) {
+  const steps = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+  let current = body.querySelector("a");
+  for (const link of body.querySelectorAll("a")) link.tabIndex = link === current ? 0 : -1;
+  body.addEventListener("focusin", ({ target }) => {
+    current.tabIndex = -1;
+    (current = target).tabIndex = 0;
+  });
+  body.addEventListener("keydown", (event) => {
+    if (!steps[event.key] || event.altKey || event.metaKey) return;
+    const [down, across] = steps[event.key];
+    const cell = event.target.closest("td");
+    body.rows[cell.parentElement.sectionRowIndex + down]?.cells[cell.cellIndex + across]?.firstElementChild.focus();
+    event.preventDefault();
+  });
+}
+
+function traceInDrawer(body, drawer) {
+  const unmark = () => body.querySelector(".traced")?.classList.remove("traced");
+  drawer.addEventListener("close", unmark);
+  drawer.addEventListener("click", (event) => {
+    if (event.target === drawer && event.clientX < drawer.getBoundingClientRect().left) drawer.close();
+  });
+  body.addEventListener("click", async (event) => {
+    const link = event.target.closest("a");
+    if (!link || event.metaKey || event.ctrlKey || event.shiftKey) return;
+    event.preventDefault();
+    link.classList.add("traced");
+    drawer.lastElementChild.textContent = "Reading the archived file…";
+    drawer.showModal();
+    const page = await fetch(link.href).then((answer) => answer.text(), () => "");
+    if (!link.classList.contains("traced")) return;
+    const trace = new DOMParser().parseFromString(page, "text/html").getElementById("trace");
+    if (trace) drawer.lastElementChild.replaceChildren(trace);
+    else location.assign(link.href);
+  });
+}
