@@ -1,7 +1,6 @@
 """The application: its routes, and how each kind of fault is answered."""
 
 import logging
-from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -30,7 +29,7 @@ def build_app(service: Service) -> ASGIApp:
     app = FastAPI(
         title="Canovix",
         description=_ABOUT,
-        version=version("canovix"),
+        version="1",
         openapi_url=None,
         generate_unique_id_function=lambda route: route.name,
     )

@@ -15,7 +15,7 @@ _GENERATION = "sign_in_generation"
 
 
 def sign(home: Home, purpose: str, value: object) -> str:
-    return _serializer(home, purpose).dumps(value)
+    return str(_serializer(home, purpose).dumps(value))
 
 
 def unsign(home: Home, purpose: str, token: str) -> Any:

@@ -18,7 +18,7 @@ def edition(run: Run) -> str:
 
 
 def render_dataset(
-    request: Request, stored: StoredDataset, template: str, status: int = 200, **values: Any
+    request: Request, stored: StoredDataset, template: str, status: int = 200, /, **values: Any
 ) -> Response:
     service: Service = request.app.state.service
     here = Link.of(request)

@@ -23,8 +23,7 @@ _GLIMPSE_ROWS = 5
 def quality(id: str, request: Request, service: Served, visitor: Admitted) -> Response:
     stored = service.dataset(id)
     release = _release(stored, Link.of(request).get("release"))
-    run, latest = release and (release.served or release.latest), release and release.latest
-    key = release.key if release else None
+    key, latest, run = (release.key, release.latest, release.served or release.latest) if release else (None,) * 3
     _, withheld, total = quarantine_page(service, stored, Question((("release", key or ""),)), _GLIMPSE_ROWS)
     return render_dataset(
         request,

@@ -58,7 +58,7 @@ _templates.filters |= {function.__name__: function for function in (cell, figure
 _templates.globals |= {"Link": Link, "REASONS": REASONS}
 
 
-def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
     common = {
         "root": request.scope["root_path"],
         "here": Link.of(request),

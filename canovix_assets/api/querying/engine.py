@@ -71,7 +71,8 @@ class Turn:
         return self.run(sql, bound, lambda result: result.fetchall())
 
     def column(self, sql: str, bound: Bound = None) -> pa.ChunkedArray:
-        return self.run(sql, bound, lambda result: result.to_arrow_table().column(0))
+        table: pa.Table = self.run(sql, bound, lambda result: result.to_arrow_table())
+        return table.column(0)
 
     def run(self, sql: str, bound: Bound, fetch: Callable[[duckdb.DuckDBPyConnection], Value]) -> Value:
         alarm = Timer(self.time_left(), self.cursor.interrupt)

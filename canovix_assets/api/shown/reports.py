@@ -12,7 +12,7 @@ from canovix_assets.store.home import Home
 _OFFERED_HEADER = re.compile(r" The nearest header is .*?add it to the column's `source`\.")
 _UNDECLARED = re.compile(r"The column .* is not declared")
 #: A refusal quotes what it saw, and in a file that could not be read no one knows which column that is from.
-_QUOTED = re.compile(r"""(?<![Ss]heet )(?<![\w'"])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”)(?!\w)""")
+_QUOTED = re.compile(r"""(?<![Ss]heet )(?<!sheet: )(?<![\w'"])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”)(?!\w)""")
 
 
 def dropped_names(stored: StoredDataset) -> set[str]:

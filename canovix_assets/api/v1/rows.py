@@ -1,7 +1,7 @@
 """A dataset's rows: by the page, by group, and as a file."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
@@ -17,7 +17,7 @@ from canovix_assets.api.v1.shapes import Page, Row
 from canovix_assets.exports.writers import MEDIA_TYPES, stream
 
 router = APIRouter(prefix="/datasets/{id}", tags=["Rows"])
-_FILE = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+_FILE: dict[int, Any] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
 
 
 @endpoint(router, "/rows", Page[Row], ROW_PARAMETERS, filters=True)
