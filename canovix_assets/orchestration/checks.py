@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from canovix_assets.maintenance.verifying import _check_run as check_run
+from canovix_assets.maintenance.verifying import check_run
 from canovix_assets.orchestration.markdown import bullets, table
 from canovix_assets.orchestration.metadata import MOST_LISTED, Metadata, Report, reasons_table
 from canovix_assets.orchestration.naming import asset_key
