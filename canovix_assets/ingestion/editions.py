@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -14,6 +15,7 @@ from canovix_assets.limits import MAX_FILE_BYTES
 from canovix_assets.settings import Settings
 from canovix_assets.sources.offer import OfferedFile, Release, digest
 from canovix_assets.store import catalog, entries, raw, schema, state
+from canovix_assets.store.copies import Copy
 from canovix_assets.store.entries import SourceFile
 from canovix_assets.store.home import Home
 
@@ -59,8 +61,6 @@ class Fetcher:
     dataset_id: str
     options: Options
     settings: Settings
-    #: Work for the calling thread while files are on their way.
-    meanwhile: Callable[[], object] = lambda: None
 
     def edition(self, offered: Release) -> Edition:
         files = {} if self.options.force else self._already_archived(offered)
@@ -104,7 +104,11 @@ class Fetcher:
         elif (file.size or 0) > MAX_FILE_BYTES:
             raise Refused(f"{file.name} is over the limit of {MAX_FILE_BYTES / 1000**3:g} GB for one file.")
         else:
-            checksum = raw.copy_in(self.home, file.path, staging, self.meanwhile)
+            copy = self.options.copies.pop(file.path, None) or Copy(file.path, staging)
+            if copy.is_large:
+                # Arrow and the pipeline take about as long to import as a large file takes to copy.
+                import_module("canovix_assets.pipeline.load")
+            checksum = raw.copy_in(self.home, copy)
         advance(1)
         file_id, size = digest(self.dataset_id, file.name, checksum), self.home.raw_path(checksum).stat().st_size
         return SourceFile(file_id, self.dataset_id, file.name, file.url, checksum, size, schema.now())

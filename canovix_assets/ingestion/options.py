@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Self
 
 from canovix_assets.errors import Refused, describe_fault
 from canovix_assets.sources.offer import Release
+from canovix_assets.store.copies import Copy
 from canovix_assets.store.entries import Run
 
 #: Given a description and a total, it yields a function to call with each amount that is finished.
@@ -29,6 +31,8 @@ class Options:
     origin: str = "cli"
     #: Releases that the caller has already listed, in place of asking the source.
     offered: Sequence[Release] | None = None
+    #: Local files that are already being copied, by their paths.
+    copies: dict[Path, Copy] = field(default_factory=dict)
     progress: Progress = no_progress
     #: Told of what was left out, and why.
     note: Callable[[str], None] = lambda text: None

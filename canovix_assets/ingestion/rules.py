@@ -11,6 +11,7 @@ from canovix_assets.pipeline.identity import rules_fingerprint
 from canovix_assets.semantics.lookups import data_files, upstream_datasets
 from canovix_assets.sources.offer import digest
 from canovix_assets.store import catalog, raw
+from canovix_assets.store.copies import Copy
 from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.views import silver_sql
@@ -59,7 +60,7 @@ class Rules:
         files = {}
         for path in own:
             with self.home.scratch() as staging:
-                files[str(path.relative_to(self.config_folder))] = raw.copy_in(self.home, path, staging)
+                files[str(path.relative_to(self.config_folder))] = raw.copy_in(self.home, Copy(path, staging))
         raw.make_durable(self.home, list(files.values()))
         lookups = {name: [run.id for run in stored.served] for name, stored in self.upstream.items()}
         return {"files": files, "lookups": lookups}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from typing import ParamSpec
 
 from canovix_assets.errors import ConfigError, Refused, Unavailable
@@ -104,10 +103,4 @@ class Steps:
             yield
 
     def _fetch(self, offered: Release) -> Edition:
-        # Arrow and the pipeline take about as long to import as a large file takes to copy.
-        fetcher = Fetcher(self.rules.home, self.id, self.options, self.settings, _import_pipeline)
-        return fetcher.edition(offered)
-
-
-def _import_pipeline() -> None:
-    import_module("canovix_assets.pipeline.load")
+        return Fetcher(self.rules.home, self.id, self.options, self.settings).edition(offered)

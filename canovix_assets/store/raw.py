@@ -1,17 +1,12 @@
 """The raw archive: each file as it was fetched, read-only, under its SHA-256."""
 
-import secrets
-import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from canovix_assets.errors import Unavailable
+from canovix_assets.store.copies import Copy
 from canovix_assets.store.files import checksum_of, sync, sync_folders
 from canovix_assets.store.home import Home
-
-#: Below this size a second thread costs more than it saves.
-_OVERLAP_BYTES = 8 * 1024**2
 
 
 def move_in(home: Home, file: Path, checksum: str | None = None) -> str:
@@ -27,21 +22,8 @@ def move_in(home: Home, file: Path, checksum: str | None = None) -> str:
     return checksum
 
 
-def copy_in(home: Home, source: Path, staging: Path, meanwhile: Callable[[], object] = lambda: None) -> str:
-    """Copy and hash at once. The two agree because the file is seen not to have changed meanwhile."""
-    copy, before = staging / secrets.token_hex(8), source.stat()
-    if before.st_size < _OVERLAP_BYTES:
-        checksum = checksum_of(shutil.copyfile(source, copy))
-    else:
-        with ThreadPoolExecutor(2) as pool:
-            hashing, copying = pool.submit(checksum_of, source), pool.submit(shutil.copyfile, source, copy)
-            meanwhile()
-            copying.result()
-            checksum = hashing.result()
-    after = source.stat()
-    if (before.st_ino, before.st_size, before.st_ctime_ns) != (after.st_ino, after.st_size, after.st_ctime_ns):
-        raise Unavailable(f"{source} changed while it was being read. Run this again when it has been written.")
-    return move_in(home, copy, checksum)
+def copy_in(home: Home, copy: Copy) -> str:
+    return move_in(home, copy.path, copy.finish())
 
 
 def holds(home: Home, checksum: str, size: int) -> bool:

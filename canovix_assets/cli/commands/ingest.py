@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from canovix_assets.config.dataset import Dataset
     from canovix_assets.ingestion.options import Options, Outcome
     from canovix_assets.settings import Settings
-    from canovix_assets.store.home import Home
 
 app = typer.Typer()
 _COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside")
@@ -36,19 +35,16 @@ def ingest(
         raise ConfigError("Name the datasets to load, or give --all. `canovix list` shows them.")
     if file and len(ids or ()) != 1:
         raise ConfigError("--file belongs to one dataset: canovix ingest ID --file FILE")
+    from canovix_assets.ingestion.head_start import head_start
     from canovix_assets.ingestion.options import Options
     from canovix_assets.settings import Settings
-    from canovix_assets.store import catalog
-    from canovix_assets.store.home import Home
 
     settings = Settings.from_environment()
     datasets, faults = _chosen_configs(settings, ids)
-    home = Home.open(settings)
-    removed = catalog.removed(home) if every else set()
-    datasets = [dataset for dataset in datasets if dataset.id not in removed]
     is_partial = partial if partial or release or file else None
-    options = Options(release, file, is_partial, force, accept, progress=progress_bar, note=note)
-    all_ok = _ingest_all(home, settings, datasets, options, chosen(as_json, form), faults)
+    with head_start(settings.home, None if every or file or release else datasets[0]) as copies:
+        options = Options(release, file, is_partial, force, accept, copies=copies, progress=progress_bar, note=note)
+        all_ok = _ingest_all(settings, datasets, every, options, chosen(as_json, form), faults)
     if faults:
         raise ConfigError("\n".join(map(str, faults)))
     raise typer.Exit(0 if all_ok else 1)
@@ -56,7 +52,6 @@ def ingest(
 
 def _chosen_configs(settings: "Settings", ids: Sequence[str] | None) -> tuple[list["Dataset"], list[ConfigError]]:
     from canovix_assets.config.loading import find_config, load_configs
-    from canovix_assets.ingestion.rules import upstream_first
 
     if ids:
         datasets, faults = [find_config(settings.configs, name) for name in dict.fromkeys(ids)], []
@@ -65,23 +60,27 @@ def _chosen_configs(settings: "Settings", ids: Sequence[str] | None) -> tuple[li
         datasets, faults = list(configs.datasets.values()), list(configs.broken.values())
     if not datasets and not faults:
         raise ConfigError(f"There are no configs in {settings.configs}. `canovix init` lays out a project with some.")
-    return upstream_first(datasets), faults
+    return datasets, faults
 
 
 def _ingest_all(
-    home: "Home",
     settings: "Settings",
     datasets: Sequence["Dataset"],
+    every: bool,
     options: "Options",
     form: Format,
     faults: list[ConfigError],
 ) -> bool:
     from canovix_assets.alerts.delivery import deliver
     from canovix_assets.ingestion.ingest import ingest as ingest_dataset
+    from canovix_assets.ingestion.rules import upstream_first
     from canovix_assets.maintenance.following import follow
+    from canovix_assets.store import catalog
+    from canovix_assets.store.home import Home
 
-    outcomes, lagging = [], []
-    for dataset in datasets:
+    home, outcomes, lagging = Home.open(settings), [], []
+    removed = catalog.removed(home) if every else set()
+    for dataset in upstream_first([dataset for dataset in datasets if dataset.id not in removed]):
         try:
             outcomes += (made := ingest_dataset(home, dataset, options, settings))
         except ConfigError as fault:
