@@ -12,11 +12,12 @@ from canovix_assets.layout.sums import Floats, Indexes, Mask
 from canovix_assets.normalize.buffers import flags
 from canovix_assets.normalize.dates import is_date
 from canovix_assets.normalize.numbers import approximate
-from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, clean_text, is_one_of
+from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, is_one_of, repair_text
 from canovix_assets.normalize.typed_cells import ERROR, as_published
 
 EMPTY, MARK, TEXT, NUMBER, DATE = range(5)
 YEARS = (1900, 2100)
+_LONE_GROUP = r"^[-+−\s]*\d{1,3}[.,]\d{3}\D*$"
 
 
 class Cells:
@@ -27,12 +28,14 @@ class Cells:
         self.height, self.width = len(columns[0]), len(columns)
         raw = pa.concat_arrays(self.columns).dictionary_encode()
         self._raw, self._raw_ids = raw.dictionary, raw.indices.to_numpy().reshape(self.width, self.height).T
-        cleaned = clean_text(self._raw)
-        distinct = as_published(cleaned).dictionary_encode()
-        self._texts = distinct.dictionary
+        cleaned, is_repaired = repair_text(self._raw)
         kinds, self._numbers = _classify(self._raw, cleaned)
+        self._texts = as_published(cleaned)
         #: Cells that read the same have the same id.
-        self.ids: Indexes = distinct.indices.to_numpy()[self._raw_ids]
+        self.ids: Indexes = self._raw_ids
+        if is_repaired.any():
+            distinct = self._texts.dictionary_encode()
+            self._texts, self.ids = distinct.dictionary, distinct.indices.to_numpy()[self._raw_ids]
         self.kinds = kinds[self._raw_ids]
         self.is_filled: Mask = self.kinds != EMPTY
         self.is_text: Mask = self.kinds == TEXT
@@ -71,10 +74,12 @@ class Cells:
 
     def amounts(self, rows: Indexes, columns: Indexes) -> Floats:
         """The numbers in these cells. A lone group such as 1.234 is read as its own column reads it."""
-        amounts: Floats = self._numbers[self._raw_ids[np.ix_(rows, columns)]]
-        is_lone = flags(pc.match_substring_regex(self._raw, r"^[^\x{FDD0}]*[.,]\d{3}\D*$"))
-        for index in np.flatnonzero(is_lone[self._raw_ids[np.ix_(rows, columns)]].any(axis=0)):
-            amounts[:, index] = approximate(self.columns[columns[index]].take(rows))
+        amounts: Floats = self._numbers[self._raw_ids[:, columns][rows]]
+        # The sheet as a whole has settled them already, and a column of whole numbers cannot disagree.
+        for index in np.flatnonzero((amounts > np.floor(amounts)).any(axis=0)):
+            cells = self.columns[columns[index]].take(rows)
+            if matches(cells, _LONE_GROUP).any():
+                amounts[:, index] = approximate(cells)
         return amounts
 
     def match(self, pattern: str, rows: Indexes, columns: Indexes) -> Mask:

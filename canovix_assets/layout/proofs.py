@@ -16,6 +16,7 @@ ISOLATED_BITS = 20.0
 LINK_BITS = 1.5
 #: What it adds that a row is called a total, and that its run stops where the layout does.
 LABEL_BITS, BOUNDARY_BITS = 6.0, 2.0
+MANY_MATCHES = 500
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,19 @@ class Round:
         bits = np.where(is_as_labelled, np.maximum(bits, 0), bits)
         # To say that a total is counted twice takes more.
         is_kept = bits >= np.where(self.is_total[runs.total], 2 * PROOF_BITS, 0)
+        if is_kept.sum() > MANY_MATCHES:
+            is_kept &= _near_strong(runs, is_kept, is_as_labelled | (bits >= PROOF_BITS / 2), self.size)
         return list(map(Match, *(part[is_kept].tolist() for part in (runs.total, runs.stop, bits, is_as_labelled))))
+
+
+def _near_strong(runs: Runs, is_kept: Mask, is_strong: Mask, size: int) -> Mask:
+    """Small counts match by the thousand. Only those within a few links of a strong match can join its chain."""
+    is_near = is_kept & is_strong
+    for _ in range(3):
+        is_stop, is_start = np.zeros((2, size + 1), bool)
+        is_stop[runs.stop[is_near]], is_start[runs.total[is_near]] = True, True
+        is_near |= is_kept & (is_stop[runs.total] | is_start[runs.stop])
+    return is_near
 
 
 def _compatible(matches: list[Match]) -> list[Match]:

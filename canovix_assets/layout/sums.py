@@ -42,12 +42,12 @@ def in_last_digits(numbers: Floats) -> Floats:
     """Each column in units of its last decimal place, so that sums are exact and a rounding error is 1."""
     numbers = np.where(np.abs(numbers) < 1e14, numbers, np.nan)
     scale = np.ones(numbers.shape[1])
-    unsettled = np.arange(numbers.shape[1])
+    unsettled = np.flatnonzero((numbers > np.floor(numbers)).any(axis=0))
     for _ in range(MOST_DECIMALS):
         scaled = numbers[:, unsettled] * scale[unsettled]
         unsettled = unsettled[(np.abs(scaled - np.rint(scaled)) > 1e-3).any(axis=0)]
         scale[unsettled] *= 10
-    return np.rint(numbers * scale)
+    return np.rint(numbers * scale) if (scale > 1).any() else numbers
 
 
 def key_columns(amounts: Floats) -> Indexes:
