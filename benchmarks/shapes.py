@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 Random = np.random.Generator
-WORDS = "Alfa Construct Agro Trans Mureş Bistriţa Servicii Pădure Grup Total Impex Argeş Târgu Vest Nord Prod".split()
+WORDS = "Alfa Construct Agro Trans Mureş Bistriţa Servicii Pădure Grup Lemn Impex Argeş Târgu Vest Nord Prod".split()
 NULLS = ["", "-", "N/A", "n/a", "NULL"]
 CHUNK = 250_000
 
@@ -37,10 +37,11 @@ def among(distinct: int, words: int = 2) -> Callable[[Random, np.ndarray], pl.Se
 
 
 def unique(prefix: str) -> Callable[[Random, np.ndarray], pl.Series]:
-    words = pl.Series(WORDS)
+    # A few firms are called Total, and must be told from total rows.
+    words = pl.Series([*WORDS * 30, "Total"])
     return lambda random, rows: (
         prefix
-        + words.gather(random.integers(0, len(WORDS), len(rows)))
+        + words.gather(random.integers(0, len(words), len(rows)))
         + " "
         + pl.Series(random.integers(0, 10**7, len(rows))).cast(str)
     )

@@ -21,8 +21,7 @@ def byte_view(text: pa.Array) -> tuple[Offsets, Bytes]:
 
 
 def from_bytes(offsets: NDArray[np.integer], data: Bytes, valid: Flags | None = None) -> pa.Array:
-    validity = None if valid is None or valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
-    buffers = [validity, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
+    buffers = [_validity(valid), pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
 
@@ -31,15 +30,27 @@ def only(text: pa.Array, kept: Flags) -> pa.Array:
     return from_bytes(*byte_view(text), kept & present(text))
 
 
+def spliced(text: pa.Array, cells: Integers, replacements: pa.Array) -> pa.Array:
+    """The text with a few cells replaced. The runs between them are copied whole, not cell by cell."""
+    (offsets, data), (new_offsets, new_data) = byte_view(text), byte_view(replacements)
+    # Cut both at the replaced cells' edges, then take the old runs and the new cells by turns.
+    edges = np.stack([offsets[cells], offsets[cells + 1]], axis=1).ravel()
+    pieces = from_bytes(np.concatenate([[0], edges, new_offsets + len(data)]), np.concatenate([data, new_data]))
+    order = np.arange(len(edges) + 1)
+    order[1::2] = len(order) + np.arange(len(cells))
+    growth = np.cumsum(np.append(0, np.diff(new_offsets) - (edges[1::2] - edges[::2])), dtype=np.int32)
+    moved = offsets + np.repeat(growth, np.diff(cells + 1, prepend=0, append=len(offsets)))
+    return from_bytes(moved, byte_view(pieces.take(order))[1], present(text))
+
+
 def bytes_at(data: Bytes, positions: NDArray[np.integer]) -> Bytes:
     """One byte for each position. For an empty cell it is a neighbour's, so callers allow for that."""
     return data.take(positions, mode="clip") if len(data) else np.zeros(len(positions), np.uint8)
 
 
-def cells_holding(offsets: Offsets, positions: NDArray[np.integer]) -> Flags:
-    held = np.zeros(len(offsets) - 1, bool)
-    held[np.searchsorted(offsets, positions.astype(np.int32), side="right") - 1] = True
-    return held
+def cells_at(offsets: Offsets, positions: NDArray[np.integer]) -> Integers:
+    """The cell that holds each of these bytes."""
+    return np.searchsorted(offsets, positions.astype(np.int32), side="right") - 1
 
 
 def byte_set(members: bytes) -> Flags:
@@ -60,16 +71,20 @@ def present(array: pa.Array) -> Flags:
 
 def flags(booleans: pa.Array) -> Flags:
     """Arrow booleans as NumPy's, with null as false."""
-    return _bits(booleans.buffers()[1], booleans) & present(booleans) if len(booleans) else np.zeros(0, bool)
+    values = _bits(booleans.buffers()[1] or b"", booleans)
+    return values & present(booleans) if booleans.null_count else values
 
 
 def arrow_flags(values: Flags) -> pa.Array:
     return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(np.packbits(values, bitorder="little"))])
 
 
-def from_numbers(values: NDArray[np.generic], valid: Flags, arrow_type: pa.DataType) -> pa.Array:
-    validity = None if valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
-    return pa.Array.from_buffers(arrow_type, len(valid), [validity, pa.py_buffer(values)])
+def from_numbers(values: NDArray[np.generic], valid: Flags | None, arrow_type: pa.DataType) -> pa.Array:
+    return pa.Array.from_buffers(arrow_type, len(values), [_validity(valid), pa.py_buffer(values)])
+
+
+def _validity(valid: Flags | None) -> pa.Buffer | None:
+    return None if valid is None or valid.all() else pa.py_buffer(np.packbits(valid, bitorder="little"))
 
 
 def raw_numbers(array: pa.Array, dtype: type[np.generic] = np.int64) -> NDArray[np.int64]:

@@ -38,8 +38,8 @@ class Cells:
         numbers = self.numbers.forms(weights) if declared is None or declared.is_numeric else Counter()
         if numbers.total() == tally["present"]:
             return Evidence(tally, numbers)
-        tally["marks"] = count(weights, self.is_mark)
         if declared is None:
+            tally["marks"] = count(weights, self.is_mark)
             tally["errors"] = count(weights, self._is_error)
             for name, words in (("trues", TRUE_WORDS), ("falses", FALSE_WORDS)):
                 tally[name] = count(weights, is_one_of(self.text, words) & self.is_present)

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, present, raw_numbers
+from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, from_numbers, only, raw_numbers
 
 T = TypeVar("T", bound=np.generic)
 
@@ -18,16 +18,19 @@ class Distinct:
     values: pa.Array
     #: Each row's index in `values`. None where values seldom repeat, and so are kept one per row.
     codes: Integers | None = None
+    #: How many rows hold each value, where there are codes.
+    counts: Integers | None = None
 
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
-        if isinstance(cells, pa.DictionaryArray):
-            return cls(cells.dictionary, raw_numbers(cells.indices, np.int32))
-        return cls(cells)
+        if not isinstance(cells, pa.DictionaryArray):
+            return cls(cells)
+        codes = raw_numbers(cells.indices, np.int32).astype(np.intp)
+        return cls(cells.dictionary, codes, np.bincount(codes, minlength=len(cells.dictionary)))
 
     @classmethod
     def constant(cls, value: str, rows: int) -> Self:
-        return cls(pa.array([value]), np.zeros(rows, np.int32))
+        return cls(pa.array([value]), np.zeros(rows, np.intp), np.array([rows]))
 
     def holding(self, values: pa.Array) -> Self:
         """The same rows, with each value replaced by its counterpart."""
@@ -49,7 +52,9 @@ class Distinct:
         """How many of these rows hold each value."""
         if self.codes is None:
             return rows
-        return np.bincount(self.codes if rows.all() else self.codes[rows], minlength=len(self.values))
+        if self.counts is None or np.count_nonzero(rows) * 2 < len(rows):
+            return np.bincount(self.codes[rows], minlength=len(self.values))
+        return self.counts - np.bincount(self.codes[np.flatnonzero(~rows)], minlength=len(self.values))
 
     def take(self, rows: Integers) -> pa.Array:
         return self.values.take(rows if self.codes is None else self.codes[rows])
@@ -58,15 +63,14 @@ class Distinct:
         """These rows. Repetitive text stays a dictionary, which Parquet stores without hashing it again."""
         if self.codes is None:
             return self.values if rows.all() else self.values.filter(arrow_flags(rows))
-        codes = self.codes if rows.all() else self.codes[rows]
+        codes = from_numbers(self.codes, None, pa.int64()).filter(arrow_flags(rows))
         if not pa.types.is_string(self.values.type):
-            return self.values.take(codes)
+            return pc.take(self.values, codes, boundscheck=False)
         # The dictionary is written out whole, so it must hold nothing that only a withheld row said.
-        used = np.zeros(len(self.values), bool)
-        used[codes] = True
-        kept = used & present(self.values)
-        unique = pc.dictionary_encode(pc.if_else(arrow_flags(kept), self.values, None))
-        return pa.DictionaryArray.from_arrays(unique.indices.take(codes), unique.dictionary, safe=False)
+        unique = pc.dictionary_encode(only(self.values, self.weights(rows) > 0))
+        return pa.DictionaryArray.from_arrays(
+            pc.take(unique.indices, codes, boundscheck=False), unique.dictionary, safe=False
+        )
 
 
 def count(weights: Integers | Flags, flagged: Flags) -> int:

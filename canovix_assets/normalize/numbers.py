@@ -14,8 +14,6 @@ from canovix_assets.normalize.buffers import (
     byte_set,
     byte_view,
     bytes_at,
-    cells_holding,
-    from_bytes,
     from_numbers,
     only,
     present,
@@ -23,6 +21,7 @@ from canovix_assets.normalize.buffers import (
 )
 from canovix_assets.normalize.distinct import count
 from canovix_assets.normalize.number_forms import NUMBER, Convention, NumberForm, proven_convention, read_form
+from canovix_assets.normalize.plain_integers import plain_integers
 from canovix_assets.normalize.shapes import split_shapes
 from canovix_assets.normalize.text import present_text
 
@@ -44,15 +43,10 @@ class Numbers:
         self._lengths = np.diff(offsets)
         initials = bytes_at(data, offsets[:-1])
         candidates = present(text) & _NUMBER_INITIALS.take(initials) & (self._lengths > 0)
-        self._is_negative = candidates & (initials == ord("-")) & (self._lengths > 1)
-        self._is_plain = candidates & (self._lengths <= NARROW_DIGITS)
-        if candidates.any():
-            is_other = data - np.uint8(ord("0")) >= 10
-            is_other[offsets[:-1][self._is_negative]] = False
-            if is_other.any():
-                self._is_plain &= ~cells_holding(offsets, np.flatnonzero(is_other))
+        self._plain = plain_integers(text, candidates, NARROW_DIGITS)
+        self._is_plain = present(self._plain)
+        self._is_negative = initials == ord("-")
         self._is_padded = self._is_plain & (initials == ord("0")) & (self._lengths > 1)
-        self._plain = pc.cast(from_bytes(offsets, data, self._is_plain), pa.int64())
 
         self._spelled = np.flatnonzero(candidates & ~self._is_plain)
         self._forms: list[NumberForm | None] = []

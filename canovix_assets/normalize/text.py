@@ -1,6 +1,7 @@
 """Spaces, invisible characters and null tokens."""
 
 from collections.abc import Collection
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -8,13 +9,15 @@ import pyarrow.compute as pc
 
 from canovix_assets.normalize.buffers import (
     Flags,
-    arrow_flags,
     byte_set,
     byte_view,
     bytes_at,
-    cells_holding,
+    cells_at,
     flags,
+    from_bytes,
     only,
+    present,
+    spliced,
 )
 
 NULL_TOKENS = frozenset({"", "-", "–", ".", "n/a", "na", "n.a.", "null", "nan", "nedisponibil"})
@@ -26,8 +29,6 @@ _INVISIBLE = (
     r"\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{2064}\x{2066}-\x{2069}\x{feff}]"
 )
 _ODD_SPACES = r"[\t-\r\x85\p{Z}]{2,}|[\t-\r\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
-#: In UTF-8, every character above starts with one of these bytes. Romanian letters do not.
-_SUSPECT_LEADS = byte_set(bytes([*range(0x20), 0x7F, 0xC2, 0xE1, 0xE2, 0xE3, 0xEF]))
 _SPACE = 0x20
 
 
@@ -36,43 +37,60 @@ def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
     changed = _suspects(cells)
     if not changed.any():
         return cells, changed
-    chosen = arrow_flags(changed)
-    before = cells.filter(chosen)
-    visible = pc.replace_substring_regex(before, _INVISIBLE, "")
+    suspects = np.flatnonzero(changed)
+    before = cells.take(suspects)
+    visible = pc.replace_substring_regex(before, _INVISIBLE, "") if _may_hide(before) else before
     after = pc.utf8_trim(pc.replace_substring_regex(visible, _ODD_SPACES, " "), " ")
-    changed[changed] = flags(pc.not_equal(before, after))
-    return (pc.replace_with_mask(cells, chosen, after) if changed.any() else cells), changed
+    changed[suspects] = flags(pc.not_equal(before, after))
+    return (spliced(cells, suspects, after) if changed.any() else cells), changed
+
+
+def _may_hide(cells: pa.Array) -> bool:
+    """One search over all the bytes together is far quicker than one for each cell."""
+    data = byte_view(cells)[1]
+    return bool(pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), _INVISIBLE).true_count)
 
 
 def _suspects(cells: pa.Array) -> Flags:
     offsets, data = byte_view(cells)
-    if not len(data):
-        return np.zeros(len(cells), bool)
-    lowest, highest = data.min(), data.max()
-    found = [np.zeros(0, np.intp)]
+    is_suspect = np.zeros(len(cells), bool)
+    lowest, highest = data.min(initial=0x7E), data.max(initial=0)
     if lowest < _SPACE or highest >= 0x7F:
-        unusual = np.flatnonzero(data - np.uint8(_SPACE) >= 0x7F - _SPACE)
-        leads = unusual[_SUSPECT_LEADS.take(data[unusual])]
+        # In UTF-8, each odd or invisible character starts with one of these bytes. No Romanian letter does.
+        leads = np.flatnonzero((data - np.uint8(_SPACE) >= 0xE1 - _SPACE) | (data == 0xC2) | (data == 0x7F))
         is_typed_mark = (data[leads] == 0xEF) & (bytes_at(data, leads + 1) == 0xB7)
-        found.append(leads[~is_typed_mark])
+        is_suspect[cells_at(offsets, leads[~is_typed_mark])] = True
     if lowest <= _SPACE:
+        is_edge = np.zeros(len(data) + 1, bool)
+        is_edge[offsets] = True
         spaces = data == _SPACE
-        found.append(np.flatnonzero(spaces[1:] & spaces[:-1]))
-        found += [edge[spaces.take(edge, mode="clip")] for edge in (offsets[:-1], offsets[1:] - 1)]
-    return cells_holding(offsets, np.concatenate(found).clip(0, len(data) - 1))
+        is_stray = is_edge[:-1] | is_edge[1:]
+        is_stray[1:] |= spaces[:-1]
+        is_suspect[cells_at(offsets, np.flatnonzero(is_stray & spaces))] = True
+    return is_suspect & present(cells)
 
 
 def is_one_of(text: pa.Array, words: Collection[str]) -> Flags:
     """Which cells are one of these short lower-case words, in any letter case."""
     offsets, data = byte_view(text)
-    lengths = np.diff(offsets)
-    spelled = [word.encode() for word in words]
+    lengths = offsets[1:] - offsets[:-1]
+    sizes, initials, listed = _vocabulary(frozenset(words))
+    is_sized = np.zeros(len(text), bool)
+    for size in sizes:
+        is_sized |= lengths == size
+    cells = np.flatnonzero(is_sized)
+    cells = cells[initials.take(data.take(offsets.take(cells)))]
+    found = lengths == 0 if "" in words else np.zeros(len(text), bool)
+    if len(cells):
+        found[cells] = flags(pc.is_in(pc.ascii_lower(text.take(cells)), listed))
+    return found
+
+
+@cache
+def _vocabulary(words: frozenset[str]) -> tuple[set[int], Flags, pa.Array]:
+    spelled = [word.encode() for word in words if word]
     initials = byte_set(b"".join(word[:1] + word[:1].upper() for word in spelled))
-    found = initials.take(bytes_at(data, offsets[:-1])) & (lengths <= max(map(len, spelled))) & (lengths > 0)
-    if found.any():
-        candidates = pc.ascii_lower(text.filter(arrow_flags(found)))
-        found[found] = flags(pc.is_in(candidates, pa.array(list(words), pa.string())))
-    return found | (lengths == 0) if "" in words else found
+    return set(map(len, spelled)), initials, pa.array(list(words), pa.string())
 
 
 def without_null_tokens(text: pa.Array, listed: Collection[str] = ()) -> pa.Array:

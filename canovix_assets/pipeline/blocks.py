@@ -70,7 +70,8 @@ class Block:
 
     def _rows_equal_to(self, header: list[str]) -> Flags:
         wanted = clean_text(pa.array(header, pa.string()))
-        telling = next((column for column, cell in enumerate(header) if cell.strip()), 0)
+        named = [column for column, cell in enumerate(header) if cell.strip()] or [0]
+        telling = next((column for column in named if self.columns[column].codes is not None), named[0])
         is_equal = self.columns[telling].per_row(flags(pc.equal(self.repaired(telling)[0], wanted[telling])))
         for column, cell in zip(self.columns, wanted, strict=False):
             if is_equal.any():

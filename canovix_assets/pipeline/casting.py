@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
+from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.table import TableSpec
-from canovix_assets.normalize.buffers import Flags, Integers, only, present
+from canovix_assets.lazy import lazy
+from canovix_assets.normalize.buffers import Flags, Integers, only, present, raw_numbers
 from canovix_assets.normalize.cells import Cells
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.normalize.plain_integers import SetApart
 from canovix_assets.normalize.plan import Plan
-from canovix_assets.normalize.text import without_null_tokens
+from canovix_assets.normalize.text import repair_text, without_null_tokens
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.job import Surroundings
@@ -50,6 +54,8 @@ class WorkingColumn:
     """One column of one block. Its arrays are per distinct value, and `spread` maps them to rows."""
 
     values: pa.Array
+    #: The same values with their rows, and with any plain integers that were set apart.
+    typed: Distinct
     plan: Plan
     evidence: Evidence
     #: How many of the rows that count hold each value.
@@ -64,14 +70,22 @@ class WorkingColumn:
         #: For a derived column, what its transform was given.
         self.given: pa.Array | None = None
         self.shows_misses = True
+        self.set_apart: SetApart | None = None
 
-    @property
-    def typed(self) -> Distinct:
-        return self.spread.holding(self.values)
-
-    @property
+    @lazy
     def is_failed(self) -> Flags:
         return self.cells.is_present & ~present(self.values)
+
+    @lazy
+    def floats(self) -> NDArray[np.float64]:
+        """A numeric column's near value in each row, and zero for none."""
+        values = self.typed.values
+        if pa.types.is_integer(values.type):
+            floats = raw_numbers(values).astype(np.float64)
+        else:
+            floats = raw_numbers(values.cast(pa.float64()), np.float64).astype(np.float64)
+        floats[np.flatnonzero(~present(values))] = 0
+        return self.typed.per_row(floats)
 
     def examine(self, counted: Flags, totals: Flags) -> None:
         self.weights = self.spread.weights(counted)
@@ -88,16 +102,22 @@ class WorkingColumn:
         if plan.is_masked:
             self.cells = Cells(mask(self.cells.text, secret), self._calendar)
         self.plan, self.values = plan, self.cells.cast(plan)
+        self.typed = (
+            Distinct(self.set_apart.rejoined(self.values)) if self.set_apart else self.spread.holding(self.values)
+        )
 
 
 def read_column(bound: Bound, block: Block, recipe: Recipe, calendar: Calendar) -> WorkingColumn:
     if bound.index is None:
         blank = Distinct.constant("", len(block.rows))
         return WorkingColumn(bound, blank.holding(without_null_tokens(blank.values)), calendar)
-    text, is_repaired = block.repaired(bound.index)
-    text = without_null_tokens(text, recipe.codes.get(bound.name, ()))
-    column = WorkingColumn(bound, block.columns[bound.index].holding(text), calendar)
-    column.is_repaired = is_repaired
+    raw, set_apart = block.columns[bound.index], None
+    if bound.declared is ColumnType.INTEGER and raw.codes is None and not bound.column.pattern:
+        set_apart = SetApart(raw.values)
+        raw = set_apart.cells
+    text, is_repaired = repair_text(raw.values) if set_apart else block.repaired(bound.index)
+    column = WorkingColumn(bound, raw.holding(without_null_tokens(text, recipe.codes.get(bound.name, ()))), calendar)
+    column.is_repaired, column.set_apart = is_repaired, set_apart
     return column
 
 

@@ -75,6 +75,10 @@ def _few_values(values: pa.Array) -> set[str]:
     return set(distinct[: MOST_CATEGORIES + 1].to_pylist())
 
 
-def amounts(values: pa.Array | pa.ChunkedArray) -> float:
-    """The sum of a numeric column's absolute values."""
-    return float(pc.sum(pc.abs(values.cast(pa.float64(), safe=False))).as_py() or 0)
+def tally_amounts(tally: Tally, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:
+    withheld, duplicates = np.flatnonzero(~is_served), np.flatnonzero(is_duplicate)
+    for column in (column for column in columns if column.plan.type.is_numeric and column.bound.is_served):
+        sizes = np.abs(column.floats)
+        tally.duplicate_amounts[column.bound.name] = float(sizes[duplicates].sum())
+        sizes[withheld] = 0
+        tally.served_amounts[column.bound.name] = float(sizes.sum())

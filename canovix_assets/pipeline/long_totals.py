@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from canovix_assets.layout.long_tables import confirm_totals, is_only_total_label, total_labelled
-from canovix_assets.normalize.buffers import Flags, Integers, present, raw_numbers
+from canovix_assets.normalize.buffers import Flags, Integers, present
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import WorkingColumn
 
@@ -30,9 +29,8 @@ class Collapsed:
 def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> Collapsed | None:
     if not is_data.any():
         return None
-    labels = [
-        block.columns[index].holding(block.repaired(index)[0]) for index in range(len(block.columns))[:_LABEL_COLUMNS]
-    ]
+    as_read = {column.bound.index: column.spread.holding(column.cells.text) for column in columns}
+    labels = [as_read.get(index, raw) for index, raw in enumerate(block.columns[:_LABEL_COLUMNS])]
     is_labelled = np.zeros(len(is_data), bool)
     for label in labels:
         if (found := label.rows_where(total_labelled(label.values))) is not None:
@@ -47,15 +45,15 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
     starts = starts[kept]
     is_only = np.zeros(len(starts), bool)
     for line in (0, -1):
-        is_only[line] = any(is_only_total_label(label.take(starts[[line]])[0].as_py()) for label in labels)
+        is_only[line] = any(is_only_total_label(label.take(starts[[line]])[0].as_py() or "") for label in labels)
     return Collapsed(block.rows[starts], row_counts[kept], sums, is_labelled[starts], is_only)
 
 
 def _sums(column: WorkingColumn, is_data: Flags, starts: Integers) -> NDArray[np.float64]:
-    has_value = column.spread.per_row(present(column.values)) & is_data
-    floats = column.spread.per_row(raw_numbers(column.values.cast(pa.float64(), safe=False), np.float64))
-    sums = np.add.reduceat(np.where(has_value, floats, 0), starts)
-    return np.where(np.logical_or.reduceat(has_value, starts), sums, np.nan)
+    has_value = column.typed.per_row(present(column.typed.values)) & is_data
+    floats = column.floats.copy()
+    floats[np.flatnonzero(~is_data)] = 0
+    return np.where(np.logical_or.reduceat(has_value, starts), np.add.reduceat(floats, starts), np.nan)
 
 
 def find_totals(blocks: Sequence[Collapsed]) -> tuple[list[int], int | None]:

@@ -35,7 +35,7 @@ def write_part(rows: pa.Table, path: Path) -> Path:
         compression="snappy",
         # Hashing a column that is not already a dictionary is wasted on values that seldom repeat.
         use_dictionary=[field.name for field in rows.schema if pa.types.is_dictionary(field.type)],
-        column_encoding={"_row": "DELTA_BINARY_PACKED"},
+        column_encoding={field.name: "DELTA_BINARY_PACKED" for field in rows.schema if field.type == pa.int64()},
         write_statistics=["_row"],
         store_decimal_as_integer=True,
         # Without Arrow's schema, a dictionary reads back as the plain strings that other parts may hold.

@@ -17,7 +17,7 @@ from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column, read_column
 from canovix_assets.pipeline.choosing import Chosen
-from canovix_assets.pipeline.counting import amounts, tally_block, tally_served
+from canovix_assets.pipeline.counting import tally_amounts, tally_block, tally_served
 from canovix_assets.pipeline.long_totals import Collapsed, collapse
 from canovix_assets.pipeline.parts import lineage, new_path, sync, write_part
 from canovix_assets.pipeline.planner import Plans
@@ -152,16 +152,10 @@ class Stager:
         served = typed_rows(is_served)
         tally_served(staged.tally, columns, served)
         self._write("silver", served, staged)
-        key = self.recipe.spec.key
-        measures = [
-            c.bound.name for c in columns if c.plan.type.is_numeric and c.bound.is_served and c.bound.name not in key
-        ]
-        if key:
-            staged.tally.served_amounts.update({name: amounts(served[name]) for name in measures})
+        if key := self.recipe.spec.key:
+            tally_amounts(staged.tally, [c for c in columns if c.bound.name not in key], is_served, is_duplicate)
         if is_duplicate.any():
-            duplicates = typed_rows(is_duplicate)
-            staged.tally.duplicate_amounts.update({name: amounts(duplicates[name]) for name in measures})
-            self._write("duplicates", duplicates, staged)
+            self._write("duplicates", typed_rows(is_duplicate), staged)
 
     def _write(self, kind: str, rows: pa.Table, staged: Staged) -> None:
         staged.files[kind] = write_part(rows, new_path(self.folder, kind))
@@ -174,17 +168,16 @@ def _among(block: Block, rows: Sequence[int]) -> Flags | None:
 
 
 def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
-    def add(code: str, per_value: Flags, action: Action | None = None) -> None:
-        if (rows := column.spread.rows_where(per_value)) is not None:
-            verdicts.add(code, rows & counted, column.bound.name, action)
+    def add(code: str, rows: Flags | None, action: Action | None = None) -> None:
+        verdicts.add(code, None if rows is None else rows & counted, column.bound.name, action)
 
     rules = column.bound.column
-    add("cast_failed", column.is_failed, Action.REJECT if rules.required else None)
+    add("cast_failed", column.spread.rows_where(column.is_failed), Action.REJECT if rules.required else None)
     # A column that is not in the header fails the gate once, and need not reject every row as well.
     if rules.required and (column.bound.index is not None or rules.is_derived):
-        add("missing_required", ~column.cells.is_present)
-    for code, is_broken in broken_rules(rules, column.cells, column.values):
-        add(code, is_broken)
+        add("missing_required", column.spread.rows_where(~column.cells.is_present))
+    for code, is_broken in broken_rules(rules, column.cells, column.typed.values):
+        add(code, column.typed.rows_where(is_broken))
 
 
 def _stated(block: Block, columns: Sequence[WorkingColumn], totals: Flags) -> dict[int, dict[str, Decimal]]:

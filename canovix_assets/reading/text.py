@@ -16,7 +16,7 @@ from canovix_assets.reading.grid import Sheet, TextFile
 from canovix_assets.reading.parsing import Fields, parse_rows
 from canovix_assets.reading.quoting import RowCutter, Rows
 
-BLOCK_BYTES = 8 * 1024**2
+BLOCK_BYTES = 12 * 1024**2
 _HEAD_BYTES = 1024**2
 #: A file larger than this is streamed however few rows it has, so that memory stays flat.
 _LARGEST_SHEET_BYTES = 48 * 1024**2
