@@ -14,6 +14,7 @@ from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, 
 from canovix_assets.normalize.dates import Calendar, Dates
 from canovix_assets.normalize.distinct import count
 from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.normalize.number_forms import Convention
 from canovix_assets.normalize.numbers import Numbers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of
@@ -36,6 +37,8 @@ class Cells:
         if declared is ColumnType.TEXT:
             return Evidence(tally)
         numbers = self.numbers.forms(weights) if declared is None or declared.is_numeric else Counter()
+        if declared is None and numbers and all(form.scale > 0 and not form.lone_mark for form in numbers):
+            tally["zero_fractions"] = count(weights, present(self.numbers.integers(Convention.UNDECIDED)))
         if numbers.total() == tally["present"]:
             return Evidence(tally, numbers)
         if declared is None:

@@ -31,8 +31,11 @@ def plan_inferred(evidence: Evidence, header: str, elsewhere: frozenset[Conventi
         return Plan(ColumnType.BOOLEAN)
     if _are_dates(evidence, header):
         return Plan(ColumnType.TIMESTAMP if tally["timed"] else ColumnType.DATE, month_first=evidence.is_month_first)
-    if not evidence.numbers or names_a_code(header) or any(map(_is_code, evidence.numbers)):
+    if not evidence.numbers or any(map(_is_code, evidence.numbers)):
         return Plan()
+    if names_a_code(header):
+        # A database that exports its codes as 1017,00 held them as numbers. As text they would join with nothing.
+        return Plan(ColumnType.INTEGER if tally["zero_fractions"] == values else ColumnType.TEXT)
     return _plan_measure(evidence, elsewhere)
 
 

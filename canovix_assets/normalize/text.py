@@ -39,16 +39,17 @@ def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
         return cells, changed
     suspects = np.flatnonzero(changed)
     before = cells.take(suspects)
-    visible = pc.replace_substring_regex(before, _INVISIBLE, "") if _may_hide(before) else before
-    after = pc.utf8_trim(pc.replace_substring_regex(visible, _ODD_SPACES, " "), " ")
+    trimmed = pc.utf8_trim(_replaced(before, _INVISIBLE, ""), " ")
+    after = pc.utf8_trim(_replaced(trimmed, _ODD_SPACES, " "), " ")
     changed[suspects] = flags(pc.not_equal(before, after))
     return (spliced(cells, suspects, after) if changed.any() else cells), changed
 
 
-def _may_hide(cells: pa.Array) -> bool:
-    """One search over all the bytes together is far quicker than one for each cell."""
+def _replaced(cells: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    # One search through all the bytes together is far quicker than one for each cell, and seldom finds anything.
     data = byte_view(cells)[1]
-    return bool(pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), _INVISIBLE).true_count)
+    is_there = pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), pattern).true_count
+    return pc.replace_substring_regex(cells, pattern, replacement) if is_there else cells
 
 
 def _suspects(cells: pa.Array) -> Flags:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.config.columns import ColumnType
+from canovix_assets.config.reasons import Action
 from canovix_assets.normalize.buffers import Flags, arrow_flags, present
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.typed_cells import as_published
@@ -22,7 +23,8 @@ _LONGEST_MISS = 80
 def tally_block(columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags) -> Tally:
     tally = Tally(counts=verdicts.outcomes())
     tally.counts["source_rows"] = len(counted)
-    tally.reasons.update({code: int(np.count_nonzero(rows)) for code, rows in verdicts.rows_by_code().items()})
+    for counts, action in ((tally.reasons, None), (tally.rejections, Action.REJECT)):
+        counts += Counter({code: int(rows.sum()) for code, rows in verdicts.rows_by_code(action).items()})
     rows = int(np.count_nonzero(counted))
     for column in columns:
         if column.bound.index is not None:

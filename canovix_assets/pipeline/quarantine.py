@@ -84,15 +84,16 @@ def _payload(
         (position, key, cells, index) for index, (key, position, cells) in enumerate(named) if index not in dropped
     ]
     fields += [(position, f"field_{position + 1}", cells, -1) for position, cells in block.surplus.items()]
+    fields.sort(key=lambda field: field[0])
+    # All the columns go through each step together, because there are many of them and usually few rows.
+    published = as_published(pa.concat_arrays([pa.array([], pa.string()), *(field[2].take(rows) for field in fields)]))
+    is_harmless = np.outer([field[3] in harmless for field in fields], is_regular).astype(bool).ravel()
+    shown = _escaped(pc.if_else(arrow_flags(is_harmless), published, mask_published(published, secret)))
     members = []
-    for position, key, column, index in sorted(fields, key=lambda field: field[0]):
-        published = as_published(column.take(rows))
-        shown = mask_published(published, secret)
-        if index in harmless and shown is not published:
-            shown = pc.if_else(arrow_flags(is_regular), published, shown)
-        is_there = (block.field_counts[rows] > position) & (index >= 0 or flags(pc.not_equal(published, "")))
-        name = json.dumps(key, ensure_ascii=False)
-        member = pc.binary_join_element_wise(f', {name}: "', _escaped(shown), '"', "")
+    for number, (position, key, _, index) in enumerate(fields):
+        cells = shown.slice(number * len(rows), len(rows))
+        is_there = (block.field_counts[rows] > position) & (index >= 0 or flags(pc.not_equal(cells, "")))
+        member = pc.binary_join_element_wise(f', {json.dumps(key, ensure_ascii=False)}: "', cells, '"', "")
         members.append(member if is_there.all() else pc.if_else(arrow_flags(is_there), member, ""))
     body = pc.binary_join_element_wise(pa.repeat("", len(rows)), *members, "")
     return pc.binary_join_element_wise("{", pc.utf8_ltrim(body, ", "), "}", "")

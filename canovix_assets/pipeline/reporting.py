@@ -1,6 +1,6 @@
 """The quality report of a settled load."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
@@ -31,14 +31,14 @@ def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], ski
         *_missing_columns(load),
         *gate_reasons(load.recipe.spec, tally, _lost_amounts(load, tally), baseline.rows if baseline else None),
     ]
-    reasons = tally.reasons + type(tally.reasons)(sequence_gap=load.flagged_gaps)
+    reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
     return {
         "measured": True,
         **{name: tally.counts[name] for name in _COUNTS},
         "columns": {
             column.name: _column(load, tally, column.name) for column in load.tables[0].bound if column.is_served
         },
-        "reasons": dict(reasons.most_common()),
+        "reasons": dict(commonest(reasons, None)),
         "control_totals": [_control_total(total) for total in totals],
         "drift": drift,
         "gate": {"passed": not failures, "reasons": failures},

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from canovix_assets.config.reasons import Action
 from canovix_assets.config.table import TableSpec
 from canovix_assets.validate.tally import Tally, commonest
 
@@ -25,7 +24,7 @@ def amounts_at_risk(spec: TableSpec, tally: Tally) -> list[str]:
 
 def _rejected_rows(spec: TableSpec, tally: Tally) -> Iterator[str]:
     served, rejected = tally.counts["rows_served"], tally.counts["rows_rejected"]
-    why = ", ".join(f"{rows:,} {code}" for code, rows in tally.reasons.most_common() if _may_reject(spec, code))
+    why = ", ".join(f"{rows:,} {code}" for code, rows in commonest(tally.rejections, None))
     if not served:
         yield (
             f"No row would be served ({why})." if why else "No row would be served: there is no data below the header."
@@ -35,10 +34,6 @@ def _rejected_rows(spec: TableSpec, tally: Tally) -> Iterator[str]:
             f"{rejected:,} of {served + rejected:,} rows ({share:.1f}%) are rejected ({why}). "
             f"The limit, max_rejected_pct, is {spec.gate.max_rejected_pct:g}."
         )
-
-
-def _may_reject(spec: TableSpec, code: str) -> bool:
-    return spec.action(code) is Action.REJECT or code == "cast_failed"
 
 
 def _failed_casts(spec: TableSpec, tally: Tally) -> Iterator[str]:

@@ -13,6 +13,8 @@ class Tally:
     #: The report's top-level counts, by their names there.
     counts: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)
+    #: The same, but only where the reason rejected the row.
+    rejections: Counter[str] = field(default_factory=Counter)
     #: For each column: nulls, present, cast_failed, failed_marks, ambiguous_separator and unresolved.
     columns: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     #: For each column, the commonest values that failed the cast or that its transform could not resolve.
@@ -29,6 +31,7 @@ def combined(tallies: Iterable[Tally]) -> Tally:
     for tally in tallies:
         total.counts.update(tally.counts)
         total.reasons.update(tally.reasons)
+        total.rejections.update(tally.rejections)
         for name, counts in tally.columns.items():
             total.columns[name].update(counts)
         for name, misses in tally.misses.items():
@@ -43,5 +46,5 @@ def combined(tallies: Iterable[Tally]) -> Tally:
     return total
 
 
-def commonest(misses: Counter[str], most: int = 5) -> list[tuple[str, int]]:
+def commonest(misses: Counter[str], most: int | None = 5) -> list[tuple[str, int]]:
     return sorted(misses.items(), key=lambda miss: (-miss[1], miss[0]))[:most]

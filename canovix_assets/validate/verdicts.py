@@ -48,9 +48,9 @@ class Verdicts:
             self._faults, key=lambda fault: (list(Action).index(fault.action), list(REASONS).index(fault.code))
         )
 
-    def rows_by_code(self) -> dict[str, Flags]:
+    def rows_by_code(self, action: Action | None = None) -> dict[str, Flags]:
         rows: dict[str, Flags] = {}
-        for fault in self.faults():
+        for fault in (fault for fault in self.faults() if action in (None, fault.action)):
             rows[fault.code] = rows[fault.code] | fault.rows if fault.code in rows else fault.rows
         return rows
 

@@ -61,7 +61,9 @@ def plain_numbers(cells, kind):
     return values
 
 
-near_numbers = st.lists(st.sampled_from(["1", "0", "25", "000", "999", ".", ",", " ", "-", "+"]), max_size=5).map("".join)
+near_numbers = st.lists(st.sampled_from(["1", "0", "25", "000", "999", ".", ",", " ", "-", "+"]), max_size=5).map(
+    "".join
+)
 
 
 @settings(seeded, max_examples=600)
@@ -78,7 +80,9 @@ def test_numbers(cells, kind):
 def test_a_number_in_either_convention_reads_back_exactly(numbers, marks):
     with localcontext(prec=60):
         values = [Decimal(digits).scaleb(-scale) for digits, scale, _ in numbers] + [Decimal("0.5")]
-    spelled = [f"{value:{',' if grouped else ''}f}" for value, (*_, grouped) in zip(values, [*numbers, [0]], strict=True)]
+    spelled = [
+        f"{value:{',' if grouped else ''}f}" for value, (*_, grouped) in zip(values, [*numbers, [0]], strict=True)
+    ]
 
     assert read([cell.translate(str.maketrans(",.", "".join(marks))) for cell in spelled], ColumnType.DECIMAL) == values
 

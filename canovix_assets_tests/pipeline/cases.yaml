@@ -126,3 +126,4 @@
 - {name: booleans, types: {k: text, v: boolean}, text: "k;v\na;DA\nb;nu\nc;1\nd;poate\n", rows: [[a, true], [b, false], [c, true], [d, null]]}
 - {name: two stray quotes swallow nothing, config: {format: {quote: '"'}}, text: "nume;oras;an\nAlfa;Arad;2001\n\"Beta;Cluj;2007\nGama;Deva;1993\nDelta 5\";Iasi;2020\n", count: 4}
 - {name: spaces around quotes, types: {k: text, v: text}, text: "k,v\n\"Arad\",\"Vest\"\n\"Cluj\", \"Nord, Vest\" \n", rows: [[Arad, Vest], [Cluj, "Nord, Vest"]]}
+- {name: codes exported as amounts, text: "siruta;cod caen;nume\n1017,00;62.01;Alba\n54975,00;47.10;Cluj\n", rows: [[1017, "62.01", Alba], [54975, "47.10", Cluj]]}

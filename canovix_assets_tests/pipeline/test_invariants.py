@@ -55,7 +55,11 @@ def outcome(result):
 def test_block_size_and_threads_change_nothing(load, in_blocks, seed, config):
     text = as_csv(messy_rows(seed))
     whole = load(text, **config)
-    assert whole.report["source_rows"] == 240 == len(whole.rows) + len(whole.quarantine) + whole.report["padding_rows_dropped"]
+    assert (
+        whole.report["source_rows"]
+        == 240
+        == len(whole.rows) + len(whole.quarantine) + whole.report["padding_rows_dropped"]
+    )
 
     for block_bytes, threads in ((700, 1), (1900, 4)):
         in_blocks(block_bytes, threads)

@@ -17,7 +17,11 @@ def towns(count, start=0):
 
 
 def test_the_quarantine_has_every_reason_and_the_row_as_published(load):
-    columns = [{"name": "oras", "pattern": r"\w+"}, {"name": "suma", "type": "decimal", "max": "9.5"}, {"name": "zi", "type": "date"}]
+    columns = [
+        {"name": "oras", "pattern": r"\w+"},
+        {"name": "suma", "type": "decimal", "max": "9.5"},
+        {"name": "zi", "type": "date"},
+    ]
     result = load('oras;suma;zi;nota\nIași;9,5;1.2.2020;\nSat "Nou" ;9,51;ieri;a\\b\n', columns=columns)
 
     [row] = result.quarantine
@@ -61,7 +65,9 @@ def test_a_long_table_has_its_total_and_closing_note_set_aside(load, in_blocks, 
 def test_a_total_that_differs_is_a_warning_and_a_rate_is_not(load):
     result = load("judet;someri;rata\nAlba;2546;3,1\nArad;1361;1,2\nCluj;2100;1,4\nTOTAL;6017;1,7\n")
 
-    assert result.report["control_totals"] == [{"column": result.table.column_names[1], "stated": 6017, "computed": 6007, "agrees": False}]
+    assert result.report["control_totals"] == [
+        {"column": result.table.column_names[1], "stated": 6017, "computed": 6007, "agrees": False}
+    ]
     assert result.report["gate"]["passed"]
     assert "6,017" in result.report["warnings"][0]
 

@@ -8,10 +8,18 @@ import pytest
 CORPUS = Path(__file__).parents[3] / "shared" / "corpus"
 pytestmark = pytest.mark.skipif(not CORPUS.exists(), reason="the real files are not beside this checkout")
 
-SIRUTA = [{"name": "siruta", "type": "integer"}, {"name": "denloc"}, {"name": "jud", "type": "integer"}, {"name": "fsl"}]
+SIRUTA = [
+    {"name": "siruta", "type": "integer"},
+    {"name": "denloc"},
+    {"name": "jud", "type": "integer"},
+    {"name": "fsl"},
+]
 CONFIGS = {
     "drpciv_parc_auto_2012.csv": {
-        "columns": [*({"name": f"text_{n}", "source": n} for n in range(1, 6)), {"name": "n", "source": 6, "type": "integer"}]
+        "columns": [
+            *({"name": f"text_{n}", "source": n} for n in range(1, 6)),
+            {"name": "n", "source": 6, "type": "integer"},
+        ]
     },
     "ins_siruta_cp1250.csv": {"columns": SIRUTA, "key": "siruta"},
     "ins_siruta_2023_is_xlsx.csv": {"columns": SIRUTA, "key": "siruta"},

@@ -69,8 +69,9 @@ def test_bytes_that_do_not_decode_are_refused_with_their_row(rows_of):
 
 
 @pytest.mark.parametrize(
-    ("text", "named"), [("a,b\n1," + "x" * 1_000_001, "1,000,000 bytes"), ("a," * 2000 + "a\n", "limit is 2,000")]
-    , ids=["cell", "columns"]
+    ("text", "named"),
+    [("a,b\n1," + "x" * 1_000_001, "1,000,000 bytes"), ("a," * 2000 + "a\n", "limit is 2,000")],
+    ids=["cell", "columns"],
 )
 def test_limits(rows_of, text, named):
     with pytest.raises(Refused, match=named):

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.validate.keys import SeenKeys, fingerprints
 
-names = st.none() | st.sampled_from(["", "a", "a\0", "eight ch", "eight cha", "a name of several words", "a name of several wordz"])
+names = st.none() | st.sampled_from(
+    ["", "a", "a\0", "eight ch", "eight cha", "a name of several words", "a name of several wordz"]
+)
 
 
 @settings(derandomize=True, deadline=None, database=None)
