@@ -39,14 +39,21 @@ class Split:
     def agreement(self) -> float:
         return len(self.full_rows) / max(len(self.rows), 1)
 
+    @cached_property
+    def is_spaced(self) -> bool:
+        """Punctuation is followed by a space, where a delimiter seldom is."""
+        later_fields = [field for row in self.rows for field in row[1:]]
+        return sum(field.startswith(" ") for field in later_fields) > 0.8 * len(later_fields)
+
     @property
     def fit(self) -> float:
         """High when the lines split alike, into fields that hold no other delimiter."""
         split = [row for row in self.rows if len(row) > 1]
         fields = [field for row in split[:: len(split) // 40 + 1] for field in row]
         whole = sum(not _UNSPLIT.search(field.strip()) for field in fields) / len(fields)
-        # The comma of a title, with its space after it, is weaker evidence than a bare one.
-        support = sum((2 if len(row) == self.width else 1) * (0.5 if row[1][:1] == " " else 1) for row in split)
+        # Among bare commas, one with a space after it belongs to a title.
+        spaced = 1 if self.is_spaced else 0.5
+        support = sum((2 if len(row) == self.width else 1) * (spaced if row[1][:1] == " " else 1) for row in split)
         return support / len(self.rows) * (0.5 + whole)
 
 
@@ -66,13 +73,25 @@ def detect_delimiter(text: str, quote: str | None) -> str | None:
     """None for a single column."""
     splits = [split(text, delimiter, quote) for delimiter in _DELIMITERS if delimiter in text]
     tables = [candidate for candidate in splits if _is_table(candidate)]
+    if not tables and quote:
+        _refuse_wrapped_lines(text, quote)
     return max(tables, key=lambda table: table.fit).delimiter if tables else None
+
+
+def _refuse_wrapped_lines(text: str, quote: str) -> None:
+    """A spreadsheet that expects another delimiter puts each line in one cell, and then saves it in quotes."""
+    for inside in (split(text, delimiter, None) for delimiter in _DELIMITERS):
+        if inside.width > 2 and inside.agreement == 1 and len(inside.rows) > 1 and not inside.is_spaced:
+            raise Refused(
+                f"Each line is wrapped whole in {quote}, so its {inside.width} fields read as one. Split it at "
+                f"{inside.delimiter!r} with a spreadsheet's Text to Columns, and save it again."
+            )
 
 
 def _is_table(candidate: Split) -> bool:
     if candidate.width == 1 or _is_one_column_of_numbers(candidate):
         return False
-    if _is_prose(candidate):
+    if candidate.delimiter in ",;" and candidate.is_spaced:
         return candidate.agreement >= 0.5 and _starts_with_header(candidate)
     rows, full = candidate.rows, candidate.full_rows
     is_block = len(full) > max(2, len(rows) / 10) and len(full) > (full[-1] - full[0]) / 2
@@ -81,22 +100,15 @@ def _is_table(candidate: Split) -> bool:
 
 def _is_one_column_of_numbers(candidate: Split) -> bool:
     """`3,14` under a header of one word is a number, not two fields."""
-    lines = [",".join(row) for row in candidate.rows if len(row) > 1]
-    if candidate.delimiter != "," or not all(map(_NUMBER.fullmatch, lines)):
+    lines = [",".join(row) for row in candidate.rows if len(row) > 1 and not row[1].startswith(" ")]
+    if candidate.delimiter != "," or not lines or not all(map(_NUMBER.fullmatch, lines)):
         return False
     if candidate.agreement == 1:
         raise Refused(
-            f"The file has no header, and {lines[0]!r} could be one number or several. "
+            f"A line such as {lines[0]!r} could be one number or several, and no header says which. "
             "Set `format.delimiter` to ',' for several, or to ';' for one."
         )
     return True
-
-
-def _is_prose(candidate: Split) -> bool:
-    """Punctuation is followed by a space, where a delimiter seldom is."""
-    later_fields = [field for row in candidate.rows for field in row[1:]]
-    is_punctuation = [field.startswith(" ") for field in later_fields]
-    return candidate.delimiter in ",;" and sum(is_punctuation) > 0.8 * len(later_fields)
 
 
 def _starts_with_header(candidate: Split) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from canovix_assets import limits
 from canovix_assets.config.table import Format
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import Refused
 from canovix_assets.reading.delimiters import detect_delimiter, detect_quote
 from canovix_assets.reading.encoding import detect_encoding
 from canovix_assets.reading.grid import Dialect, TextFile
@@ -27,7 +27,9 @@ def open_text(path: Path, format: Format, scratch: Path) -> TextFile:
     start = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
     delimiter = format.delimiter
     if sep_line := _SEP_LINE.match(head, start):
-        start, delimiter = sep_line.end(), delimiter or sep_line[1].decode()
+        start = sep_line.end()
+        # The line outlives its meaning when the file is saved again with another delimiter.
+        delimiter = delimiter or (sep_line[1].decode() if sep_line[1] in head[start:] else None)
     # Only the marks matter here. A byte that does not decode is refused when its row is read.
     text = head[start:].decode(stored_encoding, "replace")
     return TextFile(path, _dialect(text, encoding, delimiter, format.quote), stored_encoding, start)
@@ -51,10 +53,7 @@ def _read_head(path: Path) -> bytes:
 
 
 def _can_be_cut_at_any_line(encoding: str) -> bool:
-    try:
-        decoded = bytes(range(256)).decode(encoding, "replace")
-    except (LookupError, UnicodeError):
-        raise ConfigError(f"format.encoding: {encoding!r} is not an encoding of text files") from None
+    decoded = bytes(range(256)).decode(encoding, "replace")
     return encoding == "utf-8" or (len(decoded) == 256 and decoded[:128] == bytes(range(128)).decode())
 
 

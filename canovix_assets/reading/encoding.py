@@ -9,8 +9,8 @@ from canovix_assets.reading.signatures import NotATable
 
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250"]
 _EVIDENCE_BYTES = 32_000
+_ASCII = bytes(range(128))
 _CHUNK_BYTES = 1 << 18
-_ACCENTED_WORD = re.compile(rb"[\x80-\xff][\x80-\xff\w]*+.?", re.DOTALL)
 _ROMANIAN_IN_UTF8 = re.compile(b"|".join(letter.encode() for letter in "ăâîșşțţĂÂÎȘŞȚŢ"))
 
 
@@ -20,18 +20,19 @@ def detect_encoding(path: Path) -> str:
         return "utf-8"
     import chardet
 
-    found = chardet.detect(evidence, include_encodings=_CANDIDATES, no_match_encoding=None)["encoding"]
+    guess = chardet.detect(evidence, max_bytes=len(evidence), include_encodings=_CANDIDATES, no_match_encoding="cp1250")
+    found = guess["encoding"]
     if found is None:
-        raise NotATable("binary data, or text that is not UTF-8, UTF-16 or Windows-1250 (set `format.encoding`)")
+        raise NotATable("binary data, not text")
     encoding = codecs.lookup(found).name
     # Windows-1250 decodes almost anything, so one bad byte would otherwise garble every accent of a UTF-8 file.
-    if encoding == "cp1250" and _ROMANIAN_IN_UTF8.search(evidence):
+    if encoding == "cp1250" and len(_ROMANIAN_IN_UTF8.findall(evidence)) * 10 > len(evidence.translate(None, _ASCII)):
         raise Refused("The file mixes UTF-8 with bytes of another encoding. Save it again in one encoding.")
     return encoding
 
 
 def _evidence(path: Path) -> bytes:
-    """The bytes that tell encodings apart, wherever in the file they are. Plain ASCII has none."""
+    """The lines that tell encodings apart, wherever in the file they are. Plain ASCII has none."""
     evidence = bytearray()
     with path.open("rb") as stream:
         head = stream.read(_EVIDENCE_BYTES)
@@ -40,5 +41,5 @@ def _evidence(path: Path) -> bytes:
         stream.seek(0)
         while len(evidence) < _EVIDENCE_BYTES and (chunk := stream.read(_CHUNK_BYTES) + stream.readline(1 << 24)):
             if not chunk.isascii():
-                evidence += b"".join(_ACCENTED_WORD.findall(chunk))
+                evidence += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
     return bytes(evidence)

@@ -14,6 +14,7 @@ _NOT_TABLES = {
     "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}",
     "a Word document": rb"\{\\rtf",
     "a RAR, 7z, XZ or tar archive, which must be unpacked first": rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|.{257}ustar[ \0]",
+    "a web page saved as MHTML, which must be saved again as XLSX": rb"MIME-Version:",
     "a Parquet file": rb"PAR1\x15",
     "JSON": rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
 }

@@ -121,6 +121,7 @@ def test_the_nesting_limit(opened):
 
 
 def test_the_limits_of_a_workbook(opened, monkeypatch):
+    assert len(opened(workbook(A1="k", B1="v", XFD2=" "))[0][0].content[0].columns) == 2
     with pytest.raises(Refused, match="limit of 2,000 columns"):
         opened(workbook(A1="k", XFD2="stray"))
     with pytest.raises(Refused, match="limit of 4 GB of memory"):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from canovix_assets.config.table import Format
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import Refused
 from canovix_assets.reading.dialect import open_text
 
 
@@ -37,6 +37,9 @@ def opened(tmp_path_factory):
         ("nume, varsta\nAna, 3\nIon, 4\n", ","),
         ("Titlu\nnume, varsta\nAna, 3\nIon, 4\n", ","),
         ("an;v\n", ";"),
+        ("k; v; rata\n" + "a; 1.234; 9,0\n" * 30, ";"),
+        ("sep=,\nk^v\na^1\n", "^"),
+        ("Rate, 2023\nvaloare\n3,14\n2,71\n", None),
         ("a;b\n1;2;3\n4;5;6\n", ";"),
         ("a,b\n1,20\n300,4000\n", ","),
         ("valoare\n3,14\n2,71\n1.234,5\n", None),
@@ -55,6 +58,16 @@ def test_one_number_or_two_is_not_guessed(opened):
     with pytest.raises(Refused, match="one number or several"):
         opened("3,14\n2,71\n")
     assert opened("3,14\n2,71\n", delimiter=",").dialect.delimiter == ","
+
+
+def test_lines_wrapped_whole_in_quotes_are_refused(opened):
+    with pytest.raises(Refused, match="3 fields read as one"):
+        opened('"k,v,n"\n"a,b,1"\n')
+
+
+@pytest.mark.parametrize("text", ["JUDEŢ;DESCRIERE COMERCIALĂ\r\n", "k\nă", "Ţară", "ÎŞI;ş\n", "k\n„a”\n"])
+def test_a_few_accents_are_enough(opened, text):
+    assert opened(text.encode("cp1250")).dialect.encoding == "cp1250"
 
 
 def test_quotes_are_data_when_they_enclose_nothing(opened):
@@ -81,8 +94,6 @@ def test_bytes_that_do_not_decode_are_refused(opened):
         opened("k;v\nIași;1\n".encode() + "Piteşti;2\n".encode("cp1250"))
     with pytest.raises(Refused, match="not valid utf-16"):
         opened("k;v\n".encode("utf-16")[:-1])
-    with pytest.raises(ConfigError, match="not an encoding of text"):
-        opened("k;v\n", encoding="hex")
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -1,19 +1,16 @@
 """`canovix onboard` and `canovix queue`"""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_rows, say
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
-    from canovix_assets.onboarding.candidates import Candidate
     from canovix_assets.onboarding.onboarder import Result
-    from canovix_assets.settings import Settings
 
 app = typer.Typer()
 
@@ -27,55 +24,29 @@ def onboard(
     as_json: JsonFlag = False,
 ) -> None:
     """Draft and load each file of a folder, or the newest release of each family. Resumes where it stopped."""
-    from canovix_assets.onboarding.candidates import in_folder
-    from canovix_assets.settings import Settings
-
     if folder and publisher:
         raise ConfigError("--publisher chooses among the portal's packages, so it takes no folder.")
+    from canovix_assets.alerts.delivery import deliver
+    from canovix_assets.maintenance.following import follow
+    from canovix_assets.onboarding.batches import folder_groups, onboard_all, portal_groups
+    from canovix_assets.settings import Settings
+    from canovix_assets.store.home import Home
+
     settings = Settings.from_environment()
-    groups = [[one] for one in in_folder(folder, settings)[:limit]] if folder else _releases(settings, publisher, limit)
-    results = []
-    for result in _onboard_all(groups, settings, retry):
+    groups = folder_groups(folder, settings, limit) if folder else portal_groups(settings, publisher, limit, note)
+    home, results = Home.open(settings), []
+    for result in onboard_all(home, groups, settings, retry):
         results.append(result)
         (note if as_json else say)(_line(result))
+        for fault in (fault for dataset_id in result.datasets for fault in follow(home, dataset_id)):
+            note(fault)
+    deliver(home, settings)
     if as_json:
         print_json([result._asdict() for result in results])
     counts = Counter(result.status for result in results)
     note(
         f"{counts['loaded']:,} files loaded, {counts['kept']:,} loaded before, {counts['queued']:,} in `canovix queue`."
     )
-
-
-def _onboard_all(groups: Iterable[list["Candidate"]], settings: "Settings", retry: bool) -> Iterator["Result"]:
-    from canovix_assets.alerts.delivery import deliver
-    from canovix_assets.maintenance.following import follow
-    from canovix_assets.onboarding.onboarder import Onboarder
-    from canovix_assets.store.home import Home
-
-    home = Home.open(settings)
-    with home.lock("onboarding"):
-        onboarder = Onboarder(home, settings, retry)
-        for result in (result for group in groups for result in onboarder.onboard(group)):
-            yield result
-            for fault in (fault for dataset_id in result.datasets for fault in follow(home, dataset_id)):
-                note(fault)
-    deliver(home, settings)
-
-
-def _releases(settings: "Settings", publisher: str | None, limit: int | None) -> Iterator[list["Candidate"]]:
-    from canovix_assets.onboarding.candidates import of_family
-    from canovix_assets.sources.families import discover
-    from canovix_assets.sources.mirror import portal_packages
-
-    note(f"Listing {settings.portal_url}, with {settings.portal_delay:g} s between requests.")
-    packages = [one for one in portal_packages(settings) if not publisher or one.is_by(publisher)]
-    if not packages:
-        raise Refused(f"The portal has no package{f' by {publisher!r}' if publisher else ''}: see `canovix discover`.")
-    for family in discover(packages)[:limit]:
-        try:
-            yield of_family(family)
-        except Refused as refusal:
-            note(f"{family.name}: {refusal}")
 
 
 def _line(result: "Result") -> str:

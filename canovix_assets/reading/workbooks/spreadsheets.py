@@ -1,12 +1,13 @@
 """XLSX, XLS and ODS, read by calamine and then amended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice, repeat
 from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+from canovix_assets import limits
 from canovix_assets.errors import Refused
 from canovix_assets.reading.workbooks.amendments import Amendments
 from canovix_assets.reading.workbooks.cells import RawSheet, check_width, write_out
@@ -42,11 +43,22 @@ def _open(path: Path) -> CalamineWorkbook:
 def _anchored(sheet: CalamineSheet, amendments: Amendments) -> RawSheet:
     """Calamine's rows start at row 1, but its columns start at the first that is used."""
     (_, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (-1, -1)
+    if right >= limits.MAX_COLUMNS:
+        right = left + max(map(_last_filled, sheet.iter_rows(preserve_errors=True)))
     height, width = max(bottom + 1, amendments.height), max(right + 1, amendments.width)
     check_width(sheet.name, width)
     before, after = [""] * left, [""] * (width - right - 1)
-    used = (before + write_out(row) + after for row in sheet.iter_rows(preserve_errors=True)) if sheet.end else ()
+    used = (
+        (before + write_out(row[: right + 1 - left]) + after for row in sheet.iter_rows(preserve_errors=True))
+        if sheet.end
+        else ()
+    )
     rows: Iterator[list[str]] = islice(chain(used, map(list, repeat([""] * width))), height)
     if amendments.texts or amendments.padded:
         rows = map(amendments.apply, range(height), rows)
     return RawSheet(sheet.name, width, rows, amendments.merges, is_1904=amendments.is_1904)
+
+
+def _last_filled(row: Sequence[object]) -> int:
+    """A row that was filled with spaces out to the sheet's edge is no wider for it."""
+    return "\0".join(write_out(row)).rstrip("\0 ").count("\0")
