@@ -28,7 +28,8 @@ def home(request: Request, service: Served) -> Response:
     cards = [
         descriptions.summary(stored)
         | {
-            "sizes": [run.rows_served for run in stored.published],
+            "releases": len(stored.published),
+            "columns": [column["name"] for run in stored.served[-1:] for column in run.columns],
             "warnings": shown_report(service.home, stored, descriptions.served_run(stored, None))["warnings"],
         }
         for stored in listed[pager.offset : pager.offset + pager.size]

@@ -41,8 +41,10 @@ def kinds(turn: Turn, table: Table) -> list[str]:
 
 
 def facets(turn: Turn, rows: Rows, question: Question, here: Link) -> list[Facet]:
-    derived = {column.name for column in rows.stored.config.columns if column.canonical == "county"}
-    names = [name for name in kinds(turn, rows.table) if name not in derived][:_MOST_FACETS]
+    # Of a column and its lookup, one is enough: the one in words.
+    derived = (column for column in rows.stored.config.columns if column.from_)
+    twins = {column.from_ if column.labels or column.canonical == "manufacturer" else column.name for column in derived}
+    names = [name for name in kinds(turn, rows.table) if name not in twins][:_MOST_FACETS]
     return [facet for name in names if (facet := _facet(turn, rows, question, here, name)).choices]
 
 

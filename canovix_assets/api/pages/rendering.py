@@ -27,6 +27,11 @@ def figure(value: object) -> str:
     return f"{value:,}" if isinstance(value, int | float) else "–" if value is None else str(value)
 
 
+def heading(title: str) -> str:
+    """A dataset with no title of its own goes by its id."""
+    return title.replace("_", " ").capitalize() if title.isidentifier() and title.islower() else title
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -54,7 +59,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {function.__name__: function for function in (cell, figure, counted, day, ago, share)}
+_templates.filters |= {function.__name__: function for function in (cell, figure, heading, counted, day, ago, share)}
 _templates.globals |= {"Link": Link, "REASONS": REASONS}
 
 

@@ -39,7 +39,7 @@ async def give_key(request: Request, service: Served) -> Response:
 @router.post("/sign-out")
 async def sign_out(request: Request, service: Served) -> Response:
     await _form(request)
-    response = RedirectResponse(_front(request), 303)
+    response = RedirectResponse(_front(request) + ("" if service.is_public else "sign-in"), 303)
     response.delete_cookie(access.cookie_name(service), _front(request))
     return response
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from canovix_assets.api.problems import bad_parameter
 from canovix_assets.api.querying.question import Question
-from canovix_assets.api.querying.table import Table
+from canovix_assets.api.querying.table import NESTED, Table
 
 OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "contains", "null")
 _MOST_CONDITIONS = 100
@@ -51,6 +51,8 @@ def _condition(table: Table, parameter: str, text: str) -> Condition:
     name, operator = split_parameter(table, parameter)
     if operator == "contains" and table.columns[name]["type"] != "text":
         raise bad_parameter(parameter, f"needs a text column, and {name} is of type {table.columns[name]['type']}.")
+    if operator != "null" and table.columns[name]["type"] == NESTED:
+        raise bad_parameter(parameter, f"names a list, which can only be filtered with `{name}__null`.")
     text = _tidy(parameter, text)
     listed = next(csv.reader([text], skipinitialspace=True), []) if operator == "in" else [text]
     if not (values := tuple(filter(None, map(str.strip, listed)))):

@@ -55,7 +55,7 @@ class Engine:
     def stream(self, sql: str, bound: Bound, batch_rows: int) -> pa.RecordBatchReader:
         """An export is read at its client's pace, so it takes no turn. Only its sort is timed, and generously."""
         turn = Turn(self, self.database.cursor(), self.seconds * 10, time.monotonic())
-        return turn.run(sql, bound, lambda result: result.to_arrow_reader(batch_rows))
+        return turn.run(lambda cursor: cursor.sql(sql, params=bound).to_arrow_reader(batch_rows))
 
 
 @dataclass(frozen=True)
@@ -68,17 +68,17 @@ class Turn:
     began: float
 
     def rows(self, sql: str, bound: Bound = None) -> list[tuple[Any, ...]]:
-        return self.run(sql, bound, lambda result: result.fetchall())
+        return self.run(lambda cursor: cursor.execute(sql, bound).fetchall())
 
     def column(self, sql: str, bound: Bound = None) -> pa.ChunkedArray:
-        table: pa.Table = self.run(sql, bound, lambda result: result.to_arrow_table())
+        table: pa.Table = self.run(lambda cursor: cursor.sql(sql, params=bound).to_arrow_table())
         return table.column(0)
 
-    def run(self, sql: str, bound: Bound, fetch: Callable[[duckdb.DuckDBPyConnection], Value]) -> Value:
+    def run(self, query: Callable[[duckdb.DuckDBPyConnection], Value]) -> Value:
         alarm = Timer(self.time_left(), self.cursor.interrupt)
         alarm.start()
         try:
-            return fetch(self.cursor.execute(sql, bound))
+            return query(self.cursor)
         except duckdb.OutOfMemoryException:
             raise _too_heavy(f"needs more than {self.engine.megabytes:,} MB (CANOVIX_API_MEMORY_MB)") from None
         except duckdb.OutOfRangeException:

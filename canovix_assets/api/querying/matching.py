@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -29,6 +30,12 @@ class Folded:
     codes: NDArray[np.unsignedinteger]
     #: How often each byte stands in the values.
     census: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, cells: pa.Array) -> Self:
+        encoded = cells.dictionary_encode()
+        codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+        return cls(encoded.dictionary, codes, np.bincount(byte_view(encoded.dictionary)[1], minlength=256))
 
     @property
     def nbytes(self) -> int:
@@ -79,7 +86,4 @@ def _columns(turn: Turn, table: Table, blocks: list[Block], names: Sequence[str]
 
 def _fold(turn: Turn, rows: str, name: str) -> Folded:
     cells = turn.column(f"SELECT coalesce({folded(quote_name(name))}, '') FROM {rows}")
-    encoded = cells.combine_chunks().dictionary_encode()
-    values = encoded.dictionary
-    codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(values)))
-    return Folded(values, codes, np.bincount(byte_view(values)[1], minlength=256))
+    return Folded.of(cells.combine_chunks())

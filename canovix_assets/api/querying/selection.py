@@ -1,9 +1,7 @@
 """The rows of a table that a question picks, in its order. The same question always gives the same list."""
 
-from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -14,10 +12,9 @@ from canovix_assets.api.querying.conditions import Condition, read_conditions
 from canovix_assets.api.querying.engine import Bound, Turn
 from canovix_assets.api.querying.matching import TEXT_OPERATORS, matching_rows
 from canovix_assets.api.querying.question import Question
-from canovix_assets.api.querying.table import Table, scan
+from canovix_assets.api.querying.table import Table
 from canovix_assets.normalize.buffers import Bytes, Flags
 from canovix_assets.store.sql import quote_name
-from canovix_assets.store.views import union_sql
 
 #: Most readers stop within the first pages, which need no full sort.
 _HEAD_ROWS = 2_000
@@ -58,7 +55,9 @@ class Selection:
         if not (positions := self._positions(offset, offset + limit)):
             return []
         cells = ", ".join(map(quote_name, self.names))
-        rows = self.turn.rows(f"SELECT {cells}, _position FROM ({self._only(sorted(positions))}) ORDER BY _position")
+        rows = self.turn.rows(
+            f"SELECT {cells}, _position FROM ({self.table.only(sorted(positions))}) ORDER BY _position"
+        )
         by_position = {row[-1]: dict(zip(self.names, row, strict=False)) for row in rows}
         return [by_position[position] for position in positions]
 
@@ -114,15 +113,6 @@ class Selection:
         return self.turn.column(
             f"SELECT _position FROM {rows} ORDER BY {self.order}, _position {cut}", bound
         ).to_numpy()
-
-    def _only(self, positions: list[int]) -> str:
-        """Asked part by part for rows by their numbers, DuckDB skips the pages between them."""
-        blocks, selects = self.table.blocks, []
-        for index, inside in groupby(positions, lambda at: bisect(blocks, at, key=lambda block: block.start) - 1):
-            rows = [position - blocks[index].start for position in inside]
-            listed = "" if len(rows) > rows[-1] - rows[0] else f" AND file_row_number IN {tuple(rows)}"
-            selects.append(f"{scan([blocks[index]])} WHERE file_row_number BETWEEN {rows[0]} AND {rows[-1]}{listed}")
-        return union_sql(selects)
 
 
 def sort_key(sql: str, descends: bool) -> str:

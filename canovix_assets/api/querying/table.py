@@ -1,6 +1,7 @@
 """Parquet parts as one table in which each row has a number, `_position`, that never changes."""
 
 import glob
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -18,8 +19,8 @@ from canovix_assets.store.views import sql_type, union_sql
 
 Column = Mapping[str, Any]
 #: The type of a column of lists or structures, which is passed on as it is stored.
-NESTED = "nested"
-_STRETCH_ROWS = 250_000
+NESTED = "list"
+STRETCH_ROWS = 250_000
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,12 @@ class Source:
 
 @dataclass(frozen=True)
 class Block:
-    path: str
     start: int
     rows: int
+    path: str = ""
     #: The SQL for the table's columns, and the names that it gives the part's own.
-    cells: str
-    aliases: str
+    cells: str = ""
+    aliases: str = ""
 
 
 @dataclass(frozen=True)
@@ -63,14 +64,24 @@ class Table:
 
     def sql(self, blocks: Sequence[Block] | None = None) -> str:
         runs = groupby(self.blocks if blocks is None else blocks, lambda block: (block.cells, block.aliases))
-        return f"({union_sql([scan(list(alike)) for _, alike in runs])})"
+        return f"({union_sql([_scan(list(alike)) for _, alike in runs])})"
+
+    def only(self, positions: Sequence[int]) -> str:
+        """The rows at these rising positions. Asked part by part, DuckDB skips the pages between them."""
+        selects = []
+        for after, inside in groupby(positions, lambda at: bisect(self.blocks, at, key=lambda block: block.start)):
+            block = self.blocks[after - 1]
+            rows = [position - block.start for position in inside]
+            listed = "" if len(rows) > rows[-1] - rows[0] else f" AND file_row_number IN {tuple(rows)}"
+            selects.append(f"{_scan([block])} WHERE file_row_number BETWEEN {rows[0]} AND {rows[-1]}{listed}")
+        return union_sql(selects)
 
     def stretches(self) -> Iterator[list[Block]]:
         """Runs of blocks that are small enough to hold a column of in memory."""
-        return (list(blocks) for _, blocks in groupby(self.blocks, lambda block: block.start // _STRETCH_ROWS))
+        return (list(blocks) for _, blocks in groupby(self.blocks, lambda block: block.start // STRETCH_ROWS))
 
 
-def scan(blocks: Sequence[Block]) -> str:
+def _scan(blocks: Sequence[Block]) -> str:
     paths, starts = ", ".join(block.path for block in blocks), [block.start for block in blocks]
     return (
         f"SELECT {blocks[0].cells}, ({starts}[file_index::INTEGER + 1] + file_row_number)::UINTEGER AS _position"
@@ -97,7 +108,7 @@ def _blocks(engine: Engine, sources: Sequence[Source], columns: Sequence[Column]
         values = aliases | {name: quote_text(value) for name, value in source.constants.items()}
         cells = ", ".join(_cell(column, values.get(column["name"], "NULL")) for column in columns)
         for path, rows in zip(paths, sizes, strict=True):
-            yield Block(quote_text(glob.escape(str(path))), start, rows, cells, ", ".join(aliases.values()))
+            yield Block(start, rows, quote_text(glob.escape(str(path))), cells, ", ".join(aliases.values()))
             start += rows
 
 

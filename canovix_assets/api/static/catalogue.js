@@ -20,9 +20,8 @@ for (const menu of document.querySelectorAll("[data-sends]")) {
   menu.addEventListener("change", () => byPointer && menu.form.requestSubmit());
 }
 
-const body = document.querySelector(".cells tbody");
 const drawer = document.querySelector(".drawer");
-if (body?.querySelector("a") && drawer) {
+for (const body of document.querySelectorAll(".cells tbody:has(a)")) {
   moveByArrows(body);
   traceInDrawer(body, drawer);
 }

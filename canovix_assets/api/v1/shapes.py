@@ -114,3 +114,26 @@ class Queued(TypedDict):
     resource: str
     reason: str
     command: str
+
+
+class Change(TypedDict, total=False):
+    record_key: str | None
+    kind: Literal["added", "changed", "removed"]
+    field: str | None
+    old_value: str | None
+    new_value: str | None
+
+
+class Entity(TypedDict):
+    entity_id: str
+    name: str | None
+    cui: str | None
+    domain: str | None
+    county: str | None
+    merged_into: Annotated[str | None, Field(description="For a duplicate, the organisation that it became part of.")]
+
+
+class Profile(Entity, total=False):
+    contacts: list[Row]
+    provenance: list[Row]
+    datasets: list[Row]
