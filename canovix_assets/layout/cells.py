@@ -84,6 +84,8 @@ class Cells:
 
     def match(self, pattern: str, rows: Indexes, columns: Indexes) -> Mask:
         """Whether the cell at each row and its column matches."""
+        if not len(rows):
+            return np.zeros(0, bool)
         ids, back = np.unique(self.ids[rows, columns], return_inverse=True)
         return matches(self._texts.take(ids), pattern)[back]
 

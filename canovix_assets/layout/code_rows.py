@@ -1,6 +1,7 @@
 """A row that counts the columns off, such as `A B 1 2 3=1+2` or `C0 C1 C2`, belongs to the header."""
 
 import re
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -28,9 +29,9 @@ def _counts_off(contrast: Contrast, row: int) -> bool:
         return False
     numbers = [int(code["number"]) for code in codes if code["number"]]
     if len(numbers) < 2:
-        letters = "".join(code["letter"] or "" for code in codes).lower()
-        is_begun = len(letters) > 1 or (numbers == [1] and _stands_over_names(contrast, row))
-        return is_begun and "abcdefghijklmnopqrstuvwxyz".startswith(letters)
+        letters = "".join(code["letter"] or "" for code in codes)
+        letters = letters.upper() if len(letters) > 1 else letters
+        return numbers in ([], [1]) and ascii_uppercase.startswith(letters) and _stands_over_names(contrast, row)
     if numbers[0] > 2 or (np.diff(numbers) == 1).mean() < 0.75:
         return False
     return len(numbers) >= SURE_LENGTH or all(code["prefix"] for code in codes) or _stands_over_names(contrast, row)

@@ -22,8 +22,7 @@ def crossed_totals(cells: Cells, records: Indexes, is_label: Mask, amounts: Floa
         pivot = _pivot(values, groups, amounts, says_total[:, column])
         if pivot is not None:
             tree = grow(pivot, Hints.plain(np.bincount(values, says_total[:, column]) > 0))
-            again = [value for _, first, last in tree.recounts for value in range(first, last + 1)]
-            is_total |= np.isin(values, [*tree.spans, *again])
+            is_total |= np.isin(values, [*tree.spans, *tree.restated()])
     return is_total
 
 

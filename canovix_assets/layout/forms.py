@@ -34,8 +34,7 @@ def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Ma
 
 def _is_prompts(contrast: Contrast, rows: Indexes) -> bool:
     cells = contrast.cells
-    is_unanswered = ~contrast.is_record[rows] | (cells.fill[rows] == 2)
-    return bool((cells.match(words.PROMPT, rows, cells.lead[rows]) & is_unanswered).mean() > 0.5)
+    return bool((cells.match(words.PROMPT, rows, cells.lead[rows]) & ~contrast.is_record[rows]).mean() > 0.5)
 
 
 def _is_blank_grid(contrast: Contrast, header: Header, body: Indexes) -> bool:

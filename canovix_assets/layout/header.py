@@ -45,7 +45,7 @@ class Header:
 class HeaderSearch:
     def __init__(self, window: Window, contrast: Contrast) -> None:
         self.window, self.contrast, self.cells = window, contrast, contrast.cells
-        self.rows: list[int] = np.flatnonzero(self.cells.fill).tolist()
+        self.rows: list[int] = np.flatnonzero(self.cells.said).tolist()
         self.first_column = int(contrast.is_used.argmax())
 
     def find(self, expected: Sequence[str]) -> Header:
@@ -134,7 +134,7 @@ class HeaderSearch:
 
     def _has_usual_fields(self, row: int) -> bool:
         counts = self.window.field_counts
-        return counts is None or bool(counts[row] == np.median(counts[self.rows[-20:]]))
+        return counts is None or not self.rows or bool(counts[row] == np.median(counts[self.rows[-20:]]))
 
     def _grown_up(self, rows: list[int]) -> list[int]:
         passed: list[int] = []

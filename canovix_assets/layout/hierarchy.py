@@ -14,8 +14,13 @@ MOST_ROUNDS = 24
 class Tree:
     #: Each total, with the first and last of the rows that it stands over, itself among them.
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
-    #: A total, and the first and last row of a second run that also adds up to it.
-    recounts: list[tuple[int, int, int]] = field(default_factory=list)
+    #: The first and last row of each run that adds up to a total. More than one count the same things twice.
+    runs: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+
+    def restated(self) -> list[int]:
+        """The rows of every run but the longest under each total: a coarser summary of the same things."""
+        recounts = (sorted(runs, key=lambda run: run[0] - run[1])[1:] for runs in self.runs.values() if len(runs) > 1)
+        return [row for runs in recounts for first, last in runs for row in range(first, last + 1)]
 
     def covered(self, count: int) -> Mask:
         """The totals and the rows under them."""
@@ -60,8 +65,7 @@ class _Growth:
     def _fold(self, match: Match, order: Indexes) -> None:
         total, ends = int(order[match.total]), order[[match.total + 1, match.stop - 1]]
         start, end = int(self.first[ends].min()), int(self.last[ends].max())
-        if self.is_total[total]:
-            self.tree.recounts.append((total, start, end))
+        self.tree.runs.setdefault(total, []).append((start, end))
         self.tree.spans[total] = min(int(self.first[total]), start), max(int(self.last[total]), end)
         self.first[total], self.last[total] = self.tree.spans[total]
         self.is_total[total] = True

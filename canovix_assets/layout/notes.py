@@ -52,6 +52,10 @@ def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
         opens, is_record = is_marked & _follows_gap(contrast.cells, tail), np.zeros(len(tail), bool)
     else:
         opens, is_record = _opens_notes(contrast, tail, is_marked, width), _is_sure_record(contrast, tail, is_marked)
+    lone = np.flatnonzero((contrast.cells.fill[tail] == 1) & ~is_marked & (width > 1))
+    is_record[lone] |= _is_unsplit(contrast.cells, tail[lone])
+    is_scratch = _is_scratch(contrast, tail)
+    opens, is_record = opens | is_scratch, is_record & ~is_scratch
     start = np.flatnonzero(is_record).max(initial=0) + 1
     return int(len(tail) - start - opens[start:].argmax()) if opens[start:].any() else 0
 
@@ -81,6 +85,16 @@ def _is_sure_record(contrast: Contrast, tail: Indexes, is_marked: Mask) -> Mask:
     is_like = contrast.is_record[tail] if contrast.holds_values.any() else cells.fill[tail] >= contrast.usual_fill
     is_total = cells.match(words.STARTS_AS_TOTAL, tail, lead) & (cells.fill[tail] > 1)
     return np.asarray((has_amount | (is_like & ~is_thin) | is_total) & ~(is_marked & is_thin))
+
+
+def _is_scratch(contrast: Contrast, tail: Indexes) -> Mask:
+    """Numbers with no label, left below the table's only `Total` by whoever checked it."""
+    cells = contrast.cells
+    totals = np.flatnonzero(cells.match(words.STARTS_AS_TOTAL, tail, cells.lead[tail]))
+    is_unlabelled = cells.is_text[tail].sum(axis=1) == 0
+    if len(totals) != 1 or not totals[0] or is_unlabelled[: totals[0]].any():
+        return np.zeros(len(tail), bool)
+    return np.asarray(is_unlabelled & (np.arange(len(tail)) > totals[0]))
 
 
 def _is_thin(contrast: Contrast, rows: Indexes) -> Mask:
@@ -113,7 +127,18 @@ def _is_lone_label(contrast: Contrast, rows: Indexes) -> Mask:
     cells, lead = contrast.cells, contrast.cells.lead[rows]
     is_echoed = (cells.fill[rows] == 2) & (lead < cells.width - 3) & (cells.ids[rows, lead] == cells.ids[rows, -1])
     is_label = cells.is_text[rows, lead] | (cells.is_year[rows, lead] & ~contrast.holds_values[lead])
-    return np.asarray(((cells.fill[rows] == 1) | is_echoed) & is_label)
+    is_lone = ((cells.fill[rows] == 1) | is_echoed) & is_label
+    is_lone[is_lone] = ~_is_unsplit(cells, rows[is_lone])
+    return np.asarray(is_lone)
+
+
+def _is_unsplit(cells: Cells, rows: Indexes) -> Mask:
+    """A whole record in one cell, as when a spreadsheet has wrapped its line in quotes."""
+    texts = [cells.label(row) for row in rows] if cells.width > 2 else [""] * len(rows)
+    return np.array(
+        [any(text.count(mark) == cells.width - 1 > text.count(f"{mark} ") * 2 for mark in ",;^|") for text in texts],
+        bool,
+    )
 
 
 def _is_caption(cells: Cells, lone: Indexes, rows: Indexes, repeated: Indexes) -> Mask:

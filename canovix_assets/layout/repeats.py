@@ -19,7 +19,9 @@ from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.reading.grid import Skipped
 
 #: With more than this share of its rows already served, but not all, a sheet can be neither added nor left out.
-MOST_SHARED = 0.5
+MOST_SHARED = 0.3
+#: Unless it is this much shorter than the longest: then it is a county's copy, in which someone has edited a row.
+EXTRACT_SHARE = 0.25
 #: Sums smaller than this are too often equal by chance.
 LEAST_SUM = 100
 
@@ -58,14 +60,17 @@ def without_repeats(tables: list[Located]) -> tuple[list[Located], list[Skipped]
     for rows in sorted(sheets, key=lambda rows: -len(rows.texts)):
         served = pa.chunked_array([other.texts for other in kept], rows.texts.type)
         is_served = flags(pc.is_in(rows.texts, served))
+        shared = f"{is_served.sum()} of its {len(is_served)} rows"
         if not len(rows.texts) and kept:
             reasons[id(rows)] = "it has no rows under its header"
         elif kept and is_served.all():
             reasons[id(rows)] = "it only repeats rows of another sheet"
-        elif is_served.sum() > max(len(is_served) * MOST_SHARED, 2):
-            raise _overlap(rows, int(is_served.sum()), sheets)
-        else:
+        elif is_served.sum() <= max(len(is_served) * MOST_SHARED, 2):
             kept.append(rows)
+        elif len(rows.texts) <= len(kept[0].texts) * EXTRACT_SHARE:
+            reasons[id(rows)] = f"it is an extract: it repeats {shared} from another sheet"
+        else:
+            raise _one_at_a_time(f"Sheet {rows.name!r} repeats {shared} from other sheets", sheets)
     if summary := _summary(kept):
         reasons[id(summary)] = "it only holds the totals of the other sheets"
     skipped = [Skipped(rows.name, reasons[id(rows)]) for rows in sheets if id(rows) in reasons]
@@ -83,22 +88,26 @@ def _summary(sheets: list[_Rows]) -> _Rows | None:
     if len({len(rows.sums) for rows in sheets}) != 1 or len(sheets) < 2:
         return None
     everything = np.sum([rows.sums for rows in sheets], axis=0)
+    # Two months of one table may be near each other, or even equal.
+    if len(sheets) == 2 and len(sheets[0].texts) == len(sheets[1].texts):
+        return None
     for rows in sorted(sheets, key=lambda rows: len(rows.texts)):
-        gaps = np.abs(everything - 2 * rows.sums)
         is_large = np.abs(rows.sums) >= LEAST_SUM
-        # Two months of one table are near each other, and share their years and codes.
-        is_twin = len(sheets) == 2 and len(sheets[0].texts) == len(sheets[1].texts)
-        tolerance = TOLERANCE / 10 if len(sheets) > 2 else 1e-9
-        agrees = is_large & (gaps <= np.abs(rows.sums) * tolerance)
-        if not is_twin and agrees.any() and agrees.sum() * 2 >= is_large.sum():
-            return rows
+        times = (everything - rows.sums)[is_large] / rows.sums[is_large]
+        for count in range(1, len(sheets) // 2 + 1):
+            agrees = np.abs(times - count) <= (TOLERANCE / 10 if len(sheets) > 2 else 1e-9)
+            if not agrees.any() or agrees.mean() < 0.5:
+                continue
+            if count == 1:
+                return rows
+            raise _one_at_a_time(f"The other sheets add up to sheet {rows.name!r} {count} times over", sheets)
     return None
 
 
-def _overlap(rows: _Rows, shared: int, sheets: list[_Rows]) -> Refused:
+def _one_at_a_time(seen: str, sheets: list[_Rows]) -> Refused:
     formats = [{"sheet": other.name} for other in sheets]
     return Refused(
-        f"Sheet {rows.name!r} repeats {shared} of its {len(rows.texts)} rows from other sheets, so it neither "
-        f"continues them nor only repeats them. Load one sheet at a time, as with `format: {spelled(formats[0])}`.",
+        f"{seen}, so together they count some things twice. "
+        f"Load one sheet at a time, as with `format: {spelled(formats[0])}`.",
         formats=formats,
     )

@@ -1,4 +1,4 @@
-"""Tables one under another: a new header further down, or the same one under a new caption."""
+"""Tables one under another: a new header further down, or a new caption over the same header or over none."""
 
 import numpy as np
 
@@ -22,17 +22,33 @@ def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Bod
         if start >= headers[-1].end:
             stop = min(start + SAMPLE_ROWS, cells.height, *starts[starts > start + 3][:1].tolist())
             headers.append(_header_at(window, start, stop))
-    if len(headers) == 1:
+    blocks = {block.rows[0]: block for block in headers[1:]}
+    if blocks or not header.rows:
+        blocks |= dict.fromkeys(_captioned_lists(contrast, headers), Header())
+    if not blocks:
         return
-    wide = np.flatnonzero(cells.fill > 1)
-    ends = [*(wide[np.searchsorted(wide, [other.rows[0] for other in headers[1:]]) - 1]), cells.height - 1]
+    tops, wide = sorted(blocks), np.flatnonzero(cells.fill > 1)
+    ends = [*wide[np.searchsorted(wide, tops) - 1].tolist(), cells.height - 1]
     formats = [
-        window.keys(header_row=block.key, last_row=int(end) + 1)
-        for block, end in zip(headers, ends, strict=True)
+        window.keys(header_row=block.key, **({} if block.rows else {"first_row": top + 1}), last_row=end + 1)
+        for (top, block), end in zip([(int(wide[0]), header), *sorted(blocks.items())], ends, strict=True)
         if end >= block.end
     ]
-    where = f"row {headers[1].rows[0] + 1} is another header: {quoted(cells.line(headers[1].rows[0]))}"
-    raise several_blocks(window, f"it holds {len(headers)} tables, one under another ({where})", formats)
+    where = f"another starts on row {tops[0] + 1}: {quoted(cells.line(tops[0]))}"
+    raise several_blocks(window, f"it holds {len(tops) + 1} tables, one under another ({where})", formats)
+
+
+def _captioned_lists(contrast: Contrast, headers: list[Header]) -> list[int]:
+    """Records under a caption that stands between blank rows, when no header above them is theirs."""
+    cells, records = contrast.cells, np.flatnonzero(contrast.is_record)
+    found = []
+    for row in records[1:][(cells.fill[records[1:] - 1] == 0) & (cells.fill[records[1:] - 2] == 1)].tolist():
+        above = next((header for header in reversed(headers) if header.end <= row), Header())
+        previous = records[np.searchsorted(records, row) - 1]
+        is_narrower = cells.fill[row] < cells.fill[previous]
+        if previous >= above.end and not cells.fill[row - 3] and (is_narrower or not above.rows):
+            found.append(row)
+    return found[:MOST_TABLES]
 
 
 def _header_at(window: Window, start: int, stop: int) -> Header:
@@ -61,10 +77,10 @@ def _new_headers(contrast: Contrast, body: Body) -> Indexes:
     wordy = wordy[~cells.match(words.NOTE, wordy, cells.lead[wordy])]
     is_apart = cells.fill[wordy - 1] <= 1
     headings = _headings_over_values(contrast, wordy, rows, rows[has_values[rows]])
-    is_sure = is_apart & (headings > 0)
-    # With nothing to set it apart, or nothing to contrast with, its words must be those of a header.
+    is_sure = is_apart & (headings >= np.minimum(cells.said[wordy] - 1, 2).clip(1))
+    # With nothing to set it apart, or little to contrast with, its words must be those of a header.
     after_gap = is_apart & ((cells.fill[wordy - 1] == 0) | (cells.fill[wordy - 2] == 0))
-    unsure = np.flatnonzero(~is_sure & ((headings > 1) | after_gap))[:50]
+    unsure = np.flatnonzero(~is_sure & ((headings > 1 - is_apart) | after_gap))[:50]
     is_sure[unsure] = [_reads_as_header(contrast, wordy[index], headings[index], rows) for index in unsure]
     return np.asarray(wordy[is_sure])
 
@@ -89,21 +105,22 @@ def _headings_over_values(contrast: Contrast, wordy: Indexes, rows: Indexes, val
 
 def _reads_as_header(contrast: Contrast, row: int, headings: int, rows: Indexes) -> bool:
     cells = contrast.cells
-    columns = np.flatnonzero(cells.is_filled[row])
-    if headings:
-        years = cells.numbers(row)[contrast.is_period[row] & cells.is_year[row]]
-        is_run = len(years) > 2 and bool((np.diff(years) == 1).all())
-        return (
-            is_run
-            or header_word_share(cells, row) > 0.3
-            or (headings > 2 and not len(years) and contrast.headings[row] > 2)
-        )
-    if cells.match(words.SIGNATURE, np.array([row]), cells.lead[[row]])[0]:
-        return False
-    # Rows of words, as wide as one another, where the table above had values.
-    following = rows[rows > row][:2]
-    is_block = len(columns) > 2 and len(following) == 2 and bool(cells.is_filled[np.ix_(following, columns)].all())
-    is_all_words = is_block and bool(
-        (contrast.headings[[row, *following]] > 0).all() and not contrast.values[following].any()
+    if not headings:
+        is_signed = cells.match(words.SIGNATURE, np.array([row]), cells.lead[[row]])[0]
+        return not is_signed and (header_word_share(cells, row) > 0.6 or _heads_words(contrast, row, rows))
+    years = cells.numbers(row)[contrast.is_period[row] & cells.is_year[row]]
+    if len(years):
+        return len(years) > 2 and bool((np.diff(years) == 1).all())
+    has_caption = (
+        cells.fill[row - 1] + cells.fill[row - 2] <= 1 and contrast.headings[row] and not contrast.recurs(row).any()
     )
-    return is_all_words or header_word_share(cells, row) > 0.6
+    return bool(has_caption or min(headings, contrast.headings[row]) > 2 or header_word_share(cells, row) > 0.3)
+
+
+def _heads_words(contrast: Contrast, row: int, rows: Indexes) -> bool:
+    """The row and the next two fill the same columns, with different words where the table above had values."""
+    cells, following = contrast.cells, rows[rows > row][:2]
+    if cells.fill[row] < 3 or len(following) < 2 or not contrast.headings[row] or contrast.values[following].any():
+        return False
+    is_repeated = (cells.ids[following] == cells.ids[row]) & cells.is_filled[row]
+    return bool(cells.is_filled[following][:, cells.is_filled[row]].all() and not is_repeated.any())

@@ -57,9 +57,7 @@ def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
     """What the arithmetic proves, and a first or last row whose label is only a total's."""
     tree, is_total = grow(amounts, hints), np.zeros(len(amounts), bool)
     edges = [row for row in (len(amounts) - 1, 0) if is_only_called[row]]
-    is_total[[*tree.spans, *edges]] = True
-    for _, first, last in tree.recounts:
-        is_total[first : last + 1] = True
+    is_total[[*tree.spans, *tree.restated(), *edges]] = True
     parts = np.flatnonzero(~is_total & hints.is_open)
     whole = [
         total for total, (first, last) in tree.spans.items() if len(parts) and first <= parts[0] <= parts[-1] <= last

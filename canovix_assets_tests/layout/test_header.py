@@ -48,6 +48,10 @@ HEADERS = {
         """,
         ("Județ", "Urban Femei", "Urban Bărbați", "Rural Femei", "Rural Bărbați", "Observații"),
     ),
+    "dashes between its rows": (
+        "H Județ|Școli|Elevi|\n . |-\n H ||Urban|Rural\n d Alba|41|3188|902\n d Arad|73|6190|514",
+        ("Județ", "Școli", "Elevi Urban", "Elevi Rural"),
+    ),
     "years over repeated names": (
         """
         H |2022||2023
@@ -129,6 +133,7 @@ HEADERS = {
         """,
         ("Indicator", "Cod", "Prevederi", "Încasări", "Grad"),
     ),
+    "codes in lower case": ("H Județ|Oraș|Ferme\n H a|b|c\n d Alba|Aiud|41", ("Județ", "Oraș", "Ferme")),
     "codes from zero": (
         """
         H Nr. crt.|Unitate|Localitate
@@ -161,6 +166,8 @@ HEADERS = {
         "H Firma|Oraș|CUI\n d Alfa|Cluj|în curs\n d Beta|Dej|4471\n d Gama|Huedin|90312",
         ("Firma", "Oraș", "CUI"),
     ),
+    "a first record of letters": ("H cheie|valoare\n d A|B\n d C|D", ("cheie", "valoare")),
+    "names that are also marks": ("H x|y\n d 4|17\n d 9|3", ("x", "y")),
     "all text": ("H Nume|Funcția\n d Pop|Director\n d Rus|Consilier", ("Nume", "Funcția")),
     "all text under a title": (
         """

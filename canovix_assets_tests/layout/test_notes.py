@@ -82,6 +82,21 @@ BODIES = {
         d Cluj|52|390
         N Pagina 2 din 2
         """,
+    "records that were never split": """
+        H Firma|Oraș|Cifra
+        d ALFA SRL;DEJ;410
+        d Beta|Cluj|733
+        d Gama Distribuție și Logistică SRL;Huedin;90312
+        """,
+    "sums left below the total": "H Județ|Ferme|Ha\n d Alba|41|1203\n d Arad|17|866\n T Total|58|2069\n N |57",
+    "odd records after gaps": """
+        H Nr.|Firma|Oraș|Tip
+        d 1|Alfa|Dej|SRL
+        .
+        d 1 bis|Beta|Cluj|SRL
+        d 2|Gama|Huedin|SA
+        d 3|Delta|Turda|SRL
+        """,
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
 }
 

@@ -55,6 +55,17 @@ BLOCKS = {
         . Substanța|Operațiuni
         2 Fosfor|30
         """,
+    "lists with captions and no headers": """
+        . Persoane cercetate
+        .
+        1 Majori|1010
+        1 Minori|241
+        .
+        . Grupări
+        .
+        2 Identificate|52
+        2 Destructurate|41
+        """,
     "of text": """
         . Denumire|Localitate|Adresa
         1 Alfa|Dej|Morii 2

@@ -84,3 +84,17 @@ def test_a_stacked_first_sheet_is_not_passed_over_for_a_code_list():
     )
     with pytest.raises(Refused, match="not one table"):
         chosen(stacked, listing("Coduri", ALBA))
+
+
+def test_sheets_for_everyone_then_by_sex_then_by_residence_are_refused():
+    parts = {"Total": (900, 700), "M": (410, 320), "F": (490, 380), "Urban": (513, 107), "Rural": (387, 593)}
+    sheets = [listing(name, [["Alba", a, a * 3], ["Arad", b, b * 2]]) for name, (a, b) in parts.items()]
+    with pytest.raises(Refused, match="add up to sheet 'Total' 2 times over"):
+        chosen(*sheets)
+    assert chosen(*sheets[:3])[0] == ["M", "F"]
+
+
+def test_an_extract_with_an_edited_row_is_not_added():
+    whole = [[f"Sat {number}", number * number, 7] for number in range(20)]
+    _, skipped = chosen(listing("Țara", whole), listing("Alba", [*whole[:4], ["Satul 4", 16, 7]]))
+    assert skipped == {"Alba": "it is an extract: it repeats 4 of its 5 rows from another sheet"}

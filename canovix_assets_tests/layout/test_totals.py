@@ -177,6 +177,21 @@ TABLES = {
         """,
         None,
     ),
+    "a short summary above the detail": (
+        """
+        H Zona|Persoane|Copii
+        T ROMÂNIA|21460|3727
+        T Urban|12203|1845
+        T Rural|9257|1882
+        d Alba|3259|560
+        d Arad|4101|702
+        d Bihor|5512|941
+        d Cluj|3419|636
+        d Dolj|2447|395
+        d Sibiu|2722|493
+        """,
+        2,
+    ),
     "a chance sum": ("H Comuna|Școli\n d Bistra|5\n d Ciugud|2\n d Aiton|3", None),
     "round amounts": ("H Club|Grant\n d Alfa|30000\n d Beta|10000\n d Gama|20000", None),
     "multiples of one price": (
