@@ -87,6 +87,12 @@ def mask_text(text: str, secret: bytes) -> str:
     return str(mask(pa.array([text.encode(errors="replace").decode()]), secret)[0].as_py())
 
 
+def mask_typed(text: str, secret: bytes) -> str:
+    """What a person typed, cleaned and masked as a cell would be."""
+    cell = typed_cells.as_published(pa.array([text.encode(errors="replace").decode()]))
+    return str(mask(clean_text(cell), secret)[0].as_py())
+
+
 def _runs(text: pa.Array, data: Bytes, offsets: Offsets) -> tuple[Positions, Positions]:
     """Where each run of exactly 13 digits starts, and the cell that holds it."""
     if len(data) < LENGTH or np.diff(offsets).max() < LENGTH:

@@ -25,9 +25,18 @@ def folder_sql(home: Home) -> str:
 
 
 def parquet_sql(root: Root, parts: Sequence[Part]) -> str:
+    return files_sql(root, [part.path for part in parts])
+
+
+def files_sql(root: Root, paths: Sequence[str]) -> str:
     folder = root if isinstance(root, str) else folder_sql(root)
-    names = ", ".join(quote_text(part.path) for part in parts)
+    names = ", ".join(map(quote_text, paths))
     return f"read_parquet([{folder} || part FOR part IN [{names}]], hive_partitioning = false)"
+
+
+def text_sql(value: str, column: Mapping[str, Any]) -> str:
+    """A typed value written plainly. A decimal's scale is the column's, so its trailing zeros say nothing."""
+    return f"rtrim(rtrim({value}::VARCHAR, '0'), '.')" if column["scale"] else f"{value}::VARCHAR"
 
 
 def merged_columns(runs: Sequence[Run]) -> list[dict[str, Any]]:

@@ -1,0 +1,23 @@
+"""How the decisions made by hand are listed, for records and for organisations alike."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from canovix_assets.cli.output import Format, print_rows
+
+if TYPE_CHECKING:
+    from canovix_assets.store.decisions import Decision
+
+
+def print_decisions(decisions: Sequence["Decision"], applied: Collection[int], form: Format) -> None:
+    names = ("kind", "target", "field", "value", "reason")
+    rows = [
+        (
+            decision.id,
+            "undone" if decision.undone_at else "applied" if decision.id in applied else "lapsed",
+            *(getattr(decision, name) for name in names),
+            decision.made_at.replace(microsecond=0),
+        )
+        for decision in decisions
+    ]
+    print_rows(("decision", "status", *names, "made_at"), rows, form)

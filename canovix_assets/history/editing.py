@@ -1,0 +1,72 @@
+"""Setting a record's value by hand, and taking that back."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.history import reading
+from canovix_assets.history.listing import spellings_of_key
+from canovix_assets.history.states import States
+from canovix_assets.history.timeline import Timeline
+from canovix_assets.history.updating import update
+from canovix_assets.semantics.personal import mask_typed
+from canovix_assets.store import catalog, decisions
+from canovix_assets.store.home import Home
+from canovix_assets.store.workbench import reader
+
+#: Each type's one spelling, and an example. Nothing is guessed from what a person types, least of all `1.234,5`.
+_SPELLINGS = {
+    "integer": (r"-?\d{1,18}", "1234"),
+    "decimal": (r"-?\d{1,20}(\.\d{1,12})?", "1234.5"),
+    "date": (r"\d{4}-\d\d-\d\d", "2024-03-15"),
+    "timestamp": (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", "2024-03-15 09:30:00"),
+    "boolean": (r"true|false", "true or false"),
+}
+
+
+def set_value(home: Home, dataset_id: str, key: Sequence[str], field: str, value: str, reason: str) -> int:
+    """An empty value clears the field. Returns the decision's number."""
+    update(home, dataset_id)
+    timeline = Timeline.of(home, catalog.dataset(home, dataset_id))
+    if field not in timeline.fields:
+        raise ConfigError(f"{field!r} is not a field that can be set. The choices: {', '.join(timeline.fields)}.")
+    is_kept = any(column.name == field and column.personal == "keep" for column in timeline.stored.config.columns)
+    typed = _plainly(" ".join(value.split()) if is_kept else mask_typed(value, home.secret), timeline.fields[field])
+    target, release = _live_key(home, timeline, key), timeline.stages[-1].run.release
+    reason = mask_typed(reason, home.secret)
+    number = decisions.record(home, dataset_id, "set", target, reason, field=field, value=typed, release=release)
+    update(home, dataset_id)
+    return number
+
+
+def undo(home: Home, dataset_id: str, number: int) -> None:
+    decisions.undo(home, catalog.dataset(home, dataset_id).id, number)
+    update(home, dataset_id)
+
+
+def _live_key(home: Home, timeline: Timeline, key: Sequence[str]) -> str:
+    spellings, live = spellings_of_key(home, timeline, key), reading.records(home, timeline.stored.id).sql
+    record_key = States(home, timeline).record_key("_live")
+    with reader(home) as connection:
+        found = connection.execute(f"SELECT {record_key} FROM ({live}) _live WHERE {record_key} IN (?, ?)", spellings)
+        if row := found.fetchone():
+            return str(row[0])
+    raise Refused(f"{timeline.stored.id} has no live record with the key {spellings[-1]}.")
+
+
+def _plainly(text: str, column: Mapping[str, Any]) -> str | None:
+    """The value as history writes it."""
+    if not text or column["type"] == "text":
+        return text or None
+    pattern, example = _SPELLINGS[column["type"]]
+    with suppress(ValueError):
+        if re.fullmatch(pattern, text, re.ASCII):
+            if column["type"] in ("date", "timestamp"):
+                return str((date if column["type"] == "date" else datetime).fromisoformat(text))
+            number = text if column["type"] == "boolean" else f"{Decimal(text) or Decimal(0):f}"
+            return number.rstrip("0").rstrip(".") if "." in number else number
+    raise ConfigError(f"{column['name']} holds {column['type']} values, written as {example}, and {text!r} is not one.")
