@@ -46,7 +46,8 @@ class Occasion:
             return "/automation"
         # A load from the command line has no Dagster run, and shows among the checks of its asset.
         partition = {} if self.release in (None, CURRENT) else {"partition": self.release}
-        view = f"silver?{urlencode({'view': 'checks', **partition})}" if self.run_id else "raw"
+        gate = {"view": "checks", "checkDetail": "quality_gate"}
+        view = f"silver?{urlencode(gate | partition)}" if self.run_id else "raw"
         return f"/assets/{self.dataset_id}/{view}"
 
     def says(self, level: Level, headline: str, *lines: str) -> Message:

@@ -7,7 +7,7 @@ import dagster as dg
 from canovix_assets.config.loading import load_configs
 from canovix_assets.orchestration.alert_sensor import alert_sensor
 from canovix_assets.orchestration.assets import broken_config, dataset_assets
-from canovix_assets.orchestration.jobs import load_everything, upkeep
+from canovix_assets.orchestration.jobs import load_everything, onboard, upkeep
 from canovix_assets.orchestration.ledger_sensor import ledger_sensor
 from canovix_assets.orchestration.normalizer import Normalizer
 from canovix_assets.orchestration.watchers import daily_schedule, portal_sensor
@@ -21,7 +21,7 @@ def build_definitions(settings: Settings) -> dg.Definitions:
     datasets = list(configs.datasets.values())
     return dg.Definitions(
         assets=[*map(dataset_assets, datasets), *(broken_config(*broken) for broken in configs.broken.items())],
-        jobs=[load_everything, upkeep],
+        jobs=[load_everything, onboard, upkeep],
         sensors=[portal_sensor(datasets), ledger_sensor(configs), alert_sensor(configs)],
         schedules=[daily_schedule(upkeep)],
         resources={"normalizer": Normalizer()},

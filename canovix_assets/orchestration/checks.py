@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import dagster as dg
 
 from canovix_assets.maintenance.verifying import check_run
-from canovix_assets.orchestration.markdown import bullets, table
+from canovix_assets.orchestration.markdown import literal, table
 from canovix_assets.orchestration.metadata import MOST_LISTED, Metadata, Report, reasons_table
 from canovix_assets.orchestration.naming import asset_key
 from canovix_assets.store.connection import bare
@@ -35,8 +35,8 @@ def _result(run: Run, name: str, faults: list[str], shown: Metadata, is_error: b
         check_name=name,
         passed=not faults,
         severity=dg.AssetCheckSeverity.ERROR if is_error else dg.AssetCheckSeverity.WARN,
-        description=" ".join(faults) or None,
-        metadata={**({"why": bullets(faults)} if faults else {}), **shown},
+        description="\n\n".join(map(literal, faults)) or None,
+        metadata=shown,
     )
 
 

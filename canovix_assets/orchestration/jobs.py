@@ -1,12 +1,15 @@
 """Work that spans datasets, which Dagster's backfills cannot. The ledger sensor shows each load on its assets."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import dagster as dg
+from pydantic import Field
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import find_config, load_configs
 from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.findings.stored import analyse_dataset
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.rules import upstream_first
 from canovix_assets.maintenance.pruning import prune
@@ -20,8 +23,28 @@ from canovix_assets.watching.recheck import recheck
 
 class Chosen(dg.Config):
     #: All of them, when none is named.
-    datasets: list[str] = []  # noqa: RUF012
+    datasets: list[str] = Field(default=[])
     force: bool = False
+
+
+class Wanted(dg.Config):
+    #: As the options of `canovix onboard`.
+    publisher: str | None = None
+    limit: int | None = Field(default=None, ge=1)
+    retry: bool = False
+
+
+@dg.op
+def draft_and_load(context: dg.OpExecutionContext, config: Wanted, normalizer: Normalizer) -> None:
+    from canovix_assets.onboarding.batches import onboard_all, portal_groups
+
+    counts = Counter[str]()
+    with plain_failures():
+        groups = portal_groups(normalizer.settings, config.publisher, config.limit, context.log.info)
+        for result in onboard_all(normalizer.home, groups, normalizer.settings, config.retry):
+            context.log.info(f"{result.status}: {result.resource} {', '.join(result.datasets)} {result.reason}")
+            counts[result.status] += 1
+    context.add_output_metadata(counts)
 
 
 @dg.op
@@ -56,6 +79,12 @@ def load_everything() -> None:
 
 
 @dg.job
+def onboard() -> None:
+    """Drafts a config for the newest release of each family on the portal, and loads it. Resumes where it stopped."""
+    draft_and_load()
+
+
+@dg.job
 def upkeep() -> None:
     """Loads the URL sources that have changed, notices withdrawn packages, and prunes."""
     recheck_sources()
@@ -84,6 +113,8 @@ def _load_each(
             faults.append(str(fault))
             continue
         context.log.info("\n".join(map(describe, made)))
+        for outcome in (outcome for outcome in made if outcome.status == "published"):
+            analyse_dataset(normalizer.home, dataset.id, outcome.release)
         outcomes += made
     normalizer.send_alerts()
     _conclude(context, [describe(outcome) for outcome in outcomes if not outcome.ok], faults)

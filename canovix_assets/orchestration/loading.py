@@ -9,7 +9,6 @@ from canovix_assets.errors import Refused
 from canovix_assets.findings.stored import analyse_dataset
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.steps import FAULTS
-from canovix_assets.orchestration.checks import GATE
 from canovix_assets.orchestration.metadata import raw_metadata
 from canovix_assets.orchestration.naming import DATASET_TAG, OUTCOME_TAG, asset_key, is_partitioned, origin_of
 from canovix_assets.orchestration.normalizer import Normalizer
@@ -45,8 +44,8 @@ def materialize(context: dg.AssetExecutionContext, normalizer: Normalizer, datas
             yield result
     if run.status != "published":
         _tag(context, {OUTCOME_TAG: run.status})
-        # The blocking check fails the step by itself, unless it was left out.
-        if GATE not in checks and ("silver" in stages or run.status == "refused"):
+        # The blocking check would fail the step without its reasons, and can be left out of a run.
+        if "silver" in stages or run.status == "refused":
             raise Refused(f"{dataset.id} {release} is not published. {run.reason}")
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 import dagster as dg
 
 LONGEST_CELL = 200
+#: Only what is markup where it stands, because the run's log shows the same text unrendered.
+_MARKUP = re.compile(r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= )")
+#: The UI links what looks like an address, escaped or not. An invisible joiner inside one stops it.
+_ADDRESS = re.compile(r"@|:(?=/)|(?i:www)(?=\.)")
 
 
 def literal(text: str) -> str:
-    """Escapes alone are not enough: the UI turns what looks like an address into a link even then."""
-    escaped = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
-    return re.sub(r"\\@|\\:(?=\\/)|(?i:www)(?=\\\.)", "\\g<0>\u2060", escaped)
+    return _ADDRESS.sub("\\g<0>\u2060", _MARKUP.sub(r"\\\g<0>", " ".join(text.split())))
 
 
 def table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> dg.MarkdownMetadataValue:

@@ -9,9 +9,11 @@ from pydantic import PrivateAttr
 from canovix_assets.alerts.delivery import deliver
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import CanovixError, describe_system_fault
+from canovix_assets.findings import stored as findings
 from canovix_assets.ingestion import ingest
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options, Outcome
+from canovix_assets.maintenance.following import follow
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
 
@@ -41,13 +43,22 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
         return ingest.archive(self.home, dataset, release, settings=self.settings)
 
     def load(self, dataset: Dataset, options: Options) -> list[Outcome]:
-        return ingest.load(self.home, dataset, options)
+        return self._tidied(dataset, ingest.load(self.home, dataset, options))
 
     def ingest(self, dataset: Dataset, options: Options) -> list[Outcome]:
-        return ingest.ingest(self.home, dataset, options, self.settings)
+        return self._tidied(dataset, ingest.ingest(self.home, dataset, options, self.settings))
 
     def send_alerts(self) -> int:
         return deliver(self.home, self.settings)
+
+    def _tidied(self, dataset: Dataset, outcomes: list[Outcome]) -> list[Outcome]:
+        """The sensor runs the later steps after a new load. An edit of `history` or `entity` makes no load to see."""
+        if any(outcome.status == "published" for outcome in outcomes):
+            findings.update(self.home, dataset.id)
+        else:
+            for fault in follow(self.home, dataset.id):
+                dg.get_dagster_logger().warning(fault)
+        return outcomes
 
 
 @contextmanager

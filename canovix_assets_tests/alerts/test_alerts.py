@@ -42,7 +42,9 @@ def test_a_broken_month_alerts_once_and_its_correction_once(load, webhook):
     alert = webhook.messages[0]
     assert alert["title"] == "[Canovix] d 2024-02: the quality gate failed"
     assert "Of 3 rows, 1 passed, 2 were rejected" in alert["message"]
-    assert alert["message"].endswith("http://127.0.0.1:3000/assets/d/silver?view=checks&partition=2024-02")
+    assert alert["message"].endswith(
+        "http://127.0.0.1:3000/assets/d/silver?view=checks&checkDetail=quality_gate&partition=2024-02"
+    )
 
 
 def test_a_refusal_alerts_and_accepting_a_load_recovers(load):

@@ -84,7 +84,13 @@ def test_cells_stay_text_in_the_preview(project, dagster):
     single(project, 'judet;someri\n"![x](http://h.example/x) | <b>a@b.ro</b>\n# t";1\nArad;2\nCluj;3\n')
     dagster.materialize("jobless")
     row = dagster.shown("jobless/silver")["preview"].splitlines()[2]
-    assert row.startswith("| \\!\\[x\\]\\(http\\:\u2060\\/\\/h\\.example\\/x\\) \\| \\<b\\>a\\@\u2060b")
+    assert row == "| !\\[x\\](http:\u2060//h.example/x) \\| \\<b\\>a@\u2060b.ro\\</b\\> # t | 1 | 2 |"
+
+
+def test_cells_stay_text_in_the_reasons_of_a_check(project, dagster):
+    single(project, "judet;someri\nAlba;![x](x.png)\nArad;_2_\nCluj;3\n")
+    gate = dagster.materialize("jobless").get_asset_check_evaluations()[0]
+    assert "'!\\[x\\](x.png)', '\\_2\\_'. The limit, max_cast_failed_pct," in gate.description
 
 
 def test_a_failed_gate_withholds_silver_and_shows_the_quarantine(project, dagster, webhook):

@@ -150,3 +150,14 @@ def test_a_stale_dataset_alerts_until_something_new_is_served(project, dagster, 
     project.ingest("jobless")
     dagster.tick("alerts")
     assert titles(webhook) == ["jobless: stale", "jobless: fresh again"]
+
+
+def test_the_onboarding_job_gives_the_portals_tables_assets(project, dagster, portal):
+    portal.publish("somaj-ianuarie-2024", {"somaj.csv": month()})
+    portal.publish("anunt", {"anunt.csv": b"%PDF-1.4"})
+    assert dagster.run_job("onboard", draft_and_load={"config": {"limit": 5}}).success
+    (stored,) = catalog.datasets(project.home)
+    assert dagster.defs.resolve_asset_graph().has(dg.AssetKey([stored.id, "silver"]))
+    dagster.tick("ledger")
+    assert dagster.shown(f"{stored.id}/silver")["source_rows"] == 3
+    assert "anunt.csv" in (project.configs / "_manual_queue.tsv").read_text()

@@ -1,0 +1,1 @@
+"""Running Dagster and the catalogue as one service, for `canovix up`."""

@@ -1,0 +1,58 @@
+"""The Dagster instance in the home: its settings, and what the last start left behind."""
+
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+import yaml
+from dagster._core.scheduler.instigation import InstigatorStatus
+
+from canovix_assets.errors import ConfigError
+from canovix_assets.orchestration.watchers import WATCHERS
+
+_UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+
+
+def shipped(name: str) -> Path:
+    """A wheel carries the project's files inside the package; a checkout has them beside it."""
+    package = Path(__file__).parents[2]
+    return package / "shipped" / name if (package / "shipped").is_dir() else package.parent / name
+
+
+def project_file(name: str) -> Path:
+    return Path(name).absolute() if Path(name).is_file() else shipped(name)
+
+
+def prepare_instance(folder: Path, watch: bool) -> None:
+    """Dagster reads only the dagster.yaml in its own folder, so the project's is laid over the defaults there."""
+    own = project_file("dagster.yaml")
+    (folder / "dagster.yaml").write_text(yaml.safe_dump(_read(shipped("dagster.yaml")) | _read(own)))
+    try:
+        with dg.DagsterInstance.from_config(str(folder)) as instance:
+            _end_lost_runs(instance)
+            if watch:
+                _forget_switches(instance)
+    except Exception as fault:
+        # Dagster has no one class for a bad key, a missing library or variable, and a database that is down.
+        raise ConfigError(f"Dagster cannot start with the settings in {own}: {fault}") from None
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        return dict(yaml.safe_load(file.read_bytes()) or {})
+    except (yaml.YAMLError, TypeError, ValueError) as fault:
+        raise ConfigError(f"{file} must be a YAML mapping of Dagster's settings: {fault}") from None
+
+
+def _end_lost_runs(instance: dg.DagsterInstance) -> None:
+    """After a kill or a power cut they would hold the queue's places for a day. Failed, they are run again."""
+    if isinstance(instance.run_launcher, dg.DefaultRunLauncher):
+        for run in instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY)):
+            instance.report_run_failed(run, "Canovix stopped while this run was under way.")
+
+
+def _forget_switches(instance: dg.DagsterInstance) -> None:
+    """A switch that was turned off in the UI would outrank `--watch`."""
+    for state in instance.all_instigator_state():
+        if state.instigator_name in WATCHERS and state.status is InstigatorStatus.STOPPED:
+            instance.update_instigator_state(state.with_status(InstigatorStatus.DECLARED_IN_CODE))

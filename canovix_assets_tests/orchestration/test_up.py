@@ -1,0 +1,114 @@
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import closing
+
+import dagster as dg
+import httpx
+import pytest
+
+from canovix_assets.errors import ConfigError, Unavailable
+from canovix_assets.orchestration.serving.instance import prepare_instance
+from canovix_assets.orchestration.serving.processes import Processes
+from canovix_assets.store import catalog
+from canovix_assets_tests.orchestration.months import BROKEN, month, series
+from canovix_assets_tests.orchestration.running import CANOVIX, eventually, free_ports, processes_of, up
+
+
+def served(project):
+    stored = catalog.find_dataset(project.home, "jobless")
+    return [run.release for run in stored.served] if stored else []
+
+
+def test_a_watched_portal_is_served_unattended_and_a_broken_month_alerts_once(project, portal, webhook, monkeypatch):
+    monkeypatch.setenv("CANOVIX_POLL_SECONDS", "1")
+    with up(project, "--watch") as running:
+        assert httpx.get(running.addresses["Catalogue"], follow_redirects=True, trust_env=False).is_success
+        second = subprocess.run([*CANOVIX, "up", *_ports()], capture_output=True, text=True)
+        assert (second.returncode, "already running" in second.stderr) == (1, True)
+
+        series(project, source={"family": "^somaj"}, releases="snapshot", key="county")
+        portal.publish("somaj-ianuarie-2024", {"somaj.csv": month()})
+        eventually(lambda: served(project) == ["2024-01"])
+
+        portal.publish("somaj-februarie-2024", {"somaj.csv": BROKEN})
+        (failed,) = eventually(lambda: [run for run in running.runs() if run["status"] == "FAILURE"])
+        assert served(project) == ["2024-01"]
+
+        portal.upload("somaj-februarie-2024", "somaj.csv", month(110))
+        eventually(lambda: len(webhook.messages) > 1)
+        assert project.query("SELECT sum(people) FROM silver.jobless") == [(160,)]
+        assert [message["type"] for message in webhook.messages] == ["failure", "success"]
+        assert webhook.messages[0]["message"].endswith(f"{running.addresses['Dagster UI']}/runs/{failed['id']}")
+        assert len(portal.downloads) == 3
+
+        running.process.send_signal(signal.SIGINT)
+        assert running.process.wait() == 0
+        assert processes_of(project) == []
+
+
+def _ports():
+    port, ui_port = free_ports(2)
+    return ["--port", str(port), "--ui-port", str(ui_port)]
+
+
+@pytest.mark.parametrize("option", ["--port", "--ui-port"])
+def test_a_taken_port_is_named(cli, option):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = cli("up", *_ports(), option, port)
+    assert result.code == 1
+    assert result.err.endswith(f"Port {port} is taken. Stop what uses it, or choose another with {option}.\n")
+
+
+def test_a_child_that_dies_is_reported_with_its_last_words(tmp_path):
+    def fault():
+        try:
+            processes.check()
+        except Unavailable as stopped:
+            return "no room" in str(stopped) and str(stopped)
+
+    with closing(Processes(tmp_path / "up.log")) as processes:
+        processes.start("The child", ["/bin/sh", "-c", "echo no room; exit 3"], tmp_path, {})
+        assert eventually(fault).startswith("The child has stopped (code 3)")
+    assert (tmp_path / "up.log").read_text() == "no room\n"
+
+
+def test_the_children_do_not_outlive_a_parent_that_is_killed(project):
+    script = """
+import os, pathlib, time
+from canovix_assets.orchestration.serving.processes import Processes
+processes = Processes(pathlib.Path("up.log").absolute())
+processes.start("child", ["/bin/sh", "-c", "sleep 600 & sleep 600"], pathlib.Path(), os.environ)
+print(flush=True)
+time.sleep(600)
+"""
+    with subprocess.Popen([sys.executable, "-c", script], cwd=project.root, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        assert len(processes_of(project)) > 2
+        parent.kill()
+    eventually(lambda: not processes_of(project), 60)
+
+
+def test_a_restart_keeps_history_and_frees_the_runs_that_were_cut_off(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dagster.yaml").write_text("run_queue: {max_concurrent_runs: 5}")
+    (folder := tmp_path / "instance").mkdir()
+    prepare_instance(folder, watch=False)
+    with dg.DagsterInstance.from_config(str(folder)) as instance:
+        cut_off = instance.add_run(dg.DagsterRun("upkeep", status=dg.DagsterRunStatus.STARTED))
+        prepare_instance(folder, watch=False)
+        run = instance.get_run_by_id(cut_off.run_id)
+        assert (run.is_failure, run.tags["dagster/will_retry"]) == (True, "true")
+        assert instance.get_concurrency_config().run_queue_config.max_concurrent_runs == 5
+        assert not instance.telemetry_enabled
+
+
+@pytest.mark.parametrize("text", ["[", "- a", "telemetri: {}"])
+def test_a_bad_dagster_yaml_is_named(tmp_path, monkeypatch, text):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dagster.yaml").write_text(text)
+    (tmp_path / "instance").mkdir()
+    with pytest.raises(ConfigError, match=str(tmp_path / "dagster.yaml")):
+        prepare_instance(tmp_path / "instance", watch=False)
