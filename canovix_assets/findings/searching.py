@@ -45,10 +45,8 @@ OF_A_COLUMN = (
     ranges,
     tax_ids,
     outliers,
-    spellings,
-    typos,
 )
-OF_A_TABLE = (misplaced, total_row, row_sums, disagreements, dependencies, emptiness, releases)
+OF_A_TABLE = (spellings, typos, misplaced, total_row, row_sums, disagreements, dependencies, emptiness, releases)
 
 
 def search(table: Table, secret: bytes, cooldown: Cooldown) -> Collector:

@@ -50,7 +50,7 @@ def _resource(dataset: Described) -> dict[str, Any]:
             "format": "parquet",
             "mediatype": "application/vnd.apache.parquet",
             "hash": dataset.checksum and f"sha256:{dataset.checksum}",
-            # The file also has the lineage columns. Its nulls are typed, so no text stands for one.
+            # The file also has the lineage columns.
             "schema": without_gaps({"fields": fields, "fieldsMatch": "subset", **keys}),
             "dataQuality": dataset.analysis.as_json(),
         }
@@ -59,7 +59,9 @@ def _resource(dataset: Described) -> dict[str, Any]:
 
 def _field(column: Column, spec: TableSpec) -> dict[str, Any]:
     field = {"name": column.name, "type": _TYPES.get(column.type, column.type.value), "description": explained(column)}
-    return without_gaps({**field, "constraints": _constraints(column, spec)})
+    # frictionless reads Parquet through pandas, which has its own names for a null of these types.
+    missing = ["", "nan", "NaT"] if column.type in (ColumnType.INTEGER, ColumnType.TIMESTAMP) else None
+    return without_gaps({**field, "missingValues": missing, "constraints": _constraints(column, spec)})
 
 
 def _constraints(column: Column, spec: TableSpec) -> dict[str, Any]:

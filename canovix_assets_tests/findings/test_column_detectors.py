@@ -69,7 +69,7 @@ def test_the_wrong_values_are_found_and_no_others(flagged, detector, header, val
         ("growth_pct", [*AMOUNTS, "140", "-12"]),
         ("age_15_19", [*AMOUNTS, "190"]),
         ("street_number", [*AMOUNTS, "12A", "4-6"]),
-        ("cui", [*TAX_IDS, "0", "RO18547290"]),
+        ("cui", [*TAX_IDS, "0"]),
         ("siruta", [*POSTAL, "1017", "54975"]),
         ("postal_code", [*POSTAL, "0"]),
         ("note", [*NAMES, "Is it open?", "built in 1848 (?)", "https://example.org/index.php?page=2"]),

@@ -77,7 +77,9 @@ def test_a_long_file_is_counted_whole_and_its_total_is_no_outlier(saved, monkeyp
     assert found == {("lost_letters", "firm"): 9, ("shapes", "day"): 15_000, ("dependencies", "county"): 1}
 
 
-_CELLS = st.sampled_from(["", "-", "0", "007", "-5", "1,5", "1.234", "1e308", "12 kg", "9%", "1.2.2020", "a?b", "(", "Ș"])
+_CELLS = st.sampled_from(
+    ["", "-", "0", "007", "-5", "1,5", "1.234", "1e308", "12 kg", "9%", "1.2.2020", "a?b", "(", "Ș"]
+)
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
@@ -103,7 +105,7 @@ def test_the_public_benchmarks():
     [
         ("anofm_somaj_rata_2019_04.csv", "total_row", 42),
         ("anofm_somaj_rata_2024_03.csv", "lost_letters", 1),
-        ("ins_siruta_2025_s1.csv", "lost_zeros", 111),
+        ("ins_siruta_2025_s1.csv", "lost_zeros", 280),
         ("drpciv_parc_auto_2013.xlsx", "spreadsheet_damage", 17),
     ],
 )

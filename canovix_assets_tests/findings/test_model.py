@@ -41,7 +41,9 @@ def bedrock(service, monkeypatch):
 @pytest.fixture
 def parcels(saved):
     rows = range(500)
-    return saved({"sender": [f"person {n} {CNP}" for n in rows], "weight": [n % 50 + 1 for n in rows], "home": ["Ilva"] * 500})
+    return saved(
+        {"sender": [f"person {n} {CNP}" for n in rows], "weight": [n % 50 + 1 for n in rows], "home": ["Ilva"] * 500}
+    )
 
 
 def test_it_is_off_unless_switched_on(service, parcels, monkeypatch):
@@ -97,7 +99,9 @@ def test_passing_faults_are_tried_again_and_no_others(service, parcels, monkeypa
 @pytest.mark.parametrize("says", ["All is well.", '{"findings": [3]}', '{"findings": [{"column": "weight"', ""])
 def test_an_answer_that_is_not_what_was_asked_for_is_a_fault(service, parcels, says):
     service.says = says
-    assert canovix.detect(parcels).faults == ["language_model: The model's answer is not the JSON that it was asked for."]
+    assert canovix.detect(parcels).faults == [
+        "language_model: The model's answer is not the JSON that it was asked for."
+    ]
 
 
 def test_bedrock(bedrock, parcels):
@@ -106,7 +110,9 @@ def test_bedrock(bedrock, parcels):
     detected = canovix.detect(parcels)
     assert [finding["totalAffectedRows"] for finding in detected.findings] == [50]
     assert "1 of the model's 2 predicates could not be run" in detected.faults[0]
-    assert [(path, "Credential=MADEUP/" in key) for path, key, _ in bedrock.requests] == [("/model/tiny/converse", True)] * 2
+    assert [(path, "Credential=MADEUP/" in key) for path, key, _ in bedrock.requests] == [
+        ("/model/tiny/converse", True)
+    ] * 2
     bedrock.faults = [403]
     assert "refused the credentials" in canovix.detect(parcels).faults[0]
     assert len(bedrock.requests) == 3

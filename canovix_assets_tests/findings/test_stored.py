@@ -28,7 +28,9 @@ def test_a_load_is_not_analysed_until_it_is_asked_about(towns, cli):
     assert printed == read_findings(towns.home, "towns").as_json()
     assert printed["findings"][0]["examples"][0]["value"] == "Bra?ov"
     columns = "dataset_id, column_name, error_type, total_affected_rows, examples->>'$[0].value'"
-    assert towns.query(f"SELECT {columns} FROM meta.findings") == [("towns", "town", "format_inconsistency", 1, "Bra?ov")]
+    assert towns.query(f"SELECT {columns} FROM meta.findings") == [
+        ("towns", "town", "format_inconsistency", 1, "Bra?ov")
+    ]
     assert "row 2: Bra?ov" in cli("findings", "towns").out
     assert cli("findings", "towns", "--format", "csv").out.startswith("column,errorType,")
 

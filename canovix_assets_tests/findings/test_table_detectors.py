@@ -68,9 +68,9 @@ def test_two_values_run_together(flagged, schools):
 
 
 def test_half_of_a_pair_is_empty(flagged, schools):
-    schools["lat"] = [f"46.{n:03}1" if n % 2 else "" for n in range(300)]
-    schools["lon"] = [f"23.{n:03}1" if n % 2 and n != 41 else "" for n in range(300)]
-    assert flagged(schools) == {("emptiness", "lon"): [41]}
+    schools["latitude"] = [f"46.{n:03}1" if n % 2 else "" for n in range(300)]
+    schools["longitude"] = [f"23.{n:03}1" if n % 2 and n != 41 else "" for n in range(300)]
+    assert flagged(schools) == {("emptiness", "longitude"): [41]}
 
 
 def test_a_cell_is_empty_only_when_another_is_filled(flagged, schools):

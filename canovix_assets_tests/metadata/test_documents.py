@@ -42,7 +42,12 @@ def test_mlcroissant_validates_the_file_and_reads_the_rows(schools, cli, tmp_pat
         (year, town) for year in (b"2023", b"2024") for town in (b"Baia Mare", b"Bra?ov")
     ]
     full = next(row for row in rows if row["town"] == b"Bra?ov")
-    assert (full["pupils"], full["budget"], full["opened"].date(), full["kind"]) == (120, 1234.5, date(1990, 9, 1), b"01")
+    assert (full["pupils"], full["budget"], full["opened"].date(), full["kind"]) == (
+        120,
+        1234.5,
+        date(1990, 9, 1),
+        b"01",
+    )
 
 
 def test_frictionless_validates_the_package_and_its_rows(schools, cli, tmp_path):
@@ -57,7 +62,9 @@ def test_frictionless_validates_the_package_and_its_rows(schools, cli, tmp_path)
 
 
 def test_a_rule_that_only_flags_is_not_promised(schools, cli, tmp_path):
-    schools.config("schools", releases="series", columns=COLUMNS, key=["kind", "pupils"], anomalies={"out_of_range": "flag"})
+    schools.config(
+        "schools", releases="series", columns=COLUMNS, key=["kind", "pupils"], anomalies={"out_of_range": "flag"}
+    )
     schools.ingest("schools")
     cli("metadata", "schools", "-o", tmp_path)
     report = frictionless.validate(str(tmp_path / "datapackage.json"))

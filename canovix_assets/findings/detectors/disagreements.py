@@ -22,7 +22,7 @@ def find(table: Table) -> Iterator[Pattern]:
     for source, subject in _grids(samples[:MAX_COLUMNS]):
         pairs = Pairs(subject)
         agreement = {column: pairs.agreement(column) for column in samples if column not in (source, subject)}
-        facts = [column for column, share in agreement.items() if share >= max(0.25, 6 * column.chance)]
+        facts = [column for column, share in agreement.items() if share >= max(0.15, 6 * column.chance)]
         # Where sources hardly ever differ, the column is an ordinary dependency.
         if any(agreement[fact] <= 0.8 for fact in facts) and np.mean([agreement[fact] for fact in facts]) >= 0.4:
             yield from _outvoted(table.whole(source), table.whole(subject), [table.whole(fact) for fact in facts])

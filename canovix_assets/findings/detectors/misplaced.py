@@ -54,7 +54,8 @@ def _strayed(column: Column, owner: Column) -> Iterator[Pattern]:
     # The owner's own cell must be out of place too: one of the first column's values, or a stranger to both.
     held = owner.at(rows)
     own, abroad = owner.counts[owner.codes[rows]], _counts_in(column, held)[held.codes]
-    is_swapped = (own > 0) & ((abroad >= 3 * own) | (own == 1))
+    has_few_strangers = np.count_nonzero(owner.counts == 1) <= 2 * len(rows) + 0.002 * owner.filled
+    is_swapped = (own > 0) & ((abroad >= 3 * own) | ((own == 1) & has_few_strangers))
     is_displaced = is_swapped | ((own == 0) & (owner.filled >= 0.9 * len(owner.codes)))
     if is_displaced.mean() >= 0.6:
         description = f"Values of {owner.name} stand in {column.name}, in rows where {owner.name} lacks its own."
