@@ -13,6 +13,8 @@ from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
 
 _MIN_SOURCES = 4
+_MAX_COMPARED_SOURCES = 200
+_COMPARED_SUBJECTS = 1_000
 #: A thing's value may well change from one period to the next, so a period is no source.
 _PERIOD = "an|anul|year|luna|month|quarter|trimestru|semestru|period|perioada|week|day|zi|date|data"
 
@@ -44,19 +46,35 @@ def _grids(columns: list[Column]) -> list[tuple[Column, Column]]:
 
 
 def _outvoted(source: Column, subject: Column, facts: list[Column]) -> Iterator[Pattern]:
-    weights = np.ones(len(source.values))
+    weights = independence = _independence(source, subject, facts)
     # A source that is usually with the others counts for more.
     for _ in range(3):
         dissent = [_dissent(subject, fact, weights[source.codes]) for fact in facts]
         wrong = sum(np.bincount(source.codes, flags, len(weights)) for flags in dissent)
         reports = sum(np.bincount(source.codes, fact.codes > 0, len(weights)) for fact in facts)
-        weights = np.log1p(5 * (reports - wrong + 1) / (wrong + 1))
+        weights = independence * np.log1p(5 * (reports - wrong + 1) / (wrong + 1))
     description = (
         f"Values differ from what the weight of the other {source.name} values report for the same {subject.name}."
     )
     for fact in facts:
         rows = np.flatnonzero(_dissent(subject, fact, weights[source.codes]))
         yield Pattern(fact, ErrorType.CONSISTENCY, description, rows, [source.heading, subject.heading])
+
+
+def _independence(source: Column, subject: Column, facts: list[Column]) -> Numbers:
+    """Sources that copy one another count for little more than one, or a feed's mistake would win by being repeated."""
+    size = len(source.values)
+    if size > _MAX_COMPARED_SOURCES:
+        return np.ones(size)
+    said = np.zeros((size, len(subject.values), len(facts)), np.int32)
+    said[source.codes, subject.codes] = np.column_stack([fact.codes for fact in facts])
+    said = said[:, :_COMPARED_SUBJECTS].reshape(size, -1)
+    copies = np.ones(size)
+    for index, own in enumerate(said):
+        compared = np.count_nonzero((said > 0) & (own > 0), axis=1)
+        same = np.count_nonzero((said == own) & (own > 0), axis=1)
+        copies[index] = max(1, np.count_nonzero((same >= 0.97 * compared) & (compared >= 20)))
+    return copies**-0.75
 
 
 def _dissent(subject: Column, fact: Column, weights: Numbers) -> Flags:

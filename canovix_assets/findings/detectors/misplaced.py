@@ -19,17 +19,22 @@ _KNOWN_ROWS = 5
 
 def find(table: Table) -> Iterator[Pattern]:
     for left, right in pairwise(table.samples):
-        if left.is_text and _has_vocabulary(right) and right.filled < len(right.codes):
+        if left.is_text and right.is_text and _has_vocabulary(right) and right.filled < len(right.codes):
             yield from _run_together(table.whole(left), table.whole(right))
-    texts = [column for column in table.samples if column.is_text][:_MAX_COLUMNS]
-    for column, owner in permutations(texts, 2):
+    strays = {
+        (column, owner): _strays(table.whole(column), table.whole(owner))
+        for column, owner in permutations(table.samples[:_MAX_COLUMNS], 2)
         # Columns that name the same kind of thing, like a village and its commune, rightly share values.
-        if _has_vocabulary(owner) and 0 < column.share(_among(column, _vocabulary(owner))) <= 0.15:
-            yield from _strayed(table.whole(column), table.whole(owner))
+        if column.is_text and _has_vocabulary(owner) and 0 < column.share(_among(column, _vocabulary(owner))) <= 0.15
+    }
+    for (column, owner), rows in strays.items():
+        if len(rows):
+            intruded = [others for (holder, _), others in strays.items() if holder is owner]
+            yield from _displaced(table.whole(column), table.whole(owner), rows, np.concatenate([rows[:0], *intruded]))
 
 
 def _has_vocabulary(column: Column) -> bool:
-    return column.is_text and column.is_grouped and column.share(column.counts >= _KNOWN_ROWS) >= 0.7
+    return column.is_grouped and column.share(column.counts >= _KNOWN_ROWS) >= 0.7
 
 
 def _vocabulary(column: Column) -> pa.Array:
@@ -46,17 +51,21 @@ def _counts_in(other: Column, column: Column) -> Indexes:
     return other.counts.take(np.asarray(places.fill_null(0)))
 
 
-def _strayed(column: Column, owner: Column) -> Iterator[Pattern]:
+def _strays(column: Column, owner: Column) -> Indexes:
+    """The rows in which a column holds a value that is far commoner in another."""
     at_home = _counts_in(owner, column)
-    rows = column.rows_with((at_home >= _KNOWN_ROWS) & (at_home >= 3 * column.counts))
-    if not len(rows):
-        return
-    # The owner's own cell must be out of place too: one of the first column's values, or a stranger to both.
+    return column.rows_with((at_home >= _KNOWN_ROWS) & (at_home >= 3 * column.counts))
+
+
+def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) -> Iterator[Pattern]:
+    """The owner's own cell must be out of place too: empty, some other column's value, or a stranger to all."""
     held = owner.at(rows)
     own, abroad = owner.counts[owner.codes[rows]], _counts_in(column, held)[held.codes]
     has_few_strangers = np.count_nonzero(owner.counts == 1) <= 2 * len(rows) + 0.002 * owner.filled
-    is_swapped = (own > 0) & ((abroad >= 3 * own) | ((own == 1) & has_few_strangers))
-    is_displaced = is_swapped | ((own == 0) & (owner.filled >= 0.9 * len(owner.codes)))
+    is_swapped = (own > 0) & (np.isin(rows, intruded) | (abroad >= 3 * own) | ((own == 1) & has_few_strangers))
+    is_displaced = is_swapped | ((own == 0) & (owner.filled >= 0.8 * len(owner.codes)))
+    if owner.number_share >= 0.8:
+        is_displaced |= np.isnan(owner.numbers[owner.codes[rows]]) & (own > 0)
     if is_displaced.mean() >= 0.6:
         description = f"Values of {owner.name} stand in {column.name}, in rows where {owner.name} lacks its own."
         yield Pattern(column, ErrorType.CONSISTENCY, description, rows[is_displaced], [owner.heading])
