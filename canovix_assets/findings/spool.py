@@ -17,8 +17,8 @@ PLACEHOLDERS = ("empty", "none", "(blank)", "(null)", "unknown", "necunoscut", "
 #: A column with more different values than this is not searched for values that repeat.
 MAX_GROUPED_VALUES = 2_000_000
 MAX_GROUPED_BYTES = 128 * 1024**2
-#: Nor is one of at least this many rows when they nearly all differ.
-LONG_ROWS = 200_000
+#: Nor is one with more than this many, if they are amounts or if its rows nearly all differ.
+MANY_VALUES = 200_000
 _SCHEMA = pa.schema([("value", pa.string())])
 
 #: Values without the empty one, and for each row 0 or a value's index counted from 1.
@@ -70,7 +70,7 @@ class Spool:
 
 def _grouped(column: Column) -> Column:
     """Give equal values one code, whichever block they were in and whether or not a workbook typed them."""
-    if len(column.values) > max(0.95 * column.filled, LONG_ROWS):
+    if len(column.values) > MANY_VALUES and (len(column.values) > 0.95 * column.filled or column.is_measure):
         return column
     distinct = _distinct(column.values.chunks)
     if distinct is None:

@@ -42,7 +42,9 @@ def _grids(columns: list[Column]) -> list[tuple[Column, Column]]:
             reports = len(np.unique(source.codes.astype(np.int64) * len(subject.values) + subject.codes))
             if reports >= 0.95 * height and height >= _MIN_SOURCES * len(subject.values):
                 fits[source, subject] = (-reports, cells)
-    return sorted(fits, key=fits.__getitem__)
+    # A column that nearly tells the subjects apart, as a postal code may, would confuse two of them.
+    best = dict(sorted(fits, key=fits.__getitem__, reverse=True))
+    return sorted(best.items(), key=fits.__getitem__)
 
 
 def _outvoted(source: Column, subject: Column, facts: list[Column]) -> Iterator[Pattern]:

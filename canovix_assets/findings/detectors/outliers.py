@@ -11,6 +11,8 @@ from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 _GAP = 30
 _MIN_ROWS = 10
 _MAX_SHARE = 0.05
+#: Sizes are counted in this many steps for each power of ten, which spares sorting them.
+_STEPS = 128
 
 
 def find(column: Column) -> Iterator[Pattern]:
@@ -31,8 +33,9 @@ def find(column: Column) -> Iterator[Pattern]:
 
 def _edge(logs: Numbers, counts: Indexes) -> float | None:
     """The last value before a gap that few rows are beyond, and that is wider than the spread of the rest."""
-    order = np.argsort(logs)
-    logs, below = logs[order], np.cumsum(counts[order])
+    steps = np.ceil(logs * _STEPS).astype(np.intp)
+    rows = np.bincount(steps - steps.min(), counts)
+    logs, below = (np.flatnonzero(rows) + steps.min()) / _STEPS, np.cumsum(rows[rows > 0])
     low, high = logs[np.searchsorted(below, (0.1 * below[-1], 0.9 * below[-1]))]
     is_tail = below[-1] - below[:-1] <= max(1, _MAX_SHARE * below[-1])
     gaps = np.flatnonzero(is_tail & (np.diff(logs) > max(np.log10(_GAP), high - low)))
