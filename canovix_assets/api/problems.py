@@ -27,6 +27,10 @@ def bad_parameter(name: str, fault: str) -> Problem:
     return Problem(400, f"The parameter `{name[:100]}` {fault}", name[:100])
 
 
+def gone() -> Problem:
+    return Problem(410, "The load that this cursor began on is no longer kept. Start again without `cursor`.", "cursor")
+
+
 def choices(wanted: str, valid: Collection[str]) -> str:
     """All that would do, or the nearest where they are many."""
     is_few = len(valid) <= _MOST_CHOICES

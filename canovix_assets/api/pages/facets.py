@@ -5,6 +5,7 @@ from functools import partial
 
 from canovix_assets.api.pages.links import Link
 from canovix_assets.api.pages.rendering import cell
+from canovix_assets.api.pages.views import equality
 from canovix_assets.api.querying.engine import Turn
 from canovix_assets.api.querying.grouping import Grouping
 from canovix_assets.api.querying.question import Question
@@ -31,12 +32,8 @@ class Facet:
     values: int
 
 
-def equality(question: Question, name: str) -> str:
-    return f"{name}__eq" if name in question.reserved else name
-
-
 def kinds(turn: Turn, table: Table) -> list[str]:
-    """The columns whose values repeat."""
+    """The columns whose values repeat, first those that have few."""
     return turn.engine.remember((table.identity, "kinds"), partial(_kinds, turn, table))
 
 
@@ -55,12 +52,13 @@ def _kinds(turn: Turn, table: Table) -> list[str]:
     # A sorted file's first rows may all be of one kind.
     least = 1 if table.size > _SAMPLE_ROWS else 2
     pairs = zip(names, found[::2], found[1::2], strict=False)
-    return [name for name, distinct, filled in pairs if least <= distinct <= filled / 2]
+    repeating = {name: distinct for name, distinct, filled in pairs if least <= distinct <= filled / 2}
+    return sorted(repeating, key=lambda name: repeating[name] > _MOST_VALUES)
 
 
 def _facet(turn: Turn, rows: Rows, question: Question, here: Link, name: str) -> Facet:
     """Its own choices do not narrow it, so that a second value can be added."""
-    parameter, empty = equality(question, name), (f"{name}__null", "true")
+    parameter, empty = equality(name), (f"{name}__null", "true")
     selection = rows.select(turn, question.without(parameter, empty[0], "sort"))
     grouping = Grouping([rows.table.columns[name]])
     grouping = Grouping(grouping.keys, sort=[f"-{grouping.count_name}"])

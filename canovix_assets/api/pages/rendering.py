@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from canovix_assets.api.pages.links import Link
 from canovix_assets.api.problems import Problem
@@ -30,6 +31,12 @@ def figure(value: object) -> str:
 def heading(title: str) -> str:
     """A dataset with no title of its own goes by its id."""
     return title.replace("_", " ").capitalize() if title.isidentifier() and title.islower() else title
+
+
+def marked(message: str) -> Markup:
+    """A message, with what it puts in backticks as code."""
+    parts = enumerate(message.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in parts)
 
 
 def counted(number: int, noun: str) -> str:
@@ -59,7 +66,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {function.__name__: function for function in (cell, figure, heading, counted, day, ago, share)}
+_templates.filters |= {
+    function.__name__: function for function in (cell, figure, heading, marked, counted, day, ago, share)
+}
 _templates.globals |= {"Link": Link, "REASONS": REASONS}
 
 

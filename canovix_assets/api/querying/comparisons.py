@@ -12,7 +12,7 @@ from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import sql_type
 
 _SIGNS = {"gt": ">", "gte": ">=", "lt": "<", "lte": "<=", "in": "=", "ne": "IS DISTINCT FROM"}
-_TRUTHS = {"true": "true", "1": "true", "yes": "true", "false": "false", "0": "false", "no": "false"}
+TRUTHS = {"true": "true", "1": "true", "yes": "true", "false": "false", "0": "false", "no": "false"}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _DAY = r"\d{4}-\d\d-\d\d"
 _MOMENT = re.compile(rf"{_DAY}([T ]\d\d:\d\d(:\d\d(\.\d{{1,6}})?)?)?", re.ASCII)
@@ -57,9 +57,9 @@ def _left(column: Column, text: str) -> str:
 
 
 def _truth(column: Column, operator: str, text: str) -> str:
-    if text.lower() not in _TRUTHS:
+    if text.lower() not in TRUTHS:
         raise ValueError(text)
-    return _TRUTHS[text.lower()]
+    return TRUTHS[text.lower()]
 
 
 def _integer(column: Column, operator: str, text: str) -> str:

@@ -69,7 +69,7 @@ class Table:
     def only(self, positions: Sequence[int]) -> str:
         """The rows at these rising positions. Asked part by part, DuckDB skips the pages between them."""
         selects = []
-        for after, inside in groupby(positions, lambda at: bisect(self.blocks, at, key=lambda block: block.start)):
+        for after, inside in groupby(positions, lambda at: bisect(self.blocks, at, key=lambda each: each.start)):
             block = self.blocks[after - 1]
             rows = [position - block.start for position in inside]
             listed = "" if len(rows) > rows[-1] - rows[0] else f" AND file_row_number IN {tuple(rows)}"

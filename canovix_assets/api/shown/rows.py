@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from canovix_assets.api.problems import Problem, choices
+from canovix_assets.api.problems import Problem, choices, gone
 from canovix_assets.api.querying.engine import Turn
 from canovix_assets.api.querying.grouping import Grouping
 from canovix_assets.api.querying.question import Question
@@ -20,7 +20,6 @@ LINEAGE = [
     *({"name": name, "type": "text"} for name in ("_run_id", "_release", "_source_file_id", "_sheet")),
     {"name": "_row", "type": "integer"},
 ]
-GONE = Problem(410, "The load that this cursor began on is no longer kept. Start again without `cursor`.", "cursor")
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def pinned_runs(service: Service, stored: StoredDataset, sequences: Sequence[int
             earlier = catalog.read_runs(connection, schema.runs.c.sequence.in_(replaced))
         found |= {run.sequence: run for run in earlier if _may_still_be_read(service, stored, run)}
     if not found.keys() >= set(sequences):
-        raise GONE
+        raise gone()
     return [found[sequence] for sequence in sequences]
 
 

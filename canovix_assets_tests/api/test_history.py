@@ -1,0 +1,49 @@
+from datetime import timedelta
+
+from canovix_assets.history.updating import update
+from canovix_assets.maintenance.pruning import prune
+from canovix_assets_tests.editions import COLUMNS, edition
+
+
+def publish(project, release, text):
+    project.config("d", releases="snapshot", key="name", columns=COLUMNS)
+    project.write(f"data/d/{release}.csv", text)
+    project.ingest("d")
+    update(project.home, "d")
+
+
+def test_records_and_changes(project, api):
+    publish(project, 2023, "name,amount\nIași,1\nOlt,2\n")
+    publish(project, 2024, "name,amount\nIași,5\nOlt,2\nArad,3\n")
+    assert api.read("datasets/d/records?as_of=2023&name=iasi&select=amount")["data"] == [{"amount": 1}]
+    assert [row["name"] for row in api.read("datasets/d/records?sort=-amount")["data"]] == ["Iași", "Arad", "Olt"]
+    changes = api.read("datasets/d/changes?release=2024&select=record_key,kind,old_value,new_value")["data"]
+    assert [tuple(change.values()) for change in changes] == [
+        ("Arad", "added", None, None),
+        ("Iași", "changed", "1", "5"),
+    ]
+    assert "<ins>5</ins>" in api.get("/datasets/d/changes").text
+    assert api.problem("datasets/d/records?as_of=1999") == (404, "as_of")
+    assert api.problem("datasets/d/records?_set_by_hand=x") == (400, "_set_by_hand")
+
+
+def test_a_dataset_without_a_history_says_so(stocked):
+    assert stocked.problem("datasets/towns/records")[0] == stocked.problem("datasets/towns/changes")[0] == 404
+
+
+def test_a_cursor_stays_on_its_history_until_that_is_pruned(project, api):
+    publish(project, 2023, edition(1))
+    cursor = api.read("datasets/d/records?limit=2&select=amount")["next"]
+    publish(project, 2024, edition(2))
+    assert api.read("datasets/d/records", cursor=cursor)["data"] == [{"amount": 1}] * 2
+    prune(project.home, timedelta(0))
+    assert api.problem("datasets/d/records", cursor=cursor) == (410, "cursor")
+
+
+def test_a_cursor_does_not_outlive_a_withheld_column(project, api):
+    publish(project, 2023, edition(1))
+    cursor = api.read("datasets/d/records?limit=2")["next"]
+    project.config("d", releases="snapshot", key="name", columns=[COLUMNS[0], {"name": "amount", "personal": "drop"}])
+    project.ingest("d")
+    update(project.home, "d")
+    assert api.problem("datasets/d/records", cursor=cursor) == (410, "cursor")
