@@ -1,12 +1,20 @@
-"""How the decisions made by hand are listed, for records and for organisations alike."""
+"""How decisions made by hand are typed and listed, for records and for organisations alike."""
 
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from canovix_assets.cli.output import Format, print_rows
+from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
     from canovix_assets.store.decisions import Decision
+
+
+def split_assignment(assignment: str) -> tuple[str, str]:
+    field, equals, value = assignment.partition("=")
+    if not equals:
+        raise ConfigError("Write FIELD=VALUE, or FIELD= to clear the field.")
+    return field.strip(), value
 
 
 def print_decisions(decisions: Sequence["Decision"], applied: Collection[int], form: Format) -> None:

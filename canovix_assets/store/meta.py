@@ -12,12 +12,22 @@ from canovix_assets.store.entries import Derived, Part
 from canovix_assets.store.sql import quote_text
 from canovix_assets.store.views import Root, parquet_sql
 
+_SOURCE_ROW = """dataset_id VARCHAR, _run_id VARCHAR, _release VARCHAR, _source_file_id VARCHAR, _sheet VARCHAR,
+    _row BIGINT"""
 #: The columns of each derived table, as `name TYPE, …`, so that it can be queried before any step has filled it.
 EMPTY_META: dict[str, str] = {
     "findings": """dataset_id VARCHAR, release VARCHAR, run_id VARCHAR, column_name VARCHAR, error_type VARCHAR,
         description VARCHAR, total_affected_rows BIGINT, examples VARCHAR, detector VARCHAR""",
     "analyses": """dataset_id VARCHAR, release VARCHAR, run_id VARCHAR, analysed BOOLEAN, reason VARCHAR,
         summary VARCHAR, findings BIGINT, faults VARCHAR[]""",
+    "entities": """entity_id VARCHAR, name VARCHAR, cui VARCHAR, domain VARCHAR, website VARCHAR, description VARCHAR,
+        language VARCHAR, county VARCHAR, merged_into VARCHAR""",
+    "entity_rows": f"entity_id VARCHAR, {_SOURCE_ROW}, match_method VARCHAR, matched_id VARCHAR",
+    "entity_contacts": "contact_id VARCHAR, entity_id VARCHAR, kind VARCHAR, value VARCHAR",
+    "entity_fields": f"""entity_id VARCHAR, contact_id VARCHAR, field VARCHAR, value VARCHAR, raw_value VARCHAR,
+        match_method VARCHAR, {_SOURCE_ROW}, pipeline_version VARCHAR, seen_at TIMESTAMP, decision BIGINT,
+        reason VARCHAR""",
+    "entity_skips": f"{_SOURCE_ROW}, reason VARCHAR",
 }
 
 _runs, _releases, _files = schema.runs.c, schema.releases.c, schema.source_files.c

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.decisions import print_decisions
+from canovix_assets.cli.decisions import print_decisions, split_assignment
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, print_query, say
 from canovix_assets.errors import ConfigError
 
@@ -50,10 +50,7 @@ def records(
 def _set(home: "Home", dataset_id: str, key: list[str], assignment: str, reason: str) -> None:
     from canovix_assets.history.editing import set_value
 
-    field, equals, value = assignment.partition("=")
-    if not equals:
-        raise ConfigError("Write --set FIELD=VALUE, or --set FIELD= to clear the field.")
-    number = set_value(home, dataset_id, key, field.strip(), value, reason)
+    number = set_value(home, dataset_id, key, *split_assignment(assignment), reason)
     say(f"Set, as decision {number}. To take it back: canovix records {dataset_id} --undo {number}")
 
 

@@ -1,0 +1,96 @@
+"""Which entity each row is about. The strongest identifiers go first, whatever the order of the file."""
+
+from canovix_assets.entities.feeds import FIELDS
+from canovix_assets.entities.names import SHORTEST_KEY
+from canovix_assets.store.sql import quote_text
+from canovix_assets.store.workbench import Workbench
+
+#: `own_domain` is a domain for as long as it identifies someone.
+HELD = (*FIELDS, "name_key", "own_domain")
+KNOWN = ", ".join(f"{name} VARCHAR" for name in ("entity_id", "identity", "founder", *HELD))
+
+_SAME_NAME = f"claim.name_key = known.name_key AND length(claim.name_key) >= {SHORTEST_KEY}"
+#: In order. The first that finds any candidate decides.
+_METHODS = (
+    ("domain", "claim.own_domain = known.own_domain"),
+    ("name", f"{_SAME_NAME} AND claim.county = known.county"),
+    ("name", f"{_SAME_NAME} AND claim.county IS NULL AND known.cui IS NULL AND known.own_domain IS NULL"),
+)
+#: How a row joins the earlier rows of its own identity, by tier.
+_OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
+
+
+def match(bench: Workbench, dataset_id: str) -> None:
+    """Fills `links` with each identity's entity, and brings `known` up to date."""
+    bench.run("CREATE OR REPLACE TABLE links (identity VARCHAR, entity_id VARCHAR, method VARCHAR, first BIGINT)")
+    for (tier,) in bench.run("SELECT DISTINCT tier FROM seen WHERE tier IS NOT NULL ORDER BY tier"):
+        bench.table("claims", _claims(bench, tier))
+        # A CUI decides alone: a firm that changes its website is still the same firm.
+        _link(bench, "SELECT claim.identity, entity_id, 'cui', first FROM claims claim JOIN known USING (cui)")
+        _link(bench, _sole_candidates())
+        _link(bench, _founded_before(dataset_id))
+        _found(bench, dataset_id)
+    bench.run("DROP TABLE IF EXISTS claims")
+
+
+def linked() -> str:
+    method = f"if(n = first, method, {_OWN_METHODS}[tier]) AS match_method"
+    return f"SELECT seen.* EXCLUDE (identity), entity_id, {method} FROM seen JOIN links USING (identity)"
+
+
+def _claims(bench: Workbench, tier: int) -> str:
+    """One row for each identity, with the first value of each field. Most identities have one row, and need no work."""
+    bench.table("repeated", f"SELECT identity FROM seen WHERE tier = {tier} GROUP BY identity HAVING count(*) > 1")
+    firsts = ", ".join(f"arg_min({name}, n)" for name in HELD)
+    return f"""SELECT identity, n AS first, {", ".join(HELD)} FROM seen ANTI JOIN repeated USING (identity)
+        WHERE tier = {tier}
+        UNION ALL SELECT identity, min(n), {firsts} FROM seen SEMI JOIN repeated USING (identity) GROUP BY identity"""
+
+
+def _sole_candidates() -> str:
+    """Where two claims want one entity, such as two new CUIs under one name, neither has it."""
+    conflicts = "coalesce(claim.cui != known.cui OR claim.own_domain != known.own_domain, false)"
+    candidates = " UNION ALL ".join(
+        f"""SELECT claim.identity, entity_id, '{method}' AS method, first, {rank} AS rank, {conflicts} AS conflicts
+        FROM claims claim JOIN known ON {condition}"""
+        for rank, (method, condition) in enumerate(_METHODS)
+    )
+    best = f"FROM ({candidates}) QUALIFY rank = min(rank) OVER (PARTITION BY identity)"
+    sole = f"FROM ({best}) QUALIFY count(*) OVER (PARTITION BY identity) = 1 AND NOT conflicts"
+    return f"SELECT identity, entity_id, method, first FROM ({sole}) QUALIFY count(*) OVER (PARTITION BY entity_id) = 1"
+
+
+def _founded_before(dataset_id: str) -> str:
+    """A row that matches no one must not make another new entity with each release that repeats it."""
+    same = " AND ".join(f"claim.{name} IS NOT DISTINCT FROM known.{name}" for name in ("cui", "own_domain"))
+    return f"""SELECT claim.identity, min(entity_id), 'repeated', first FROM claims claim
+        JOIN known ON claim.identity = known.identity AND {same} AND claim.cui IS NULL
+            AND known.founder = {quote_text(dataset_id)}
+        GROUP BY claim.identity, first"""
+
+
+def _link(bench: Workbench, matches: str) -> None:
+    """Settle these claims. They fill their entities' gaps, and replace nothing."""
+    bench.table("settled", f"FROM ({matches}) AS matches (identity, entity_id, method, first)")
+    if not bench.count("settled"):
+        return
+    fills = ", ".join(f"{name} = coalesce(known.{name}, claim.{name})" for name in HELD)
+    has_gap = " OR ".join(f"(known.{name} IS NULL AND claim.{name} IS NOT NULL)" for name in HELD)
+    bench.run(
+        f"""INSERT INTO links FROM settled;
+        UPDATE known SET {fills} FROM settled JOIN claims claim USING (identity)
+        WHERE known.entity_id = settled.entity_id AND ({has_gap})"""
+    )
+    bench.table("claims", "FROM claims ANTI JOIN settled USING (identity)")
+
+
+def _found(bench: Workbench, dataset_id: str) -> None:
+    """An id comes from what the entity was first known by, so a rebuild gives it again."""
+    hashed = "'E' || upper(left(md5(identity || ' ' || coalesce(namesakes, 0)), 16))"
+    earlier = "SELECT identity, count(*) AS namesakes FROM known WHERE identity NOT LIKE 'RO%' GROUP BY identity"
+    founded = f"""(SELECT if(cui IS NULL, {hashed}, identity) AS entity_id, claims.*
+        FROM claims LEFT JOIN ({earlier}) USING (identity))"""
+    bench.run(
+        f"""INSERT INTO links SELECT identity, entity_id, 'new', first FROM {founded};
+        INSERT INTO known BY NAME SELECT * EXCLUDE (first), {quote_text(dataset_id)} AS founder FROM {founded}"""
+    )

@@ -1,0 +1,58 @@
+"""What a feed's files printed in the cells that the register reads, taken from the raw archive."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from canovix_assets.entities.feeds import Feed
+from canovix_assets.errors import Unavailable
+from canovix_assets.normalize.plan import Plan
+from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.pipeline.binding import Bound, bind
+from canovix_assets.pipeline.job import PIPELINE_VERSION
+from canovix_assets.pipeline.opening import open_tables
+from canovix_assets.pipeline.rereading import plans_of, raw_blocks
+from canovix_assets.semantics.personal import mask_published
+from canovix_assets.store import catalog
+from canovix_assets.store.home import Home
+
+
+def write_printed(home: Home, feed: Feed, names: Sequence[str], path: Path) -> Path:
+    """The lineage of each row, and these columns' raw cells as `raw_0`, `raw_1` and so on."""
+    lineage = {"_source_file_id": pa.string(), "_sheet": pa.string(), "_row": pa.int64()}
+    shape = pa.schema(lineage | {f"raw_{place}": pa.string() for place in range(len(names))})
+    with pq.ParquetWriter(path, shape, compression="none", use_dictionary=["_source_file_id", "_sheet"]) as writer:
+        # Another version may have read the file differently, and no raw value is better than the wrong one.
+        for columns in _blocks(home, feed, names) if feed.run.pipeline_version == PIPELINE_VERSION else ():
+            writer.write_table(pa.table(columns, schema=shape))
+    return path
+
+
+def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[list[pa.Array]]:
+    spec, readings = catalog.run_config(home, feed.run), catalog.readings(home, feed.run)
+    served = [column["name"] for column in feed.run.columns]
+    for file in catalog.source_files(home, list(readings)):
+        if not (path := home.raw_path(file.checksum)).is_file() or path.stat().st_size != file.size:
+            raise Unavailable(f"The archived copy of {file.name} is missing or damaged. Run `canovix verify`.")
+        with home.scratch() as scratch:
+            for table in (t for t in open_tables(path, spec, scratch)[0] if (t.label or "") in readings[file.id]):
+                bound = {column.name: column for column in bind(spec, table.headers, served)}
+                origins, plans = [_origin(bound, name) for name in names], plans_of(readings[file.id], table.label)
+                for rows, cells in raw_blocks(table):
+                    place = [pa.repeat(pa.scalar(text, pa.string()), len(rows)) for text in (file.id, table.label)]
+                    yield [*place, pa.array(rows), *(_shown(origin, cells, plans, home.secret) for origin in origins)]
+
+
+def _origin(bound: Mapping[str, Bound], name: str) -> Bound:
+    """A derived column was printed as the column that it comes from."""
+    source = bound[name].column.from_
+    return _origin(bound, source) if source else bound[name]
+
+
+def _shown(origin: Bound, cells: Sequence[pa.Array], plans: Mapping[str, Plan], secret: bytes) -> pa.Array:
+    if origin.index is None or not origin.is_served:
+        return pa.nulls(len(cells[0]), pa.string())
+    raw = cells[origin.index]
+    return as_published(mask_published(raw, secret) if plans[origin.name].is_masked else raw)

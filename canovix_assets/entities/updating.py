@@ -1,0 +1,42 @@
+"""Bringing the register level with what is published. Light to import, because every load asks."""
+
+import hashlib
+
+from canovix_assets.entities.feeds import STEP, Feed, feeds, feeds_register
+from canovix_assets.store import catalog, decisions, derived
+from canovix_assets.store.entries import Derived
+from canovix_assets.store.home import Home
+
+
+def update(home: Home, dataset_id: str = "", force: bool = False) -> Derived | None:
+    """Given a dataset, it is quick where that one is no concern of the register's. `force` trusts no earlier part."""
+    built = derived.current(home, STEP)
+    if dataset_id:
+        stored = catalog.find_dataset(home, dataset_id)
+        if not feeds_register(stored) and not (built and dataset_id in dict(built.note["places"])):
+            return built
+        # A rebuild asks once for each dataset, after it has redone them all. The first time is enough.
+        force = force and not (built and stored and built.sequence > stored.revision)
+    # A level register needs no lock, so it can be asked for in a home that is read-only.
+    if not force and _fingerprint(feeds(home, built), decisions.standing(home)) == (built and built.fingerprint):
+        return built
+    with home.lock(STEP):
+        return _update(home, force)
+
+
+def _update(home: Home, force: bool) -> Derived | None:
+    built = derived.current(home, STEP)
+    sources, standing = feeds(home, built), decisions.standing(home)
+    if (fingerprint := _fingerprint(sources, standing)) is None:
+        derived.withdraw(home, STEP)
+        return None
+    if built and built.fingerprint == fingerprint and not force:
+        return built
+    from canovix_assets.entities.building import build
+
+    return build(home, sources, standing, fingerprint, None if force else built)
+
+
+def _fingerprint(sources: list[Feed], standing: list[decisions.Decision]) -> str | None:
+    facts = [feed.fingerprint for feed in sources], [decision.id for decision in standing]
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:20] if sources else None
