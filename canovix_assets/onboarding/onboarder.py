@@ -13,10 +13,11 @@ from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options
 from canovix_assets.onboarding.candidates import Candidate
+from canovix_assets.onboarding.clearing import withdraw
 from canovix_assets.onboarding.examining import Examined, examining
 from canovix_assets.onboarding.glimpses import refused_version
 from canovix_assets.onboarding.queue import read_queue
-from canovix_assets.onboarding.referrals import refer, withdraw
+from canovix_assets.onboarding.referrals import refer
 from canovix_assets.onboarding.saving import id_of, unused, write_config
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.settings import Settings

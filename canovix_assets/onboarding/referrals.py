@@ -9,9 +9,9 @@ from canovix_assets.config.table import Format
 from canovix_assets.errors import CanovixError, Refused
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.onboarding.examining import Examined
-from canovix_assets.onboarding.glimpses import Glimpse, drop_glimpse, keep_glimpse
+from canovix_assets.onboarding.glimpses import Glimpse, keep_glimpse
 from canovix_assets.onboarding.options import as_options
-from canovix_assets.onboarding.queue import Queued, dequeue, enqueue
+from canovix_assets.onboarding.queue import Queued, enqueue
 from canovix_assets.onboarding.survey import sheets_in
 from canovix_assets.reading.grid import Sheet
 from canovix_assets.semantics.personal import mask, mask_text
@@ -36,11 +36,6 @@ def _hints(one: Examined, sheets: Glimpse) -> Mapping[str, object]:
     if not isinstance(one.fault, Refused) or one.drafts or not sheets or len(one.fault.formats) > 1:
         return {}
     return one.fault.formats[0] if one.fault.formats else _likeliest_header(sheets)
-
-
-def withdraw(settings: Settings, place: tuple[str, str]) -> None:
-    dequeue(settings, place)
-    drop_glimpse(settings.home, place)
 
 
 def _glimpse(path: Path, secret: bytes) -> Glimpse:
