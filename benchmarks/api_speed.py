@@ -1,6 +1,7 @@
 """Time the API beside Datasette on the same rows, then its exports, a crowd during a load, and the home page.
 
-Each request is repeated with other values, so no answer comes from a cache of answers, and the median counts.
+Filters, searches and depths take another value at each repeat, so none is answered from an earlier one; the first page
+is, as it would be in use. The median counts.
 Datasette has the file in immutable mode with its row count, a full-text index that ignores accents, and no facets.
 """
 

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from canovix_assets.api.querying import selection, table
+from canovix_assets.api.querying import fetching, selection, table
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.maintenance.removing import remove_release
 from canovix_assets.store import catalog
@@ -36,6 +36,7 @@ def publish_ties(project, first):
 )
 def test_each_row_comes_once_through_ties_nulls_and_a_load(project, api, monkeypatch, parameters, sql):
     monkeypatch.setattr(selection, "_HEAD_ROWS", 40)
+    monkeypatch.setattr(fetching, "_WINDOW_CELLS", 0)
     monkeypatch.setattr(table, "STRETCH_ROWS", 100)
     project.config("d", columns=COLUMNS, format={"header_row": 1})
     publish_ties(project, 1000)
@@ -117,6 +118,5 @@ def test_an_etag_holds_until_the_next_load(project, api, path):
 
 def test_a_lost_part_is_never_an_empty_table(project, api):
     loaded(project, "snapshot", {"2024": 1})
-    api.read("datasets/d/rows")
     project.home.paths(catalog.dataset(project.home, "d").served[0].silver)[0].unlink()
     assert api.problem("datasets/d/rows")[0] == api.problem("datasets/d/export.csv")[0] == 503

@@ -1,4 +1,4 @@
-"""What changed from one release to the next: in its size and columns, and where there is a history, record by record."""
+"""What changed from one release to the next: its size and columns, and with a history, each record."""
 
 from dataclasses import dataclass
 from itertools import pairwise

@@ -20,6 +20,7 @@ Value = TypeVar("Value")
 Bound = Mapping[str, object] | None
 
 _AT_ONCE = 8
+_PATIENCE = 10
 _LEAST_MEGABYTES = 64
 _ENTRY_BYTES = 20_000
 _DAMAGED = "The dataset's files cannot be read. `canovix verify` says why, and `canovix rebuild` restores them."
@@ -54,11 +55,11 @@ class Engine:
 
     def stream(self, sql: str, bound: Bound, batch_rows: int) -> pa.RecordBatchReader:
         """An export is read at its client's pace, so it takes no turn. Only its sort is timed, and generously."""
-        turn = Turn(self, self.database.cursor(), self.seconds * 10, time.monotonic())
+        turn = Turn(self, self.database.cursor(), self.seconds * _PATIENCE, time.monotonic())
         return turn.run(lambda cursor: cursor.sql(sql, params=bound).to_arrow_reader(batch_rows))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Turn:
     """The statements of one request, which share a time limit."""
 
@@ -70,9 +71,11 @@ class Turn:
     def rows(self, sql: str, bound: Bound = None) -> list[tuple[Any, ...]]:
         return self.run(lambda cursor: cursor.execute(sql, bound).fetchall())
 
+    def arrow(self, sql: str, bound: Bound = None) -> pa.Table:
+        return self.run(lambda cursor: cursor.sql(sql, params=bound).to_arrow_table())
+
     def column(self, sql: str, bound: Bound = None) -> pa.ChunkedArray:
-        table: pa.Table = self.run(lambda cursor: cursor.sql(sql, params=bound).to_arrow_table())
-        return table.column(0)
+        return self.arrow(sql, bound).column(0)
 
     def run(self, query: Callable[[duckdb.DuckDBPyConnection], Value]) -> Value:
         alarm = Timer(self.time_left(), self.cursor.interrupt)
@@ -88,6 +91,14 @@ class Turn:
             raise damaged() from fault
         finally:
             alarm.cancel()
+
+    @contextmanager
+    def preparing(self) -> Iterator[None]:
+        """Work that later requests will reuse is allowed longer, or the first on a large table would be refused."""
+        began = time.monotonic()
+        self.time_left()
+        yield
+        self.began += (time.monotonic() - began) * (1 - 1 / _PATIENCE)
 
     def time_left(self) -> float:
         if (left := self.began + self.seconds - time.monotonic()) <= 0:

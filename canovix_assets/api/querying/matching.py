@@ -14,7 +14,7 @@ from canovix_assets.api.querying.comparisons import folded
 from canovix_assets.api.querying.conditions import Condition
 from canovix_assets.api.querying.engine import Turn
 from canovix_assets.api.querying.table import Block, Table
-from canovix_assets.normalize.buffers import Flags, byte_view, flags
+from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, flags
 from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.store.sql import quote_name
 
@@ -28,38 +28,43 @@ class Folded:
     values: pa.Array
     #: Each row's place among the values.
     codes: NDArray[np.unsignedinteger]
-    #: How often each byte stands in the values.
-    census: NDArray[np.intp]
+    #: For each pair of bytes, the number of binary digits in how often it stands in the values.
+    census: Bytes
 
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
         encoded = cells.dictionary_encode()
         codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
-        return cls(encoded.dictionary, codes, np.bincount(byte_view(encoded.dictionary)[1], minlength=256))
+        counts = np.bincount(_pairs(byte_view(encoded.dictionary)[1]), minlength=2**16)
+        return cls(encoded.dictionary, codes, np.frexp(counts)[1].astype(np.uint8))
 
     @property
     def nbytes(self) -> int:
-        return int(self.values.nbytes) + self.codes.nbytes
+        return int(self.values.nbytes) + self.codes.nbytes + self.census.nbytes
 
     def equal(self, wanted: Sequence[str]) -> Flags:
         listed = pa.array([text for text in wanted if text], pa.string())
         return flags(pc.equal(self.values, listed[0]) if len(listed) == 1 else pc.is_in(self.values, listed))
 
     def containing(self, wanted: Sequence[str]) -> Flags:
-        """Looks for the rarest byte in all the values at once, and then for the others only beside it."""
-        needle, (offsets, data) = wanted[0].encode(), byte_view(self.values)
-        found = np.zeros(len(self.values), bool)
-        rarest = sorted(range(len(needle)), key=lambda at: self.census[needle[at]])
-        if not needle or len(needle) > len(data) or not self.census[needle[rarest[0]]]:
+        """Looks for the rarest pair of bytes in all the values at once, and then for the others only beside it."""
+        needle, (offsets, data) = np.frombuffer(wanted[0].encode(), np.uint8), byte_view(self.values)
+        found, commonness = np.zeros(len(self.values), bool), self.census[_pairs(needle)]
+        if not 0 < len(needle) <= len(data) or not commonness.all():
             return found
         shifted = [data[at : len(data) - len(needle) + at + 1] for at in range(len(needle))]
-        first, second = rarest[0], rarest[min(1, len(needle) - 1)]
+        first = int(commonness.argmin()) if len(commonness) else 0
+        second = min(first + 1, len(needle) - 1)
         starts = np.flatnonzero((shifted[first] == needle[first]) & (shifted[second] == needle[second]))
-        for at in rarest[2:]:
+        for at in (*range(first), *range(second + 1, len(needle))):
             starts = starts[shifted[at][starts] == needle[at]]
         cells = np.searchsorted(offsets, starts.astype(np.int32), side="right") - 1
         found[cells[starts + len(needle) <= offsets[cells + 1]]] = True
         return found
+
+
+def _pairs(data: Bytes) -> NDArray[np.uint16]:
+    return data[:-1].astype(np.uint16) << 8 | data[1:]
 
 
 def matching_rows(turn: Turn, table: Table, condition: Condition) -> Flags:
@@ -79,9 +84,9 @@ def matching_rows(turn: Turn, table: Table, condition: Condition) -> Flags:
 
 
 def _columns(turn: Turn, table: Table, blocks: list[Block], names: Sequence[str]) -> list[Folded]:
-    turn.time_left()
     rows = table.sql(blocks)
-    return [turn.engine.remember((rows, name), partial(_fold, turn, rows, name)) for name in names]
+    with turn.preparing():
+        return [turn.engine.remember((rows, name), partial(_fold, turn, rows, name)) for name in names]
 
 
 def _fold(turn: Turn, rows: str, name: str) -> Folded:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from canovix_assets.api.querying.comparisons import comparable, comparison_sql
 from canovix_assets.api.querying.conditions import Condition, read_conditions
 from canovix_assets.api.querying.engine import Bound, Turn
+from canovix_assets.api.querying.fetching import fetch_rows
 from canovix_assets.api.querying.matching import TEXT_OPERATORS, matching_rows
 from canovix_assets.api.querying.question import Question
 from canovix_assets.api.querying.table import Table
@@ -52,14 +53,8 @@ class Selection:
         }
 
     def page(self, offset: int, limit: int) -> list[dict[str, Any]]:
-        if not (positions := self._positions(offset, offset + limit)):
-            return []
-        cells = ", ".join(map(quote_name, self.names))
-        rows = self.turn.rows(
-            f"SELECT {cells}, _position FROM ({self.table.only(sorted(positions))}) ORDER BY _position"
-        )
-        by_position = {row[-1]: dict(zip(self.names, row, strict=False)) for row in rows}
-        return [by_position[position] for position in positions]
+        positions = self._positions(offset, offset + limit)
+        return fetch_rows(self.turn, self.table, self.names, positions) if positions else []
 
     def stream(self, limit: int | None = None) -> pa.RecordBatchReader:
         rows, bound = self.source()
