@@ -13,7 +13,10 @@ from canovix_assets.semantics.lookups import read_aliases
 from canovix_assets.semantics.values import each
 from canovix_assets.store.home import Home
 
+Rule = Callable[[pa.Array], pa.Array]
+
 _EMAIL = r"[a-z0-9][a-z0-9._%+-]*@(?:[a-z0-9-]+\.)+[a-z]{2,}"
+_RULES: dict[str, Rule] = {"cui": identifiers.cui, "domain": identifiers.domain, "phone": identifiers.phone}
 _FORMS = {
     "cui": "as_cui({0})",
     "domain": "as_domain({0})",
@@ -24,14 +27,13 @@ _FORMS = {
 
 def define_forms(connection: DuckDBPyConnection, home: Home) -> None:
     # The home has no aliases of its own, so these are the shipped ones, and a rebuild needs nothing outside it.
-    county = partial(each, cache(Counties(read_aliases("county", home.path)).find))
-    rules = {"cui": identifiers.cui, "domain": identifiers.domain, "phone": identifiers.phone, "county": county}
-    for name, rule in rules.items():
+    county: Rule = partial(each, cache(Counties(read_aliases("county", home.path)).find))
+    for name, rule in {**_RULES, "county": county}.items():
         options = {"type": "arrow", "null_handling": "special"}
         connection.create_function(f"as_{name}", _once_per_value(rule), ["VARCHAR"], "VARCHAR", **options)  # type: ignore[call-overload]
 
 
-def _once_per_value(rule: Callable[[pa.Array], pa.Array]) -> Callable[[pa.ChunkedArray], pa.Array]:
+def _once_per_value(rule: Rule) -> Callable[[pa.ChunkedArray], pa.Array]:
     def apply(text: pa.ChunkedArray) -> pa.Array:
         coded = pc.dictionary_encode(text.combine_chunks().cast(pa.string()))
         return rule(coded.dictionary).take(coded.indices) if len(coded.dictionary) else pa.nulls(len(text), pa.string())
@@ -44,8 +46,8 @@ def field_sql(field: str, text: str) -> str:
 
 
 def contacts_sql(kind: str, text: str) -> str:
-    """A list, for a cell often holds several. A slash parts numbers only after a whole one: `0264/123456` is one."""
+    """A list, for a cell often holds several. A slash parts numbers only where another begins: `0264/591234` is one."""
     if kind == "email":
         return f"regexp_extract_all(lower({text}), '{_EMAIL}')"
-    parted = rf"regexp_replace({text}, '((?:\d[ .-]?){{9}}) */', '\1;', 'g')"
+    parted = rf"regexp_replace({text}, '((?:\d[ .-]?){{6}}) *(?:/| - ) *([0+])', '\1;\2', 'g')"
     return f"[as_phone(trim(part)) FOR part IN regexp_split_to_array({parted}, '[,;|]| (?:sau|si|și|şi) ')]"

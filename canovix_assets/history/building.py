@@ -38,7 +38,7 @@ def build(home: Home, timeline: Timeline, earlier: Derived | None) -> Derived:
             "counts": _counts(bench, records, changes),
         }
         note |= {"runs": [stage.run.id for stage in timeline.stages], "columns": timeline.columns}
-        tables = {"records": [records], "changes": changes, "_carried": carried}
+        tables: dict[str, list[Path | Part]] = {"records": [records], "changes": changes, "_carried": carried}
         return derived.publish(home, STEP, timeline.stored.id, timeline.fingerprints[-1], tables, note)
 
 
