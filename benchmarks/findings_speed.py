@@ -7,7 +7,7 @@ from pathlib import Path
 from ingest_speed import CANOVIX, in_child, timed
 
 #: For each shape, the rows that make about a gigabyte.
-GIGABYTE = {"registry": 10_500_000, "companies": 8_000_000, "balances": 9_500_000}
+GIGABYTE = {"registry": 14_300_000, "companies": 8_800_000, "balances": 8_900_000}
 
 
 def measure(folder: Path, shape: str, rows: int) -> None:

@@ -121,6 +121,10 @@ class Column:
     def matching(self, pattern: str) -> Flags:
         return self.each(lambda chunk: flags(pc.match_substring_regex(as_published(chunk), pattern)))
 
+    def typed(self, mark: str) -> Flags:
+        """The values that a workbook holds as this type, and which therefore have no spelling of their own."""
+        return self.each(lambda chunk: flags(pc.starts_with(chunk, mark)))
+
     def share(self, chosen: Flags) -> float:
         """The share of filled rows whose value is chosen."""
         return float(self.counts[chosen].sum() / max(self.filled, 1))

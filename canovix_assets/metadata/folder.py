@@ -24,7 +24,7 @@ def write_folder(home: Home, dataset_id: str, folder: Path) -> list[Path]:
         # The runs that were described, even if another is published meanwhile.
         with bare(home) as connection:
             sql = silver_sql(home, catalog.dataset(home, dataset_id), described.runs)
-            write_file(connection.execute(sql).to_arrow_reader(), rows)
+            write_file(connection.sql(sql).to_arrow_reader(), rows)
         with rows.open("rb") as stream:
             described = replace(described, checksum=hashlib.file_digest(stream, "sha256").hexdigest())
         documents = {folder / "croissant.json": croissant, folder / "datapackage.json": datapackage}

@@ -1,6 +1,6 @@
 """Each kind of error in one column, and the look-alikes that are no error."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pytest
@@ -92,9 +92,11 @@ def test_a_unit_with_no_usual_spelling_is_wrong_in_every_row(flagged):
 
 def test_a_workbook_that_made_dates_of_model_names(tmp_path):
     book = openpyxl.Workbook()
-    book.active.append(["model", "registered", "seats"])
+    book.active.append(["model", "registered", "seats", "litres"])
     for name, day in zip([*NAMES[:58], date(2016, 9, 3), 406], DAYS, strict=True):
-        book.active.append([name, day, 5 if day.day % 2 else "5"])
+        book.active.append(
+            [name, datetime.combine(day, time(day.day % 3)), *((5, 1.6) if day.day % 2 else ("5", "1,6"))]
+        )
     book.save(tmp_path / "cars.xlsx")
     (finding,) = canovix.detect(tmp_path / "cars.xlsx").findings
     assert (finding["column"], finding["errorType"]) == ("model", "format_inconsistency")

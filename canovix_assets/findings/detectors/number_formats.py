@@ -6,6 +6,7 @@ import numpy as np
 
 from canovix_assets.findings.column import Column
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
+from canovix_assets.normalize import typed_cells
 
 #: In an address, `12A` and `4-6` are as good as `12`.
 _ADDRESS_PART = "nr|numar|numarul|number|bloc|scara|etaj|apartament|ap|house|floor"
@@ -29,12 +30,13 @@ def find(column: Column) -> Iterator[Pattern]:
 
 
 def _conventions(column: Column) -> Iterator[Pattern]:
-    marks = {"point": column.matching(_DECIMAL_POINT), "comma": column.matching(_DECIMAL_COMMA)}
+    is_written = ~column.typed(typed_cells.NUMBER)
+    marks = {"point": is_written & column.matching(_DECIMAL_POINT), "comma": column.matching(_DECIMAL_COMMA)}
     rare, usual = sorted(marks, key=lambda name: column.share(marks[name]))
     description = f"Numbers have a decimal {rare}, where the column's others have a decimal {usual}."
     yield of_values(column, ErrorType.FORMAT, description, marks[rare])
     if not marks[usual].any():
-        forms = {"with": column.matching(_GROUPED), "without": column.matching(_UNGROUPED)}
+        forms = {"with": is_written & column.matching(_GROUPED), "without": is_written & column.matching(_UNGROUPED)}
         rare, usual = sorted(forms, key=lambda name: column.share(forms[name]))
         description = f"Thousands are written {rare} a separator, where the column's others are {usual} one."
         yield of_values(column, ErrorType.FORMAT, description, forms[rare])

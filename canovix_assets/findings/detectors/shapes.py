@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from canovix_assets.findings.column import Column
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values, quoted
+from canovix_assets.normalize import typed_cells
 
 _TOKEN = re.compile(r"(?P<digits>[0-9]+)|(?P<letters>[^\W\d_]+)|.", re.DOTALL)
 _TIME = r"\d:\d\d"
@@ -20,6 +21,9 @@ def find(column: Column) -> Iterator[Pattern]:
     if probe.share(probe.matching(_EMAIL)) >= 0.85:
         description = "Values are not e-mail addresses, in a column of them."
         yield of_values(column, ErrorType.FORMAT, description, ~column.matching(_EMAIL))
+    elif probe.share(probe.typed(typed_cells.DATE)) >= 0.6:
+        description = "Values are text or numbers, where the workbook holds the column's others as dates."
+        yield of_values(column, ErrorType.FORMAT, description, ~column.typed(typed_cells.DATE))
     elif max(column.date_share, probe.share(probe.matching(rf"^.{{0,14}}{_TIME}.{{0,14}}$"))) >= 0.6:
         yield from _unlike_the_usual(column, "Dates or times", least_share=0.4, is_temporal=True)
     elif len(probe.values) > _MIN_CODES and probe.share(probe.matching(r"^\S*\d\S*$")) >= 0.95:

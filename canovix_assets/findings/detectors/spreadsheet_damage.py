@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 
-import pyarrow.compute as pc
-
 from canovix_assets.findings.column import Column
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 from canovix_assets.normalize import typed_cells
-from canovix_assets.normalize.buffers import flags
 
 _MONTH = "(jan|ian|feb|mar|apr|may|mai|jun|iun|jul|iul|aug|sept?|oct|nov|noi|dec)"
 _SHOWN_AS_DATE = rf"(?i)^(\d\d?[-.]{_MONTH}\.?|{_MONTH}\.?[-.]\d\d)$"
@@ -17,7 +14,7 @@ _TEMPORAL = "dat[aei]|datare|an|anul|year|luna|month|perioada|period|termen"
 
 
 def find(column: Column) -> Iterator[Pattern]:
-    typed = column.each(lambda chunk: flags(pc.starts_with(chunk, typed_cells.DATE)))
+    typed = column.typed(typed_cells.DATE)
     if not (typed.any() or column.matching(f"{_FORMULA_ERROR}|{_ROUNDED_CODE}|{_SHOWN_AS_DATE}").any()):
         return
     errors = column.matching(_FORMULA_ERROR)

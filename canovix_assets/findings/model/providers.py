@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.findings.model.settings import ModelSettings
 
-_MAX_TOKENS = 2_000
-
 
 @dataclass
 class Cooldown:
@@ -38,7 +36,6 @@ def _ask_openai(settings: ModelSettings, instructions: str, question: str) -> st
             answer = client.chat.completions.create(
                 model=settings.model,
                 messages=[{"role": "system", "content": instructions}, {"role": "user", "content": question}],
-                max_tokens=_MAX_TOKENS,
             )
         return answer.choices[0].message.content or ""
     except openai.APIStatusError as fault:
@@ -62,7 +59,6 @@ def _ask_bedrock(settings: ModelSettings, instructions: str, question: str) -> s
             modelId=settings.model,
             system=[{"text": instructions}],
             messages=[{"role": "user", "content": [{"text": question}]}],
-            inferenceConfig={"maxTokens": _MAX_TOKENS},
         )
         return "".join(block.get("text", "") for block in answer["output"]["message"]["content"])
     except ClientError as fault:
