@@ -9,6 +9,7 @@ import pyarrow as pa
 from canovix_assets.findings.collecting import Collector
 from canovix_assets.findings.column import Heading
 from canovix_assets.findings.detectors import (
+    booleans,
     dates,
     dependencies,
     disagreements,
@@ -39,6 +40,7 @@ OF_A_COLUMN = (
     spreadsheet_damage,
     lost_zeros,
     units,
+    booleans,
     dates,
     number_formats,
     shapes,

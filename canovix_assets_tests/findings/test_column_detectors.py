@@ -51,6 +51,8 @@ POSTAL = [str(400_000 + 37 * n) for n in ROWS]
         ("tax_ids", "buyer", TAX_IDS, ["18547291"]),
         ("outliers", "amount", AMOUNTS, ["41000"]),
         ("outliers", "amount", [f"{value}000" for value in AMOUNTS], ["41"]),
+        ("outliers", "amount", AMOUNTS, ["-999", "-999"]),
+        ("booleans", "is_open", ["da", "nu", "da"] * 20, ["1", "yes", "FALSE"]),
         ("spellings", "town", TOWNS, ["BRASOV", "Timişoara", "Constanta."]),
         ("typos", "town", TOWNS, ["Timșioara", "Constsnța"]),
     ],

@@ -1,6 +1,7 @@
 """Errors that only show between columns, in made-up tables whose wrong cells are known."""
 
 import random
+from statistics import mode
 
 import pytest
 
@@ -55,6 +56,25 @@ def test_slips_of_the_keyboard_in_every_column(flagged, schools):
     assert cells(flagged(schools)) == wrong
 
 
+def test_a_code_that_was_mixed_up_in_many_rows(flagged, schools):
+    chance = random.Random(6)
+    wrong = {(name, row) for name in ("school", "name", "town") for row in chance.sample(range(300), 18)}
+    right = {name: list(values) for name, values in schools.items()}
+    for name, row in sorted(wrong):
+        schools[name][row] = right[name][(row + chance.randrange(10, 290)) % 300]
+    found = cells(flagged(schools))
+    assert found <= wrong
+    assert len(found) >= 0.8 * len(wrong)
+
+
+def test_villages_that_differ_by_an_accent_are_two_places_unless_they_share_a_county(flagged):
+    chance = random.Random(7)
+    rows = [(village, f"County {n % 12}") for n in range(90) for village in [word(chance)] * 4]
+    rows += [*[("Șușani", "County 1")] * 4, ("Susani", "County 2"), ("Şuşani", "County 1")]
+    villages, counties = zip(*rows, strict=True)
+    assert flagged({"village": villages, "county": counties}) == {("spellings", "village"): [365]}
+
+
 def test_values_that_changed_columns(flagged, schools):
     for row in (4, 57):
         schools["town"][row], schools["county"][row] = schools["county"][row], schools["town"][row]
@@ -101,6 +121,17 @@ def test_many_sources_that_disagree(flagged):
     found = cells(flagged(table))
     assert len(wrong) > 700
     assert len(found ^ wrong) < 0.03 * len(wrong)
+
+
+def test_a_mistake_does_not_win_by_being_copied(flagged):
+    table, wrong = timetable(unreliability=0.55)
+    errors = [table["site"][row] for _, row in wrong]
+    worst = [row for row, site in enumerate(table["site"]) if site == mode(sorted(errors))]
+    for copy, row in ((copy, row) for copy in "abcdefghijkl" for row in worst):
+        wrong |= {(name, len(table["site"])) for name in table if (name, row) in wrong}
+        for name, values in table.items():
+            values.append(f"mirror {copy}" if name == "site" else values[row])
+    assert len(cells(flagged(table)) ^ wrong) < 0.05 * len(wrong)
 
 
 def test_sources_that_agree_are_clean_although_trains_share_times(flagged):

@@ -10,6 +10,7 @@ from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 #: Real amounts have long tails, but a tail thins out gradually. An error stands beyond an empty gap this wide.
 _GAP = 30
 _MIN_ROWS = 10
+_STAND_INS = {-99, -999, -9999, -99999}
 _MAX_SHARE = 0.05
 #: Sizes are counted in this many steps for each power of ten, which spares sorting them.
 _STEPS = 128
@@ -18,6 +19,10 @@ _STEPS = 128
 def find(column: Column) -> Iterator[Pattern]:
     if not column.is_measure:
         return
+    negatives = set(column.numbers[column.numbers < 0][:2].tolist())
+    if len(negatives) == 1 and negatives <= _STAND_INS and column.filled >= 50 and len(column.values) > 20:
+        description = "The column's only negative value looks like a code for a missing one, and would be summed."
+        yield of_values(column, ErrorType.VALUE, description, column.numbers < 0)
     sizes = np.abs(column.numbers)
     is_sized = (sizes > 0) & np.isfinite(sizes)
     rows = column.counts[is_sized].sum()
