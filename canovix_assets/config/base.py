@@ -13,7 +13,6 @@ class Model(BaseModel):
         coerce_numbers_to_str=True,
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=False,
         defer_build=True,
     )
 
@@ -21,7 +20,7 @@ class Model(BaseModel):
     @classmethod
     def _name_the_valid_keys(cls, given: Any) -> Any:
         if isinstance(given, dict):
-            valid = [field.alias or name for name, field in cls.model_fields.items()]
+            valid = [field.alias or name for name, field in cls.model_fields.items() if not field.exclude]
             for key in given:
                 if key not in valid and key not in cls.model_fields:
                     raise ValueError(f"unknown key {key!r}; the valid keys are {', '.join(valid)}")
