@@ -10,7 +10,8 @@ from canovix_assets.normalize.buffers import Flags, present
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.semantics.identifiers import cui
 
-_WRITTEN_LIKE_ONE = r"^(RO ?)?[1-9]\d{1,9}$"
+#: Shorter numbers in such a column are mostly codes that stand for "none" or "abroad".
+_WRITTEN_LIKE_ONE = r"^(RO ?)?[1-9]\d{3,9}$"
 #: One number in ten passes by chance, so this many different ones that mostly pass are tax ids under any header.
 _TELLING_VALUES = 20
 

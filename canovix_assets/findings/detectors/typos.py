@@ -63,7 +63,7 @@ def _is_slip(rare: str, common: str, is_tiny: bool) -> bool:
     words, usual = _WORD.findall(rare), _WORD.findall(common)
     if len(words) != len(usual):
         # A space was typed for a letter, or a letter for a space. Anything longer is another word.
-        return abs(len(rare) - len(common)) <= 1
+        return abs(len(rare) - len(common)) <= 1 and OSA.distance(rare, common) <= abs(len(words) - len(usual)) + 1
     changed = ((one, other) for one, other in zip(words, usual, strict=True) if one != other)
     return all(
         len(other) >= min(4, len(common)) and OSA.distance(one, other) <= (1 + len(other) // 7 if is_tiny else 1)
