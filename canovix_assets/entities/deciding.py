@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from canovix_assets.entities.feeds import CONTACTS, FIELDS
-from canovix_assets.entities.names import name_key
+from canovix_assets.entities.names import keyed
 from canovix_assets.entities.provenance import contact_id, write_provenance
 from canovix_assets.store.decisions import Decision
 from canovix_assets.store.workbench import Workbench, fetch_records
@@ -88,11 +88,12 @@ class Decided:
         rows = [(target, d.field, d.value, d.reason, d.id, d.made_at.replace(tzinfo=None)) for target, d in self._set]
         table = pa.Table.from_pylist([dict(zip(_SET.names, row, strict=True)) for row in rows], _SET)
         self.bench.connection.register("by_hand", table)
+        names = "(SELECT entity_id, value AS name FROM by_hand WHERE field = 'name')"
         contact, is_contact = contact_id("entity_id", "field", "value"), f"field IN {CONTACTS}"
         self.bench.run(
             f"""INSERT INTO contacts SELECT {contact}, entity_id, field, value FROM by_hand WHERE {is_contact}
             EXCEPT FROM contacts;
-            INSERT INTO other_names SELECT entity_id, {name_key("value")} FROM by_hand WHERE field = 'name'"""
+            INSERT INTO other_names SELECT entity_id, name_key FROM ({keyed(names)})"""
         )
         targets = f"if({is_contact}, NULL, entity_id) AS entity_id, if({is_contact}, {contact}, NULL) AS contact_id"
         select = f"SELECT {targets}, * EXCLUDE (entity_id), 'manual' AS match_method, decision AS observation"

@@ -6,10 +6,13 @@ from canovix_assets.store.sql import quote_text
 from canovix_assets.store.workbench import Workbench
 
 #: `own_domain` is a domain for as long as it identifies someone.
-HELD = (*FIELDS, "name_key", "own_domain")
-KNOWN = ", ".join(f"{name} VARCHAR" for name in ("entity_id", "identity", "founder", *HELD))
+HELD = (*FIELDS, "name_key", "is_public", "own_domain")
+KNOWN = ", ".join(
+    f"{name} {'BOOLEAN' if name == 'is_public' else 'VARCHAR'}" for name in ("entity_id", "identity", "founder", *HELD)
+)
 
-_SAME_NAME = f"claim.name_key = known.name_key AND length(claim.name_key) >= {SHORTEST_KEY}"
+_SAME_NAME = f"""claim.name_key = known.name_key AND length(claim.name_key) >= {SHORTEST_KEY}
+    AND coalesce(claim.is_public = known.is_public, true)"""
 #: In order. The first that finds any candidate decides.
 _METHODS = (
     ("domain", "claim.own_domain = known.own_domain"),

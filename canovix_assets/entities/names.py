@@ -6,14 +6,24 @@ _AFTER = (
     "s ?r ?l(?: ?d)?|s ?a|s ?n ?c|s ?c ?s|s ?c ?a|r ?a|p ?f ?a|i ?i|i ?f|ltd|llc|gmbh|persoana fizica autorizata"
     "|intreprinderea? (?:individuala|familiala)|societate (?:cu raspundere limitata|pe actiuni)"
 )
+_PUBLIC = "(?:(?:primaria|u ?a ?t) )?(?:comuna|comunei|oras|orasul|orasului|municipiul|municipiului)|primaria"
 SHORTEST_KEY = 3
 
 
-def name_words(name: str) -> str:
-    """In lower case, without accents, punctuation or a legal form, and parted by single spaces."""
-    words = rf"trim(regexp_replace(lower(strip_accents({name})), '[^\pL\pN]+', ' ', 'g'))"
-    return f"regexp_replace(regexp_replace({words}, ' (?:{_AFTER})$', ''), '^(?:{_BEFORE}) ', '')"
+def folded(name: str) -> str:
+    """In lower case, without accents or punctuation, and parted by single spaces."""
+    return rf"trim(regexp_replace(lower(strip_accents({name})), '[^\pL\pN]+', ' ', 'g'))"
 
 
-def name_key(name: str) -> str:
-    return f"nullif(replace({name_words(name)}, ' ', ''), '')"
+def without_form(words: str) -> str:
+    return f"regexp_replace(regexp_replace({words}, ' (?:{_AFTER})$', ''), '^(?:{_BEFORE}|{_PUBLIC}) ', '')"
+
+
+def keyed(source: str) -> str:
+    """Adds `name_key` and `is_public` to rows that have a `name`.
+
+    `is_public` is NULL where the name has no legal form. It keeps `Comuna Albac` apart from `Albac SRL`.
+    """
+    return f"""SELECT * EXCLUDE (words, bare), nullif(replace(bare, ' ', ''), '') AS name_key,
+            if(bare = words, NULL, regexp_matches(words, '^(?:{_PUBLIC}) ') AND ends_with(words, bare)) AS is_public
+        FROM (SELECT *, {without_form("words")} AS bare FROM (SELECT *, {folded("name")} AS words FROM {source}))"""

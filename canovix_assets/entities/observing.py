@@ -1,7 +1,7 @@
 """A feed's rows in the register's terms: the table `seen`."""
 
 from canovix_assets.entities.feeds import CONTACTS, FIELDS, Feed
-from canovix_assets.entities.names import SHORTEST_KEY, name_key
+from canovix_assets.entities.names import SHORTEST_KEY, keyed
 from canovix_assets.entities.values import field_sql
 from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import rows_sql, text_sql
@@ -34,7 +34,7 @@ def observe(bench: Workbench, feed: Feed) -> None:
     bench.run(
         f"""CREATE OR REPLACE VIEW seen AS
         SELECT *, CASE tier WHEN 1 THEN 'RO' || cui WHEN 2 THEN 'domain ' || own_domain WHEN 5 THEN {alone}
-            ELSE 'name ' || name_key || coalesce(' ' || county, '') END AS identity
+            ELSE if(is_public, 'public ', 'name ') || name_key || coalesce(' ' || county, '') END AS identity
         FROM (SELECT *, {_TIER} AS tier FROM (
             SELECT *, if(domain IN (FROM shared), NULL, domain) AS own_domain FROM stated LEFT JOIN (
                 SELECT n, row_number() OVER (PARTITION BY name_key, county ORDER BY n) AS namesake
@@ -55,9 +55,9 @@ def _stated(bench: Workbench, feed: Feed) -> str:
         f"{field_sql(field, stated[field]) if field in stated else 'NULL::VARCHAR'} AS {field}" for field in FIELDS
     ]
     cells += [f"{texts[name]} AS cell_{place}" for place, (field, name) in enumerate(mapped(feed)) if field in CONTACTS]
-    return f"""SELECT *, {name_key("name")} AS name_key FROM (
+    return keyed(f"""(
         SELECT {numbered("_own")} AS n, {", ".join(cells)}, {stated.get("cui", "NULL")} IS NOT NULL AS states_cui
-        FROM {rows} _own {on_sheets("_own")})"""
+        FROM {rows} _own {on_sheets("_own")})""")
 
 
 def _columnwise(sheets: list[tuple[str, ...]]) -> list[list[object]]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from canovix_assets.entities.feeds import STEP
-from canovix_assets.entities.names import name_words
+from canovix_assets.entities.names import folded, without_form
 from canovix_assets.errors import Refused
 from canovix_assets.semantics import identifiers
 from canovix_assets.semantics.personal import mask_typed
@@ -61,7 +61,7 @@ def search(home: Home, q: str = "", limit: int = 50, offset: int = 0) -> Found:
 
 
 def _find_hits(connection: DuckDBPyConnection, text: str) -> None:
-    [(words,)] = connection.execute(f"SELECT {name_words('?')}", [text]).fetchall()
+    [(words,)] = connection.execute(f"SELECT {without_form(folded('?'))}", [text]).fetchall()
     # The words are only letters and digits by now.
     has_words = " AND ".join(f"contains(name_key, '{word}')" for word in words.split()[:20]) or "false"
     connection.execute(

@@ -16,6 +16,7 @@ from canovix_assets.store.home import Home
 Rule = Callable[[pa.Array], pa.Array]
 
 _EMAIL = r"[a-z0-9][a-z0-9._%+-]*@(?:[a-z0-9-]+\.)+[a-z]{2,}"
+_TWO_PHONES = r"(?:((?:\d[ .-]?){6}) *(?:/| - )|(\d{9}) ) *([0+])"
 _RULES: dict[str, Rule] = {"cui": identifiers.cui, "domain": identifiers.domain, "phone": identifiers.phone}
 _FORMS = {
     "cui": "as_cui({0})",
@@ -49,5 +50,5 @@ def contacts_sql(kind: str, text: str) -> str:
     """A list, for a cell often holds several. A slash parts numbers only where another begins: `0264/591234` is one."""
     if kind == "email":
         return f"regexp_extract_all(lower({text}), '{_EMAIL}')"
-    parted = rf"regexp_replace({text}, '((?:\d[ .-]?){{6}}) *(?:/| - ) *([0+])', '\1;\2', 'g')"
+    parted = rf"regexp_replace({text}, '{_TWO_PHONES}', '\1\2;\3', 'g')"
     return f"[as_phone(trim(part)) FOR part IN regexp_split_to_array({parted}, '[,;|]| (?:sau|si|și|şi) ')]"

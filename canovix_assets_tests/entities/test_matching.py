@@ -1,7 +1,7 @@
 import duckdb
 import pytest
 
-from canovix_assets.entities.names import name_key
+from canovix_assets.entities.names import keyed
 from canovix_assets.entities.updating import update
 
 #: Each case is the rows of a first source, those of a second, and the rows that end as one entity.
@@ -21,6 +21,11 @@ CASES = {
     "not a domain of two counties": (["m1;Cuca;;AG;cuca.ro"], ["m2;Cuca;;GL;cuca.ro"], {"m1", "m2"}),
     "a shared domain is no conflict": (["n1;Nuca;;CJ;mail.ro"], ["n2;Nuca;;CJ;nuca.ro"], {"n1 n2"}),
     "a name gains its CUI": (["o1;Omega;;CJ"], ["o2;Omega;#0;CJ", "o3;;#0"], {"o1 o2 o3"}),
+    "a commune is not a firm": (
+        ["q1;Comuna Albac;;AB", "q2;Albac SRL;;AB"],
+        ["q3;PRIMARIA ALBAC;;AB"],
+        {"q1 q3", "q2"},
+    ),
     "within one file, in any order": (["p1;Pi Grup;;CJ", "p2;Pi Grup;;CJ;pi.ro"], [], {"p1 p2"}),
 }
 
@@ -68,8 +73,9 @@ def test_every_row_is_linked_or_skipped_with_a_reason(register, cli):
         ("Casa Mea", "casamea"),
         ("Scara SA", "scara"),
         ("Carol II SRL", "carolii"),
+        ("Primăria Orașului Anina", "anina"),
         ("--", None),
     ],
 )
 def test_a_name_key_ignores_spelling_and_the_legal_form(name, key):
-    assert duckdb.execute(f"SELECT {name_key('?')}", [name]).fetchall() == [(key,)]
+    assert duckdb.execute(f"SELECT name_key FROM ({keyed('(SELECT ? AS name)')})", [name]).fetchall() == [(key,)]

@@ -17,7 +17,7 @@ def observed(entity, *names):
 
 def test_a_later_source_fills_gaps_and_replaces_nothing(register, cli):
     register.load("zeta", "a; Alfa  SRL;RO#1;;;0264/591234 / 0722 123 456;A@alfa.ro, b@alfa.ro")
-    register.load("beta", "x;Altul;#2", "b;Alfa Nova;#1;Jud. Cluj;www.alfa.ro;+40722123456;nimic")
+    register.load("beta", "x;Altul;#2", "b;Alfa Nova;#1;Jud. Cluj;www.alfa.ro;0722123456 0264591234;nimic")
     cui = register.cui(1)
     entity = cli("entities", "show", cui, "--json").json
     assert (entity["name"], entity["county"], entity["domain"]) == ("Alfa SRL", "CJ", "alfa.ro")

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from python_calamine import CalamineWorkbook
 
+from canovix_assets.entities.updating import update as update_register
+
 ROOT = Path(__file__).parents[2]
 FILES = ROOT.parent / "shared/corpus/files"
 
@@ -92,3 +94,27 @@ def test_schools_per_thousand_people(project):
     assert {plate: units for plate, units, *_ in served} == schools
     assert sum(people for _, _, people, _ in served) == census["ROMANIA"]
     assert ("CJ", schools["CJ"], census["CLUJ"], round(1000 * schools["CJ"] / census["CLUJ"], 2)) in served
+
+
+def test_everything_about_one_town_hall(project):
+    for config in recipe("Everything", "yaml").split("---\n"):
+        dataset_id, file = re.match(r"id: (\w+)\nsource: {path: data/(.+)}", config).groups()
+        project.write(f"{dataset_id}.yaml", config)
+        project.write(f"data/{file}", (FILES / file).read_bytes())
+        project.ingest(dataset_id)
+    update_register(project.home)
+    listed = (FILES / "mf_entitati_publice_2025.csv").read_text("utf-8-sig")
+    bodies = {row["CIF"]: row for row in csv.DictReader(io.StringIO(listed), delimiter=";")}
+    [hall] = [row for row in text_rows(FILES / "primarii_date_contact.csv") if row[3] == bodies["4613636"]["ENTITATE"]]
+    [(name, _, siruta, domain, contacts, dependants)] = project.query(recipe("Everything"))
+    assert (name, str(siruta), contacts) == (hall[3], hall[2], f"+40{hall[7]}, {hall[5]}") and domain in hall[4]
+    assert dependants == sum(body["PARENT1"] == "4613636" for body in bodies.values())
+
+    def place(text):
+        return re.sub(r"^(COMUNA|ORAS(UL)?|MUNICIPIUL) |\W", "", text.upper())
+
+    rows = "meta.entities JOIN meta.entity_rows USING (entity_id) JOIN silver.town_halls hall USING (_run_id, _row)"
+    links = project.query(f"SELECT hall.name, hall.county, cui FROM {rows} WHERE cui IS NOT NULL")
+    assert len(links) == len({cui for *_, cui in links}) == 2958
+    assert all(place(county) == place(bodies[cui]["JUDET"]) for _, county, cui in links)
+    assert sum(place(name) == place(bodies[cui]["UAT"]) for name, _, cui in links) >= 0.99 * len(links)
