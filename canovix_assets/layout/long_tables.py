@@ -27,7 +27,7 @@ def closing_notes(columns: list[pa.Array]) -> int:
         return 0
     cells = Cells(columns)
     rows = np.flatnonzero(cells.said)
-    kept = len(rows) - (closing_count(Contrast(cells), rows, cells.width) if len(rows) else 0)
+    kept = len(rows) - closing_count(Contrast(cells), rows, cells.width)
     return cells.height - (int(rows[kept - 1]) + 1 if kept else 0)
 
 

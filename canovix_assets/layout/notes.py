@@ -28,6 +28,9 @@ class Body:
 def sort_rows(contrast: Contrast, header: Header, first_row: int) -> Body:
     cells = contrast.cells
     width = int((cells.is_filled[list(header.rows)].any(axis=0) | contrast.is_used).sum())
+    if not contrast.holds_values.any():
+        # In a list of words whose rows fill two columns, a row that fills one is no odder than in a table of two.
+        width = min(width, max(contrast.usual_fill, 2))
     rows = np.flatnonzero(cells.said[first_row:]) + first_row
     is_repeat = _repeats(cells, rows, [row for row in header.all_rows if cells.fill[row] >= min(2, width)])
     repeated, rows = rows[is_repeat], rows[~is_repeat]
@@ -45,6 +48,8 @@ def sort_rows(contrast: Contrast, header: Header, first_row: int) -> Body:
 
 def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
     """How many of the last rows are notes: from one that opens like a note to the end, with no record among them."""
+    if len(rows) < 2:
+        return 0
     tail = rows[-MOST_CLOSING_ROWS:]
     is_marked = contrast.cells.match(words.NOTE, tail, contrast.cells.is_filled[tail].argmax(axis=1))
     is_marked &= contrast.cells.is_text[tail].any(axis=1)
@@ -66,6 +71,9 @@ def _opens_notes(contrast: Contrast, tail: Indexes, is_marked: Mask, width: int)
     is_apart, is_short = _follows_gap(cells, tail), cells.fill[tail] < contrast.usual_fill
     is_lone = (cells.said[tail] == 1) & cells.is_text[tail, lead]
     is_thin = _is_thin(contrast, tail) & cells.is_text[tail].any(axis=1)
+    # Where the rows further up are often thin, to be thin says nothing.
+    is_sparse = is_thin[: np.flatnonzero(cells.fill[tail] > 1).max(initial=len(tail) // 2) + 1].mean() > 0.5
+    is_thin, is_lone = is_thin & ~is_sparse, is_lone & ~is_sparse
     is_misplaced = (contrast.headings[tail] > 0) & (contrast.values[tail] == 0)
     is_signed = cells.match(words.SIGNATURE, tail, lead)
     is_remark = is_lone & (is_misplaced | (is_short & _is_sentence(cells, tail))) & (width > 2)

@@ -56,7 +56,7 @@ class Round:
         outdents = np.diff(hints.depth[rows], prepend=0) < 0
         self.is_boundary = np.append(breaks | outdents | self.is_labelled, True)
         self.tolerance = np.where(self.is_labelled, LABELLED_TOLERANCE, TOLERANCE)
-        self.has_totals = bool(is_total.any())
+        self.proven_count = int(is_total.sum())
 
     def proven(self, keys: Indexes) -> list[Match]:
         """The matches that hold alone, or as a chain in which each starts where the last one stops."""
@@ -64,14 +64,30 @@ class Round:
         chains = [(sum(match.bits - LINK_BITS for match in chain), chain) for chain in _chains(matches)]
         needed = PROOF_BITS + np.log2(self.size)
         covered = sum(chain[-1].stop - chain[0].total for bits, chain in chains if bits >= needed)
-        if covered < self.size / 3 and not (self.has_totals and self.size < 200):
+        if covered < self.size / 3 and not (self.proven_count and self.size < 200):
             needed += ISOLATED_BITS
         # Among many rows with such a label, a few would fit by chance.
         as_labelled = [self.sums.weights[match.total : match.stop].sum() for match in matches if match.is_as_labelled]
         labels_hold = (
             len(as_labelled) * 3 >= self.is_labelled.sum() and sum(as_labelled) * 50 >= self.sums.weights.sum()
         )
-        return [m for bits, chain in chains for m in chain if bits >= needed or (m.is_as_labelled and labels_hold)]
+        proven = [match for bits, chain in chains if bits >= needed for match in self._trimmed(chain)]
+        proven += [match for bits, chain in chains if bits >= -LINK_BITS and self._fills_gap(chain) for match in chain]
+        return sorted({*proven, *(match for match in matches if match.is_as_labelled and labels_hold)})
+
+    def _trimmed(self, chain: list[Match]) -> list[Match]:
+        """Small equal neighbours at a chain's loose end are as likely to be two records as a total and its only part."""
+        is_rare = self.sums.rarity(np.array([match.total for match in chain])) >= 2 * PROOF_BITS
+        firm = np.flatnonzero(is_rare | [match.bits > 0 or match.stop > match.total + 2 for match in chain])
+        is_start_fixed = chain[0].total <= 1 or self.is_boundary[chain[0].total]
+        return chain[0 if is_start_fixed else firm[0] : None if self.is_boundary[chain[-1].stop] else firm[-1] + 1]
+
+    def _fills_gap(self, chain: list[Match]) -> bool:
+        """Among many proven subtotals, the rows between two of them had one way to add up, and do."""
+        start, stop = chain[0].total, chain[-1].stop
+        if self.proven_count < 3 or self.is_total[start:stop].any():
+            return False
+        return bool((start <= 1 or self.is_total[start - 1]) and (stop == self.size or self.is_total[stop]))
 
     def _proposals(self, keys: Indexes) -> Runs:
         """The runs that fit in a key column: of any length, as far as the next boundary, or to the end."""
@@ -96,7 +112,9 @@ class Round:
         passes_label = labels_so_far[runs.stop - 1] > labels_so_far[runs.total]
         is_as_labelled = is_labelled & is_bounded & ~passes_label & (bits >= -PROOF_BITS)
         # A run that may stop anywhere has many chances to fit. The run of every row has one, and no rival.
-        bits += np.where(is_bounded, BOUNDARY_BITS, -np.log2(runs.length) / 2)
+        bits += np.where(
+            is_bounded | np.append(self.is_total, True)[runs.stop], BOUNDARY_BITS, -np.log2(runs.length) / 2
+        )
         bits += (runs.length == self.size - 1) * (2 * np.log2(self.sums.weights.sum()) - BOUNDARY_BITS)
         # Equal neighbours prove nothing, unless one is a total already.
         is_single = (runs.length == 1) & (self.sums.weights[runs.stop - 1] == 1)

@@ -4,10 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from canovix_assets.errors import Refused
 from canovix_assets.layout.header import Header
 from canovix_assets.layout.hierarchy import Tree
-from canovix_assets.layout.refusals import quoted, several_blocks
+from canovix_assets.layout.refusals import quoted, several_blocks, spelled
 from canovix_assets.layout.sums import Indexes
+from canovix_assets.layout.totals import Totals
 from canovix_assets.layout.window import Window
 
 #: A run this much shorter than the other (regions above the counties) is a summary, and is set aside with the totals.
@@ -35,6 +37,19 @@ def refuse_recounts(window: Window, header: Header, records: Indexes, tree: Tree
         f"and rows {first + 1} to {last + 1} add up to it again)"
     )
     raise several_blocks(window, seen, formats)
+
+
+def refuse_overcount(window: Window, header: Header, records: Indexes, totals: Totals) -> None:
+    if totals.overcount is None:
+        return
+    row, times = int(records[totals.overcount[0]]), totals.overcount[1]
+    keys = window.keys(header_row=header.key, last_row=window.height)
+    raise Refused(
+        f"{window.subject} counts the same things {times} times: its rows add up to that many times row {row + 1}, "
+        f"{quoted(window.cells.label(row))}, but which of them are subtotals cannot be proved. "
+        f"To load every row, and leave those out yourself, use `format: {spelled(keys)}`.",
+        formats=[keys],
+    )
 
 
 def _are_rivals(runs: list[tuple[int, int]], labels: Indexes) -> bool:

@@ -13,9 +13,12 @@ Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-#: How far from the sum a total may be, as a share of itself: source errors and suppressed cells are this small.
+#: How far from the sum a total may be, as a share of itself: errors in the source are this small.
 TOLERANCE = 0.01
 LABELLED_TOLERANCE = 0.03
+#: Statisticians suppress counts up to this, which may leave a total further off.
+LARGEST_SUPPRESSED, SUPPRESSED_TOLERANCE = 2, 0.1
+MOST_MULTIPLES = 40
 MOST_DECIMALS = 4
 #: What a column costs when it is a rate, or cannot be checked, and when it should have added up but does not.
 ASIDE_BITS, DISSENT_BITS = 0.25, 4.0
@@ -80,6 +83,7 @@ class Sums:
     def is_close(self, runs: Runs, column: int, tolerance: Floats) -> Mask:
         stated = self.values[runs.total, column]
         gap = np.abs(stated - self.running[runs.stop, column] + self.running[runs.total + 1, column])
+        tolerance = np.maximum(tolerance, SUPPRESSED_TOLERANCE * self.is_missing[:, column].any())
         return np.asarray((stated != 0) & (gap <= np.abs(stated) * tolerance * (runs.length > 1)))
 
     def weigh(self, runs: Runs, tolerance: Floats) -> Floats:
@@ -89,20 +93,23 @@ class Sums:
         size, miss = np.abs(stated), np.abs(gap)
         count = _over(runs, np.add, self.weights[:, None])
         largest = _over(runs, np.maximum, np.abs(self.values) / self.weights[:, None])
-        agrees = (size > 0) & (miss <= size * tolerance[:, None])
+        hidden = _over(runs, np.add, self.is_missing.astype(np.int32)) * (gap > 0)
+        is_hidden_part = miss <= np.minimum(hidden * LARGEST_SUPPRESSED, size * SUPPRESSED_TOLERANCE)
+        agrees = (size > 0) & ((miss <= size * tolerance[:, None]) | is_hidden_part)
         is_aside = ~agrees & (miss > 0) & ~self.is_missing[runs.total]
-        is_rounded = miss <= np.sqrt(count)
-        is_suppressed = (gap > 0) & _over(runs, np.logical_or, self.is_missing)
+        is_rounded = (miss <= np.sqrt(count)) | is_hidden_part
         # A rate or an average is never well above all of its parts, so only such a value contradicts.
-        dissents = is_aside & (size > largest * 1.5) & ~is_rounded & ~is_suppressed
+        dissents = is_aside & (size > largest * 1.5) & ~is_rounded & (hidden == 0)
         is_copy = ~((agrees & (miss > 0)) | is_aside).any(axis=1)
         holds = (agrees.sum(axis=1) > dissents.sum(axis=1)) & ((count[:, 0] > 1) | is_copy)
 
         # Round numbers, and multiples of one price, meet by chance as easily as their quotients do.
         step = np.gcd(_over(runs, np.gcd, self.values.astype(np.int64)), size.astype(np.int64))
-        target = np.where(miss > 0, miss * 2**INEXACT_BITS, step.clip(1)) * np.sqrt(count)
+        target = np.where(miss > 0, miss * np.where(is_hidden_part, 1, 2**INEXACT_BITS), step.clip(1)) * np.sqrt(count)
         # The other parts had to make up what the largest leaves: a row that is nearly its neighbour proves nothing.
         bits = np.log2(np.maximum(np.abs(size - largest) / target, 1)) * agrees
+        is_large = bits > 5
+        bits[is_large] = np.minimum(bits[is_large], _bits_as_multiples(largest[is_large], size[is_large]))
         exact = _independent(bits * is_rounded, np.where(agrees & is_rounded, largest / size.clip(1), -1))
         # Columns move together, so being near in one is being near in the next.
         near = np.minimum((bits * ~is_rounded).sum(axis=1), (bits * ~is_rounded).max(axis=1) * 1.5)
@@ -127,6 +134,16 @@ def _running(values: Floats) -> Floats:
     running = np.zeros((len(values) + 1, values.shape[1]))
     np.cumsum(values, axis=0, out=running[1:])
     return running
+
+
+def _bits_as_multiples(part: Floats, whole: Floats) -> Floats:
+    """A part that is 4/7 of its whole to the last digit is 4 times some rounded price, and the sum is only 4 + 3."""
+    counts = np.arange(2, MOST_MULTIPLES + 1)
+    multiples = (part / whole)[:, None] * counts
+    fits = np.abs(multiples - np.rint(multiples)) * whole[:, None] <= counts
+    # A small whole is some such fraction of anything. This keeps the chance of that near one in a hundred.
+    fits &= counts**2 * 60 <= whole[:, None]
+    return np.where(fits.any(axis=1), np.log2(counts[fits.argmax(axis=1)]), np.inf)
 
 
 def _independent(bits: Floats, shares: Floats) -> Floats:

@@ -11,7 +11,7 @@ from canovix_assets.layout.forms import refuse_form
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.merged_labels import with_labels_copied
 from canovix_assets.layout.notes import Body, sort_rows
-from canovix_assets.layout.recounts import refuse_recounts
+from canovix_assets.layout.recounts import refuse_overcount, refuse_recounts
 from canovix_assets.layout.refusals import NotATable
 from canovix_assets.layout.sections import section_paths
 from canovix_assets.layout.side_by_side import refuse_side_by_side
@@ -64,6 +64,7 @@ def _with_rows_sorted(located: Located, top: Top, window: Window, contrast: Cont
     totals = find_totals(contrast, body.records, label_columns(contrast, top.headers))
     if top.format.last_row is None:
         refuse_recounts(window, top.header, body.records, totals.tree)
+        refuse_overcount(window, top.header, body.records, totals)
     groups = (
         (body.records[totals.is_total], "total_row"),
         (body.repeated_headers, "repeated_header"),

@@ -12,6 +12,8 @@ from canovix_assets.layout.proofs import Hints
 from canovix_assets.layout.sums import Floats, Indexes, Mask
 from canovix_assets.layout.total_labels import TotalLabels
 
+OVERCOUNT_TOLERANCE, MOST_LEVELS = 0.03, 5
+
 
 @dataclass(frozen=True)
 class Totals:
@@ -20,6 +22,8 @@ class Totals:
     is_total: Mask
     grand: int | None = None
     tree: Tree = field(default_factory=Tree)
+    #: A first or last row that calls itself the total, and the whole number of times that the served rows hold it.
+    overcount: tuple[int, int] | None = None
 
 
 def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
@@ -47,10 +51,12 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     is_free = ~found.tree.covered(count)
     is_stated = is_free & labels.is_anonymous & (is_edge | ~np.isnan(amounts).all(axis=1))
     is_total = found.is_total | is_crossed | is_stated | _miscounted(found.tree, amounts, labels.is_called, is_free)
+    grand = count - 1 if is_total.sum() == 1 and is_stated[-1] else found.grand
     if is_crossed.any():
         only = np.flatnonzero(labels.is_only_called & is_total)
-        return Totals(is_total, int(only[0]) if len(only) == 1 else None, found.tree)
-    return Totals(is_total, count - 1 if is_total.sum() == 1 and is_stated[-1] else found.grand, found.tree)
+        grand = int(only[0]) if len(only) == 1 else None
+    claims = [row for row in (0, count - 1) if (row == grand or labels.is_whole[row]) and row not in found.tree.spans]
+    return Totals(is_total, grand, found.tree, _overcount(amounts, is_total, claims))
 
 
 def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
@@ -66,6 +72,19 @@ def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
     is_alone = (is_only_called & ~is_total).sum() == 0
     stated = [row for row in edges if is_alone and (row not in tree.spans or len(tree.spans) == 1)]
     return Totals(is_total, next(iter(whole + stated), None), tree)
+
+
+def _overcount(amounts: Floats, is_total: Mask, claims: list[int]) -> tuple[int, int] | None:
+    """Rows that add up to just twice or three times their total have subtotals among them that could not be proved."""
+    for row in claims:
+        stated = amounts[row, amounts[row] > 100]
+        parts = amounts[~is_total & (np.arange(len(amounts)) != row)][:, amounts[row] > 100]
+        times = np.nansum(parts, axis=0) / stated
+        count = round(float(np.median(times))) if len(stated) else 0
+        is_near = (np.abs(times - count) < OVERCOUNT_TOLERANCE) & ~(parts > stated).any(axis=0)
+        if 2 <= count <= min(MOST_LEVELS, len(parts) / 3) and is_near.mean() > 0.5:
+            return row, count
+    return None
 
 
 def _miscounted(tree: Tree, amounts: Floats, is_called: Mask, is_free: Mask) -> Mask:

@@ -97,6 +97,7 @@ BODIES = {
         d 2|Gama|Huedin|SA
         d 3|Delta|Turda|SRL
         """,
+    "a sparse list of words": "H Cult|Eparhie|Note\n d ortodox\n d ortodox|Alba\n d reformat\n d catolic|Iași",
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
 }
 

@@ -3,7 +3,7 @@ import pytest
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.layout.table import locate
-from canovix_assets_tests.layout.drawing import drawn, letters, lines, located
+from canovix_assets_tests.layout.drawing import drawn, letters, lines, located, sheet_of
 
 #: The digit before a row is the block whose keys must serve it.
 BLOCKS = {
@@ -202,3 +202,20 @@ def test_a_form_is_refused_unless_its_header_is_stated(name):
 )
 def test_a_sparse_list_is_no_form(drawing):
     located(drawing)
+
+
+def test_subtotals_that_cannot_be_found_are_not_served_with_their_rows():
+    counts = {
+        "Alba": 325,
+        "Arad": 410,
+        "Bihor": 551,
+        "Centru": 866,
+        "Cluj": 679,
+        "Nord": 1230,
+        "Sibiu": 541,
+        "Timiș": 650,
+    }
+    rows = [["Zona", "Ferme"], *counts.items(), ["Vest", 1060], ["Total", 3156]]
+    with pytest.raises(Refused, match="counts the same things 2 times") as refusal:
+        locate(sheet_of(rows), Format())
+    assert locate(sheet_of(rows), Format(**refusal.value.formats[0])).grand_total == 11

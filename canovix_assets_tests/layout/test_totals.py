@@ -203,6 +203,7 @@ TABLES = {
         """,
         None,
     ),
+    "multiples of a rounded price": ("H Ferma|Subvenție\n d Alfa|2461,99\n d Beta|1055,14\n d Gama|1406,85", None),
     "equal neighbours": ("H Post|Brut|Net\n d Referent|5733|3354\n d Inspector|5733|3354\n d Șofer|4107|2403", None),
     "firms called Total": (
         """
@@ -315,4 +316,13 @@ def test_every_unlabelled_subtotal_of_a_long_list_is_found(width, is_above):
         group.insert(0 if is_above else len(group), [f"zona {county}", *amounts.sum(axis=0)])
         totals.append(len(rows) + (1 if is_above else len(group)))
         rows += group
+    assert list(locate(sheet_of(rows), Format()).set_aside) == totals
+
+
+def test_a_weak_subtotal_between_proven_ones_is_found():
+    random, rows, totals = np.random.default_rng(1), [["loc", "valoare"]], []
+    for county in range(30):
+        amounts = random.integers(1000, 90_000, 12) if county != 14 else [1200, 300, 500]
+        totals.append(len(rows) + 1)
+        rows += [[f"zona {county}", sum(amounts) + (county == 14) * 9], *([f"comuna {n}", n] for n in amounts)]
     assert list(locate(sheet_of(rows), Format()).set_aside) == totals
