@@ -84,11 +84,15 @@ def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None
 
 def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
     if form is Format.CSV:
-        relation = connection.sql(sql)
-        return None if relation is None else _stream_csv(relation.to_arrow_reader(100_000))
+        if (relation := connection.sql(sql)) is not None:
+            _stream_csv(relation.to_arrow_reader(100_000))
+        return
     result = connection.execute(sql)
     names = [column[0] for column in result.description or ()]
-    return print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
+    rows = chain.from_iterable(iter(lambda: result.fetchmany(10_000), []))
+    print_rows(names, islice(rows, TABLE_ROWS) if form is Format.TABLE else rows, form)
+    if next(rows, None) is not None:
+        note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")
 
 
 def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: Format) -> None:
@@ -131,17 +135,15 @@ def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     from rich.table import Table
     from rich.text import Text
 
-    shown = list(islice(rows, TABLE_ROWS + 1))
+    shown = list(rows)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for at, name in enumerate(names):
         is_number = any(type(row[at]) in (int, float, Decimal) for row in shown)
         table.add_column(Text(harmless(name)), justify="right" if is_number else "left", overflow="fold", max_width=80)
-    for row in shown[:TABLE_ROWS]:
+    for row in shown:
         table.add_row(*(Text(harmless(as_text(value))) for value in row))
     # Squeezing many columns into the terminal would cut numbers in two.
     console = Console(width=None if sys.stdout.isatty() and len(names) <= 4 else 100_000)
     with console.capture() as drawn:
         console.print(table)
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
-    if len(shown) > TABLE_ROWS:
-        note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")

@@ -75,6 +75,7 @@ def _sections(report: Mapping[str, Any]) -> list[list[dict[str, Any]]]:
     return [
         [{name.replace("_", " "): report[name] for name in _COUNTS}],
         _columns(report),
+        [_misses(name, found) for name, found in report["columns"].items() if found.get("misses")],
         [{"reason": code, "rows": rows} for code, rows in report["reasons"].items()],
         [
             {"control total": t["column"], "stated": t["stated"], "computed": t["computed"]}
@@ -83,6 +84,11 @@ def _sections(report: Mapping[str, Any]) -> list[list[dict[str, Any]]]:
         files,
         [{"left out": what["name"], "because": what["reason"]} for file in report["files"] for what in file["skipped"]],
     ]
+
+
+def _misses(name: str, found: Mapping[str, Any]) -> dict[str, Any]:
+    commonest = ", ".join(f"{miss['value']!r} ({miss['rows']:,})" for miss in found["misses"])
+    return {"column": name, "unresolved": found.get("unresolved") or found["cast_failed"], "commonest": commonest}
 
 
 def _read_as(file: Mapping[str, Any]) -> str:
