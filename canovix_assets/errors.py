@@ -66,5 +66,5 @@ def describe_system_fault(fault: OSError | MemoryError) -> str:
     """A message for a fault of the machine, such as a full disk."""
     if isinstance(fault, MemoryError):
         return "The machine ran out of memory. Close other work and run the command again."
-    place = f"{fault.filename}: " if fault.filename else ""
+    place = f"{fault.filename2 or fault.filename}: " if fault.filename else ""
     return f"{place}{fault.strerror or fault}. {_WAYS_OUT.get(fault.errno or 0, '')}".strip()

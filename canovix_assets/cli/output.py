@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from duckdb import DuckDBPyConnection
 
-#: A table is for reading. Longer results are for `--format csv` or `json`, which are never cut.
+#: A table is for reading. Longer streams of rows are for `--format csv` or `json`, which are never cut.
 TABLE_ROWS = 1000
 #: What a terminal would obey instead of showing: control characters, and marks that reverse the text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -79,7 +79,7 @@ def print_json(value: object) -> None:
 
 def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None:
     names = list(dict.fromkeys(name for record in records for name in record))
-    print_rows(names, ([record.get(name) for name in names] for record in records), form)
+    print_rows(names, [[record.get(name) for name in names] for record in records], form)
 
 
 def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
@@ -89,10 +89,7 @@ def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> Non
         return
     result = connection.execute(sql)
     names = [column[0] for column in result.description or ()]
-    rows = chain.from_iterable(iter(lambda: result.fetchmany(10_000), []))
-    print_rows(names, islice(rows, TABLE_ROWS) if form is Format.TABLE else rows, form)
-    if next(rows, None) is not None:
-        note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")
+    print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
 
 
 def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: Format) -> None:
@@ -135,7 +132,7 @@ def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     from rich.table import Table
     from rich.text import Text
 
-    shown = list(rows)
+    shown = rows if isinstance(rows, Sequence) else list(islice(rows, TABLE_ROWS))
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for at, name in enumerate(names):
         is_number = any(type(row[at]) in (int, float, Decimal) for row in shown)
@@ -147,3 +144,5 @@ def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     with console.capture() as drawn:
         console.print(table)
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+    if shown is not rows and next(iter(rows), None) is not None:
+        note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")

@@ -102,6 +102,8 @@ def _load(rules: Rules, plan: Plan, folder: Path, on_progress: Callable[[int], N
         return load_table(files, rules.dataset, folder, surroundings)
     except (duckdb.IOException, duckdb.OutOfMemoryException) as fault:
         raise OSError(str(fault)) from None
+    except Refused as refusal:
+        raise Refused(mask_text(str(refusal), home.secret)) from None
     except (CanovixError, OSError, MemoryError):
         raise
     except Exception as bug:

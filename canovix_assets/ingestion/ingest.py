@@ -30,8 +30,13 @@ def _ingest(steps: Steps) -> list[Outcome]:
     if len(offered) == 1 and (steps.options.file or steps.options.partial):
         steps = replace(steps, options=replace(steps.options, release=offered[0].key))
     if offered and not steps.is_outdated():
-        return [one for release in offered for one in steps.guarded(release.key, steps.load, release.key, release)]
-    faults = [one for release in offered for one in steps.guarded(release.key, steps.archive, release)]
+        return [one for release in offered for one in steps.load(release.key, release)]
+    faults = []
+    for release in offered:
+        try:
+            steps.archive(release)
+        except FAULTS as fault:
+            faults.append(steps.faulted(release.key, fault))
     return faults if faults and steps.options.release else faults + steps.load_archived()
 
 

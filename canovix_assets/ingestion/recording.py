@@ -48,6 +48,12 @@ def record_source(home: Home, dataset_id: str, release: str | None, fault: str |
         record_fetch(connection, dataset_id, release, fault, origin)
 
 
+def record_stall(home: Home, outcome: Outcome, origin: str) -> None:
+    """Alert of a load that ended with no run to record, as on a full disk."""
+    with suppress(Unavailable), home.write() as connection:
+        record_load(connection, outcome.dataset_id, outcome.release or "", "", None, outcome.reason, origin)
+
+
 def _await_files(editions: Sequence[Edition]) -> None:
     for edition in editions:
         if edition.syncing:

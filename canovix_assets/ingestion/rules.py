@@ -52,7 +52,7 @@ class Rules:
         from canovix_assets.store.connection import bare
 
         with bare(self.home) as connection:
-            return connection.execute(silver_sql(self.home, self.upstream[dataset_id])).to_arrow_table()
+            return connection.sql(silver_sql(self.home, self.upstream[dataset_id])).to_arrow_table()
 
     def archive_inputs(self) -> dict[str, Any]:
         """Keep the user's label and alias files too, so that a rebuild needs nothing outside the home."""

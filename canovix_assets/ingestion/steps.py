@@ -1,9 +1,9 @@
 """The steps of one dataset's ingest, each under the locks that it needs."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import ParamSpec
+from functools import partial
 
 from canovix_assets.errors import ConfigError, Refused, Unavailable
 from canovix_assets.ingestion.attempts import attempt
@@ -11,7 +11,7 @@ from canovix_assets.ingestion.editions import Edition, Fetcher, archived_edition
 from canovix_assets.ingestion.offers import belongs, offered_releases
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.plans import is_outdated, plan, unchanged_run
-from canovix_assets.ingestion.recording import record_editions, record_runs, record_source
+from canovix_assets.ingestion.recording import record_editions, record_runs, record_source, record_stall
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.ingestion.switching import switch
 from canovix_assets.settings import Settings
@@ -19,7 +19,6 @@ from canovix_assets.sources.offer import Release
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import StoredDataset
 
-P = ParamSpec("P")
 FAULTS = (Refused, Unavailable, OSError, MemoryError)
 
 
@@ -60,37 +59,42 @@ class Steps:
             record_editions(self.rules.home, self.rules.dataset, [self._fetch(offered)])
 
     def load(self, key: str, offered: Release | None = None) -> list[Outcome]:
-        """Load what is offered, or else what is archived, unless it is already served."""
-        rules, options = self.rules, self.options
+        """Load what is offered, or else what is archived."""
+        home = self.rules.home
         with self._holding(key):
-            stored = self.stored()
-            release = stored.find_release(key) if stored else None
-            if offered:
-                edition = self._fetch(offered)
-            else:
-                edition = archived_edition(rules.home, release or catalog.dataset(rules.home, self.id).release(key))
-            if run := unchanged_run(rules, edition, release, options):
-                record_runs(rules, [edition], [])
-                return [Outcome(self.id, key, "unchanged", run)]
-            return record_runs(rules, [edition], [attempt(rules, plan(rules, edition, stored, options), options)])
+            try:
+                if offered:
+                    edition = self._fetch(offered)
+                else:
+                    edition = archived_edition(home, catalog.dataset(home, self.id).release(key))
+            except FAULTS as fault:
+                return [self.faulted(key, fault)]
+            return self._guarded(key, lambda: self._load_edition(edition))
+
+    def _load_edition(self, edition: Edition) -> list[Outcome]:
+        rules, options, stored = self.rules, self.options, self.stored()
+        if run := unchanged_run(rules, edition, stored.find_release(edition.release) if stored else None, options):
+            record_runs(rules, [edition], [])
+            return [Outcome(self.id, edition.release, "unchanged", run)]
+        return record_runs(rules, [edition], [attempt(rules, plan(rules, edition, stored, options), options)])
 
     def load_archived(self) -> list[Outcome]:
         keys = self.archived_keys()
-        if self.is_outdated():
+        if keys and self.is_outdated():
             with self.rules.home.dataset_lock(self.id):
                 if (stored := self.stored()) and is_outdated(self.rules, stored):
-                    return self.guarded(self.options.release, switch, self.rules, stored, self.options)
-        return [outcome for key in keys for outcome in self.guarded(key, self.load, key)]
+                    return self._guarded(keys[-1], partial(switch, self.rules, stored, self.options))
+        return [outcome for key in keys for outcome in self.load(key)]
 
-    def guarded(
-        self, key: str | None, step: Callable[P, Sequence[Outcome] | None], *args: P.args, **kwargs: P.kwargs
-    ) -> list[Outcome]:
+    def _guarded(self, key: str, load: Callable[[], list[Outcome]]) -> list[Outcome]:
         try:
-            return list(step(*args, **kwargs) or ())
+            return load()
         except FAULTS as fault:
-            return [self.faulted(key, fault)]
+            record_stall(self.rules.home, outcome := Outcome.of_fault(self.id, key, fault), self.options.origin)
+            return [outcome]
 
     def faulted(self, key: str | None, fault: Exception) -> Outcome:
+        """The outcome of a release that could not be fetched, or with no key, of a source that could not be listed."""
         outcome = Outcome.of_fault(self.id, key, fault)
         # A mistyped `--file` is seen by whoever typed it, and says nothing of the source.
         if self.options.file is None:

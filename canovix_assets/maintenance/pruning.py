@@ -9,11 +9,12 @@ from pathlib import Path
 
 from canovix_assets.maintenance.holdings import Holding, derived_holdings, run_holdings
 from canovix_assets.store import schema, state, warehouse
-from canovix_assets.store.catalog import among
+from canovix_assets.store.catalog import among, read_runs
 from canovix_assets.store.home import Home
 
 #: A reader may still be on a run that was superseded a moment ago.
 GRACE = timedelta(days=1)
+_WORKING_ROOM = 100 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,11 @@ def prune(home: Home, older_than: timedelta = GRACE) -> Freed:
     cutoff = schema.now() - older_than
     # A full disk is when this is needed, so what needs no write to the ledger goes first.
     sizes = _delete_leftovers(home)
-    warehouse.refresh(home)
+    if shutil.disk_usage(home.path).free < _WORKING_ROOM:
+        sizes += _make_room(home, cutoff)
+    else:
+        # The file may still show runs that are about to go.
+        warehouse.refresh(home)
     with home.files_lock():
         released = let_go(home, cutoff)
         sizes += sweep_derived(home, cutoff, released)
@@ -38,6 +43,13 @@ def prune(home: Home, older_than: timedelta = GRACE) -> Freed:
             sizes += _sweep(home, folder, held, cutoff, released)
     warehouse.refresh(home)
     return Freed(len(sizes), sum(sizes))
+
+
+def _make_room(home: Home, cutoff: datetime) -> list[int]:
+    with home.files_lock():
+        with home.read() as ledger:
+            old = read_runs(ledger, schema.runs.c.superseded_at < cutoff, schema.runs.c.pruned.is_(False))
+        return [size for run in old for path in home.paths(run.silver + run.quarantine) for size in _delete(path)]
 
 
 def let_go(home: Home, cutoff: datetime, ids: Collection[str] | None = None) -> set[str]:

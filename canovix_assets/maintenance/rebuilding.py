@@ -31,8 +31,9 @@ def rebuild_all(home: Home, ids: Sequence[str] | None, options: Options) -> Iter
         except (CanovixError, OSError) as fault:
             yield Outcome.of_fault(dataset.id, None, fault)
     # Only now, because a step that spans the home reads every dataset.
-    for stored in datasets:
-        yield from (Outcome(stored.id, None, "unavailable", reason=why) for why in follow(home, stored.id, force=True))
+    with warehouse.batched(home):
+        faults = [(stored.id, why) for stored in datasets for why in follow(home, stored.id, force=True)]
+    yield from (Outcome(dataset_id, None, "unavailable", reason=why) for dataset_id, why in faults)
     # What was already superseded is not rebuilt, and may be damaged too.
     with home.files_lock():
         let_go(home, schema.now(), ["", *ids] if ids else None)

@@ -1,6 +1,7 @@
 """Connections to the ledger: SQLite in the home, or PostgreSQL."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from canovix_assets.errors import ConfigError, Unavailable
 
 LEDGER_FILE = "ledger.sqlite"
 _BUSY_SECONDS = 120
+_LEAST_ROOM = 128 * 1024
+_DISK_FAULTS = ("SQLITE_READONLY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 _WRITERS_LOCK = 0x63616E6F766978
 
 
@@ -22,11 +25,22 @@ def open_engine(home: Path, database_url: str | None) -> Engine:
     return create_engine("sqlite://", creator=lambda: _sqlite(home / LEDGER_FILE), poolclass=QueuePool, max_overflow=-1)
 
 
+class _Frozen(sqlite3.Connection):
+    """Reads the file as it lies, without the index that a write-ahead log needs. Good for one snapshot."""
+
+
 def _sqlite(file: Path) -> sqlite3.Connection:
-    # A reader of a write-ahead log must be able to make its index. In a read-only home at rest there is no log.
-    is_frozen = not os.access(file.parent, os.W_OK) and not Path(f"{file}-wal").exists()
-    address = file.as_uri() + ("?immutable=1" if is_frozen else "")
-    return sqlite3.connect(address, uri=True, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    log = Path(f"{file}-wal")
+    is_stuck = not os.access(file.parent, os.W_OK) or shutil.disk_usage(file.parent).free < _LEAST_ROOM
+    is_frozen = is_stuck and file.exists() and not (log.exists() and log.stat().st_size)
+    return sqlite3.connect(
+        file.as_uri() + ("?immutable=1" if is_frozen else ""),
+        factory=_Frozen if is_frozen else sqlite3.Connection,
+        uri=True,
+        timeout=_BUSY_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+    )
 
 
 def _postgresql(database_url: str) -> Engine:
@@ -46,12 +60,16 @@ def connected(engine: Engine) -> Iterator[Connection]:
     """A connection whose outside faults (a full disk, a server that is down, a damaged file) become messages."""
     try:
         with engine.connect() as connection:
+            if isinstance(connection.connection.dbapi_connection, _Frozen):
+                connection.detach()
             yield connection
     except (IntegrityError, ProgrammingError, DataError):
         raise
     except DatabaseError as fault:
         place = f"{LEDGER_FILE} in CANOVIX_HOME" if engine.name == "sqlite" else engine.url.render_as_string()
-        raise Unavailable(f"The ledger ({place}) cannot be used: {str(fault.orig).strip()}") from None
+        is_disk = getattr(fault.orig, "sqlite_errorname", "").startswith(_DISK_FAULTS)
+        way_out = ". The home is read-only, or its disk is full (`canovix prune` may help)." if is_disk else ""
+        raise Unavailable(f"The ledger ({place}) cannot be used: {str(fault.orig).strip()}{way_out}") from None
 
 
 @contextmanager

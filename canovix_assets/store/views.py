@@ -69,12 +69,15 @@ def _run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
     return f"SELECT {', '.join([*cells, _lineage(run)])} FROM {parquet_sql(root, run.silver)}"
 
 
-def union_sql(selects: Sequence[str], operator: str = "UNION ALL") -> str:
-    """Nested by halves, because a chain of years of daily releases passes DuckDB's limit on depth."""
+def union_sql(selects: Sequence[str]) -> str:
+    """Nested by halves, so that years of daily releases stay within DuckDB's limit on depth.
+
+    Each half is a subquery. Given a stored union of three, a DuckDB 1.4 client silently reads only two.
+    """
     if len(selects) == 1:
         return selects[0]
     half = len(selects) // 2
-    return f"({union_sql(selects[:half], operator)}) {operator} ({union_sql(selects[half:], operator)})"
+    return f"SELECT * FROM ({union_sql(selects[:half])}) UNION ALL SELECT * FROM ({union_sql(selects[half:])})"
 
 
 def rows_sql(root: Root, runs: Sequence[Run]) -> str:

@@ -1,6 +1,9 @@
 """`warehouse.duckdb`, for any DuckDB client. It is patched as a copy and swapped in, so no client blocks a load."""
 
 import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from canovix_assets.errors import Unavailable
@@ -9,14 +12,31 @@ from canovix_assets.store.files import sync
 from canovix_assets.store.home import Home
 
 WAREHOUSE_FILE = "warehouse.duckdb"
+_BATCH_SECONDS = 10
+_not_before: dict[Home, float] = {}
 
 
 def refresh(home: Home, afresh: bool = False) -> None:
     """Bring the file level with the ledger, whatever was published since it was last written."""
+    if not afresh and time.monotonic() < _not_before.get(home, 0):
+        return
     if afresh or not _is_level(home):
         with home.lock("warehouse"), home.scratch() as folder:
             if afresh or not _is_level(home):
                 _replace(home, folder / WAREHOUSE_FILE, afresh)
+    if home in _not_before:
+        _not_before[home] = time.monotonic() + _BATCH_SECONDS
+
+
+@contextmanager
+def batched(home: Home) -> Iterator[None]:
+    """Writing the file costs more with each dataset, so a run of many loads writes it now and then, and at its end."""
+    _not_before[home] = time.monotonic() + _BATCH_SECONDS
+    try:
+        yield
+    finally:
+        del _not_before[home]
+        refresh(home)
 
 
 def _stamp(home: Home, revision: int) -> list[object]:

@@ -1,7 +1,9 @@
 import csv
 import io
+import signal
 import subprocess
 import sys
+import time
 from decimal import Decimal
 
 import pytest
@@ -121,3 +123,18 @@ def test_a_closed_pipe_is_quiet(project, form):
         process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == b""
+
+
+def test_ctrl_c_stops_a_long_query(project):
+    script = "from canovix_assets.cli.main import main; main()"
+    sql = "COPY (SELECT 1) TO 'started.csv'; SELECT sum(hash(range)) FROM range(1000000000000)"
+    with subprocess.Popen(
+        [sys.executable, "-c", script, "query", sql.replace("started", f"{project.root}/started")]
+    ) as process:
+        try:
+            while process.poll() is None and not (project.root / "started.csv").exists():
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(30) == -signal.SIGINT
+        finally:
+            process.kill()

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from canovix_assets.maintenance.following import STEPS
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.connection import connect
@@ -154,3 +155,38 @@ def test_a_backup_never_overwrites_something_else(lived_in, cli, tmp_path, monke
     cli("backup", tmp_path / "backup")
     monkeypatch.setenv("CANOVIX_HOME", str(tmp_path / "empty"))
     assert "another home" in cli("backup", tmp_path / "backup").err
+
+
+@pytest.fixture
+def companies(project, cli):
+    """The sample that has a history, feeds the register, and has been searched for errors."""
+    cli("init", project.root)
+    assert cli("ingest", "sample_companies").code == cli("findings", "sample_companies").code == 0
+    return project
+
+
+def test_rebuild_restores_the_derived_tables_too(companies, cli):
+    tables = ["records.sample_companies", "changes.sample_companies", "meta.entities", "meta.entity_rows"]
+    before = [companies.query(f"FROM {table} ORDER BY ALL") for table in tables]
+    for folder in ("runs", "derived"):
+        shutil.rmtree(companies.home.path / folder)
+    assert cli("rebuild").code == cli("verify").code == 0
+    assert all(before) and [companies.query(f"FROM {table} ORDER BY ALL") for table in tables] == before
+
+
+def test_remove_takes_a_dataset_out_of_history_and_the_register(companies, cli):
+    assert cli("remove", "sample_companies", "--yes").code == cli("verify").code == 0
+    assert companies.query("FROM meta.entities") == companies.query("FROM meta.findings") == []
+    assert list(companies.home.path.rglob("*.parquet")) == []
+
+
+def test_a_fault_in_history_never_unpublishes_a_load(project, cli, monkeypatch):
+    def fail(home, dataset_id, force):
+        raise OSError("no room")
+
+    monkeypatch.setitem(STEPS, "history", fail)
+    project.config("d", columns=COLUMNS)
+    project.write("data/d/f.csv", edition(1))
+    result = cli("ingest", "d")
+    assert result.code == 1 and "history could not be brought up to date" in result.err
+    assert served(project) == {"current": 1}

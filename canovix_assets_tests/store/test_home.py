@@ -1,10 +1,13 @@
+import shutil
 import threading
+from datetime import timedelta
 
 import pytest
 from sqlalchemy.exc import DBAPIError
 
 from canovix_assets.errors import ConfigError, Refused, Unavailable
-from canovix_assets.store import schema, state
+from canovix_assets.maintenance.pruning import prune
+from canovix_assets.store import catalog, schema, state
 from canovix_assets.store.home import Home
 from canovix_assets_tests.editions import loaded
 
@@ -74,3 +77,17 @@ def test_an_unusable_ledger_is_named(tmp_path, dead_url):
     assert "hunter2" not in str(fault.value)
     with pytest.raises(ConfigError, match="postgresql://"):
         Home(tmp_path, "mysql://elsewhere")
+
+
+def test_a_full_disk_still_answers_and_can_be_pruned(project, monkeypatch):
+    loaded(project, "single", {"f": 1})
+    project.ingest("d", force=True)
+    old, usage = catalog.runs(project.home, "d")[0], shutil.disk_usage
+    project.home.close()
+    (part,) = project.home.paths(old.silver)
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: usage(path)._replace(free=0 if part.exists() else 10**9))
+    assert project.query("SELECT count(*) FROM silver.d") == [(4,)]
+    assert "disk is full" in project.ingest("d", force=True)[0].reason
+    prune(project.home, timedelta(0))
+    assert catalog.runs(project.home, "d")[0].pruned and not part.exists()
+    assert project.ingest("d", force=True)[0].ok

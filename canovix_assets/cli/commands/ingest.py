@@ -75,22 +75,25 @@ def _ingest_all(
     from canovix_assets.ingestion.ingest import ingest as ingest_dataset
     from canovix_assets.ingestion.rules import upstream_first
     from canovix_assets.maintenance.following import follow
-    from canovix_assets.store import catalog
+    from canovix_assets.onboarding.clearing import withdraw_loaded
+    from canovix_assets.store import catalog, warehouse
     from canovix_assets.store.home import Home
 
     home, outcomes, lagging = Home.open(settings), [], []
     removed = catalog.removed(home) if every else set()
-    for dataset in upstream_first([dataset for dataset in datasets if dataset.id not in removed]):
-        try:
-            outcomes += (made := ingest_dataset(home, dataset, options, settings))
-        except ConfigError as fault:
-            faults.append(fault)
-        else:
-            _tell(made, form)
-            lagging += follow(home, dataset.id)
-    for message in lagging:
-        note(message)
-    deliver(home, settings)
+    with warehouse.batched(home):
+        for dataset in upstream_first([dataset for dataset in datasets if dataset.id not in removed]):
+            try:
+                outcomes += (made := ingest_dataset(home, dataset, options, settings))
+            except ConfigError as fault:
+                faults.append(fault)
+            else:
+                _tell(made, form)
+                lagging += follow(home, dataset.id)
+                withdraw_loaded(home, settings, dataset.id)
+        for message in lagging:
+            note(message)
+        deliver(home, settings)
     if form is not Format.TABLE:
         print_records([_record(outcome) for outcome in outcomes], form)
     return all(outcome.ok for outcome in outcomes) and not lagging
