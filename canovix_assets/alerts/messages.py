@@ -32,11 +32,13 @@ class Occasion:
     #: `dagster:<run id>` for a Dagster run.
     origin: str
     run_id: str | None = None
+    #: What a message about no one dataset is about.
+    whole: str = "The portal"
 
     @property
     def name(self) -> str:
         release = "" if self.release in (None, CURRENT) else f" {self.release}"
-        return self.dataset_id + release or "The portal"
+        return self.dataset_id + release or self.whole
 
     @property
     def link(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from typing import Final
 
 import dagster as dg
@@ -47,7 +46,7 @@ def _ended_runs(instance: dg.DagsterInstance, after: int) -> Iterator[tuple[int,
 
 def _record_ending(instance: dg.DagsterInstance, home: Home, run: dg.DagsterRun) -> None:
     dataset_id = _dataset_of(run)
-    occasion = Occasion(dataset_id, naming.release_of(run), naming.origin_of(run.run_id))
+    occasion = Occasion(dataset_id, naming.release_of(run), naming.origin_of(run.run_id), whole="Dagster")
     subject = f"run {occasion.release if dataset_id else run.job_name}"
     with home.write() as connection:
         record(connection, dataset_id, subject, _message(instance, occasion, run))
@@ -60,11 +59,9 @@ def _dataset_of(run: dg.DagsterRun) -> str:
 
 
 def _message(instance: dg.DagsterInstance, occasion: Occasion, run: dg.DagsterRun) -> Message:
-    if run.is_success or run.tags.get(naming.OUTCOME_TAG) not in (None, "published", "unchanged"):
-        message = occasion.says("success", "runs again", "The run has come to its end.")
-    else:
-        message = occasion.says("failure", "the run failed", _cause(instance, run), "What was loaded is still served.")
-    return message if occasion.dataset_id else replace(message, title=message.title.replace(occasion.name, "Dagster"))
+    if run.is_success or naming.FAILURE_TAG in run.tags:
+        return occasion.says("success", "runs again", "The run has come to its end.")
+    return occasion.says("failure", "the run failed", _cause(instance, run), "What was loaded is still served.")
 
 
 def _cause(instance: dg.DagsterInstance, run: dg.DagsterRun) -> str:

@@ -7,7 +7,8 @@ import dagster as dg
 from canovix_assets.config.loading import load_configs
 from canovix_assets.orchestration.alert_sensor import alert_sensor
 from canovix_assets.orchestration.assets import broken_config, dataset_assets
-from canovix_assets.orchestration.jobs import load_everything, onboard, upkeep
+from canovix_assets.orchestration.derived import derived_assets
+from canovix_assets.orchestration.jobs import ingest_all, onboard, upkeep
 from canovix_assets.orchestration.ledger_sensor import ledger_sensor
 from canovix_assets.orchestration.normalizer import Normalizer
 from canovix_assets.orchestration.watchers import daily_schedule, portal_sensor
@@ -19,9 +20,10 @@ def build_definitions(settings: Settings) -> dg.Definitions:
     warnings.filterwarnings("ignore", category=dg.PreviewWarning)
     configs = load_configs(settings.configs)
     datasets = list(configs.datasets.values())
+    broken = [broken_config(name, fault) for name, fault in configs.broken.items()]
     return dg.Definitions(
-        assets=[*map(dataset_assets, datasets), *(broken_config(*broken) for broken in configs.broken.items())],
-        jobs=[load_everything, onboard, upkeep],
+        assets=[*map(dataset_assets, datasets), *derived_assets(datasets), *broken],
+        jobs=[ingest_all, onboard, upkeep],
         sensors=[portal_sensor(datasets), ledger_sensor(configs), alert_sensor(configs)],
         schedules=[daily_schedule(upkeep)],
         resources={"normalizer": Normalizer()},

@@ -14,7 +14,7 @@ from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.rules import upstream_first
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.orchestration.loading import describe
-from canovix_assets.orchestration.naming import OUTCOME_TAG, origin_of
+from canovix_assets.orchestration.naming import FAILURE_TAG, origin_of
 from canovix_assets.orchestration.normalizer import Normalizer, plain_failures
 from canovix_assets.orchestration.watchers import busy
 from canovix_assets.store import catalog
@@ -48,7 +48,7 @@ def draft_and_load(context: dg.OpExecutionContext, config: Wanted, normalizer: N
 
 
 @dg.op
-def load_datasets(context: dg.OpExecutionContext, config: Chosen, normalizer: Normalizer) -> None:
+def ingest_datasets(context: dg.OpExecutionContext, config: Chosen, normalizer: Normalizer) -> None:
     with plain_failures():
         named = [find_config(normalizer.settings.configs, name) for name in config.datasets]
         datasets = upstream_first(named or _configured(normalizer))
@@ -73,9 +73,9 @@ def free_space(context: dg.OpExecutionContext, normalizer: Normalizer) -> None:
 
 
 @dg.job
-def load_everything() -> None:
+def ingest_all() -> None:
     """Loads what is new or changed in every dataset, as `canovix ingest --all` does."""
-    load_datasets()
+    ingest_datasets()
 
 
 @dg.job
@@ -124,5 +124,5 @@ def _conclude(context: dg.OpExecutionContext, failures: Sequence[str], faults: S
     if faults:
         raise ConfigError("\n".join([*faults, *failures]))
     if failures:
-        context.instance.add_run_tags(context.run.run_id, {OUTCOME_TAG: "failed"})
+        context.instance.add_run_tags(context.run.run_id, {FAILURE_TAG: "failed"})
         raise Refused("\n".join(failures))

@@ -10,7 +10,7 @@ from canovix_assets.findings.stored import analyse_dataset
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.steps import FAULTS
 from canovix_assets.orchestration.metadata import raw_metadata
-from canovix_assets.orchestration.naming import DATASET_TAG, OUTCOME_TAG, asset_key, is_partitioned, origin_of
+from canovix_assets.orchestration.naming import DATASET_TAG, FAILURE_TAG, asset_key, is_partitioned, origin_of
 from canovix_assets.orchestration.normalizer import Normalizer
 from canovix_assets.orchestration.results import Result, load_results
 from canovix_assets.sources.offer import CURRENT
@@ -43,7 +43,7 @@ def materialize(context: dg.AssetExecutionContext, normalizer: Normalizer, datas
         if not isinstance(result, dg.AssetCheckResult) or result.check_name in checks:
             yield result
     if run.status != "published":
-        _tag(context, {OUTCOME_TAG: run.status})
+        _tag(context, {FAILURE_TAG: run.status})
         # The blocking check would fail the step without its reasons, and can be left out of a run.
         if "silver" in stages or run.status == "refused":
             raise Refused(f"{dataset.id} {release} is not published. {run.reason}")
@@ -53,7 +53,7 @@ def _archive(context: dg.AssetExecutionContext, normalizer: Normalizer, dataset:
     try:
         (edition,) = normalizer.archive(dataset, release)
     except FAULTS as fault:
-        _tag(context, {OUTCOME_TAG: Outcome.of_fault(dataset.id, release, fault).status})
+        _tag(context, {FAILURE_TAG: Outcome.of_fault(dataset.id, release, fault).status})
         raise
     metadata = raw_metadata(normalizer.home, edition.file_ids)
     return dg.MaterializeResult(asset_key=asset_key(dataset.id, "raw"), metadata=metadata)
@@ -67,9 +67,8 @@ def _load(
     outcomes = normalizer.ingest(dataset, options) if is_fetching else normalizer.load(dataset, options)
     normalizer.send_alerts()
     outcome = _deciding(outcomes, release)
-    if outcome.run is None or outcome.ok:
-        _tag(context, {OUTCOME_TAG: outcome.status})
     if outcome.run is None:
+        _tag(context, {FAILURE_TAG: outcome.status})
         raise Refused(outcome.reason or outcome.status)
     context.log.info(describe(outcome))
     return outcome.run

@@ -6,10 +6,11 @@ from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.sources.offer import CURRENT
 
 STAGES = ("raw", "silver", "quarantine", "quality")
+HISTORY = "history"
 
-#: Tags on a run. It has an outcome once the ledger holds the result, and with it any alert that is due.
 DATASET_TAG = "canovix/dataset"
-OUTCOME_TAG = "canovix/outcome"
+#: On a run whose failure is in the ledger, and has therefore raised its own alert.
+FAILURE_TAG = "canovix/failure"
 _ORIGIN = "dagster:"
 
 

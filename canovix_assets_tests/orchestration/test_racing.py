@@ -10,7 +10,7 @@ MONTHS = {f"2024-0{number}": month(number) for number in range(1, 7)}
 
 def test_the_command_line_and_dagster_load_each_release_once_between_them(project, dagster):
     series(project, months=MONTHS)
-    job = dagster.defs.resolve_job_def("load_everything")
+    job = dagster.defs.resolve_job_def("ingest_all")
     with subprocess.Popen([*CANOVIX, "ingest", "jobless"]) as typed:
         while typed.poll() is None and not (project.home.path / "locks").exists():
             time.sleep(0.01)

@@ -103,10 +103,10 @@ def test_upkeep_loads_a_url_only_when_it_has_changed(project, dagster, portal):
     assert project.query("SELECT sum(people) FROM silver.jobless") == [(160,)]
 
 
-def test_load_everything_goes_past_a_failure_and_alerts_once(project, dagster, webhook):
+def test_ingest_all_goes_past_a_failure_and_alerts_once(project, dagster, webhook):
     single(project, BROKEN, "bad")
     single(project, month())
-    assert not dagster.run_job("load_everything").success
+    assert not dagster.run_job("ingest_all").success
     dagster.tick("alerts")
     assert project.query("SELECT count(*) FROM silver.jobless") == [(3,)]
     assert titles(webhook) == ["bad: the quality gate failed"]

@@ -11,7 +11,7 @@ import pytest
 from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.orchestration.serving.instance import prepare_instance
 from canovix_assets.orchestration.serving.processes import Processes
-from canovix_assets.store import catalog
+from canovix_assets.store import catalog, derived
 from canovix_assets_tests.orchestration.months import BROKEN, month, series
 from canovix_assets_tests.orchestration.running import CANOVIX, eventually, free_ports, processes_of, up
 
@@ -42,6 +42,9 @@ def test_a_watched_portal_is_served_unattended_and_a_broken_month_alerts_once(pr
         assert [message["type"] for message in webhook.messages] == ["failure", "success"]
         assert webhook.messages[0]["message"].endswith(f"{running.addresses['Dagster UI']}/runs/{failed['id']}")
         assert len(portal.downloads) == 3
+        eventually(
+            lambda: (built := derived.current(project.home, "history", "jobless")) and built.note["counts"]["changed"]
+        )
 
         running.process.send_signal(signal.SIGINT)
         assert running.process.wait() == 0
