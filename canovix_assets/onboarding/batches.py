@@ -8,6 +8,7 @@ from canovix_assets.onboarding.candidates import Candidate, in_folder, of_family
 from canovix_assets.onboarding.onboarder import Onboarder, Result
 from canovix_assets.settings import Settings
 from canovix_assets.sources.families import discover
+from canovix_assets.store import warehouse
 from canovix_assets.store.home import Home
 
 
@@ -33,7 +34,7 @@ def portal_groups(
 
 
 def onboard_all(home: Home, groups: Iterable[list[Candidate]], settings: Settings, retry: bool) -> Iterator[Result]:
-    with home.lock("onboarding"):
+    with home.lock("onboarding"), warehouse.batched(home):
         onboarder = Onboarder(home, settings, retry)
         for group in groups:
             yield from onboarder.onboard(group)

@@ -38,6 +38,14 @@ def test_a_mended_file_leaves_the_queue(cli, inputs, project):
     assert read_queue(project.configs) == []
 
 
+def test_a_load_through_a_config_written_by_hand_clears_the_line(cli, inputs, project):
+    inputs.malformed()
+    cli("onboard", inputs.folder)
+    project.config("mine", source={"path": "../in/rupt.csv"})
+    assert (cli("ingest", "mine").code, len(read_queue(project.configs))) == (1, 1)
+    assert (cli("ingest", "mine", "--accept").code, read_queue(project.configs)) == (0, [])
+
+
 def test_existing_configs_are_used_and_never_changed(cli, inputs, project):
     inputs.text("a.csv"), inputs.text("b.csv")
     project.write("a.yaml", "broken: [")
