@@ -12,7 +12,7 @@ def served(project, dataset_id):
 AWKWARD = [
     "Județ;Judeţ;;2021;no;a: {b} #c\nAB;CJ;x;1.234;da;0111\nAR;BH;y;720;nu;6201\nBV;IS;z;5;da;\n",
     "Alba;01.05.2023;3,14\nArad;02.05.2023;1.234,5\nCluj;03.05.2023;2\n",
-    "Localitate;Suma\nJudețul Alba;570\nAiud;500\nBlaj;70\nJudețul Cluj;1230\nDej;900\nTurda;330\nTotal;1800\n",
+    "Oraș;Femei;Suma\nJudețul Alba;;\nAiud;12;500\nBlaj;31;70\nJudețul Cluj;;\nDej;7;900\nTurda;45;330\n",
 ]
 
 
