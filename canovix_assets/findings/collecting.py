@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from canovix_assets.errors import CanovixError, ConfigError, Unavailable
 from canovix_assets.findings.analysis import Analysis, Finding
@@ -38,7 +38,7 @@ class Collector:
         self._found: dict[str, list[Finding]] = {heading.name: [] for heading in table.headings}
         #: For each row of a column, 0 or the place in `_TYPES`, counted from 1, of the finding that reports it.
         self._reported: dict[str, NDArray[np.uint8]] = {}
-        self._totals: list[Pattern] = []
+        self._total_cells: list[pa.RecordBatch] = []
         self._faults: set[str] = set()
         self._is_retryable = False
 
@@ -60,27 +60,20 @@ class Collector:
 
     def cells(self) -> pa.Table:
         """Every cell that a finding counts."""
-        table, batches = self._table, []
-        for heading in (heading for heading in table.headings if heading.name in self._reported):
-            for part in table.parts:
-                types = self._reported[heading.name][part.span.start : part.span.stop]
+        batches = list(self._total_cells)
+        for part in self._table.parts:
+            for name in (name for name in part.positions if name in self._reported):
+                types = self._reported[name][part.span.start : part.span.stop]
                 rows = np.flatnonzero(types)
-                names = pa.array(_TYPES).take(types[rows] - 1)
-                batches.append((part.sheet, table.source_rows[part.span.start + rows], heading, names))
-        for pattern in self._totals:
-            part = pattern.total_of or table.parts[0]
-            batches.append((part.sheet, np.array([part.total_row]), pattern.column.heading, [pattern.error_type]))
-        columns = [
-            [pa.repeat(sheet, len(rows)), rows, *(pa.repeat(value, len(rows)) for value in (h.position, h.name)), types]
-            for sheet, rows, h, types in batches
-        ]
-        return pa.Table.from_batches([pa.record_batch(each, _CELLS.names).cast(_CELLS) for each in columns], _CELLS)
+                batches.append(_cells(part, name, self._table.source_rows[part.span.start + rows], types[rows] - 1))
+        return pa.Table.from_batches(batches, _CELLS)
 
     def _add(self, detector: str, pattern: Pattern) -> None:
         column = pattern.column
         if part := pattern.total_of:
-            self._totals.append(pattern)
-            count, examples = 1, [self._example(part.totals[column.name], part, part.total_row or 0)]
+            total_row = part.total_row or 0
+            self._total_cells.append(_cells(part, column.name, [total_row], [_TYPES.index(pattern.error_type)]))
+            count, examples = 1, [self._example(part.totals[column.name], part, total_row)]
         elif count := len(rows := self._claim(pattern)):
             shown = _varied(column.codes, rows)
             cells = zip(column.texts(column.codes[shown]), shown.tolist(), strict=True)
@@ -111,6 +104,11 @@ class Collector:
     def _shown(self, text: str) -> str:
         masked = mask_text(text, self._secret)
         return masked if len(masked) <= _LONGEST_EXAMPLE else f"{masked[:_LONGEST_EXAMPLE]}…"
+
+
+def _cells(part: Part, name: str, rows: ArrayLike, types: ArrayLike) -> pa.RecordBatch:
+    sheet, position, column = (pa.repeat(value, np.size(rows)) for value in (part.sheet, part.positions[name], name))
+    return pa.record_batch([sheet, rows, position, column, pa.array(_TYPES).take(types)], _CELLS.names).cast(_CELLS)
 
 
 def _varied(codes: Indexes, rows: Indexes) -> Indexes:

@@ -28,8 +28,6 @@ class Heading:
     #: The name that the column is served under, or would be.
     name: str
     header: str
-    #: Counted from 1, in the first sheet that has the column.
-    position: int
     is_declared: bool = True
 
     def says(self, words: str) -> bool:

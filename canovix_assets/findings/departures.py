@@ -24,7 +24,7 @@ class Departures:
         #: One row of each group that has any, and how many the group has.
         _, self._leading, self._sizes = np.unique(groups, return_index=True, return_counts=True)
         is_judged = result.total >= 2
-        self._groups = np.count_nonzero(is_judged)
+        self._groups = int(is_judged.sum())
         #: How many rows would depart if the key said nothing.
         self._by_chance = (1 - column.chance) * result.total[is_judged].sum()
         #: Whether nearly every key has a value to itself, as a name does with its code.
@@ -61,7 +61,7 @@ class Departures:
     def show_carelessness(self) -> bool:
         """Whether a pair that should match one to one is often mixed up, or misspelt."""
         is_explained = np.mean(self.is_borrowed | (self.likeness >= 0.8)) >= 0.75
-        return self.is_one_to_one and len(self.rows) >= 8 and self.are_scattered and bool(is_explained)
+        return bool(self.is_one_to_one and len(self.rows) >= 8 and self.are_scattered and is_explained)
 
 
 def _likeness(column: Column, own: Indexes, usual: Indexes, is_stray: Flags) -> Numbers:

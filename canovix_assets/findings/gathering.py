@@ -47,12 +47,18 @@ def gather(tables: Sequence[Chosen], totals: Totals, spool_file: Path, secret: b
             source_rows.append(rows.astype(np.int32))
             height += len(rows)
         if height > first:
-            total_row = chosen.table.located.grand_total
-            stated = {own[index].name: cell for index, cell in enumerate(_cells_of(chosen, total_row)) if index in own}
-            parts.append(Part(chosen.file.name, chosen.table.label, range(first, height), total_row, stated))
+            parts.append(_part(chosen, own, range(first, height)))
     if not height or not headings:
         raise Refused("The table has no data rows to analyse.")
     return Table(list(headings.values()), parts, np.concatenate(source_rows), spool)
+
+
+def _part(chosen: Chosen, headings: Mapping[int, Heading], span: range) -> Part:
+    located = chosen.table.located
+    positions = {heading.name: located.positions[index] + 1 for index, heading in headings.items()}
+    cells = _cells_of(chosen, located.grand_total)
+    stated = {heading.name: cells[index] for index, heading in headings.items() if cells}
+    return Part(chosen.file.name, chosen.table.label, span, positions, located.grand_total, stated)
 
 
 def _headings(chosen: Chosen, secret: bytes) -> dict[int, Heading]:
@@ -66,8 +72,7 @@ def _headings(chosen: Chosen, secret: bytes) -> dict[int, Heading]:
         if index not in declared and any(column.name == name for column in chosen.bound):
             name = f"{name}_undeclared"
         if index not in dropped:
-            position = located.positions[index] + 1
-            headings[index] = Heading(declared.get(index, name), headers[index], position, index in declared)
+            headings[index] = Heading(declared.get(index, name), headers[index], index in declared)
     return headings
 
 

@@ -26,6 +26,8 @@ class Part:
     sheet: str | None
     #: The indexes of its rows in the table.
     span: range
+    #: Where each of its columns stands, by name and counted from 1.
+    positions: Mapping[str, int]
     #: The `_row` of the row that totals all the others, and that row's cells by column name.
     total_row: int | None = None
     totals: Mapping[str, str] = field(default_factory=dict)

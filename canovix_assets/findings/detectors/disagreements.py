@@ -68,14 +68,14 @@ def _independence(source: Column, subject: Column, facts: list[Column]) -> Numbe
     size = len(source.values)
     if size > _MAX_COMPARED_SOURCES:
         return np.ones(size)
-    said = np.zeros((size, len(subject.values), len(facts)), np.int32)
-    said[source.codes, subject.codes] = np.column_stack([fact.codes for fact in facts])
-    said = said[:, :_COMPARED_SUBJECTS].reshape(size, -1)
+    reports = np.zeros((size, len(subject.values), len(facts)), np.int32)
+    reports[source.codes, subject.codes] = np.column_stack([fact.codes for fact in facts])
+    said = reports[:, :_COMPARED_SUBJECTS].reshape(size, -1)
     copies = np.ones(size)
     for index, own in enumerate(said):
         compared = np.count_nonzero((said > 0) & (own > 0), axis=1)
         same = np.count_nonzero((said == own) & (own > 0), axis=1)
-        copies[index] = max(1, np.count_nonzero((same >= 0.97 * compared) & (compared >= 20)))
+        copies[index] = np.sum((same >= 0.97 * compared) & (compared >= 20)) or 1
     return copies**-0.75
 
 

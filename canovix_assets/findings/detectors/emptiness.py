@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from canovix_assets.findings.column import Column
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 
@@ -13,17 +14,20 @@ _MAX_COLUMNS = 60
 
 def find(table: Table) -> Iterator[Pattern]:
     partly_filled = [column for column in table.samples if 0 < column.filled < len(column.codes)][:_MAX_COLUMNS]
-    has_value = {column: column.codes > 0 for column in partly_filled}
-    for column, other in permutations(partly_filled, 2):
-        height, both = len(column.codes), np.count_nonzero(has_value[column] & has_value[other])
-        empty, alone = height - column.filled, other.filled - both
-        odd = alone + column.filled - both
-        if both >= 20 and odd <= 0.02 * min(both, height - both - odd) and (alone or height < table.height):
-            description = f"Cells are empty although {other.name} is filled. Elsewhere the two are filled together."
-        elif alone >= 5 and empty <= 0.2 * height and alone >= 0.95 * max(empty, other.filled):
-            description = f"Cells are empty only where {other.name}, which is otherwise empty, is filled."
-        else:
-            continue
-        whole = table.whole(column)
-        rows = np.flatnonzero((whole.codes == 0) & (table.whole(other).codes > 0))
-        yield Pattern(whole, ErrorType.CONSISTENCY, description, rows, [other.heading])
+    for samples in permutations(partly_filled, 2):
+        if _relation(*samples):
+            column, other = map(table.whole, samples)
+            if description := _relation(column, other):
+                rows = np.flatnonzero((column.codes == 0) & (other.codes > 0))
+                yield Pattern(column, ErrorType.CONSISTENCY, description, rows, [other.heading])
+
+
+def _relation(column: Column, other: Column) -> str | None:
+    height, both = len(column.codes), int(np.logical_and(column.codes, other.codes).sum())
+    empty, alone = height - column.filled, other.filled - both
+    unpaired = alone + column.filled - both
+    if both >= 20 and unpaired <= 0.02 * min(both, height - both - unpaired):
+        return f"Cells are empty although {other.name} is filled. Elsewhere the two are filled together."
+    if alone >= 5 and empty <= 0.2 * height and alone >= 0.95 * max(empty, other.filled):
+        return f"Cells are empty where {other.name} is filled, and hardly anywhere else."
+    return None
