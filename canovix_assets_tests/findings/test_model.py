@@ -145,6 +145,7 @@ def test_a_predicate_reaches_no_file_and_no_server(service, tmp_path):
         f"EXISTS (WITH c AS (COPY t TO '{tmp_path}/copy.csv') SELECT 1)",
         f"true; COPY t TO '{tmp_path}/copy.csv'",
         "true) UNION (SELECT 1",
+        "x = '\ud800'",
         "length(repeat(x, 4000000000)) > 0",
     ]
     *refused, safe = run_confined(pa.table({"x": ["a", "b"]}), [*unsafe, "x = 'b'"], 60)

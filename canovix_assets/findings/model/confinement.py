@@ -41,7 +41,7 @@ def run_confined(cells: pa.Table, predicates: Sequence[str], seconds: float) -> 
         environment = {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OPENBLAS_NUM_THREADS": "1"}
         try:
             output = subprocess.run(command, stdin=file, env=environment, capture_output=True, timeout=seconds).stdout
-            unfinished = "it ran out of memory"
+            unfinished = "its process stopped, perhaps for lack of memory"
         except subprocess.TimeoutExpired as late:
             output, unfinished = late.stdout or b"", f"it took more than {seconds:g} s"
     results = [_decoded(json.loads(line), len(cells)) for line in output.split(b"\n")[:-1]]
@@ -68,7 +68,8 @@ def _serve(predicates: Sequence[str]) -> None:
             # Parsed as one expression, so it can neither end the query nor add a statement.
             chosen = connection.table("t").filter(duckdb.SQLExpression(predicate)).select("_index")
             is_true[chosen.fetchnumpy()["_index"]] = True
-        except (duckdb.Error, MemoryError) as fault:
+        # Whatever one predicate raises, the next must still run.
+        except Exception as fault:
             return {"fault": str(fault).partition("\n")[0][:150] or "it ran out of memory"}
         return {"rows": base64.b64encode(np.packbits(is_true).tobytes()).decode()}
 
