@@ -27,6 +27,7 @@ POSTAL = [str(400_000 + 37 * n) for n in ROWS]
         ("spreadsheet_damage", "amount", AMOUNTS, ["#DIV/0!"]),
         ("spreadsheet_damage", "product_code", POSTAL, ["5,94E+12"]),
         ("lost_zeros", "postal_code", POSTAL, ["50341", "11357"]),
+        ("lost_zeros", "postal_code", [f"{int(code):,}.00" for code in POSTAL], ["50,341.00"]),
         ("lost_zeros", "key", [f"{n * 311:05}" for n in ROWS], ["1234"]),
         ("lost_zeros", "phone", [f"02641234{n:02}" for n in ROWS], ["258819462"]),
         ("units", "weight", AMOUNTS, ["12 kg", "14kg"]),

@@ -31,10 +31,10 @@ def _codes(column: Column) -> Iterator[Pattern]:
     is_named = column.heading.says(_FIXED_WIDTH)
     if not is_named and not column.probe.matching(r"^0\d{3,}$").any():
         return
-    # Some exports write a code as an amount, `50341,00`, and a missing one as 0.
-    is_code = column.matching(r"^\d+([.,]00?)?$") & (column.numbers > 0)
+    # Some exports write a code as an amount, `50341,00` or `50.341`, and a missing one as 0.
+    is_code = column.matching(r"^(\d+|\d{1,3}([., ]\d{3})+)([.,]00?)?$") & (column.numbers > 0)
     widths = column.each(
-        lambda chunk: pc.binary_length(pc.replace_substring_regex(as_published(chunk), "[.,].*", "")).to_numpy()
+        lambda chunk: pc.binary_length(pc.replace_substring_regex(as_published(chunk), r"[.,]00?$|\D", "")).to_numpy()
     )
     rows = np.bincount(widths[is_code], column.counts[is_code], minlength=1)
     width = int(rows.argmax())
