@@ -29,7 +29,7 @@ class ColumnType(StrEnum):
 
 Canonical = Literal["county", "locality", "manufacturer", "cui", "phone", "domain"]
 #: Bounds and code lists are held as text, and read as the column's type when they are applied.
-Literally = Annotated[str, BeforeValidator(str)]
+Literally = Annotated[str, BeforeValidator(lambda value: "null" if value is None else str(value))]
 
 
 class Conversion(Model):
@@ -72,7 +72,7 @@ class Column(Model):
 
     def literal(self, text: str, *, is_upper_bound: bool = False) -> Decimal | datetime | bool | str:
         """A bound or a listed code, as the column's type."""
-        if self.type.is_numeric and (number := Decimal(text)).is_finite():
+        if self.type.is_numeric and (number := Decimal(text)).is_finite() and len(f"{number:f}") <= 38:
             return number
         if self.type.is_temporal:
             moment = datetime.fromisoformat(text).replace(tzinfo=None)
@@ -110,9 +110,11 @@ class Column(Model):
         if any(isinstance(source, int) and source < 1 for source in self.source):
             raise ValueError("a `source` position counts from 1")
         for key, texts in (("min", [self.min]), ("max", [self.max]), ("allowed", self.allowed or ())):
-            for text in filter(None, texts):
+            for text in (text for text in texts if text is not None):
                 try:
                     self.literal(text)
                 except (ValueError, InvalidOperation):
                     raise ValueError(f"{key}: {text!r} is no {self.type}; write 1234.5, 2024-03-15 or true") from None
+        if self.min and self.max and self.literal(self.min) > self.literal(self.max, is_upper_bound=True):  # type: ignore[operator]
+            raise ValueError(f"min, {self.min}, is above max, {self.max}")
         return self

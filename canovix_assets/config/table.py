@@ -21,7 +21,7 @@ class Format(Model):
     """Overrides for what is otherwise detected. Rows and columns count from 1, as in a spreadsheet."""
 
     encoding: str | None = None
-    delimiter: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\t -~]$")] | None = None
+    delimiter: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\t !#-~]$")] | None = None
     #: Empty when quotes are plain data.
     quote: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\"']?$")] | None = None
     sheet: str | None = None
@@ -37,10 +37,10 @@ class Format(Model):
     @classmethod
     def _is_known(cls, encoding: str | None) -> str | None:
         try:
-            # Encoding a letter rules out the codecs that are not for text, such as base64.
-            "a".encode(encoding or "utf-8")
+            # This rules out the codecs that are not for files of text, such as base64 and idna.
+            b"a,b\n".decode(encoding or "utf-8", "replace")
             return encoding and codecs.lookup(encoding).name
-        except LookupError:
+        except (LookupError, UnicodeError):
             raise ValueError(f"unknown encoding {encoding!r}; the usual ones are utf-8, utf-16 and cp1250") from None
 
 
@@ -54,7 +54,7 @@ class Gate(Model):
 class Series(Model):
     column: str
     by: Annotated[tuple[str, ...], OneOrMany] = ()
-    step: float = Field(1, gt=0)
+    step: float = Field(1, gt=0, lt=1e18)
 
 
 class TableSpec(Model):

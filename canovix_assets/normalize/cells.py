@@ -1,6 +1,7 @@
 """One column of one block, from raw cells to evidence and then to typed values."""
 
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from canovix_assets.config.columns import ColumnType
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.booleans import FALSE_WORDS, TRUE_WORDS, booleans
-from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, only, present
+from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, only, present, spliced
 from canovix_assets.normalize.dates import Calendar, Dates
 from canovix_assets.normalize.distinct import count
 from canovix_assets.normalize.evidence import Evidence
@@ -37,6 +38,8 @@ class Cells:
         if declared is ColumnType.TEXT:
             return Evidence(tally)
         numbers = self.numbers.forms(weights) if declared is None or declared.is_numeric else Counter()
+        if numbers:
+            tally["zeros"] = count(weights, is_one_of(self.text, {"0"}))
         if declared is None and numbers and all(form.scale > 0 and not form.lone_mark for form in numbers):
             tally["zero_fractions"] = count(weights, present(self.numbers.integers(Convention.UNDECIDED)))
         if numbers.total() == tally["present"]:
@@ -67,7 +70,13 @@ class Cells:
 
     @lazy
     def as_text(self) -> pa.Array:
-        return typed_cells.as_published(only(self.text, ~self._is_error)) if self._has_typed_cells else self.text
+        if not self._has_typed_cells:
+            return self.text
+        text = typed_cells.as_published(only(self.text, ~self._is_error))
+        # A long code that was typed as a number is wanted in digits, not as 1.23456789012346e+15.
+        cells = np.flatnonzero(flags(pc.match_like(self.text, f"{typed_cells.NUMBER}%e%")))
+        plain = [f"{Decimal(number):f}" for number in text.take(cells).to_pylist()]
+        return spliced(text, cells, pa.array(plain, pa.string())) if plain else text
 
     @lazy
     def numbers(self) -> Numbers:

@@ -27,23 +27,24 @@ _MONTH_NUMBERS = {
     for spelling in (name, name[:3])
 }
 _TIME = (
-    r"(?:(?:T|,? | - )(?P<hour>99?):(?P<minute>99)"
-    r"(?::(?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?(?: ?(?P<half>[ap])m)?Z?)?"
+    r"(?:(?:T|,? |,? ora | - )(?P<hour>99?)[:.](?P<minute>99)(?:[:.](?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?"
+    r"(?: ?(?P<half>[ap])m)?(?:Z| ?(?P<zone>[-+]99(?::?99)?))?)?"
 )
 _SPELLINGS = [
     re.compile(spelling + _TIME, re.IGNORECASE)
     for spelling in (
         rf"{typed_cells.DATE}?(?P<year>9999)(?P<mark>[-./])(?P<month>99?)(?P=mark)(?P<day>99?)",
-        r"(?P<day>99?)(?P<either>[-./])(?P<month>99?)(?P=either)(?P<year>9999|99)",
-        r"(?P<day>99?)[-./ ] ?(?P<name>[a-z]+)\.?[-./, ] ?(?P<year>9999|99)",
+        r"(?P<day>99?)(?P<either>[-./]) ?(?P<month>99?)(?P=either) ?(?P<year>9999|99)",
+        r"(?P<day>99?)[-./]? ?(?P<name>[a-z]+)\.?[-./,]? ?(?P<year>9999|99)",
         r"(?P<name>[a-z]+)\.? (?P<day>99?),? (?P<year>9999)",
+        r"(?P<year>9999)-(?P<name>[a-z]+)-(?P<day>99?)",
         rf"{typed_cells.NUMBER}?(?P<year>9999)(?P<month>99)(?P<day>99)(?P<compact>)",
     )
 ]
-#: A workbook's day number, from 1927 on. A smaller one is more likely a year.
-_SERIAL = re.compile(rf"{typed_cells.NUMBER}(?P<serial>99999)(?:\.(?P<fraction>9+))?")
+#: A workbook's day number. In text it must have five digits, as every day since 1927 has.
+_SERIAL = re.compile(rf"(?:{typed_cells.NUMBER}|(?=99999))(?P<serial>99999?)(?:[.,](?P<fraction>9+))?")
 #: Loose, and only to keep free text out of Python.
-DATE_LIKE = re.compile(r"[^9]{0,11}9[-9./, :a-z]{4,40}")
+DATE_LIKE = re.compile(r"[^9]{0,11}9[-+9./, :a-z]{3,48}")
 
 FIELDS = ("year", "month", "day", "hour", "minute", "second", "fraction", "serial")
 
@@ -58,6 +59,8 @@ class DateForm:
     is_swappable: bool = False
     #: "a" or "p" on a twelve-hour clock.
     half: str = ""
+    #: Whether it ends in an offset from UTC, which is dropped.
+    is_zoned: bool = False
     #: Whether it is also how codes and numbers are written: `10.01.30`, `20230501`.
     could_be_code: bool = False
 
@@ -83,5 +86,6 @@ def read_form(shape: str | None) -> DateForm:
         named_month=_MONTH_NUMBERS.get(name, 0),
         is_swappable="either" in parts,
         half=(parts.get("half") or "").lower(),
+        is_zoned=bool(parts.get("zone")),
         could_be_code=is_short or "compact" in parts or "serial" in parts,
     )

@@ -16,6 +16,8 @@ from canovix_assets.normalize.text import present_text
 _MICROSECONDS = 10**6
 _DAY = 86_400 * _MICROSECONDS
 _FRACTION_DIGITS = 9
+#: A number up to this is more likely a year than a day of 1900 to 1906.
+_LATEST_YEAR = 2200
 #: Days from each of Excel's two day zeros to 1970.
 _EPOCH_1900, _EPOCH_1904 = 25_569, 24_107
 
@@ -39,7 +41,7 @@ class Dates:
         self._day = self._field("day")
         self._year = self._full_year(calendar.fetch_year + 10)
         self._serial = self._field("serial")
-        self._is_serial = self._serial > 0
+        self._is_serial = self._serial > _LATEST_YEAR
         self._serial -= _EPOCH_1904 if calendar.is_1904 else _EPOCH_1900
         self._time, is_time = self._time_of_day()
         self._is_date = present(text) & self._each(lambda form: form.is_date).astype(bool) & is_time
@@ -54,6 +56,7 @@ class Dates:
             month_first=count(weights, month_first & ~day_first),
             swappable=count(weights, either & self._is_swappable),
             timed=count(weights, either & (self._time > 0)),
+            zoned=count(weights, either & self._each(lambda form: form.is_zoned).astype(bool)),
             dates_like_codes=count(weights, either & self._each(lambda form: form.could_be_code).astype(bool)),
         )
 

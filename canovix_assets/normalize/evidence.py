@@ -8,7 +8,7 @@ from canovix_assets.normalize.number_forms import NumberForm
 
 @dataclass(frozen=True)
 class Evidence:
-    #: Rows counted by what they hold: present, marks, errors, trues, falses, zero_fractions and `Dates.tally`'s kinds.
+    #: Rows by what they hold: present, marks, errors, trues, falses, zeros, zero_fractions and `Dates.tally`'s kinds.
     tally: Counter[str] = field(default_factory=Counter)
     numbers: Counter[NumberForm] = field(default_factory=Counter)
     #: The numbers in total rows. They show the convention, but have no say in the type or the scale.

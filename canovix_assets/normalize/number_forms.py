@@ -18,7 +18,7 @@ _GROUPED = re.compile(
     r"(?P<whole>9{1,3}(?P<group>[., ])999(?:(?P=group)999)*)(?:(?!(?P=group))(?P<point>[.,])(?P<fraction>\d+))?"
 )
 _LONE_GROUP = re.compile(r"9{1,3}[.,]999")
-_OTHER_MARK = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 _UNITS = {"ron": "lei", "eur": "EUR", "euro": "EUR", "€": "EUR", "usd": "USD", "$": "USD"}
 #: Where evidence conflicts, one side must outnumber the other by this much to decide the lone groups.
 _CLEAR_MAJORITY = 20
@@ -45,7 +45,7 @@ class NumberForm:
     #: The mark of a lone group, whose `scale` depends on the column.
     lone_mark: str | None = None
     is_grouped: bool = False
-    #: A leading zero, or the plus of a phone number, which reading it as a number would lose.
+    #: A leading zero, the plus of a phone number or the letter in `12E3`, which reading it as a number would lose.
     looks_like_code: bool = False
     unit: str | None = None
 
@@ -73,14 +73,16 @@ def read_form(shape: str) -> NumberForm | None:
     group = parts.groupdict().get("group")
     is_certain = number["typed"] or number["exponent"]
     is_lone = not is_certain and _LONE_GROUP.fullmatch(number["body"])
+    is_phone = number["sign"] == "+" and len(parts["whole"]) > 9
+    is_lettered = (number["exponent"] or "").isdigit() and not parts["point"]
     return NumberForm(
         digits=digits,
         scale=len(parts["fraction"] or "") - int(number["exponent"] or 0),
         is_negative=number["sign"] in ("-", "−"),
-        proves=None if is_lone or number["typed"] else parts["point"] or _OTHER_MARK.get(group or ""),
+        proves=None if is_lone or number["typed"] else parts["point"] or OTHER_MARK.get(group or ""),
         lone_mark=parts["point"] if is_lone else None,
         is_grouped=group is not None,
-        looks_like_code=parts["whole"].startswith("09") or (number["sign"] == "+" and len(parts["whole"]) > 9),
+        looks_like_code=parts["whole"].startswith("09") or is_phone or is_lettered,
         unit=canonical_unit(number["unit"]),
     )
 

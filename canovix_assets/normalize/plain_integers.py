@@ -34,8 +34,8 @@ class SetApart:
         codes = np.zeros(len(raw), np.intp)
         codes[self._other_rows] = np.arange(1, len(self._other_rows) + 1)
         counts = np.append(len(raw) - len(self._other_rows), np.ones(len(self._other_rows), np.int64))
-        #: The column as the rules see it, with a zero standing in for every plain cell.
-        self.cells = Distinct(pa.concat_arrays([pa.array(["0"]), raw.take(self._other_rows)]), codes, counts)
+        #: The column as the rules see it, with a 1 standing in for every plain cell.
+        self.cells = Distinct(pa.concat_arrays([pa.array(["1"]), raw.take(self._other_rows)]), codes, counts)
 
     def rejoined(self, values: pa.Array) -> pa.Array:
         """One value for each row, given the values that the rules made of `cells`."""

@@ -79,24 +79,33 @@ class Plan:
 def plan_declared(evidence: Evidence, declared: ColumnType, unit: str | None = None) -> Plan:
     if not declared.is_numeric:
         return Plan(declared, month_first=evidence.is_month_first)
-    if settled := settle_by_own_values(evidence):
+    if settled := settle_by_own_values(evidence, unit):
         return plan_numbers(evidence, declared, *settled, unit=unit)
     # Three decimals cannot be an integer, and a decimal is never multiplied on a guess.
     convention = Convention.GROUPING if declared is ColumnType.INTEGER else Convention.FRACTION
     return plan_numbers(evidence, declared, convention, f"the declared type, {declared}", unit=unit)
 
 
-def settle_by_own_values(evidence: Evidence) -> tuple[Convention, str] | None:
-    proven = proven_convention(evidence.numbers + evidence.stated)
+def settle_by_own_values(evidence: Evidence, unit: str | None = None) -> tuple[Convention, str] | None:
+    # A value with a stray suffix fails the cast, and so has no say.
+    units = (None, _unit_of(evidence, unit))
+    proven = proven_convention(
+        Counter({f: n for f, n in (evidence.numbers + evidence.stated).items() if f.unit in units})
+    )
     if proven is Convention.UNDECIDED:
         return proven, "nothing: the column has both decimal points and decimal commas"
-    return (proven, f"values in the column whose decimal mark can only be '{proven}'") if proven else None
+    if proven:
+        return proven, f"values in the column whose decimal mark can only be '{proven}'"
+    is_all_whole = all(form.lone_mark or form.scale <= 0 for form in evidence.numbers)
+    if is_all_whole and any(not form.lone_mark and form.scale <= 0 and form.digits > 3 for form in evidence.stated):
+        return Convention.GROUPING, "the total row, which is a whole number"
+    return None
 
 
 def plan_numbers(
     evidence: Evidence, numeric: ColumnType, convention: Convention, decided_by: str, unit: str | None = None
 ) -> Plan:
-    unit = canonical_unit(unit) or uniform_unit(evidence)
+    unit = _unit_of(evidence, unit)
     readable = [
         (form.digits - scale, scale)
         for form in evidence.numbers
@@ -108,8 +117,10 @@ def plan_numbers(
     return Plan(numeric, convention, unit, whole_digits, fraction_digits, decided_by=decided_by)
 
 
-def uniform_unit(evidence: Evidence) -> str | None:
-    units: Counter[str | None] = Counter()
+def _unit_of(evidence: Evidence, declared: str | None) -> str | None:
+    """The declared suffix, or else the one that nearly all the numbers carry. A zero needs none."""
+    units: Counter[str | None] = Counter({None: -evidence.tally["zeros"]})
     for form, rows in evidence.numbers.items():
         units[form.unit] += rows
-    return next((unit for unit, rows in units.items() if rows >= NEARLY_ALL * units.total()), None)
+    uniform = (unit for unit, rows in units.items() if unit and rows >= NEARLY_ALL * units.total())
+    return canonical_unit(declared) or next(uniform, None)

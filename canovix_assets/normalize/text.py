@@ -1,7 +1,7 @@
 """Spaces, invisible characters and null tokens."""
 
 from collections.abc import Collection
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -87,7 +87,7 @@ def is_one_of(text: pa.Array, words: Collection[str]) -> Flags:
     return found
 
 
-@cache
+@lru_cache(maxsize=64)
 def _vocabulary(words: frozenset[str]) -> tuple[set[int], Flags, pa.Array]:
     spelled = [word.encode() for word in words if word]
     initials = byte_set(b"".join(word[:1] + word[:1].upper() for word in spelled))

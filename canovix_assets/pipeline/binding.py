@@ -72,5 +72,6 @@ def missing_columns(bound: Sequence[Bound], headers: Sequence[str]) -> list[str]
         offer = (
             f" The nearest header is {nearest!r}: if that is it, add it to the column's `source`." if nearest else ""
         )
-        sentences.append(f"The column {lacking.name} ({' or '.join(spellings)}) is not in the header.{offer}")
+        known_as = f" ({' or '.join(spellings)})" if lacking.column.source else ""
+        sentences.append(f"The column {lacking.name}{known_as} is not in the header.{offer}")
     return sentences

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.long_tables import closing_notes
-from canovix_assets.normalize.buffers import Flags, Integers, flags, present
+from canovix_assets.normalize.buffers import Flags, Integers, present
 from canovix_assets.normalize.distinct import Distinct
-from canovix_assets.normalize.text import clean_text, present_text, repair_text
+from canovix_assets.normalize.text import clean_text, is_one_of, present_text, repair_text
 
 _CLOSING_ROWS = 50
 
@@ -69,13 +69,13 @@ class Block:
                 yield "note_row", self._closing_notes(is_padding)
 
     def _rows_equal_to(self, header: list[str]) -> Flags:
-        wanted = clean_text(pa.array(header, pa.string()))
+        wanted = pc.ascii_lower(clean_text(pa.array(header, pa.string())))
         named = [column for column, cell in enumerate(header) if cell.strip()] or [0]
         telling = next((column for column in named if self.columns[column].codes is not None), named[0])
-        is_equal = self.columns[telling].per_row(flags(pc.equal(self.repaired(telling)[0], wanted[telling])))
+        is_equal = self.columns[telling].per_row(is_one_of(self.repaired(telling)[0], {wanted[telling].as_py()}))
         for column, cell in zip(self.columns, wanted, strict=False):
             if is_equal.any():
-                is_equal[is_equal] = flags(pc.equal(clean_text(column.take(np.flatnonzero(is_equal))), cell))
+                is_equal[is_equal] = is_one_of(clean_text(column.take(np.flatnonzero(is_equal))), {cell.as_py()})
         return is_equal
 
     def _closing_notes(self, is_padding: Flags) -> Flags:

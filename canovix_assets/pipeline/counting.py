@@ -39,8 +39,6 @@ def _tally_column(tally: Tally, column: WorkingColumn) -> None:
     name, is_failed = column.bound.name, column.is_failed
     counts = tally.columns[name]
     counts["present"] = column.evidence.tally["present"]
-    if column.plan.type.is_numeric:
-        counts["ambiguous_separator"] = column.evidence.lone_groups
     if is_failed.any():
         counts["cast_failed"] = count(column.weights, is_failed)
         counts["failed_marks"] = count(column.weights, is_failed & column.cells.is_mark)

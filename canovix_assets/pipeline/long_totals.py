@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from canovix_assets.errors import Refused
 from canovix_assets.layout.long_tables import confirm_totals, is_only_total_label, total_labelled
+from canovix_assets.limits import FULL_SEARCH_ROWS
 from canovix_assets.normalize.buffers import Flags, Integers, present
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import WorkingColumn
@@ -30,7 +32,10 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
     if not is_data.any():
         return None
     as_read = {column.bound.index: column.spread.holding(column.cells.text) for column in columns}
-    labels = [as_read.get(index, raw) for index, raw in enumerate(block.columns[:_LABEL_COLUMNS])]
+    labels = [
+        as_read.get(index) or raw.holding(block.repaired(index)[0])
+        for index, raw in enumerate(block.columns[:_LABEL_COLUMNS])
+    ]
     is_labelled = np.zeros(len(is_data), bool)
     for label in labels:
         if (found := label.rows_where(total_labelled(label.values))) is not None:
@@ -67,5 +72,21 @@ def find_totals(blocks: Sequence[Collapsed]) -> tuple[list[int], int | None]:
     is_candidate[[0, -1]], is_only[1:-1] = True, False
     names = [name for name in blocks[0].sums if all(name in block.sums for block in blocks)]
     numbers = np.array([np.concatenate([block.sums[name] for block in blocks]) for name in names])
-    is_total, grand = confirm_totals(numbers.reshape(len(names), len(rows)).T, is_candidate, is_only, row_counts)
+    numbers = numbers.reshape(len(names), len(rows)).T
+    is_total, grand = confirm_totals(numbers, is_candidate, is_only, row_counts)
+    _refuse_hidden_subtotals(numbers, is_total, rows)
     return rows[is_total].tolist(), None if grand is None else int(rows[grand])
+
+
+def _refuse_hidden_subtotals(numbers: NDArray[np.float64], is_total: Flags, rows: Integers) -> None:
+    """If the other rows add up to just twice or thrice the first or last, they hold subtotals that were not found."""
+    for end in (0, -1):
+        is_other = ~is_total
+        is_other[end] = False
+        stated, others = np.nan_to_num(numbers[end]), np.nansum(numbers[is_other], axis=0)
+        for times in range(2, 6):
+            if (np.isclose(others, times * stated, rtol=1e-9) & (np.abs(stated) > FULL_SEARCH_ROWS)).any():
+                raise Refused(
+                    f"The other rows add up to {times} times row {rows[end]:,}, so some of them are subtotals. Past "
+                    f"{FULL_SEARCH_ROWS:,} rows, those are found only if their label says total."
+                )

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from canovix_assets.config.table import TableSpec
+from canovix_assets.config.table import Format, TableSpec
 from canovix_assets.errors import Refused
 from canovix_assets.layout.sheets import choose_tables
+from canovix_assets.layout.top import TOP_ROWS
+from canovix_assets.limits import FULL_SEARCH_ROWS
 from canovix_assets.pipeline.tables import Table
 from canovix_assets.reading.containers import open_documents
 from canovix_assets.reading.grid import Document, Skipped, TextFile
@@ -40,13 +42,19 @@ def raise_unless_beside_the_point(refusals: dict[str, Refused], opened: list[str
             raise refusal
 
 
+def _rows_named(format: Format) -> int:
+    """How far down a long file must be read for the rows that a config names to be found."""
+    below_header = max(*(format.header_row or ()), format.first_row or 0, 0) + TOP_ROWS
+    return max(below_header, min(format.last_row or 0, FULL_SEARCH_ROWS))
+
+
 def _tables_in(document: Document, spec: TableSpec) -> tuple[list[Table], list[Skipped]]:
     detected: dict[str, str | None] = {"container": document.container}
     reader = None
     if isinstance(document.content, TextFile):
         reader, dialect = TextReader(document.content), document.content.dialect
         detected |= {"encoding": dialect.encoding, "delimiter": dialect.delimiter, "quote": dialect.quote}
-        sheets = [reader.sheet()]
+        sheets = [reader.sheet(_rows_named(spec.format))]
     else:
         sheets = document.content
     read = (column for column in spec.columns if not column.is_derived)

@@ -7,7 +7,7 @@ from threading import Lock
 
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.evidence import Evidence
-from canovix_assets.normalize.inference import decimal_marks, plan_inferred
+from canovix_assets.normalize.inference import company_of, plan_inferred
 from canovix_assets.normalize.plan import Plan, plan_declared
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.choosing import Chosen
@@ -60,7 +60,7 @@ def settle(blocks: Iterable[tuple[Chosen, Mapping[str, Evidence]]]) -> dict[str,
 
 
 def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
-    elsewhere = decimal_marks(evidence.values()) if any(column.is_inferred for column in columns) else frozenset()
+    company = company_of((column.header or "", evidence[column.name]) for column in columns if column.is_inferred)
     plans = {}
     for column in columns:
         found = evidence[column.name]
@@ -68,6 +68,6 @@ def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Pl
         if column.declared:
             plan = plan_declared(found, column.declared, column.column.unit)
         else:
-            plan = Plan() if is_masked else plan_inferred(found, column.header or "", elsewhere)
+            plan = Plan() if is_masked else plan_inferred(found, column.header or "", company)
         plans[column.name] = replace(plan, is_masked=is_masked)
     return plans

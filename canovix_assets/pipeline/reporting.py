@@ -54,15 +54,18 @@ def categories(tally: Tally) -> dict[str, list[str]]:
 def _column(load: Settlement, tally: Tally, name: str) -> dict[str, Any]:
     counts, served = tally.columns[name], tally.counts["rows_served"]
     plans = [plans[name] for plans in load.plans.values()]
+    lone_groups: Counter[str] = Counter()
+    for table, staged in load.blocks:
+        if decided_by := load.plans[table.name][name].decided_by:
+            lone_groups += Counter({decided_by: staged.evidence[name].lone_groups})
     entry: dict[str, Any] = {
         "nulls": counts["nulls"],
         "completeness_pct": (served - counts["nulls"]) * 10_000 // served / 100 if served else 0,
         "cast_failed": counts["cast_failed"],
-        "ambiguous_separator": counts["ambiguous_separator"],
+        "ambiguous_separator": lone_groups.total(),
     }
-    if counts["ambiguous_separator"]:
-        deciding = (load.plans[table.name][name] for table, staged in load.blocks if staged.evidence[name].lone_groups)
-        entry["decided_by"] = "; ".join(dict.fromkeys(plan.decided_by for plan in deciding))
+    if lone_groups:
+        entry["decided_by"] = "; ".join(lone_groups)
     if "unresolved" in counts:
         entry["unresolved"] = counts["unresolved"]
     if misses := commonest(tally.misses[name]):

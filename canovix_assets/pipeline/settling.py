@@ -9,7 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
+from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.reasons import Action
+from canovix_assets.config.table import Series
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.pipeline.casting import Recipe
@@ -69,13 +71,19 @@ class Settlement:
         while self._has_false_duplicates():
             self._salt += 1
             self._settle()
-        if series := self.recipe.spec.sequence:
-            gaps = sets.sequence_gaps(self.files("silver"), series, self.folder)
-            if self.recipe.spec.action("sequence_gap") is Action.FLAG:
-                self.flagged_gaps = sum(map(len, gaps.values()))
-            else:
-                self._gaps = gaps
-                self._settle()
+        if self.recipe.spec.sequence:
+            self._find_gaps(self.recipe.spec.sequence)
+
+    def _find_gaps(self, series: Series) -> None:
+        kind = self.plans[self.tables[0].name][series.column].type
+        if not kind.is_numeric and kind is not ColumnType.DATE:
+            raise Refused(f"The sequence, {series.column}, reads as {kind}. Declare it as integer, decimal or date.")
+        gaps = sets.sequence_gaps(self.files("silver"), series, kind is ColumnType.INTEGER, self.folder)
+        if self.recipe.spec.action("sequence_gap") is Action.FLAG:
+            self.flagged_gaps = sum(map(len, gaps.values()))
+        else:
+            self._gaps = gaps
+            self._settle()
 
     def _first_jobs(self) -> Iterator[_Job]:
         for table in self.tables:

@@ -69,7 +69,7 @@ class Table:
     def spans(self) -> Iterator[tuple[Span, Rows | None]]:
         """At least one span. Text comes with its bytes, which `block` is then spared from reading again."""
         last_row = self.located.last_row
-        for span, rows in self.reader.blocks() if self.reader and self.located.sheet.is_head else self._slices():
+        for span, rows in self._stream.blocks() if self._stream else self._slices():
             ends_early = last_row is not None and span.first_row + span.rows > last_row
             yield replace(span, is_last=span.is_last or ends_early), rows
             if ends_early:
@@ -96,6 +96,12 @@ class Table:
             columns.append(self._sections(numbers))
         return Block(self.located, self.header_cells, numbers, columns, surplus, counts, span.is_last)
 
+    @property
+    def _stream(self) -> TextReader | None:
+        """The reader, unless every row of its file is in the sheet."""
+        reader = self.reader
+        return reader if reader and (self.located.sheet.is_head or reader.content_end < reader.size) else None
+
     def _slices(self) -> Iterator[tuple[Span, None]]:
         sheet = self.located.sheet
         step = max(BLOCK_CELLS // len(sheet.columns), 1)
@@ -106,8 +112,8 @@ class Table:
 
     def _fields(self, span: Span, rows: Rows | None, encoded: Collection[int]) -> Fields:
         sheet = self.located.sheet
-        if self.reader and sheet.is_head:
-            return self.reader.parse(span, rows, encoded)
+        if self._stream:
+            return self._stream.parse(span, rows, encoded)
         inside = slice(span.first_row - 1, span.first_row - 1 + span.rows)
         counts = None if sheet.field_counts is None else sheet.field_counts[inside]
         return Fields([column[inside] for column in sheet.columns], counts)

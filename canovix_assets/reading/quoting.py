@@ -12,8 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from canovix_assets.errors import Refused
 from canovix_assets.limits import MAX_CELL_BYTES
 from canovix_assets.normalize.buffers import Bytes, flags
+from canovix_assets.reading.habits import Habits
 
 _LF, _CR = 10, 13
 
@@ -29,19 +31,16 @@ class Rows:
     has_quotes: bool = False
 
 
-@dataclass(frozen=True)
 class RowCutter:
-    delimiter: bytes
-    #: Empty when quotes are plain data.
-    quote: bytes
-    #: The usual number of fields in a row.
-    width: int
+    def __init__(self, habits: Habits) -> None:
+        self.habits = habits
+        self.delimiter, self.quote, self.width = habits.delimiter.encode(), habits.quote.encode(), habits.width
 
     def cut(self, chunk: bytearray, *, is_final: bool) -> Rows:
         """The whole rows at the start of `chunk`. With `is_final`, all of it."""
         size = len(chunk)
         if is_final and chunk and chunk[-1] != _LF:
-            chunk.append(_LF)
+            self._close_last_line(chunk)
         _unify_line_ends(chunk)
         end = chunk.rfind(b"\n") + 1
         lines = memoryview(chunk)[:end]
@@ -51,6 +50,13 @@ class RowCutter:
             return Rows(rows.data, rows.count, min(rows.size, size), has_quotes)
         return Rows(lines, int(np.count_nonzero(_as_bytes(lines) == _LF)), min(end, size), has_quotes)
 
+    def _close_last_line(self, chunk: bytearray) -> None:
+        start = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
+        if self.habits.quotes_properly and self.delimiter in chunk[start:] and self._open_row.match(chunk, start):
+            # The file was cut off inside a cell. As a single field, the line is rejected and its half value not served.
+            chunk[start:] = self._quoted(bytes(chunk[start:]))
+        chunk.append(_LF)
+
     def _cut_with_care(self, text: bytes, *, is_final: bool) -> Rows:
         starts = np.concatenate([[0], np.flatnonzero(_as_bytes(text) == _LF) + 1])
         pieces, copied, done, rows = [], 0, 0, len(starts) - 1
@@ -58,7 +64,7 @@ class RowCutter:
             if start < done:
                 continue
             row = self._row.match(text, start, start + 2 * MAX_CELL_BYTES)
-            if row and not self._is_swallowing(row[0]):
+            if row and not self.habits.are_rows(row[0]):
                 done, rows = row.end(), rows - row[0].count(b"\n") + 1
                 if self._strict_row.fullmatch(row[0]):
                     continue
@@ -67,26 +73,26 @@ class RowCutter:
                 pieces.append(text[copied:start])
                 return Rows(memoryview(b"".join(pieces)), rows - text.count(b"\n", start), start)
             else:
+                self._check_cell_size(text, start)
                 done = text.index(b"\n", start) + 1
             pieces += [text[copied:start], self._requoted(text[start:done])]
             copied = done
         return Rows(memoryview(b"".join([*pieces, text[copied:]])), rows, len(text))
 
-    def _is_swallowing(self, row: bytes) -> bool:
-        """Whether what parses as a cell of several lines is really rows, between two stray quotes."""
-        delimiters = self.width - 1
-        if row.count(self.delimiter) < 2 * delimiters:
-            return False
-        first, *later = (line.count(self.delimiter) for line in row[:-1].split(b"\n"))
-        # A short address has commas enough to pass for a narrow row, and in one column every line is a row.
-        fewest_lines = 20 if not delimiters else 2 if self.delimiter == b"," and self.width <= 4 else 1
-        return len(later) >= fewest_lines and first >= delimiters and later.count(delimiters) * 2 > len(later)
+    def _check_cell_size(self, text: bytes, start: int) -> None:
+        end = start + MAX_CELL_BYTES
+        if end < len(text) and self._open_row.match(text, start, end) and not self.habits.are_rows(text[start:end]):
+            raise Refused(f"A quoted cell runs on past the limit of {MAX_CELL_BYTES:,} bytes.")
 
     def _requoted(self, row: bytes) -> bytes:
-        quote, doubled = self.quote, self.quote * 2
-        fields = self._field.findall(row.rstrip(b"\r\n") + self.delimiter)
-        cells = (quote + (quoted or bare.replace(quote, doubled)) + quote for quoted, bare in fields)
-        return self.delimiter.join(cells) + b"\n"
+        fields, quote = self._field.findall(row.rstrip(b"\r\n") + self.delimiter), self.quote
+        if any(quoted for quoted, _ in fields):
+            # A writer that wraps every field, and forgets to double the quotes inside: "SC "ALFA" SRL".
+            fields = [(q, bare[1:-1] if bare[:1] == quote == bare[1:][-1:] else bare) for q, bare in fields]
+        return self.delimiter.join(quote + q + quote if q else self._quoted(bare) for q, bare in fields) + b"\n"
+
+    def _quoted(self, cell: bytes) -> bytes:
+        return self.quote + cell.replace(self.quote, self.quote * 2) + self.quote
 
     @staticmethod
     def _matches(text: bytes | memoryview, offsets: np.ndarray, pattern: str) -> np.ndarray:

@@ -1,8 +1,5 @@
 """Reading delimited text in blocks, each of which can be parsed on its own, at any time and on any thread."""
 
-import csv
-import io
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +10,13 @@ import pyarrow as pa
 from canovix_assets.errors import Refused
 from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS
 from canovix_assets.reading.grid import Sheet, TextFile
+from canovix_assets.reading.habits import Habits
 from canovix_assets.reading.parsing import Fields, parse_rows
 from canovix_assets.reading.quoting import RowCutter, Rows
 
 BLOCK_BYTES = 12 * 1024**2
 _HEAD_BYTES = 1024**2
+_SAMPLE_BYTES = 128 * 1024
 #: A file larger than this is streamed however few rows it has, so that memory stays flat.
 _LARGEST_SHEET_BYTES = 48 * 1024**2
 _LONGEST_ROW_BYTES = 32 * MAX_CELL_BYTES
@@ -31,6 +30,7 @@ class Span:
 
     first_row: int
     rows: int
+    #: No row after it has a value.
     is_last: bool
     start: int = 0
     size: int = 0
@@ -40,12 +40,14 @@ class TextReader:
     def __init__(self, file: TextFile) -> None:
         self.file = file
         self.size = file.path.stat().st_size
+        self._delimiter = file.dialect.delimiter or _NO_DELIMITER
+        self.content_end = self._end_of_content()
 
-    def blocks(self, block_bytes: int | None = None) -> Iterator[tuple[Span, Rows]]:
-        start, first_row = self.file.start, 1
-        while start < self.size:
-            rows = self._cut_at(start, block_bytes or BLOCK_BYTES, first_row)
-            yield Span(first_row, rows.count, start + rows.size >= self.size, start, rows.size), rows
+    def blocks(self, block_bytes: int | None = None, end: int | None = None) -> Iterator[tuple[Span, Rows]]:
+        start, end, first_row = self.file.start, end or self.size, 1
+        while start < end:
+            rows = self._cut_at(start, end, block_bytes or BLOCK_BYTES, first_row)
+            yield Span(first_row, rows.count, start + rows.size >= self.content_end, start, rows.size), rows
             start, first_row = start + rows.size, first_row + rows.count
 
     def parse(self, span: Span, rows: Rows | None = None, repetitive: Collection[int] = ()) -> Fields:
@@ -56,26 +58,28 @@ class TextReader:
         except UnicodeDecodeError as fault:
             raise Refused(self._undecodable(span, rows, fault)) from None
 
-    def sheet(self) -> Sheet:
-        """The whole file if it is short enough to search in full, or else its first rows."""
+    def sheet(self, reach: int = 0) -> Sheet:
+        """All the rows if they are few enough to search in full, or else the first, down to row `reach` at least."""
         blocks: list[tuple[Span, Rows]] = []
-        for span, rows in self.blocks(_HEAD_BYTES):
+        is_long = False
+        for span, rows in self.blocks(_HEAD_BYTES, self.content_end):
             blocks.append((span, rows))
-            if span.first_row + span.rows - 1 > FULL_SEARCH_ROWS or self.size > _LARGEST_SHEET_BYTES:
-                return _as_sheet(self.parse(*blocks[0]), is_head=True)
+            last_row = span.first_row + span.rows - 1
+            is_long = last_row > FULL_SEARCH_ROWS or self.content_end > _LARGEST_SHEET_BYTES
+            if is_long and last_row >= reach:
+                break
         if not blocks:
             return Sheet(None, [])
-        data = memoryview(b"".join(rows.data for _, rows in blocks))
-        whole = Rows(
-            data, sum(rows.count for _, rows in blocks), self.size, any(rows.has_quotes for _, rows in blocks)
-        )
-        return _as_sheet(self.parse(blocks[0][0], whole), is_head=False)
+        kept = [rows for span, rows in blocks if not is_long or span.first_row <= max(reach, 1)]
+        data = memoryview(b"".join(rows.data for rows in kept))
+        joined = Rows(data, sum(rows.count for rows in kept), len(data), any(rows.has_quotes for rows in kept))
+        return _as_sheet(self.parse(blocks[0][0], joined), is_head=is_long)
 
-    def _cut_at(self, start: int, wanted: int, first_row: int) -> Rows:
+    def _cut_at(self, start: int, end: int, wanted: int, first_row: int) -> Rows:
         while True:
             # A short remainder joins this block, so that a table's closing notes are all in its last.
-            is_final = start + wanted + wanted // 8 >= self.size
-            rows = self._cutter.cut(self._read(start, self.size - start if is_final else wanted), is_final=is_final)
+            is_final = start + wanted + wanted // 8 >= end
+            rows = self._cutter.cut(self._read(start, end - start if is_final else wanted), is_final=is_final)
             if rows.count:
                 return rows
             if wanted > _LONGEST_ROW_BYTES:
@@ -92,19 +96,24 @@ class TextReader:
 
     @cached_property
     def _cutter(self) -> RowCutter:
-        delimiter, quote = self.file.dialect.delimiter or _NO_DELIMITER, self.file.dialect.quote or ""
-        sample = self._read(self.file.start, min(self.size - self.file.start, 128 * 1024)).decode("latin-1")
-        rows = csv.reader(
-            io.StringIO(sample, newline=""),
-            delimiter=delimiter,
-            quotechar=quote or None,
-            quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
-        )
-        widths = Counter(map(len, filter(None, rows)))
-        width = max(widths, key=lambda width: (widths[width], width), default=1)
-        if width > MAX_COLUMNS:
-            raise Refused(f"It has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-        return RowCutter(delimiter.encode(), quote.encode(), width)
+        sample = self._read(self.file.start, min(self.size - self.file.start, _SAMPLE_BYTES))
+        habits = Habits.of(sample, self._delimiter, self.file.dialect.quote or "")
+        if habits.width > MAX_COLUMNS:
+            raise Refused(f"It has {habits.width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+        return RowCutter(habits)
+
+    def _end_of_content(self) -> int:
+        """Where a long tail of empty rows starts. Excel writes a million after a sheet that was formatted whole."""
+        end, blank = self.size, f'{self._delimiter} "\r\n'.encode()
+        while end > self.file.start:
+            start = max(end - _SAMPLE_BYTES, self.file.start)
+            end = start + len(self._read(start, end - start).rstrip(blank))
+            if end > start:
+                break
+        # Some of the tail is kept, so that the cut falls well after the last row with a value.
+        kept = self._read(end, min(self.size - end, _SAMPLE_BYTES // 8))
+        line_end = max(kept.rfind(b"\n"), kept.rfind(b"\r"))
+        return self.size if end + len(kept) == self.size or line_end < 0 else end + line_end + 1
 
     def _undecodable(self, span: Span, rows: Rows, fault: UnicodeDecodeError) -> str:
         text, encoding = bytes(rows.data), self.file.stored_encoding

@@ -9,10 +9,13 @@ from canovix_assets.config.table import Series
 _WHERE_FROM = "_source_file_id, _sheet, _row"
 
 
-def sequence_gaps(served: Sequence[Path], series: Series, scratch: Path) -> dict[tuple[str, str | None], list[int]]:
+def sequence_gaps(
+    served: Sequence[Path], series: Series, is_integer: bool, scratch: Path
+) -> dict[tuple[str, str | None], list[int]]:
     """For each file and sheet, the rows that have a step missing before them."""
     groups = f"PARTITION BY {_names(series.by)}" if series.by else ""
-    value = _names([series.column])
+    # The difference of two 64-bit integers may need more.
+    value = _names([series.column]) + ("::HUGEINT" if is_integer else "")
     gaps = _fetch(
         f"""
         SELECT _source_file_id, _sheet, list(_row) FROM (

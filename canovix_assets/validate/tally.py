@@ -15,7 +15,7 @@ class Tally:
     reasons: Counter[str] = field(default_factory=Counter)
     #: The same, but only where the reason rejected the row.
     rejections: Counter[str] = field(default_factory=Counter)
-    #: For each column: nulls, present, cast_failed, failed_marks, ambiguous_separator and unresolved.
+    #: For each column: nulls, present, cast_failed, failed_marks and unresolved.
     columns: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     #: For each column, the commonest values that failed the cast or that its transform could not resolve.
     misses: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))

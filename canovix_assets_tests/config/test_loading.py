@@ -32,6 +32,8 @@ def test_codes_stay_as_written(tmp_path):
         (SOURCE + "anomalies: {malformed_row: flag}", "its choices are reject, set_aside"),
         (SOURCE + "format: {encoding: klingon}", "format.encoding: unknown encoding"),
         (SOURCE + "format: {encoding: base64}", "format.encoding: unknown encoding"),
+        (SOURCE + "columns: [{name: a, type: decimal, max: 1e80}]", "max: '1e80' is no decimal"),
+        (SOURCE + "columns: [{name: a, type: integer, min: 5, max: 1}]", "min, 5, is above max, 1"),
         (SOURCE + "id: other", "must be the file's name"),
         (SOURCE + SOURCE, "the key 'source' is repeated"),
         ("source: {path: a.csv, url: 'https://example.org/a.csv'}", "exactly one of path, url, package or family"),

@@ -127,3 +127,29 @@
 - {name: two stray quotes swallow nothing, config: {format: {quote: '"'}}, text: "nume;oras;an\nAlfa;Arad;2001\n\"Beta;Cluj;2007\nGama;Deva;1993\nDelta 5\";Iasi;2020\n", count: 4}
 - {name: spaces around quotes, types: {k: text, v: text}, text: "k,v\n\"Arad\",\"Vest\"\n\"Cluj\", \"Nord, Vest\" \n", rows: [[Arad, Vest], [Cluj, "Nord, Vest"]]}
 - {name: codes exported as amounts, text: "siruta;cod caen;nume\n1017,00;62.01;Alba\n54975,00;47.10;Cluj\n", rows: [[1017, "62.01", Alba], [54975, "47.10", Cluj]]}
+- {name: a value that fails has no say, types: {k: text, v: decimal}, text: "k;v\na;1.234\nb;3,5%\nc;2.500\n", rows: [[a, 1.234], [b, null], [c, 2.5]]}
+- {name: a zero needs no suffix, text: "k;v\na;3,5%\nb;0\nc;12%\n", rows: [[a, 3.5], [b, 0], [c, 12]]}
+- {name: months and lettered codes are not numbers, text: "luna;lot;n\n10.2023;12E3;4\n11.2023;7E2;50\n", rows: [["10.2023", "12E3", 4], ["11.2023", "7E2", 50]]}
+- {name: codes do not show the decimal mark, text: "k;caen;n\nx;47,11;1.234\ny;62,01;5.678\n", rows: [[x, "47,11", "1.234"], [y, "62,01", "5.678"]],
+   report: {columns.n.ambiguous_separator: 2}}
+- {name: small whole numbers in a file of decimals vouch for nothing, text: "k;kg;pret\nx;1.250;3.5\ny;2;4.75\n", rows: [[x, "1.250", 3.5], [y, "2", 4.75]]}
+- {name: a column of hundreds settles its neighbour, text: "k;toti;femei\nx;1.234;720\ny;9.678;5.320\n", rows: [[x, 1234, 720], [y, 9678, 5320]]}
+- {name: a whole total shows grouping, types: {judet: text, n: decimal}, text: "judet;n\nAlba;2.546\nArad;1.361\nCluj;2.100\nTOTAL;6007\n", first: [Alba, 2546]}
+- {name: rounding dust does not make amounts text, sheets: {S: [[k, v], [a, 123456789.123456], [b, 5.55111512312578e-17]]}, first: [a, 123456789.123456]}
+- {name: a typed number in a text column has no exponent, types: {k: text, v: text}, sheets: {S: [[k, v], [a, 1.0e+16], [b, 0.00001]]},
+   rows: [[a, "10000000000000000"], [b, "0.00001"]]}
+- {name: dates as databases export them, types: {k: text, d: date},
+   text: "k;d\na;2023-05-01T10:00:00+03:00\nb;01-MAY-23 10.30.00.000000 AM\nc;01MAY2023\nd;45047\ne;1. 5. 2023 ora 10:00\nf;2023\n",
+   rows: [[a, 2023-05-01], [b, 2023-05-01], [c, 2023-05-01], [d, 2023-05-01], [e, 2023-05-01], [f, null]]}
+- {name: an address of two lines with a row's worth of commas, last: [9, G, "Str. Mare, nr. 1, bl. 2 Sector 3, Bucuresti, RO", 77, 4],
+   text: "id,nume,adresa,n,m\n1,F,Str. A,20,3\n2,H,Str. B,31,8\n9,G,\"Str. Mare, nr. 1, bl. 2\nSector 3, Bucuresti, RO\",77,4\n"}
+- {name: a list whose lines end in the delimiter, text: "id;obiect\n1;mese\n2;scaune\n12;\"hartie;\ntoner;\npixuri;\ncapse\"\n", count: 3}
+- {name: ditto marks are not a quoted cell, config: {format: {quote: '"'}}, text: "nume,oras,n\nAna,Cluj,7\nIon,\",1\n\nEva,\",20\n", count: 3}
+- {name: inner quotes that were not doubled, last: ['SC "ALFA" SRL', 7],
+   text: "\"firma\",\"n\"\n\"Beta SA\",\"120\"\n\"Gama SA\",\"31\"\n\"SC \"ALFA\" SRL\",\"7\"\n"}
+- {name: a file cut off inside a cell, text: "\"firma\",\"oras\",\"n\"\n\"Beta\",\"Arad\",\"120\"\n\"Gama\",\"Cluj\",\"31\"\n\"Alfa\",\"Deva\",\"12",
+   rows: [[Beta, Arad, 120], [Gama, Cluj, 31]], at: [4]}
+- {name: a short table above a long tail of empty rows, count: 3, codes: [total_row, note_row], report: {padding_rows_dropped: 65001},
+   text: [["Zona;Femei;Barbati\nROMANIA;6007;6549\nAlba;2546;3144\nArad;1361;1498\nCluj;2100;1907\n;;\nSursa: ANOFM;;\n", 1], [";;\n", 65000]]}
+- {name: a header far down a long file, config: {format: {header_row: 200002}}, rows: [[Arad, 12], [Cluj, 300]],
+   text: [["firma;n\n", 1], ["Alfa SRL;17\n", 200000], ["oras;m\nArad;12\nCluj;300\n", 1]]}

@@ -62,6 +62,14 @@ def test_a_long_table_has_its_total_and_closing_note_set_aside(load, in_blocks, 
     assert [total["agrees"] for total in result.report["control_totals"]] == [True]
 
 
+def test_a_long_table_whose_subtotals_cannot_be_found_is_refused(load, in_blocks):
+    in_blocks(500)
+    halves = [sum(number * number + 101 for number in range(start, start + 100)) for start in (0, 100)]
+
+    with pytest.raises(Refused, match="2 times row 204"):
+        load(f"oras;suma\n{towns(100)}NORD;{halves[0]}\n{towns(100, 100)}SUD;{halves[1]}\nROMANIA;{sum(halves)}\n")
+
+
 def test_a_total_that_differs_is_a_warning_and_a_rate_is_not(load):
     result = load("judet;someri;rata\nAlba;2546;3,1\nArad;1361;1,2\nCluj;2100;1,4\nTOTAL;6017;1,7\n")
 
