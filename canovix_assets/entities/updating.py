@@ -11,14 +11,14 @@ from canovix_assets.store.home import Home
 def update(home: Home, dataset_id: str = "", force: bool = False) -> Derived | None:
     """Given a dataset, it is quick where that one is no concern of the register's. `force` trusts no earlier part."""
     built = derived.current(home, STEP)
-    if dataset_id:
-        stored = catalog.find_dataset(home, dataset_id)
-        if not feeds_register(stored) and not (built and dataset_id in dict(built.note["places"])):
-            return built
-        # A rebuild asks once for each dataset, after it has redone them all. The first time is enough.
-        force = force and not (built and stored and built.sequence > stored.revision)
-    # A level register needs no lock, so it can be asked for in a home that is read-only.
-    if not force and _fingerprint(feeds(home, built), decisions.standing(home)) == (built and built.fingerprint):
+    stored = catalog.find_dataset(home, dataset_id) if dataset_id else None
+    if stored and not feeds_register(stored) and not (built and dataset_id in dict(built.note["places"])):
+        return built
+    # A rebuild asks once for each dataset, after it has redone them all. The first time is enough.
+    force = force and not (built and stored and built.sequence > stored.revision)
+    # A level register needs no lock, so a read-only home can be asked. A removal waits for any build under way.
+    is_level = _fingerprint(feeds(home, built), decisions.standing(home)) == (built and built.fingerprint)
+    if is_level and not force and (stored or not dataset_id):
         return built
     with home.lock(STEP):
         return _update(home, force)

@@ -66,7 +66,8 @@ def _built(home: Home, dataset_id: str, version: int | None) -> tuple[Timeline, 
     built = derived.current(home, STEP, dataset_id) if version is None else _earlier(home, dataset_id, version)
     runs = catalog.runs_by_id(home, built.note["runs"]) if built else []
     # Under other rules, it could show a column that has since been withheld.
-    if built and runs and all(not run.pruned and run.rules == now.stages[0].run.rules for run in runs):
+    rules = {stage.run.rules for stage in now.stages}
+    if built and runs and all(not run.pruned and run.rules in rules for run in runs):
         is_catching_up = schema.now() - max(stage.run.finished_at for stage in now.stages) < _CATCHING_UP
         if version is not None or is_catching_up or built.note["runs"] == [stage.run.id for stage in now.stages]:
             return Timeline(now.stored, [Stage(run, []) for run in runs], built.note["columns"]), built
