@@ -1,7 +1,7 @@
 """Time the API beside Datasette on the same rows, then its exports, a crowd during a load, and the home page.
 
-Filters, searches and depths take another value at each repeat, so none is answered from an earlier one; the first page
-is, as it would be in use. The median counts.
+One request of each kind warms both servers. Filters, searches and depths then take another value at each repeat, so
+that none is answered from an earlier one, and the median counts.
 Datasette has the file in immutable mode with its row count, a full-text index that ignores accents, and no facets.
 """
 
@@ -133,9 +133,10 @@ def requests(ours: Server, amount: str) -> dict[str, list[tuple[str, str]]]:
 
 def compare(ours: Server, theirs: Server, amount: str) -> None:
     print("| Request | Canovix, ms (CPU) | Its first time | Datasette, ms (CPU) | Ratio |\n|---|---|---|---|---|")
-    ratios = []
-    for name, pairs in requests(ours, amount).items():
-        cold, *times = [(*ours.timed(path), *theirs.timed(other)) for path, other in pairs]
+    ratios, kinds = [], requests(ours, amount)
+    firsts = {name: (ours.timed(pairs[0][0]), theirs.timed(pairs[0][1]))[0] for name, pairs in kinds.items()}
+    for name, pairs in kinds.items():
+        cold, times = firsts[name], [(*ours.timed(path), *theirs.timed(other)) for path, other in pairs[1:]]
         total, answer = ours.get(pairs[0][0]).json()["total"], theirs.get(pairs[0][1]).json()
         their_total = answer.get("filtered_table_rows_count", len(answer["rows"]))
         # A full-text index finds only whole words, and `q` also finds text inside them.
@@ -143,7 +144,7 @@ def compare(ours: Server, theirs: Server, amount: str) -> None:
         wait, cpu, their_wait, their_cpu = map(statistics.median, zip(*times, strict=True))
         ratios.append((their_wait / wait, their_cpu / cpu))
         cells = f"{wait:.0f} ({cpu:.0f}) | {cold[0]:.0f} ({cold[1]:.0f}) | {their_wait:.0f} ({their_cpu:.0f})"
-        print(f"| {name} | {cells} | {ratios[-1][0]:.1f} |", flush=True)
+        print(f"| {name} | {cells} | {ratios[-1][0]:.2f} |", flush=True)
     waits, cpus = map(statistics.geometric_mean, zip(*ratios, strict=True))
     print(f"\nGeometric mean: {waits:.1f}x, and in CPU {cpus:.1f}x.")
     print(f"Canovix now holds {ours.megabytes():,.0f} MB.")

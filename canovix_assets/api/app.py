@@ -11,13 +11,13 @@ from starlette.types import ASGIApp
 
 from canovix_assets.api.access import admit
 from canovix_assets.api.guard import Guard
-from canovix_assets.api.pages import catalogue, changes, dataset, reference, sign_in, totals
+from canovix_assets.api.pages import catalogue, changes, dataset, organisations, reference, sign_in, totals
 from canovix_assets.api.pages import quality as quality_pages
 from canovix_assets.api.pages.rendering import problem_page
 from canovix_assets.api.problems import Problem
 from canovix_assets.api.responses import problem_response
 from canovix_assets.api.service import Service
-from canovix_assets.api.v1 import datasets, quality, records, rows
+from canovix_assets.api.v1 import datasets, entities, quality, records, rows
 from canovix_assets.api.v1.description import RESPONSES
 from canovix_assets.errors import CanovixError, ConfigError, Refused
 
@@ -34,9 +34,9 @@ def build_app(service: Service) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for area in (rows, datasets, quality, records):
+    for area in (rows, datasets, quality, records, entities):
         app.include_router(area.router, prefix="/v1", dependencies=[Depends(admit)], responses=RESPONSES)
-    for pages in (catalogue, dataset, totals, quality_pages, changes):
+    for pages in (catalogue, dataset, totals, quality_pages, changes, organisations):
         app.include_router(pages.router, dependencies=[Depends(admit)], include_in_schema=False)
     for entrance in (sign_in, reference):
         app.include_router(entrance.router, include_in_schema=False)

@@ -1,5 +1,6 @@
 """Following the catalogue's links."""
 
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 import lxml.html
@@ -10,7 +11,10 @@ def crawl(api):
     pages, seen, waiting = {}, set(), ["/"]
     while waiting:
         address = urlsplit(waiting.pop())
-        kind = address.path, frozenset(name for name, _ in parse_qsl(address.query))
+        kind = (
+            re.sub(r"^/entities/.+", "/entities/one", address.path),
+            frozenset(name for name, _ in parse_qsl(address.query)),
+        )
         if kind in seen or len(kind[1]) > 1 + 4 * address.path.endswith("/trace") or address.path.startswith("/v1"):
             continue
         seen.add(kind)
@@ -19,5 +23,5 @@ def crawl(api):
         pages[address.geturl()] = response.text
         if response.headers["content-type"].startswith("text/html"):
             links = (link for _, _, link, _ in lxml.html.fromstring(response.text).iterlinks())
-            waiting += [link for link in links if link.startswith("/") and link not in ("/sign-out", "/entities")]
+            waiting += [link for link in links if link.startswith("/") and link != "/sign-out"]
     return pages

@@ -70,7 +70,14 @@ def test_a_cell_is_traced_by_keyboard(page):
 def test_no_page_is_wider_than_a_phone(page):
     page.set_viewport_size({"width": 360, "height": 700})
     parts = ("", "/totals", "/quality", "/quarantine", "/changes", "/about", "/trace?row=3")
-    for path in ("/", "/docs", "/queue", *(f"/datasets/sample_companies{part}" for part in parts)):
+    for path in (
+        "/",
+        "/docs",
+        "/queue",
+        "/entities",
+        "/entities/9900006552",
+        *(f"/datasets/sample_companies{part}" for part in parts),
+    ):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
 

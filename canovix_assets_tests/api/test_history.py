@@ -47,3 +47,14 @@ def test_a_cursor_does_not_outlive_a_withheld_column(project, api):
     project.ingest("d")
     update(project.home, "d")
     assert api.problem("datasets/d/records", cursor=cursor) == (410, "cursor")
+
+
+def test_an_organisation_is_found_and_traced(stocked):
+    first = stocked.read("datasets/sample_companies/rows?limit=1")["data"][0]
+    entity = stocked.read("entities", q=first["name"].lower())["data"][0]
+    profile = stocked.read(f"entities/{entity['entity_id']}")
+    assert profile == stocked.read(f"entities/{entity['cui']}")
+    assert profile["datasets"][0]["rows"][0]["_row"] == first["_row"]
+    listed = [each["entity_id"] for page in stocked.pages("entities", limit=20) for each in page["data"]]
+    assert len(set(listed)) == stocked.read("entities")["total"] > 20
+    assert stocked.problem("entities/nobody")[0] == stocked.problem("entities/%00")[0] == 404

@@ -5,8 +5,12 @@ from datetime import timedelta
 import pytest
 
 from canovix_assets.api.querying import fetching, selection, table
+from canovix_assets.api.querying.question import Question
+from canovix_assets.api.service import Service
+from canovix_assets.api.shown.rows import open_rows
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.maintenance.removing import remove_release
+from canovix_assets.settings import Settings
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import edition, loaded
 
@@ -36,7 +40,7 @@ def publish_ties(project, first):
 )
 def test_each_row_comes_once_through_ties_nulls_and_a_load(project, api, monkeypatch, parameters, sql):
     monkeypatch.setattr(selection, "_HEAD_ROWS", 40)
-    monkeypatch.setattr(fetching, "_WINDOW_CELLS", 0)
+    monkeypatch.setattr(fetching, "_SCATTERED_ROWS", 50)
     monkeypatch.setattr(table, "STRETCH_ROWS", 100)
     project.config("d", columns=COLUMNS, format={"header_row": 1})
     publish_ties(project, 1000)
@@ -48,6 +52,17 @@ def test_each_row_comes_once_through_ties_nulls_and_a_load(project, api, monkeyp
             publish_ties(project, 5000 * number)
     assert seen == expected
     assert api.read("datasets/d/rows", **parameters)["data"][0]["id"] >= 20_000
+
+
+def test_the_unpacked_copy_gives_the_same_rows(stocked_project, monkeypatch):
+    monkeypatch.setattr(fetching, "_BATCH_CELLS", 45)
+    service = Service(Settings(stocked_project.home.path, stocked_project.configs))
+    towns = open_rows(service, service.dataset("towns"), Question(())).table
+    unpacked, names = fetching.Unpacked(service.engine, towns), list(towns.columns)
+    unpacked._unpack()
+    with service.engine.turn() as turn:
+        assert unpacked.take(names, [0, 3, 4, 6]).to_pylist() == fetching.fetch_rows(turn, towns, names, [0, 3, 4, 6])
+    assert len(unpacked.batches) == 3
 
 
 def test_a_cursor_carries_its_question(stocked):

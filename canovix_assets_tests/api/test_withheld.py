@@ -27,6 +27,7 @@ def text(header="Nume,Diagnostic,Suma,Salariu", year=0):
 def everything(api):
     paths = [path.format(id="d", format="csv") for path in api.get("/openapi.json").json()["paths"]]
     asked = [*paths, "/openapi.json", "/v1/datasets/d/provenance?row=2", "/v1/datasets/d/rows?x=1"]
+    asked += [f"/v1/entities/{entity['entity_id']}" for entity in api.read("entities?limit=2")["data"]]
     return {path: api.get(path).text for path in asked} | crawl(api)
 
 
@@ -36,7 +37,9 @@ def everything(api):
     ids=["published", "a column is missing", "the dropped column fails"],
 )
 def test_no_answer_holds_them(project, api, newest):
-    project.config("d", columns=COLUMNS, releases="snapshot", key="name", format={"header_row": 1})
+    project.config(
+        "d", columns=COLUMNS, releases="snapshot", key="name", entity={"name": "name"}, format={"header_row": 1}
+    )
     project.write("data/d/2023.csv", text())
     project.write("data/d/2024.csv", newest)
     project.ingest("d")

@@ -64,7 +64,7 @@ class Folded:
 
 
 def _pairs(data: Bytes) -> NDArray[np.uint16]:
-    return data[:-1].astype(np.uint16) << 8 | data[1:]
+    return (data[:-1].astype(np.uint16) << 8 | data[1:]).view(np.uint16)
 
 
 def matching_rows(turn: Turn, table: Table, condition: Condition) -> Flags:
