@@ -31,8 +31,10 @@ $(BIN)/uv:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable .
+	$(BIN)/python -m compileall -q canovix_assets
 	touch $@
 
 .venv/installed-%: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) --editable '.[$*]'
+	$(BIN)/python -m compileall -q canovix_assets
 	touch $@

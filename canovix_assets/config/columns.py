@@ -29,7 +29,7 @@ class ColumnType(StrEnum):
 
 Canonical = Literal["county", "locality", "manufacturer", "cui", "phone", "domain"]
 #: Bounds and code lists are held as text, and read as the column's type when they are applied.
-Literally = Annotated[str, BeforeValidator(lambda value: "null" if value is None else str(value))]
+Literally = Annotated[str, BeforeValidator(str)]
 
 
 class Conversion(Model):

@@ -14,6 +14,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import ConfigError
 
 M = TypeVar("M", bound=Model)
+_UNSET = ("", "~", "null")
 
 
 class _LiteralLoader(yaml.CSafeLoader):
@@ -27,10 +28,12 @@ class _LiteralLoader(yaml.CSafeLoader):
             if str(key.value) in seen:
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
             seen.add(str(key.value))
+        # A key with no value is unset. In a list, or as a key, `null` is a code like any other.
+        node.value = [(key, value) for key, value in node.value if value.value not in _UNSET or value.style]
         return super().construct_mapping(node, deep)
 
 
-for _tag, _pattern in (("int", r"(0|[1-9][0-9]*)$"), ("null", r"(~|null|)$"), ("merge", "<<$")):
+for _tag, _pattern in (("int", r"(0|[1-9][0-9]*)$"), ("merge", "<<$")):
     _LiteralLoader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(_pattern), None)
 
 
@@ -51,7 +54,7 @@ def parse(model: type[M], keys: Mapping[str, Any], origin: object) -> M:
 
 def _describe(fault: Mapping[str, Any]) -> str:
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
-    message = fault["msg"].removeprefix("Value error, ")
+    message = fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
     if fault["type"] != "value_error" and isinstance(fault["input"], str | int):
         message += f", not {fault['input']!r}"
     return f"{key}: {message}" if key else message
@@ -65,8 +68,9 @@ def load_config(file: Path) -> Dataset:
         raise ConfigError(f"{file}: cannot be read as YAML: {fault}") from None
     if not isinstance(keys, dict):
         raise ConfigError(f"{file}: a config is a mapping with at least the key `source`")
-    given = {key: value for key, value in keys.items() if value is not None}
-    dataset = parse(Dataset, {"id": file.stem, **given, "file": file}, file)
+    if "file" in keys:
+        raise ConfigError(f"{file}: unknown key 'file'; to name a file, write `source: {{path: ...}}`")
+    dataset = parse(Dataset, {"id": file.stem, **keys, "file": file}, file)
     if dataset.id != file.stem:
         raise ConfigError(f"{file}: id: {dataset.id!r} must be the file's name, {file.stem!r}")
     return dataset

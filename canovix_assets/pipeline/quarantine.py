@@ -89,14 +89,24 @@ def _payload(
     published = as_published(pa.concat_arrays([pa.array([], pa.string()), *(field[2].take(rows) for field in fields)]))
     is_harmless = np.outer([field[3] in harmless for field in fields], is_regular).astype(bool).ravel()
     shown = _escaped(pc.if_else(arrow_flags(is_harmless), published, mask_published(published, secret)))
-    members = []
+    members, shown_fields = [], _fields_shown(block, rows, dropped)
     for number, (position, key, _, index) in enumerate(fields):
         cells = shown.slice(number * len(rows), len(rows))
-        is_there = (block.field_counts[rows] > position) & (index >= 0 or flags(pc.not_equal(cells, "")))
+        is_there = (shown_fields > position) & (index >= 0 or flags(pc.not_equal(cells, "")))
         member = pc.binary_join_element_wise(f', {json.dumps(key, ensure_ascii=False)}: "', cells, '"', "")
         members.append(member if is_there.all() else pc.if_else(arrow_flags(is_there), member, ""))
     body = pc.binary_join_element_wise(pa.repeat("", len(rows)), *members, "")
     return pc.binary_join_element_wise("{", pc.utf8_ltrim(body, ", "), "}", "")
+
+
+def _fields_shown(block: Block, rows: Integers, dropped: set[int | None]) -> Integers:
+    """How many of each row's fields to show. A malformed row stops before any that a dropped cell may have moved to."""
+    counts, positions = block.field_counts[rows].astype(np.int64), block.located.positions
+    withheld = [position for index, position in enumerate(positions) if index in dropped]
+    if not withheld:
+        return counts
+    missing = np.maximum(max(positions) + 1 - counts, 0)
+    return np.where(block.malformed()[rows], min(withheld) - missing, counts)
 
 
 def _escaped(cells: pa.Array) -> pa.Array:

@@ -12,9 +12,12 @@ def loaded(folder, text):
 
 
 def test_codes_stay_as_written(tmp_path):
-    config = loaded(tmp_path, SOURCE + "columns: [{name: a, source: 2, required: yes, allowed: [NO, 0111, 1.10, 7]}]")
+    config = loaded(
+        tmp_path, SOURCE + "columns: [{name: a, source: 2, required: yes, unit: ~, allowed: [NO, 0111, 1.10, 7, null]}]"
+    )
 
-    assert config.columns[0].allowed == ("NO", "0111", "1.10", "7")
+    assert config.columns[0].allowed == ("NO", "0111", "1.10", "7", "null")
+    assert config.columns[0].unit is None
     assert config.columns[0].source == (2,)
     assert config.columns[0].required
 
