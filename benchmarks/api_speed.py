@@ -176,17 +176,17 @@ def crowd(ours: Server, amount: str) -> None:
     print(f"Twenty clients during a load (exit {load.returncode}), answers by status: {dict(statuses)}.")
 
 
-def one_shape(name: str, rows: int, folder: Path) -> None:
+def one_shape(name: str, rows: int, folder: Path, exports: bool) -> None:
     os.environ.update(CANOVIX_HOME=str(folder / "_home"), CANOVIX_CONFIGS=str(folder))
     if not (database := folder / "rows.db").exists():
         shapes.write(shapes.SHAPES[name], rows, folder)
         canovix("ingest", "bench")
         copy_to_sqlite(shapes.SHAPES[name], database)
-    subprocess.run([BIN / "datasette", "inspect", database, "--inspect-file", folder / "counts.json"], check=True)
+        subprocess.run([BIN / "datasette", "inspect", database, "--inspect-file", folder / "counts.json"], check=True)
     print(f"\n{name}, {rows:,} rows\n")
     datasette = BIN / "datasette", "-i", database, "--inspect-file", folder / "counts.json"
     with serving() as ours:
-        for format in ("csv", "parquet"):
+        for format in ("csv", "parquet") if exports else ():
             export(ours, format)
     with serving() as ours, running(*datasette, *PATIENCE, ready="/-/versions.json") as theirs:
         compare(ours, theirs, AMOUNTS[name])
@@ -210,13 +210,15 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=[*AMOUNTS, "home"], help="registry, companies, home")
     parser.add_argument("--rows", type=int, default=4_000_000)
     parser.add_argument("--keep", type=Path, help="A folder that keeps the made-up rows for the next run.")
+    parser.add_argument("--exports", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     for part in options.parts:
         with tempfile.TemporaryDirectory() as folder:
             if part == "home":
                 home_page(Path(folder))
             else:
-                one_shape(part, options.rows, (options.keep or Path(folder)).absolute() / f"{part}-{options.rows}")
+                kept = (options.keep or Path(folder)).absolute() / f"{part}-{options.rows}"
+                one_shape(part, options.rows, kept, options.exports)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _DAY = r"\d{4}-\d\d-\d\d"
 _MOMENT = re.compile(rf"{_DAY}([T ]\d\d:\d\d(:\d\d(\.\d{{1,6}})?)?)?", re.ASCII)
 _EXPECTED = {
-    "integer": "a whole number of 64 bits, such as 1234",
+    "integer": "a whole number with no grouping, such as 1234, that fits in 64 bits",
     "decimal": "a number with a point and no grouping, such as 1234.5",
     "date": "a date, such as 2024-03-15",
     "timestamp": "a date or a time without a zone, such as 2024-03-15T09:30:00",
