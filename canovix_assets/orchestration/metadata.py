@@ -17,6 +17,7 @@ from canovix_assets.store.views import quarantine_sql, rows_sql
 
 PREVIEW_ROWS = 10
 MOST_LISTED = 50
+_SILVER_COUNTS = ("source_rows", "rows_rejected", "rows_set_aside", "padding_rows_dropped", "values_repaired")
 
 Metadata = dict[str, Any]
 Report = Mapping[str, Any]
@@ -41,7 +42,7 @@ def silver_metadata(home: Home, run: Run, report: Report) -> Metadata:
         **_row_count(run, report["rows_served"]),
         "dagster/column_schema": dg.TableSchema(columns),
         "dagster/table_name": f"silver.{run.dataset_id}",
-        **{name: report[name] for name in ("source_rows", "rows_rejected", "rows_set_aside", "values_repaired")},
+        **{name: report[name] for name in _SILVER_COUNTS},
         "preview": preview(home, rows),
         "source": raw_metadata(home, run.file_ids[:1])["source"],
         "load": run.id,

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-CANOVIX = [sys.executable, "-c", "from canovix_assets.cli.main import main; main()"]
+CANOVIX = [sys.executable, "-m", "canovix_assets"]
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
 

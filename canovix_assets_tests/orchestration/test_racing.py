@@ -1,20 +1,33 @@
+import os
 import subprocess
-import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from canovix_assets.store import catalog
-from canovix_assets_tests.orchestration.months import month, series
-from canovix_assets_tests.orchestration.running import CANOVIX
-
-MONTHS = {f"2024-0{number}": month(number) for number in range(1, 7)}
+from canovix_assets_tests.orchestration.months import month, single
+from canovix_assets_tests.orchestration.running import CANOVIX, eventually
 
 
-def test_the_command_line_and_dagster_load_each_release_once_between_them(project, dagster):
-    series(project, months=MONTHS)
-    job = dagster.defs.resolve_job_def("ingest_all")
-    with subprocess.Popen([*CANOVIX, "ingest", "jobless"]) as typed:
-        while typed.poll() is None and not (project.home.path / "locks").exists():
-            time.sleep(0.01)
-        assert job.execute_in_process(instance=dagster.instance).success
+def times_open(process_id, file):
+    with suppress(OSError):
+        return sum(os.path.realpath(link) == str(file) for link in Path(f"/proc/{process_id}/fd").iterdir())
+
+
+def test_the_command_line_and_dagster_at_once_make_one_load(project, dagster):
+    def let_go_when_both_wait():
+        with held:
+            eventually(lambda: times_open(typed.pid, lock) == 1 and times_open(os.getpid(), lock) == 2)
+
+    single(project, month())
+    before, held = set(project.home.path.glob("locks/*")), ExitStack()
+    held.enter_context(project.home.lock("release jobless current"))
+    (lock,) = set(project.home.path.glob("locks/*")) - before
+    with subprocess.Popen([*CANOVIX, "ingest", "jobless"]) as typed, ThreadPoolExecutor() as pool:
+        starter = pool.submit(let_go_when_both_wait)
+        assert dagster.materialize("jobless").success
+        starter.result()
     assert typed.returncode == 0
-    assert sorted(run.release for run in catalog.runs(project.home, "jobless")) == list(MONTHS)
-    assert project.query("SELECT count(*), sum(people) FROM silver.jobless") == [(18, 321)]
+    (run,) = catalog.runs(project.home, "jobless")
+    assert dagster.shown("jobless/silver")["load"] == run.id
+    assert project.query("SELECT count(*), sum(people) FROM silver.jobless") == [(3, 60)]
