@@ -1,14 +1,35 @@
 """JSON with exact decimals, and answers that a client need not fetch twice."""
 
 import hashlib
+from collections.abc import Generator, Iterable, Mapping
 
 import msgspec
 from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from canovix_assets.api.problems import Problem
 
 PROBLEM_TYPE = "application/problem+json"
 _encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+class Download(StreamingResponse):
+    """Lets go of its query as soon as the client does, which the garbage collector would do only much later."""
+
+    def __init__(self, chunks: Iterable[bytes], headers: Mapping[str, str], media_type: str) -> None:
+        self.chunks = _closable(chunks)
+        super().__init__(self.chunks, 200, headers, media_type)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self.chunks.close()
+
+
+def _closable(chunks: Iterable[bytes]) -> Generator[bytes, None, None]:
+    yield from chunks
 
 
 def problem_response(problem: Problem) -> Response:

@@ -36,7 +36,7 @@ class Link:
         """Any other view starts on its first page."""
         return replace(self, pairs=tuple(pair for pair in self.pairs if pair[0] not in (*names, PAGE)))
 
-    def having(self, **values: object) -> Self:
+    def having(self, /, **values: object) -> Self:
         given = [(name, str(value)) for name, value in values.items() if value is not None]
         return replace(self, pairs=(*self.without(*values).pairs, *given))
 

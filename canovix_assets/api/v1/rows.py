@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from canovix_assets.api.problems import bad_parameter
 from canovix_assets.api.querying.grouping import GROUP_PARAMETERS
 from canovix_assets.api.querying.question import MOST_ROWS, ROW_PARAMETERS
-from canovix_assets.api.responses import etag_of, json_response, unchanged
+from canovix_assets.api.responses import Download, etag_of, json_response, unchanged
 from canovix_assets.api.service import Served
 from canovix_assets.api.shown.rows import open_rows
 from canovix_assets.api.v1.routing import asked, endpoint
@@ -67,4 +67,4 @@ def export(id: str, format: Literal["csv", "parquet", "xlsx"], request: Request,
     release = served.runs[0].release if len(served.runs) == 1 and stored.kind != "single" else None
     name = re.sub(r"[^\w.-]", "_", f"{id}-{release}" if release else id, flags=re.ASCII)
     headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"', "ETag": etag}
-    return StreamingResponse(() if request.scope["is_head"] else chunks, 200, headers, MEDIA_TYPES[format])
+    return Download(() if request.scope["is_head"] else chunks, headers, MEDIA_TYPES[format])
