@@ -89,6 +89,15 @@ class Cells:
         ids, back = np.unique(self.ids[rows, columns], return_inverse=True)
         return matches(self._texts.take(ids), pattern)[back]
 
+    def read_as(self, rows: Indexes, model: int) -> Mask:
+        """Which rows read the same as the model, in any letter case."""
+        is_same = (self.kinds[rows] == self.kinds[model]).all(axis=1)
+        for column in np.flatnonzero(self.is_filled[model]):
+            if is_same.any():
+                texts = pc.utf8_lower(self._texts.take(self.ids[np.append(model, rows[is_same]), column]))
+                is_same[is_same] = flags(pc.equal(texts[1:], texts[0]))
+        return np.asarray(is_same)
+
     def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
         """How many different things the counted cells of each row say."""
         return np.asarray((np.diff(np.sort(np.where(is_counted, self.ids[rows], -1)), prepend=-1) > 0).sum(axis=1))

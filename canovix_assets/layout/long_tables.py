@@ -19,6 +19,7 @@ from canovix_assets.normalize.buffers import byte_set, byte_view, bytes_at
 _INITIALS = byte_set(b"TtSsGg")
 #: The second letters of total, subtotal and grand total.
 _SECOND_LETTERS = byte_set(b"OoUuRr")
+_LAST_LETTERS, _THIRD_LAST_LETTERS = byte_set(b"Ll"), byte_set(b"Tt")
 
 
 def closing_notes(columns: list[pa.Array]) -> int:
@@ -32,12 +33,15 @@ def closing_notes(columns: list[pa.Array]) -> int:
 
 
 def total_labelled(labels: pa.Array) -> Mask:
-    """Which cells of cleaned text start as a total's label does."""
+    """Which cells of cleaned text start or end as a total's label does."""
     offsets, data = byte_view(labels)
     found = _INITIALS.take(bytes_at(data, offsets[:-1])) & _SECOND_LETTERS.take(bytes_at(data, offsets[:-1] + 1))
+    # A pivot table writes `Alba Total`.
+    ends = offsets[1:]
+    found |= _LAST_LETTERS.take(bytes_at(data, ends - 1)) & _THIRD_LAST_LETTERS.take(bytes_at(data, ends - 3))
     rows = np.flatnonzero(found)
     texts = pc.fill_null(labels.take(rows), "")
-    found[rows] = matches(texts, words.STARTS_AS_TOTAL)
+    found[rows] = matches(texts, words.TOTAL)
     rows = np.flatnonzero(found)
     found[rows] = ~matches(labels.take(rows), words.FIRM)
     return found

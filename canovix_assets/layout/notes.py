@@ -124,9 +124,7 @@ def _is_sentence(cells: Cells, rows: Indexes) -> Mask:
 def _repeats(cells: Cells, rows: Indexes, header_rows: list[int]) -> Mask:
     is_repeat = np.zeros(len(rows), bool)
     for header in header_rows:
-        lead = cells.lead[header]
-        alike = np.flatnonzero(cells.ids[rows, lead] == cells.ids[header, lead])
-        is_repeat[alike] |= (cells.ids[rows[alike]] == cells.ids[header]).all(axis=1)
+        is_repeat |= cells.read_as(rows, header)
     return is_repeat
 
 
@@ -162,7 +160,10 @@ def _labels_a_section(contrast: Contrast, lone: Indexes, rows: Indexes) -> Mask:
     following = rows[np.minimum(np.searchsorted(rows, lone) + 1, len(rows) - 1)]
     is_louder = cells.match(words.CAPITALS, lone, lead) & ~cells.match(words.CAPITALS, following, cells.lead[following])
     is_plain = contrast.holds_values[lead] | _follows_gap(cells, lone) | cells.match(words.SECTION, lone, lead)
-    is_plain |= is_louder | (cells.indents(lone) < cells.indents(following)) | (lone == rows[0])
+    is_plain |= cells.indents(lone) < cells.indents(following)
+    # `K11` above `k8` is one key among others, wherever it stands.
+    is_key = cells.match(words.KEY, lone, lead) & cells.match(words.KEY, following, cells.lead[following])
+    is_plain |= (is_louder | ((lone == rows[0]) & (len(lone) > 1))) & ~is_key
     is_label = np.isin(lead, lead[is_plain & (lone < following)]) & (lone < following)
     return is_label & ~_runs_on(cells, lone, following, rows)
 

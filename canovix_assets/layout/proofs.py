@@ -72,15 +72,28 @@ class Round:
             len(as_labelled) * 3 >= self.is_labelled.sum() and sum(as_labelled) * 50 >= self.sums.weights.sum()
         )
         proven = [match for bits, chain in chains if bits >= needed for match in self._trimmed(chain)]
-        proven += [match for bits, chain in chains if bits >= -LINK_BITS and self._fills_gap(chain) for match in chain]
+        proven += [
+            match for bits, chain in chains if bits >= -LINK_BITS and self._is_confirmed(chain) for match in chain
+        ]
         return sorted({*proven, *(match for match in matches if match.is_as_labelled and labels_hold)})
 
     def _trimmed(self, chain: list[Match]) -> list[Match]:
-        """Small equal neighbours at a chain's loose end are as likely to be two records as a total and its only part."""
+        """Small equal neighbours at a chain's loose end may as well be two records as a total and its only part."""
         is_rare = self.sums.rarity(np.array([match.total for match in chain])) >= 2 * PROOF_BITS
         firm = np.flatnonzero(is_rare | [match.bits > 0 or match.stop > match.total + 2 for match in chain])
         is_start_fixed = chain[0].total <= 1 or self.is_boundary[chain[0].total]
         return chain[0 if is_start_fixed else firm[0] : None if self.is_boundary[chain[-1].stop] else firm[-1] + 1]
+
+    def _is_confirmed(self, chain: list[Match]) -> bool:
+        return self._fills_gap(chain) or self._makes_up_total(chain)
+
+    def _makes_up_total(self, chain: list[Match]) -> bool:
+        """The subtotals cover every row but one that is called a total, and add up to it."""
+        if len(chain) < 2 or chain[-1].stop - chain[0].total != self.size - 1:
+            return False
+        grand, values = 0 if chain[0].total else -1, self.sums.values
+        is_equal = values[[match.total for match in chain]].sum(axis=0) == values[grand]
+        return bool(self.is_labelled[grand] and (is_equal & (values[grand] != 0)).any())
 
     def _fills_gap(self, chain: list[Match]) -> bool:
         """Among many proven subtotals, the rows between two of them had one way to add up, and do."""

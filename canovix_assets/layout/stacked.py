@@ -41,8 +41,9 @@ def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Bod
 def _captioned_lists(contrast: Contrast, headers: list[Header]) -> list[int]:
     """Records under a caption that stands between blank rows, when no header above them is theirs."""
     cells, records = contrast.cells, np.flatnonzero(contrast.is_record)
-    found = []
-    for row in records[1:][(cells.fill[records[1:] - 1] == 0) & (cells.fill[records[1:] - 2] == 1)].tolist():
+    rows, found = records[(records > 3) & (cells.fill[records] > 1)], []
+    is_captioned = (cells.fill[rows - 1] == 0) & (cells.fill[rows - 2] == 1) & cells.is_text[rows - 2].any(axis=1)
+    for row in rows[is_captioned & (rows > records.min(initial=cells.height))].tolist():
         above = next((header for header in reversed(headers) if header.end <= row), Header())
         previous = records[np.searchsorted(records, row) - 1]
         is_narrower = cells.fill[row] < cells.fill[previous]

@@ -40,6 +40,7 @@ SECTION = (
 )
 CAPITALS = r"(?-i)^[^\p{Ll}]+$"
 LOWER_CASE = r"(?-i)^\p{Ll}"
+KEY = r"^\S*\d\S*$"
 UNIT = r"^\(.*\)$|^-.+-$|^(?:(?:mii|mil|mld)\.? )?(?:lei|ron|euro?|usd|%|ha|tone|kg|km|mp|nr\.?|num[aă]r|persoane)$"
 PAGE_NUMBER = r"^\W*(?:pag(?:ina|e)?\.? ?\d+.{0,10}|continuare|continued)\W*$"
 #: A line left to be filled in by hand.

@@ -203,6 +203,7 @@ HEADERS = {
     "one column of numbers": ("H cui\n d 4471\n d 90312", ("cui",)),
     "one column of numbers under a title": (". Firme radiate\n .\n H cui\n d 4471\n d 90312", ("cui",)),
     "one column with no header": ("d 4471\n d 90312", ("",)),
+    "one column with gaps": ("d 4471\n d 77\n .\n d 90312\n .\n d 518", ("",)),
     "a table set in from the corner": (".\n H |Județ||Ferme\n d |Alba||41\n d |Arad||17", ("Județ", "Ferme")),
 }
 

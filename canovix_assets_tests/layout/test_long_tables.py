@@ -30,8 +30,19 @@ def test_closing_notes(ending, count):
 
 
 def test_total_labels():
-    labels = ["TOTAL", "Subtotal Alba", None, "Totalgaz", "TOTAL OIL S.R.L.", "", "Toplița", "T"]
-    assert total_labelled(pa.array(labels)).tolist() == [True, True, *[False] * 6]
+    labels = [
+        "TOTAL",
+        "Subtotal Alba",
+        "Alba Total",
+        "Spital",
+        None,
+        "Totalgaz",
+        "TOTAL OIL S.R.L.",
+        "",
+        "Toplița",
+        "T",
+    ]
+    assert total_labelled(pa.array(labels)).tolist() == [True] * 3 + [False] * 7
     assert [is_only_total_label(text) for text in ("Total general:", "Total ţară", "Total Alba")] == [True, True, False]
 
 

@@ -98,6 +98,9 @@ BODIES = {
         d 3|Delta|Turda|SRL
         """,
     "a sparse list of words": "H Cult|Eparhie|Note\n d ortodox\n d ortodox|Alba\n d reformat\n d catolic|Iași",
+    "a first record with only its name": "H Firma|Oraș|Cifra\n d Alfa\n d Beta|Dej|41\n d Gama|Cluj|7",
+    "keys with no values": "H cod|nume|suma\n d k11\n d k8|Alfa|1.5\n d k0\n d k2|Beta|0.25",
+    "the header again, in capitals": "H firma|n\n d Alfa|10\n R FIRMA|N\n d Beta|31",
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
 }
 

@@ -192,6 +192,10 @@ TABLES = {
         """,
         2,
     ),
+    "round subtotals that the grand total confirms": (
+        "H Loc|Suma\n T Alba|570\n d Aiud|500\n d Blaj|70\n T Cluj|1230\n d Dej|900\n d Turda|330\n T Total|1800",
+        8,
+    ),
     "a chance sum": ("H Comuna|Școli\n d Bistra|5\n d Ciugud|2\n d Aiton|3", None),
     "round amounts": ("H Club|Grant\n d Alfa|30000\n d Beta|10000\n d Gama|20000", None),
     "multiples of one price": (
