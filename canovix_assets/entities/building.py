@@ -20,7 +20,7 @@ _STATE = {
     "known": KNOWN,
     "contacts": EMPTY_META["entity_contacts"],
     "domains": "domain VARCHAR, name_key VARCHAR, county VARCHAR",
-    "other_names": "entity_id VARCHAR, name_key VARCHAR",
+    "other_names": "entity_id VARCHAR, name VARCHAR, name_key VARCHAR",
 }
 _GROWING = ("meta.entity_rows", "meta.entity_skips", "meta.entity_fields")
 

@@ -93,7 +93,7 @@ class Decided:
         self.bench.run(
             f"""INSERT INTO contacts SELECT {contact}, entity_id, field, value FROM by_hand WHERE {is_contact}
             EXCEPT FROM contacts;
-            INSERT INTO other_names SELECT entity_id, name_key FROM ({keyed(names)})"""
+            INSERT INTO other_names SELECT entity_id, name, name_key FROM ({keyed(names)})"""
         )
         targets = f"if({is_contact}, NULL, entity_id) AS entity_id, if({is_contact}, {contact}, NULL) AS contact_id"
         select = f"SELECT {targets}, * EXCLUDE (entity_id), 'manual' AS match_method, decision AS observation"

@@ -19,7 +19,7 @@ from canovix_assets.store.meta import EMPTY_META
 from canovix_assets.store.views import parquet_sql
 from canovix_assets.store.workbench import fetch_records, reader
 
-_NAMES = "entity_id VARCHAR, name_key VARCHAR"
+_NAMES = "entity_id VARCHAR, name VARCHAR, name_key VARCHAR"
 _TABLES = {f"meta.{name}": columns for name, columns in EMPTY_META.items() if name.startswith("entit")}
 _TABLES |= {"_known": _NAMES, "_searched_names": _NAMES}
 
@@ -63,12 +63,17 @@ def search(home: Home, q: str = "", limit: int = 50, offset: int = 0) -> Found:
 def _find_hits(connection: DuckDBPyConnection, text: str) -> None:
     [(words,)] = connection.execute(f"SELECT {without_form(folded('?'))}", [text]).fetchall()
     # The words are only letters and digits by now.
-    has_words = " AND ".join(f"contains(name_key, '{word}')" for word in words.split()[:20]) or "false"
+    in_key, in_name = (
+        " AND ".join(f"contains({held}, '{word}')" for word in words.split()[:20]) or "false"
+        for held in ("name_key", folded("name"))
+    )
+    # The key is quick to look through, but it has no spaces, so a word can be found across two of the name's.
+    has_words = f"if({in_key}, starts_with(name_key, $4) OR {in_name}, false)"
     connection.execute(
         f"""CREATE TABLE hits AS SELECT coalesce(merged_into, entity_id) AS entity_id, min(rank) AS rank FROM (
             SELECT entity_id, 0 AS rank FROM entities WHERE entity_id = upper($1) OR cui = $2 OR domain = $3
             UNION ALL SELECT entity_id, CASE WHEN name_key = $4 THEN 1 WHEN starts_with(name_key, $4) THEN 2 ELSE 3 END
-            FROM (SELECT entity_id, name_key FROM _known UNION ALL FROM _searched_names) WHERE {has_words}
+            FROM (SELECT entity_id, name, name_key FROM _known UNION ALL FROM _searched_names) WHERE {has_words}
         ) LEFT JOIN (FROM entities WHERE merged_into IS NOT NULL) USING (entity_id) GROUP BY ALL""",
         [text, _cui(text), identifiers.domain(pa.array([text]))[0].as_py(), words.replace(" ", "")],
     )

@@ -17,7 +17,7 @@ from canovix_assets.store.workbench import Workbench
 
 Tables = dict[str, list[Path | Part]]
 #: An index cannot spill to disk, so a long feed's provenance is checked this many observations at a time.
-_SLICE = 2_000_000
+_SLICE = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,9 @@ class Taking:
         self.bench.table("news", news)
         if field == "name":
             self.bench.run(
-                """INSERT INTO other_names SELECT entity_id, linked.name_key FROM linked JOIN known USING (entity_id)
-                WHERE linked.name_key != known.name_key EXCEPT FROM other_names"""
+                """INSERT INTO other_names SELECT entity_id, linked.name, linked.name_key
+                FROM linked JOIN known USING (entity_id) WHERE linked.name_key != known.name_key
+                EXCEPT FROM other_names"""
             )
 
     def _find_contacts(self, kind: str, place: int) -> None:

@@ -47,7 +47,7 @@ def test_search_finds_any_name_a_cui_or_a_domain(register, cli):
     assert names("tesatorie", "srl") == ["Țesătorie SA", "Marea Țesătorie"]
     assert names("nou", "FIR") == names(f"RO {register.cui(1)}") == ["Marea Țesătorie"]
     assert names("http://www.tesa.ro") == ["Țesătorie SA"]
-    assert names("%") == names("o'brien") == []
+    assert names("%") == names("reate") == names("o'brien") == []
     assert cli("entities", "show", "nobody").code == 1
 
 
