@@ -1,6 +1,7 @@
 import shutil
 
 import duckdb
+import openpyxl
 import pytest
 from stdnum.ro.cnp import calc_check_digit
 
@@ -35,6 +36,23 @@ def test_a_later_source_fills_gaps_and_replaces_nothing(register, cli):
     assert all(row["seen_at"] and row["pipeline_version"] for row in entity["provenance"])
     assert [(d["dataset_id"], d["rows"][0]["label"]) for d in entity["datasets"]] == [("beta", "b"), ("zeta", "a")]
     assert "also seen" in cli("entities", "show", cui).out
+
+
+def test_rows_of_one_number_in_several_files_and_sheets_keep_their_own_raw_values(register):
+    project = register.project
+    for file in "ab":
+        book = openpyxl.Workbook()
+        for title, sheet in zip("xy", (book.active, book.create_sheet()), strict=True):
+            sheet.title = title
+            for row in [["name", "county"], *([f"Firma  {file}{title}{row}", "Cluj"] for row in (2, 3, 4))]:
+                sheet.append(row)
+        book.save(project.write(f"data/firms/{file}.xlsx", ""))
+    project.config("firms", columns=[{"name": "name"}, {"name": "county"}], entity={"name": "name"})
+    project.ingest("firms")
+    update(project.home)
+    fields = "meta.entity_fields JOIN meta.source_files file ON source_file_id = _source_file_id"
+    found = project.query(f"SELECT value, raw_value, file.name[1] || _sheet || _row FROM {fields}")
+    assert len(found) == 12 and all(row[:2] == (f"Firma {row[2]}", f"Firma  {row[2]}") for row in found)
 
 
 def test_search_finds_any_name_a_cui_or_a_domain(register, cli):
