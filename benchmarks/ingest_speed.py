@@ -44,10 +44,10 @@ def in_child(code: str) -> str:
     return subprocess.run([sys.executable, "-c", code], cwd=HERE, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def digest(parts: Path) -> str:
+def digest(table: str, environment: dict[str, str]) -> bytes:
     """The number of rows and a hash of their values, whatever their order and exact Arrow types."""
-    query = f"SELECT count(*), sum(hash(concat_ws('|', *COLUMNS('^[a-z]')))) FROM read_parquet('{parts}', hive_partitioning = 0)"
-    return in_child(f"import duckdb; print(duckdb.sql({query!r}).fetchall())")
+    query = f"SELECT count(*) AS n, sum(hash(concat_ws('|', *COLUMNS('^[a-z]')))) AS hash FROM {table}"
+    return subprocess.check_output([CANOVIX, "query", query, "--json"], env=os.environ | environment)
 
 
 def measure(folder: Path, rivals: list[str], repeats: int) -> dict[str, Timing]:
@@ -67,7 +67,7 @@ def measure(folder: Path, rivals: list[str], repeats: int) -> dict[str, Timing]:
                     timed([sys.executable, str(HERE / "by_hand" / f"with_{name}.py"), str(folder), str(out)])
                 )
             if name not in digests:
-                digests[name] = digest(out / ("**/silver*.parquet" if name == "canovix" else "served.parquet"))
+                digests[name] = digest("silver.bench" if name == "canovix" else f"'{out}/served.parquet'", environment)
     shutil.rmtree(out)
     if len(set(digests.values())) > 1:
         sys.exit(f"The results differ on {folder.name}: {digests}")

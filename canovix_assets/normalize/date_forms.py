@@ -6,25 +6,14 @@ from functools import lru_cache
 
 from canovix_assets.normalize import typed_cells
 
-_MONTHS = [
-    "ianuarie january",
-    "februarie february febr",
-    "martie march mart",
-    "aprilie april",
-    "mai may",
-    "iunie june",
-    "iulie july",
-    "august",
-    "septembrie september sept",
-    "octombrie october",
-    "noiembrie november",
-    "decembrie december",
-]
-_MONTH_NUMBERS = {
-    spelling: number
-    for number, names in enumerate(_MONTHS, start=1)
-    for name in names.split()
-    for spelling in (name, name[:3])
+ROMANIAN_MONTHS = "ianuarie februarie martie aprilie mai iunie iulie august septembrie octombrie noiembrie decembrie"
+_OTHER_SPELLINGS = (
+    "ian feb mar apr mai iun iul aug sep oct nov dec",
+    "jan febr mart april may jun jul aug sept oct noi dec",
+    "january february march april may june july august september october november december",
+)
+MONTH_NUMBERS = {
+    word: month for names in (ROMANIAN_MONTHS, *_OTHER_SPELLINGS) for month, word in enumerate(names.split(), 1)
 }
 _TIME = (
     r"(?:(?:T|,? |,? ora | - )(?P<hour>99?)[:.](?P<minute>99)(?:[:.](?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?"
@@ -74,7 +63,7 @@ def read_form(shape: str | None) -> DateForm:
         return DateForm()
     parts = match.groupdict()
     name = (parts.get("name") or "").lower()
-    if name and name not in _MONTH_NUMBERS:
+    if name and name not in MONTH_NUMBERS:
         return DateForm()
     is_short = parts.get("either") in (".", "-") and len(parts["year"]) == 2 and not parts["hour"]
     return DateForm(
@@ -83,7 +72,7 @@ def read_form(shape: str | None) -> DateForm:
             for field in FIELDS
         ),
         is_date=True,
-        named_month=_MONTH_NUMBERS.get(name, 0),
+        named_month=MONTH_NUMBERS.get(name, 0),
         is_swappable="either" in parts,
         half=(parts.get("half") or "").lower(),
         is_zoned=bool(parts.get("zone")),

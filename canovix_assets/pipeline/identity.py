@@ -21,10 +21,6 @@ def schema_version(spec: TableSpec) -> str:
     return _digest(json.dumps([served, spec.key]).encode())[:12]
 
 
-def label_files(spec: TableSpec) -> list[str]:
-    return [column.labels for column in spec.columns if isinstance(column.labels, str)]
-
-
 def rules_fingerprint(spec: TableSpec, config_folder: Path) -> str:
     # Defaults are left out, so that a key added to the model does not reload every dataset.
     rules = spec.model_dump(

@@ -132,7 +132,3 @@ def _as_sheet(fields: Fields, *, is_head: bool) -> Sheet:
     columns = [column.cast(pa.string()) for column in fields.columns]
     counts = fields.counts if fields.counts is not None else np.full(len(columns[0]), len(columns), np.int32)
     return Sheet(None, columns, field_counts=counts, is_head=is_head)
-
-
-def read_sheet(file: TextFile) -> Sheet:
-    return TextReader(file).sheet()
