@@ -18,7 +18,6 @@ from canovix_assets.orchestration.naming import FAILURE_TAG, origin_of
 from canovix_assets.orchestration.normalizer import Normalizer, plain_failures
 from canovix_assets.orchestration.watchers import busy
 from canovix_assets.store import catalog
-from canovix_assets.watching.recheck import recheck
 
 
 class Chosen(dg.Config):
@@ -44,6 +43,9 @@ def draft_and_load(context: dg.OpExecutionContext, config: Wanted, normalizer: N
         for result in onboard_all(normalizer.home, groups, normalizer.settings, config.retry):
             context.log.info(f"{result.status}: {result.resource} {', '.join(result.datasets)} {result.reason}")
             counts[result.status] += 1
+            # The sensor cannot follow a load whose config it has yet to see.
+            for dataset_id in result.datasets:
+                normalizer.follow(dataset_id)
     context.add_output_metadata(counts)
 
 
@@ -57,6 +59,8 @@ def ingest_datasets(context: dg.OpExecutionContext, config: Chosen, normalizer: 
 
 @dg.op
 def recheck_sources(context: dg.OpExecutionContext, normalizer: Normalizer) -> None:
+    from canovix_assets.watching.recheck import recheck
+
     with plain_failures():
         datasets = {dataset.id: dataset for dataset in _configured(normalizer)}
         found = recheck(normalizer.home, datasets.values(), normalizer.settings, busy(context.instance))

@@ -48,6 +48,10 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
     def ingest(self, dataset: Dataset, options: Options) -> list[Outcome]:
         return self._tidied(dataset, ingest.ingest(self.home, dataset, options, self.settings))
 
+    def follow(self, dataset_id: str) -> None:
+        for fault in follow(self.home, dataset_id):
+            dg.get_dagster_logger().warning(fault)
+
     def send_alerts(self) -> int:
         return deliver(self.home, self.settings)
 
@@ -56,8 +60,7 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
         if any(outcome.status == "published" for outcome in outcomes):
             findings.update(self.home, dataset.id)
         else:
-            for fault in follow(self.home, dataset.id):
-                dg.get_dagster_logger().warning(fault)
+            self.follow(dataset.id)
         return outcomes
 
 

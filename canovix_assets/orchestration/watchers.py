@@ -11,7 +11,6 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.orchestration import naming
 from canovix_assets.settings import Settings, number_setting
 from canovix_assets.store.home import Home
-from canovix_assets.watching.poll import poll
 from canovix_assets.watching.progress import Due
 
 WATCHERS = ("portal", "daily")
@@ -40,6 +39,9 @@ def portal_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
             return dg.SensorResult(
                 skip_reason=f"The next search is in {(polled_at + interval - started_at) / 60:.0f} min."
             )
+        # Every run loads the definitions, and only this needs the portal's client.
+        from canovix_assets.watching.poll import poll
+
         with closing(Home.open()) as home:
             found = poll(home, watched, Settings.from_environment(), busy(context.instance))
         return dg.SensorResult(
