@@ -1,6 +1,7 @@
 """What a source offers, before anything is fetched."""
 
 import hashlib
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -23,6 +24,8 @@ class OfferedFile:
     licence: str | None = None
     publisher: str | None = None
     package: str | None = None
+    #: The portal knows only its address, so its token lasts a day.
+    is_link: bool = False
     #: A user and password that were written in the URL. They are kept out of it, since URLs are stored and shown.
     login: tuple[str, str] | None = field(default=None, repr=False)
 
@@ -33,10 +36,13 @@ class Release:
     files: tuple[OfferedFile, ...]
 
     @property
-    def token(self) -> str | None:
-        if any(file.token is None for file in self.files):
-            return None
-        return digest(sorted((file.url, file.token) for file in self.files))
+    def token(self) -> str:
+        """Changes when the source says that the release has."""
+        return digest(sorted((file.url, "" if file.is_link else file.token or "") for file in self.files))
+
+    @property
+    def may_change_unseen(self) -> bool:
+        return any(file.is_link or file.token is None for file in self.files)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,10 @@ class Offer:
     releases: tuple[Release, ...]
     #: Each file that matched the source but is in no release, with the reason.
     skipped: tuple[str, ...] = ()
+
+
+def day_number() -> int:
+    return int(time.time() // (24 * 3600))
 
 
 def digest(*facts: object) -> str:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
-from canovix_assets.sources.offer import OfferedFile, digest
+from canovix_assets.sources.offer import OfferedFile, day_number, digest
 from canovix_assets.sources.periods import Period, nested_period, read_period
 from canovix_assets.sources.wording import plain_words, unaccented
 
@@ -83,15 +83,18 @@ class Package:
         )
 
     def offered(self, resource: Resource) -> OfferedFile:
+        is_link = resource.size is None and not resource.modified
+        signs = (self.modified, day_number()) if is_link else (resource.size, resource.modified)
         return OfferedFile(
             resource.file_name,
             resource.url,
-            token=digest(resource.id, resource.url, resource.size, resource.modified),
+            token=digest(resource.id, resource.url, *signs),
             size=resource.size,
             title=resource.title,
             licence=self.licence,
             publisher=self.publisher,
             package=self.name,
+            is_link=is_link,
         )
 
 

@@ -3,10 +3,9 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from typing import NamedTuple
 
-from canovix_assets.sources.offer import Release, digest
+from canovix_assets.sources.offer import Release, day_number, digest
 from canovix_assets.store import entries
 
 #: After this many attempts on polls in a row, the wait doubles from two hours up to a day.
@@ -28,6 +27,7 @@ class Request:
     attempts: int = 0
     asked_at: float = 0
     done: bool = False
+    day: int = 0
 
     def may_repeat(self, has_failed: bool) -> bool:
         """With no failure on record, the run is on its way or was lost, and only time can tell which."""
@@ -47,6 +47,8 @@ class Progress:
     archived: Collection[str]
     failed: Collection[str]
     busy: Collection[str]
+    #: Releases whose files a person gave.
+    by_hand: Collection[str]
 
     def due(self, offered: Sequence[Release]) -> list[Due]:
         """Newest first, so that a new dataset is current before it is complete."""
@@ -56,12 +58,15 @@ class Progress:
         return [due for release in waiting if (due := self._request(release))]
 
     def is_settled(self, offered: Sequence[Release]) -> bool:
-        requests = [(self.requests.get(release.key), self._wanted(release)) for release in offered]
-        return all(request and request.done and request.wanted == wanted for request, wanted in requests)
+        return all(self._standing(release).done for release in offered)
 
-    def _wanted(self, release: Release) -> str:
+    def _standing(self, release: Release) -> Request:
+        """The request for the release as it is now offered: the one on record, or else a new one."""
+        new = Request(digest(release.token, self.rules), day=day_number())
+        old = self.requests.get(release.key, new)
         # A file that gives no sign of change is fetched once a day, and its checksum decides.
-        return digest(release.token or date.today(), self.rules)
+        has_lapsed = release.may_change_unseen and old.day != new.day and release.key not in self.by_hand
+        return new if has_lapsed or old.wanted != new.wanted else old
 
     def _stored(self, key: str) -> entries.Release | None:
         return self.stored.find_release(key) if self.stored else None
@@ -73,21 +78,18 @@ class Progress:
 
     def _request(self, release: Release) -> Due | None:
         key, stored = release.key, self._stored(release.key)
-        wanted = self._wanted(release)
-        request = self.requests.get(key, Request(wanted))
-        if request.wanted != wanted:
-            request = Request(wanted)
+        request = self._standing(release)
         if key in self.busy:
             return None
         if request.done or self._is_answered(request, stored):
             self.requests[key] = replace(request, done=True)
             return None
         if not request.attempts or request.may_repeat(key in self.failed):
-            request = Request(wanted, request.attempts + 1, time.time())
+            request = replace(request, attempts=request.attempts + 1, asked_at=time.time())
         elif key in self.failed:
             return None
         self.requests[key] = request
-        return Due(self.dataset_id, key, f"{self.dataset_id}/{key}/{digest(wanted, request.asked_at)}")
+        return Due(self.dataset_id, key, f"{self.dataset_id}/{key}/{digest(request.wanted, request.asked_at)}")
 
     def _is_answered(self, request: Request, stored: entries.Release | None) -> bool:
         """A failed gate is an answer too: the same files would fail again. So is a file that a person loaded since."""

@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from sqlalchemy import Connection
+
 from canovix_assets.alerts.outbox import fetch_subject, record_fetch, standing_causes
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import CanovixError
-from canovix_assets.ingestion.editions import is_archived
+from canovix_assets.ingestion.editions import is_archived, seen_key
 from canovix_assets.ingestion.rules import Rules
-from canovix_assets.sources.offer import Offer, digest
+from canovix_assets.sources.offer import Offer, day_number, digest
 from canovix_assets.store import catalog, state
 from canovix_assets.store.home import Home
 from canovix_assets.watching.progress import Due, Progress, Request
@@ -42,7 +44,7 @@ class Watch:
             return None
         try:
             rules = Rules.of(self.home, dataset).fingerprint
-            signature = digest(sign, dataset.source, dataset.releases, rules)
+            signature = digest(sign, dataset.source, dataset.releases, rules, day_number())
             with self.home.read() as connection:
                 kept = state.get(connection, "watch", dataset.id) or {}
             if kept.get("settled") == signature:
@@ -66,11 +68,22 @@ class Watch:
                 archived={one.key for one in offer.releases if is_archived(connection, dataset_id, one)},
                 failed={one.key for one in offer.releases if fetch_subject(one.key) in standing},
                 busy=self._busy.get(dataset_id, ()),
+                by_hand=self._given_by_hand(connection, dataset_id, offer),
             )
             self.result.due += progress.due(offer.releases)
             requests = {key: tuple(vars(request).values()) for key, request in progress.requests.items()}
             settled = signature if progress.is_settled(offer.releases) else None
             state.put(connection, "watch", {"settled": settled, "requests": requests}, dataset_id)
+
+    def _given_by_hand(self, connection: Connection, dataset_id: str, offer: Offer) -> set[str]:
+        unseen = {release.key for release in offer.releases if release.may_change_unseen}
+        stored = self.stored.get(dataset_id)
+        return {
+            release.key
+            for release in (stored.releases if stored else ())
+            if release.key in unseen
+            and release.file_ids == [*(state.get(connection, seen_key(release.key, True), dataset_id) or {}).values()]
+        }
 
     def _cannot_list(self, dataset: Dataset, fault: str) -> None:
         self.result.notes.append(f"{dataset.id}: {fault}")

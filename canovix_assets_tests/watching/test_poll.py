@@ -186,3 +186,40 @@ def test_a_url_is_loaded_again_when_it_changes_and_changes_back(project, portal,
         project.ingest("d")
         assert (served(project), look(recheck).due) == ({"current": total}, [])
     assert len(keys) == len(portal.downloads) == 3
+
+
+@pytest.fixture
+def change_behind_link(portal):
+    portal.publish("s-mai-2024", {"rata.csv": GOOD})
+
+    def change(text):
+        portal.upload("s-mai-2024", "rata.csv", text)
+        portal.packages["s-mai-2024"]["resources"][0].update(size=None, last_modified=None)
+
+    change(GOOD)
+    return change
+
+
+def test_a_link_is_fetched_again_once_a_day(project, portal, cycle, later, change_behind_link):
+    assert (cycle(), cycle()) == (["2024-05"], [])
+    change_behind_link(BETTER)
+    later(25)
+    assert (cycle(), cycle()) == (["2024-05"], [])
+    assert served(project) == {"2024-05": 36}
+
+
+def test_ingest_fetches_a_link_when_its_package_is_edited(project, portal, look, change_behind_link):
+    project.ingest("d")
+    project.ingest("d")
+    assert len(portal.downloads) == 1
+    change_behind_link(BETTER)
+    project.ingest("d")
+    assert served(project) == {"2024-05": 36}
+
+
+def test_the_daily_fetch_of_a_link_leaves_a_file_loaded_by_hand(project, cycle, later, change_behind_link):
+    cycle()
+    project.ingest("d", file=str(project.write("mended.csv", BETTER)), release="2024-05")
+    later(25)
+    assert cycle() == []
+    assert served(project) == {"2024-05": 36}
