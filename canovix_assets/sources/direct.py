@@ -32,15 +32,16 @@ def url_offer(dataset: Dataset, address: str, settings: Settings) -> Offer:
     if key:
         # Many servers answer HEAD wrongly or not at all. If there is a real fault, the download reports it.
         with suppress(Hiccup):
-            headers = _headers(web, file.url)
+            headers = _headers(web, file.url, "HEAD")
     else:
-        headers = web.retrying(lambda: _headers(web, file.url))
+        # The key depends on the answer, so it is asked in the way that every server knows. The body is not read.
+        headers = web.retrying(lambda: _headers(web, file.url, "GET"))
         key = _uploaded_on(dataset, file, headers)
     return Offer((Release(key, (replace(file, token=_token(headers)),)),))
 
 
-def _headers(web: Web, url: str) -> httpx.Headers:
-    with web.open(url, "HEAD") as response:
+def _headers(web: Web, url: str, method: str) -> httpx.Headers:
+    with web.open(url, method) as response:
         return response.headers if response.status_code == 200 else httpx.Headers()
 
 

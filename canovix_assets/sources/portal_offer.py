@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
 
 from canovix_assets.config.dataset import Dataset, Releases, Source
 from canovix_assets.errors import Refused
@@ -117,7 +118,7 @@ def _published_on(dataset: Dataset, members: Sequence[Package], files: Sequence[
         )
     urls = {file.url for file in files}
     return max(
-        (resource.modified or resource.created or package.modified)[:10]
+        (resource.modified or resource.created or package.modified)[:10] or date.today().isoformat()
         for package in members
         for resource in package.resources
         if resource.url in urls

@@ -6,7 +6,9 @@ from functools import lru_cache
 
 from canovix_assets.sources.months import month_number
 
-_CORRECTED = r"(?:re)?actualiza[tr]|corect(?:at|ie)|rectifica[tr]|revizuit|erata|corrected|updated|revised"
+_CORRECTED = (
+    r"(?:re)?actualiza[tr]|corect(?:at|i[aei]|a?\b)|rectifica[tr]|revizuit|erata|correct(?:ed|ions?\b)|update|revised"
+)
 CORRECTION = rf"(?:(?:{_CORRECTED})[a-z]*|v\d\d?\b)"
 
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|xls[xmb]?|ods|zip|gz|html?))+$")

@@ -47,6 +47,11 @@ def test_a_correction_replaces_its_own_file_only(offer):
     assert names == {"2023": ["arad_2023.csv"], "2024": ["alba_2024.csv", "arad_2024_actualizat.csv"]}
 
 
+@pytest.mark.parametrize("mark", ["corect", "corectii", "rectificat", "correction", "update"])
+def test_the_ways_of_marking_a_correction(offer, mark):
+    assert offer("a_2024.csv", f"a_2024_{mark}.csv", releases="series") == {"2024": [f"a_2024_{mark}.csv"]}
+
+
 def test_a_correction_of_one_part_leaves_the_other_parts(offer):
     names = offer("a_2024_1.csv", "a_2024_2.csv", "a_2024_2_actualizat.csv", releases="series")
     assert names == {"2024": ["a_2024_1.csv", "a_2024_2_actualizat.csv"]}

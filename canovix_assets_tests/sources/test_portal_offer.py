@@ -139,3 +139,4 @@ def test_a_snapshot_at_a_fixed_url_goes_by_the_servers_date(portal, offer):
     portal.headers["Last-Modified"] = "Tue, 05 Mar 2024 10:00:00 GMT"
     portal.fail("503", on="/a.csv", times=1)
     assert offer("snapshot", url=url).releases[0].key == "2024-03-05"
+    assert {request.method for request in portal.requests} == {"GET"}
