@@ -13,6 +13,7 @@ from sqlalchemy import text
 
 from canovix_assets.config.loading import find_config
 from canovix_assets.ingestion.ingest import ingest
+from canovix_assets.store import catalog
 from canovix_assets.store.connection import connect
 from canovix_assets.store.home import Home
 from canovix_assets_tests.orchestration.months import BROKEN, month, series
@@ -62,10 +63,14 @@ def is_waited_on(home):
         return connection.scalar(text("SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"))
 
 
-def process_of(running, release):
+def events_of(running, release):
     query = """query($release: String!) { runsOrError(filter: {tags: [{key: "dagster/partition", value: $release}]}) {
         ... on Runs { results { eventConnection { events { ... on MessageEvent { message } } } } } } }"""
-    found = re.search(r"in process \(pid: (\d+)\)", str(running.ask(query, release=release)))
+    return str(running.ask(query, release=release))
+
+
+def process_of(running, release):
+    found = re.search(r"in process \(pid: (\d+)\)", events_of(running, release))
     return found and int(found[1])
 
 
@@ -83,6 +88,8 @@ def test_a_backfill_survives_a_killed_worker_and_gives_one_machines_tables(proje
 
     alone = Home(tmp_path / "one machine")
     ingest(alone, find_config(project.configs, "jobless"))
-    eventually(lambda: sorted(run["status"] for run in running.runs()) == ["FAILURE"] * 2 + ["SUCCESS"] * 2)
+    eventually(lambda: [run["status"] for run in running.runs()].count("SUCCESS") == 2)
+    eventually(lambda: len(catalog.runs(project.home, "jobless")) == len(MONTHS))
+    assert "Exceeded maximum runtime" in events_of(running, "2024-02")
     assert tables(project.home) == tables(alone)
     assert [len(rows) for rows in tables(alone)] == [6, 2]
