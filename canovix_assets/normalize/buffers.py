@@ -27,20 +27,40 @@ def from_bytes(offsets: NDArray[np.integer], data: Bytes, valid: Flags | None = 
 
 def only(text: pa.Array, kept: Flags) -> pa.Array:
     """The same cells without a copy, null wherever `kept` is false."""
-    return from_bytes(*byte_view(text), kept & present(text))
+    return from_bytes(*byte_view(text), kept & present(text) if text.null_count else kept)
 
 
 def spliced(text: pa.Array, cells: Integers, replacements: pa.Array) -> pa.Array:
     """The text with a few cells replaced. The runs between them are copied whole, not cell by cell."""
     (offsets, data), (new_offsets, new_data) = byte_view(text), byte_view(replacements)
-    # Cut both at the replaced cells' edges, then take the old runs and the new cells by turns.
-    edges = np.stack([offsets[cells], offsets[cells + 1]], axis=1).ravel()
-    pieces = from_bytes(np.concatenate([[0], edges, new_offsets + len(data)]), np.concatenate([data, new_data]))
-    order = np.arange(len(edges) + 1)
+    edges = _edges(offsets, cells)
+    pieces = from_bytes(np.concatenate([edges, new_offsets[1:] + len(data)]), np.concatenate([data, new_data]))
+    # The old runs and the new cells, by turns.
+    order = np.arange(len(edges) - 1)
     order[1::2] = len(order) + np.arange(len(cells))
-    growth = np.cumsum(np.append(0, np.diff(new_offsets) - (edges[1::2] - edges[::2])), dtype=np.int32)
-    moved = offsets + np.repeat(growth, np.diff(cells + 1, prepend=0, append=len(offsets)))
+    moved = _moved(offsets, cells, new_offsets[1:] - new_offsets[:-1])
     return from_bytes(moved, byte_view(pieces.take(order))[1], present(text))
+
+
+def without_few(text: pa.Array, kept: Flags) -> pa.Array:
+    """Like `filter`, and quicker when nearly every cell is kept."""
+    (offsets, data), cells = byte_view(text), np.flatnonzero(~kept)
+    runs = from_bytes(_edges(offsets, cells), data).take(np.arange(0, 2 * len(cells) + 1, 2))
+    return from_bytes(_moved(offsets, cells, 0)[np.append(kept, True)], byte_view(runs)[1], present(text)[kept])
+
+
+def _edges(offsets: Offsets, cells: Integers) -> Offsets:
+    """Offsets that cut the bytes into these cells and the runs before, between and after them."""
+    edges = np.empty(2 * len(cells) + 2, np.int32)
+    edges[0], edges[1:-1:2], edges[2:-1:2], edges[-1] = 0, offsets[cells], offsets[cells + 1], offsets[-1]
+    return edges
+
+
+def _moved(offsets: Offsets, cells: Integers, new_lengths: Offsets | int) -> Offsets:
+    growth = np.zeros(len(cells) + 1, np.int32)
+    np.cumsum(new_lengths - (offsets[cells + 1] - offsets[cells]), out=growth[1:])
+    bounds = np.concatenate([[0], cells + 1, [len(offsets)]])
+    return offsets + np.repeat(growth, bounds[1:] - bounds[:-1])
 
 
 def bytes_at(data: Bytes, positions: NDArray[np.integer]) -> Bytes:

@@ -55,9 +55,9 @@ class DateForm:
 
 
 @lru_cache(maxsize=4096)
-def read_form(shape: str | None) -> DateForm:
+def read_form(shape: str) -> DateForm:
     """The meaning of a shape (see `shapes`)."""
-    matches = (spelling.fullmatch(shape or "") for spelling in (*_SPELLINGS, _SERIAL))
+    matches = (spelling.fullmatch(shape) for spelling in (*_SPELLINGS, _SERIAL))
     match = next(filter(None, matches), None)
     if match is None:
         return DateForm()

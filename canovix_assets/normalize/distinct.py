@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, from_numbers, only, raw_numbers
+from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, from_numbers, only, raw_numbers, without_few
 
 T = TypeVar("T", bound=np.generic)
 
@@ -61,8 +61,11 @@ class Distinct:
 
     def select(self, rows: Flags) -> pa.Array:
         """These rows. Repetitive text stays a dictionary, which Parquet stores without hashing it again."""
+        withheld = len(rows) - np.count_nonzero(rows)
+        if self.codes is None and withheld and withheld * 50 < len(rows) and pa.types.is_string(self.values.type):
+            return without_few(self.values, rows)
         if self.codes is None:
-            return self.values if rows.all() else self.values.filter(arrow_flags(rows))
+            return self.values.filter(arrow_flags(rows)) if withheld else self.values
         codes = from_numbers(self.codes, None, pa.int64()).filter(arrow_flags(rows))
         if not pa.types.is_string(self.values.type):
             return pc.take(self.values, codes, boundscheck=False)

@@ -52,7 +52,7 @@ class Numbers:
         self._forms: list[NumberForm | None] = []
         if len(self._spelled):
             self._shaped = split_shapes(text.take(self._spelled), NUMBER, for_numbers=True)
-            self._forms = [read_form(shape) if shape else None for shape in self._shaped.shapes]
+            self._forms = [read_form(shape) for shape in self._shaped.shapes]
 
     def forms(self, weights: Integers | Flags) -> Counter[NumberForm]:
         """How many rows are written in each form. Plain whole numbers all count as the longest of them."""

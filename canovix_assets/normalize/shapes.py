@@ -11,16 +11,27 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.normalize.buffers import Bytes, Flags, Integers, Offsets, byte_view, flags, from_bytes, raw_numbers
+from canovix_assets.normalize.buffers import (
+    Bytes,
+    Flags,
+    Integers,
+    Offsets,
+    arrow_flags,
+    byte_view,
+    flags,
+    from_bytes,
+    raw_numbers,
+)
 
 _ZERO, _NINE = np.uint8(ord("0")), np.uint8(ord("9"))
 _LONGEST_EXPONENT = len("-308")
+_FEW_SHAPES = 100
 
 
 @dataclass(frozen=True)
 class Shaped:
-    #: Each distinct shape, or None where it does not match the pattern that was asked for.
-    shapes: list[str | None]
+    #: Each distinct shape. Those that do not match the pattern asked for may all be one empty shape.
+    shapes: list[str]
     #: Each cell's index in `shapes`.
     codes: Integers
     #: Each cell's digits alone.
@@ -37,12 +48,13 @@ def split_shapes(text: pa.Array, pattern: re.Pattern[str], *, for_numbers: bool 
     encoded = pc.dictionary_encode(from_bytes(offsets, data + (_NINE - data) * hidden))
     codes = raw_numbers(encoded.indices, np.int32)
 
-    # Free text has a shape per cell, so only those that can mean something come into Python.
-    matching = np.flatnonzero(flags(pc.match_substring_regex(encoded.dictionary, f"(?i)^(?:{pattern.pattern})$")))
-    renumbered = np.zeros(len(encoded.dictionary), np.int64)
-    renumbered[matching] = np.arange(1, len(matching) + 1)
-    shapes = [None, *encoded.dictionary.take(matching).to_pylist()]
-    return Shaped(shapes, renumbered.take(codes), _digits(offsets, data, is_digit))
+    shapes = encoded.dictionary
+    if len(shapes) > _FEW_SHAPES:
+        # Free text has a shape per cell, so only those that can mean something come into Python.
+        matching = flags(pc.match_substring_regex(shapes, f"(?i)^(?:{pattern.pattern})$"))
+        codes = (np.cumsum(matching) * matching).take(codes)
+        shapes = pa.concat_arrays([pa.array([""]), shapes.filter(arrow_flags(matching))])
+    return Shaped(shapes.to_pylist() or [""], codes.astype(np.intp), _digits(offsets, data, is_digit))
 
 
 def _digits(offsets: Offsets, data: Bytes, is_digit: Flags) -> pa.Array:

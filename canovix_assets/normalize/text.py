@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import (
+    Bytes,
     Flags,
+    Offsets,
     byte_set,
     byte_view,
-    bytes_at,
     cells_at,
     flags,
     from_bytes,
@@ -28,8 +30,11 @@ _INVISIBLE = (
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad"
     r"\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{2064}\x{2066}-\x{2069}\x{feff}]"
 )
-_ODD_SPACES = r"[\t-\r\x85\p{Z}]{2,}|[\t-\r\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"
+_OTHER_SPACES = r"\t-\r\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
+_ODD_SPACES = f"[ {_OTHER_SPACES}]{{2,}}|[{_OTHER_SPACES}]"
 _SPACE = 0x20
+#: The two bytes that every typed cell starts with.
+_MARK = typed_cells.NUMBER.encode()[:2]
 
 
 def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
@@ -39,36 +44,48 @@ def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
         return cells, changed
     suspects = np.flatnonzero(changed)
     before = cells.take(suspects)
-    trimmed = pc.utf8_trim(_replaced(before, _INVISIBLE, ""), " ")
-    after = pc.utf8_trim(_replaced(trimmed, _ODD_SPACES, " "), " ")
+    after = pc.utf8_trim(before, " ")
+    if _suspects(after).any():
+        after = pc.utf8_trim(pc.replace_substring_regex(_visible(after), _ODD_SPACES, " "), " ")
     changed[suspects] = flags(pc.not_equal(before, after))
     return (spliced(cells, suspects, after) if changed.any() else cells), changed
 
 
-def _replaced(cells: pa.Array, pattern: str, replacement: str) -> pa.Array:
+def _visible(cells: pa.Array) -> pa.Array:
     # One search through all the bytes together is far quicker than one for each cell, and seldom finds anything.
     data = byte_view(cells)[1]
-    is_there = pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), pattern).true_count
-    return pc.replace_substring_regex(cells, pattern, replacement) if is_there else cells
+    is_there = pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), _INVISIBLE).true_count
+    return pc.replace_substring_regex(cells, _INVISIBLE, "") if is_there else cells
 
 
 def _suspects(cells: pa.Array) -> Flags:
     offsets, data = byte_view(cells)
-    is_suspect = np.zeros(len(cells), bool)
     lowest, highest = data.min(initial=0x7E), data.max(initial=0)
-    if lowest < _SPACE or highest >= 0x7F:
-        # In UTF-8, each odd or invisible character starts with one of these bytes. No Romanian letter does.
-        leads = np.flatnonzero((data - np.uint8(_SPACE) >= 0xE1 - _SPACE) | (data == 0xC2) | (data == 0x7F))
-        is_typed_mark = (data[leads] == 0xEF) & (bytes_at(data, leads + 1) == 0xB7)
-        is_suspect[cells_at(offsets, leads[~is_typed_mark])] = True
-    if lowest <= _SPACE:
-        is_edge = np.zeros(len(data) + 1, bool)
-        is_edge[offsets] = True
-        spaces = data == _SPACE
-        is_stray = is_edge[:-1] | is_edge[1:]
-        is_stray[1:] |= spaces[:-1]
-        is_suspect[cells_at(offsets, np.flatnonzero(is_stray & spaces))] = True
-    return is_suspect & present(cells)
+    is_suspect = np.zeros(len(cells), bool)
+    if lowest > _SPACE and highest < 0x7F:
+        return is_suspect
+    is_odd = _stray_spaces(offsets, data)
+    # In UTF-8, each other odd or invisible character starts with one of these bytes. No Romanian letter does.
+    if lowest < _SPACE:
+        is_odd |= data < _SPACE
+    if highest >= 0x7F:
+        is_odd |= data == 0x7F
+        is_odd |= data == 0xC2
+    if highest >= 0xE1:
+        is_odd[:-1] |= (data[:-1] >= 0xE1) & ((data[:-1] != _MARK[0]) | (data[1:] != _MARK[1]))
+    is_suspect[cells_at(offsets, np.flatnonzero(is_odd))] = True
+    return is_suspect & present(cells) if cells.null_count else is_suspect
+
+
+def _stray_spaces(offsets: Offsets, data: Bytes) -> Flags:
+    """The spaces at a cell's end, at its start, or before another."""
+    spaces = data == _SPACE
+    is_break = np.zeros(len(data) + 1, bool)
+    is_break[offsets] = True
+    is_stray: Flags = is_break[:-1] | is_break[1:]
+    is_stray[:-1] |= spaces[1:]
+    is_stray &= spaces
+    return is_stray
 
 
 def is_one_of(text: pa.Array, words: Collection[str]) -> Flags:

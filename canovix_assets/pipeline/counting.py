@@ -24,7 +24,7 @@ def tally_block(columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: F
     tally = Tally(counts=verdicts.outcomes())
     tally.counts["source_rows"] = len(counted)
     for counts, action in ((tally.reasons, None), (tally.rejections, Action.REJECT)):
-        counts += Counter({code: int(rows.sum()) for code, rows in verdicts.rows_by_code(action).items()})
+        counts += Counter({code: int(np.count_nonzero(rows)) for code, rows in verdicts.rows_by_code(action).items()})
     rows = int(np.count_nonzero(counted))
     for column in columns:
         if column.bound.index is not None:

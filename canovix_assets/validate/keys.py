@@ -14,24 +14,35 @@ Fingerprints = NDArray[np.uint64]
 _NULL = np.uint64(0x8000_0000_5EED_0001)
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 #: Runs are merged up to this length, which bounds the memory that a merge borrows.
-_LONGEST_RUN = 2_000_000
+_LONGEST_RUN = 1_000_000
+_SLOT_BITS = 24
 
 
 class SeenKeys:
     def __init__(self) -> None:
         self._sorted_runs: list[Fingerprints] = []
+        #: Most new keys fall in a slot that is still empty, and so need no search.
+        self._is_slot_used = np.zeros(1 << _SLOT_BITS, bool)
 
     def claim(self, keys: Fingerprints) -> Flags:
         """Which of these keys came earlier, in this block or one before it."""
+        # Multiplying by an odd number is one to one, and spreads neighbouring keys over the slots.
+        keys = keys * np.uint64(0x9E3779B97F4A7C15)
         ordered = np.sort(keys)
+        slots = (ordered >> np.uint64(64 - _SLOT_BITS)).view(np.int64)
         is_again = np.zeros(len(ordered), bool)
         is_again[1:] = ordered[1:] == ordered[:-1]
-        is_old = np.zeros(len(ordered), bool)
-        for run in self._sorted_runs:
-            if len(ordered) and run[0] <= ordered[-1] and ordered[0] <= run[-1]:
-                is_old |= run.take(np.searchsorted(run, ordered), mode="clip") == ordered
+        is_old = self._is_slot_used.take(slots)
+        is_old[is_old] = self._holds(ordered[is_old])
+        self._is_slot_used[slots] = True
         self._remember(ordered[~(is_again | is_old)])
-        return _later_rows(keys, np.unique(ordered[is_again | is_old]), ordered[is_old])
+        return _later_rows(keys, ordered[is_again | is_old], ordered[is_old])
+
+    def _holds(self, ordered: Fingerprints) -> Flags:
+        is_held = np.zeros(len(ordered), bool)
+        for run in self._sorted_runs:
+            is_held |= run.take(np.searchsorted(run, ordered), mode="clip") == ordered
+        return is_held
 
     def _remember(self, run: Fingerprints) -> None:
         runs = self._sorted_runs
@@ -45,7 +56,10 @@ class SeenKeys:
 def _later_rows(keys: Fingerprints, repeated: Fingerprints, old: Fingerprints) -> Flags:
     is_later = np.zeros(len(keys), bool)
     if len(repeated):
-        rows = np.flatnonzero(repeated.take(np.searchsorted(repeated, keys), mode="clip") == keys)
+        may_repeat = np.zeros(1 << 16, bool)
+        may_repeat[repeated >> np.uint64(48)] = True
+        rows = np.flatnonzero(may_repeat.take((keys >> np.uint64(48)).view(np.int64)))
+        # These few include every row with a repeated key. Each of the others among them is its own first.
         values, firsts = np.unique(keys[rows], return_index=True)
         is_later[rows] = True
         is_later[rows[firsts[~np.isin(values, old)]]] = False
