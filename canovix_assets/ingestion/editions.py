@@ -91,12 +91,12 @@ class Fetcher:
             tempfile.TemporaryDirectory(dir=folder) as staging,
             self.options.progress(f"Archiving {self.dataset_id} {key}", len(offered)) as advance,
         ):
-            fetched = [self._fetch(file, Path(staging), advance) for file in offered]
+            fetched = [self._fetch(key, file, Path(staging), advance) for file in offered]
         # Bytes that were archived before keep their first record.
         earlier = {file.id: file for file in catalog.source_files(self.home, [file.id for file in fetched])}
         return [earlier.get(file.id, file) for file in fetched]
 
-    def _fetch(self, file: OfferedFile, staging: Path, advance: Callable[[int], None]) -> SourceFile:
+    def _fetch(self, key: str, file: OfferedFile, staging: Path, advance: Callable[[int], None]) -> SourceFile:
         if file.path is None:
             from canovix_assets.sources.fetching import fetch
 
@@ -110,7 +110,10 @@ class Fetcher:
                 import_module("canovix_assets.pipeline.load")
             checksum = raw.copy_in(self.home, copy)
         advance(1)
-        file_id, size = digest(self.dataset_id, file.name, checksum), self.home.raw_path(checksum).stat().st_size
+        # On the portal, two months can have one file name and the same bytes, and each must cite its own address.
+        place = (file.package, key) if file.package else ()
+        file_id = digest(self.dataset_id, file.name, checksum, *place)
+        size = self.home.raw_path(checksum).stat().st_size
         return SourceFile(file_id, self.dataset_id, file.name, file.url, checksum, size, schema.now())
 
 

@@ -139,7 +139,9 @@ class Onboarder:
         return None
 
     def _refer(self, one: Examined) -> Result:
-        version = None if isinstance(one.fault, Unavailable) else self._version(one.candidate)
+        # A dead link can come back with no sign of it on the portal.
+        was_read = one.path is not None or bool(self._claiming(one.candidate))
+        version = self._version(one.candidate) if was_read and not isinstance(one.fault, Unavailable) else None
         entry = refer(one, self._unused(one.candidate.id), self.settings, self.home.secret, version)
         return Result(*entry.place, "queued", reason=entry.reason)
 

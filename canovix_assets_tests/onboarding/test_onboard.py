@@ -97,6 +97,14 @@ def test_filters_and_a_download_that_fails_for_now(cli, portal):
     assert statuses(cli("onboard", "--json", "--limit", "1"))["varste-aprilie.csv"] == "loaded"
 
 
+def test_a_dead_link_is_tried_again(cli, portal):
+    files = dict(portal.files)
+    portal.files.clear()
+    assert set(statuses(cli("onboard", "--json", "--limit", "1")).values()) == {"queued"}
+    portal.files.update(files)
+    assert set(statuses(cli("onboard", "--json", "--limit", "1")).values()) == {"loaded"}
+
+
 def test_scaffold_takes_a_package_a_family_or_a_url(cli, project, portal):
     url = f"{portal.url}/dataset/somaj-martie-2024/download/rata-martie.csv"
     for number, (arguments, lowest) in enumerate(

@@ -223,3 +223,11 @@ def test_the_daily_fetch_of_a_link_leaves_a_file_loaded_by_hand(project, cycle, 
     later(25)
     assert cycle() == []
     assert served(project) == {"2024-05": 36}
+
+
+def test_identical_months_each_cite_their_own_package(project, portal, cycle, cli):
+    portal.publish("s-aprilie-2024", {"rata.csv": GOOD})
+    portal.publish("s-mai-2024", {"rata.csv": GOOD})
+    cycle()
+    for release, package in (("2024-04", "s-aprilie-2024"), ("2024-05", "s-mai-2024")):
+        assert package in cli("explain", "d", "--row", "2", "--release", release, "--json").json["source"]["url"]
