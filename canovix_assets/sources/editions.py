@@ -11,14 +11,14 @@ from canovix_assets.sources.periods import undated_words
 from canovix_assets.sources.wording import is_correction, version
 
 
-def gather(dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()) -> Offer:
+def gather(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()) -> Offer:
     """Group files, given in the order that they were published, by their release keys."""
     by_key: dict[str, list[OfferedFile]] = {}
     for key, file in dated:
         by_key.setdefault(key, []).append(file)
     releases, notes = [], list(skipped)
     for key, files in sorted(by_key.items()):
-        replaced = _replaced(files)
+        replaced = {old: new for old, new in _replaced(files).items() if not _are_parts(dataset, old, new)}
         notes += [f"{old.name}: replaced by the later edition {new.name}" for old, new in replaced.items()]
         kept = sorted((file for file in files if file not in replaced), key=lambda file: (file.name, file.url))
         releases.append(Release(key, tuple(kept)))
@@ -27,7 +27,7 @@ def gather(dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()
 
 def single_offer(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str]) -> Offer:
     """All files as one release. The key of a file that names no period is empty."""
-    offer = gather(dated, skipped)
+    offer = gather(dataset, dated, skipped)
     named = [release for release in offer.releases if release.key]
     if len(named) > 1 and dataset.releases is None:
         raise Refused(
@@ -50,6 +50,13 @@ def _replaced(files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
         replaced |= dict.fromkeys(editions_of(new, earlier), new)
     latest = {(file.name, file.title): file for file in files}
     return replaced | {old: new for old in files if (new := latest[old.name, old.title]) != old}
+
+
+def _are_parts(dataset: Dataset, one: OfferedFile, other: OfferedFile) -> bool:
+    """`v6` and `v8` are no editions where the config reads them into a column."""
+    tokens = [column.token for column in dataset.columns if column.token]
+    is_read = any(re.findall(token, one.name) != re.findall(token, other.name) for token in tokens)
+    return is_read and bool(version(one.name) and version(other.name))
 
 
 def _stem(file: OfferedFile) -> str:

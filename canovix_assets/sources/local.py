@@ -34,7 +34,7 @@ def local_offer(dataset: Dataset, pattern: str) -> Offer:
     skipped = [f"{file.name}: not a table" for file in files if not may_be_table(file.name) and tables is not files]
     if dataset.kind is Releases.SINGLE:
         return single_offer(dataset, [(period_key(file.name) or "", file) for file in tables], skipped)
-    return gather([(_release_key(dataset, file, root), file) for file in tables], skipped)
+    return gather(dataset, [(_release_key(dataset, file, root), file) for file in tables], skipped)
 
 
 def _matches(folder: Path, pattern: Path) -> tuple[Path, list[Path]]:

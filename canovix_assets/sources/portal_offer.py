@@ -38,9 +38,9 @@ def portal_offer(dataset: Dataset, packages: Iterable[Package]) -> Offer:
     if dataset.kind is Releases.SINGLE:
         return single_offer(dataset, _pairs(by_key), skipped)
     if list(by_key) == [""]:
-        return gather(_pairs({_published_on(dataset, members, by_key[""]): by_key[""]}), skipped)
+        return gather(dataset, _pairs({_published_on(dataset, members, by_key[""]): by_key[""]}), skipped)
     skipped += [f"{file.package}/{file.name}: names no period of its own" for file in by_key.pop("", [])]
-    return gather(_pairs(by_key), skipped)
+    return gather(dataset, _pairs(by_key), skipped)
 
 
 def _pairs(by_key: dict[str, list[OfferedFile]]) -> list[tuple[str, OfferedFile]]:

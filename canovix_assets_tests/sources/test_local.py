@@ -61,6 +61,11 @@ def test_the_highest_version_wins_whichever_was_saved_last(offer):
     assert offer("a_2024_v3.csv", "a_2024_v2.csv", "a_2024.csv", releases="series") == {"2024": ["a_2024_v3.csv"]}
 
 
+def test_versions_that_a_token_reads_are_parts(offer):
+    columns = [{"name": "a"}, {"name": "engine", "token": r"_(v\d)"}]
+    assert offer("motor_v6.csv", "motor_v8.csv", columns=columns) == {"current": ["motor_v6.csv", "motor_v8.csv"]}
+
+
 def test_resource_narrows_the_files(offer):
     assert offer("a.csv", "b.csv", resource="^b") == {"current": ["b.csv"]}
     with pytest.raises(Refused, match="No file matches"):
