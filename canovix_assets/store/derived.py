@@ -21,11 +21,6 @@ def current(home: Home, step: str, dataset_id: str = "") -> Derived | None:
     return found[0] if found else None
 
 
-def all_current(home: Home, step: str) -> dict[str, Derived]:
-    with home.read() as connection:
-        return {build.dataset_id: build for build in read_derived(connection, schema.derived.c.step == step)}
-
-
 def publish(
     home: Home,
     step: str,

@@ -1,5 +1,6 @@
 """`canovix verify`, `rebuild`, `prune` and `remove`."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
 from canovix_assets.cli.progress import progress_bar
-from canovix_assets.errors import Unavailable
+from canovix_assets.errors import Refused, Unavailable
 
 app = typer.Typer()
 Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, every dataset.")]
@@ -28,7 +29,8 @@ def verify(ids: Ids = None, as_json: JsonFlag = False, form: FormatOption = None
         for damage in verdict.damage:
             place = f" ({damage.path})" if damage.path else ""
             say(f"{damage.dataset_id or 'home'}: {damage.what}{place} {damage.problem}. {damage.remedy}")
-        say(f"Checked {verdict.files:,} files and {verdict.runs:,} runs: {len(verdict.damage) or 'no'} faults.")
+        found = "1 fault" if len(verdict.damage) == 1 else f"{len(verdict.damage) or 'no'} faults"
+        say(f"Checked {verdict.files:,} files and {verdict.runs:,} runs: {found}.")
     raise typer.Exit(1 if verdict.damage else 0)
 
 
@@ -90,5 +92,7 @@ def remove(
 
 
 def _confirm(question: str, yes: bool) -> None:
-    if not yes:
-        typer.confirm(question, abort=True, err=True)
+    with suppress(typer.Abort):
+        if yes or typer.confirm(question, err=True):
+            return
+    raise Refused("Nothing was removed. Answer y, or give --yes.")

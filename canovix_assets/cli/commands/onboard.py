@@ -44,9 +44,8 @@ def onboard(
     if as_json:
         print_json([result._asdict() for result in results])
     counts = Counter(result.status for result in results)
-    note(
-        f"{counts['loaded']:,} files loaded, {counts['kept']:,} loaded before, {counts['queued']:,} in `canovix queue`."
-    )
+    loaded, kept, queued = counts["loaded"], counts["kept"], counts["queued"]
+    note(f"Files: {loaded:,} loaded, {kept:,} loaded before, {queued:,} in `canovix queue`.")
 
 
 def _line(result: "Result") -> str:
