@@ -9,24 +9,19 @@ from dagster._core.scheduler.instigation import InstigatorStatus
 
 from canovix_assets.errors import ConfigError
 from canovix_assets.orchestration.watchers import WATCHERS
+from canovix_assets.starter import SHIPPED
 
 _UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
 
-def shipped(name: str) -> Path:
-    """A wheel carries the project's files inside the package; a checkout has them beside it."""
-    package = Path(__file__).parents[2]
-    return package / "shipped" / name if (package / "shipped").is_dir() else package.parent / name
-
-
 def project_file(name: str) -> Path:
-    return Path(name).absolute() if Path(name).is_file() else shipped(name)
+    return Path(name).absolute() if Path(name).is_file() else SHIPPED / name
 
 
 def prepare_instance(folder: Path, watch: bool) -> None:
     """Dagster reads only the dagster.yaml in its own folder, so the project's is laid over the defaults there."""
     own = project_file("dagster.yaml")
-    (folder / "dagster.yaml").write_text(yaml.safe_dump(_read(shipped("dagster.yaml")) | _read(own)))
+    (folder / "dagster.yaml").write_text(yaml.safe_dump(_read(SHIPPED / "dagster.yaml") | _read(own)))
     try:
         with dg.DagsterInstance.from_config(str(folder)) as instance:
             _end_lost_runs(instance)
