@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from canovix_assets.config.table import TableSpec
+from canovix_assets.disk import sync
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.casting import prepare
 from canovix_assets.pipeline.choosing import choose
 from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
-from canovix_assets.pipeline.parts import new_path, sync, write_part
+from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories
 from canovix_assets.pipeline.rereading import readings

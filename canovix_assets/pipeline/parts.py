@@ -1,6 +1,5 @@
 """Writing a block's rows as a Parquet part."""
 
-import os
 import secrets
 from pathlib import Path
 
@@ -43,14 +42,6 @@ def write_part(rows: pa.Table, path: Path) -> Path:
         write_batch_size=16_384,
     )
     return path
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def read_parts(paths: list[Path], columns: list[str] | None = None) -> pa.Table:

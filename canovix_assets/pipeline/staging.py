@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.config.reasons import Action
+from canovix_assets.disk import sync
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.distinct import Distinct
@@ -19,7 +20,7 @@ from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column
 from canovix_assets.pipeline.choosing import Chosen
 from canovix_assets.pipeline.counting import tally_amounts, tally_block, tally_served
 from canovix_assets.pipeline.long_totals import Collapsed, collapse
-from canovix_assets.pipeline.parts import lineage, new_path, sync, write_part
+from canovix_assets.pipeline.parts import lineage, new_path, write_part
 from canovix_assets.pipeline.planner import Plans
 from canovix_assets.pipeline.quarantine import quarantine_rows
 from canovix_assets.reading.text import Span

@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from canovix_assets.disk import sync
 from canovix_assets.errors import Unavailable
 from canovix_assets.store import schema, state, warehouse
 from canovix_assets.store.catalog import read_derived
 from canovix_assets.store.entries import Derived, Part
-from canovix_assets.store.files import move_in, sync
+from canovix_assets.store.files import move_in
 from canovix_assets.store.home import Home
 
 

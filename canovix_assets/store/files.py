@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from canovix_assets.disk import sync
 from canovix_assets.store.entries import Part
 
 #: Large, because a thread that hashes beside a busy one waits for the interpreter after every chunk.
@@ -19,15 +20,6 @@ def checksum_of(path: Path) -> str:
         while size := file.readinto(chunk):
             digest.update(chunk[:size])
     return digest.hexdigest()
-
-
-def sync(path: Path) -> None:
-    """Wait until a file's bytes, or a folder's names, are on the disk."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def sync_folders(root: Path, files: Sequence[Path]) -> None:

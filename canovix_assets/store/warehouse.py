@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from canovix_assets.disk import sync
 from canovix_assets.errors import Unavailable
 from canovix_assets.store import state
-from canovix_assets.store.files import sync
 from canovix_assets.store.home import Home
 
 WAREHOUSE_FILE = "warehouse.duckdb"
