@@ -14,6 +14,8 @@ from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.pipeline.identity import mapping_version, schema_version
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
+from canovix_assets.sources.periods import period_key
+from canovix_assets.sources.wording import is_correction
 from canovix_assets.store import catalog, raw, schema
 from canovix_assets.store.entries import Part, Run, SourceFile
 from canovix_assets.store.files import checksum_of, move_in
@@ -119,7 +121,8 @@ def _input_file(home: Home, file: SourceFile, is_fresh: bool) -> InputFile:
             f"The archived copy of {file.name} ({path}) is missing or damaged. Restore it from a backup, or fetch "
             f"it again with `canovix ingest {file.dataset_id} --force`."
         )
-    return InputFile(path, file.name, file.id, file.checksum, file.fetched_at)
+    named = period_key(file.name), is_correction(file.name)
+    return InputFile(path, file.name, file.id, file.checksum, file.fetched_at, *named)
 
 
 def _judge(home: Home, run: Run, plan: Plan, loaded: Loaded, accept: bool) -> Attempt:

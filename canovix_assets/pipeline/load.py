@@ -15,6 +15,7 @@ from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories
 from canovix_assets.pipeline.rereading import readings
 from canovix_assets.pipeline.resuming import forget_finished
+from canovix_assets.pipeline.rivals import without_rivals
 from canovix_assets.pipeline.settling import Settlement
 from canovix_assets.pipeline.twins import without_twins
 from canovix_assets.validate.tally import combined
@@ -28,7 +29,8 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
     try:
         recipe = prepare(spec, surroundings)
         tables, skipped = choose(files, spec, scratch)
-        load = Settlement(recipe, folder, without_twins(tables, recipe, scratch, skipped))
+        tables = without_rivals(without_twins(tables, recipe, scratch, skipped), spec, skipped)
+        load = Settlement(recipe, folder, tables)
         load.run()
         tally = combined(staged.tally for _, staged in load.blocks)
         loaded = Loaded(
