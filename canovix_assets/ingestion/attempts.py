@@ -62,6 +62,8 @@ def attempt(rules: Rules, plan: Plan, options: Options) -> Attempt:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     shutil.rmtree(folder, ignore_errors=True)
+    for left in (file["skipped"][-1] for file in made.report["files"] if file["skipped"] and not file["source_rows"]):
+        options.note(f"{run.dataset_id}: skipped {left['name']}: {left['reason']}")
     run = replace(made.run, finished_at=schema.now())
     return replace(made, run=run, report={**made.report, "ingestion": _ingestion(rules, run, plan.edition)})
 

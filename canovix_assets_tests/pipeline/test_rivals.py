@@ -50,3 +50,10 @@ def test_what_may_be_another_edition_is_refused(beside, name, text):
 )
 def test_parts_of_one_table_load_together(beside, name, text, keys, expected):
     assert beside(name, text, **keys)[1] == expected
+
+
+def test_ingest_names_the_file_that_it_leaves_out(project, cli):
+    project.config("d", columns=COLUMNS)
+    project.write("data/d/somaj.csv", FIRST)
+    project.write("data/d/date corectate.csv", CORRECTED)
+    assert "skipped somaj.csv: It is replaced by the later edition date corectate.csv" in cli("ingest", "d").err
