@@ -37,9 +37,7 @@ def record_stale(home: Home, datasets: Iterable[Dataset]) -> None:
 
 
 def _freshness(stored: StoredDataset, days: int) -> Message:
-    """Loading the same files again, as after a config edit, brings nothing new."""
-    occasion = Occasion(stored.id, None, _ORIGIN)
-    newest = max(min(r.archived_at, r.served.finished_at) for r in stored.releases if r.served)
+    occasion, newest = Occasion(stored.id, None, _ORIGIN), stored.renewed_at
     if now() - newest < timedelta(days):
         return occasion.says("success", "fresh again", "Something new is served.")
     detail = f"Nothing new has been published since {newest:%Y-%m-%d}. The limit, stale_after_days, is {days}."

@@ -121,6 +121,11 @@ class StoredDataset:
         return [run for run in runs if run]
 
     @property
+    def renewed_at(self) -> datetime:
+        """When new files were last published. Loading the same ones again, as after a config edit, does not count."""
+        return max(min(one.archived_at, one.served.finished_at) for one in self.releases if one.served)
+
+    @property
     def licence(self) -> str | None:
         return self.settings.get("licence") or next((r.licence for r in reversed(self.releases) if r.served), None)
 
