@@ -9,7 +9,8 @@ import numpy as np
 import polars as pl
 
 Random = np.random.Generator
-WORDS = "Alfa Construct Agro Trans Mureş Bistriţa Servicii Pădure Grup Lemn Impex Argeş Târgu Vest Nord Prod".split()
+WORDS = ["Alfa", "Construct", "Agro", "Trans", "Mureş", "Bistriţa", "Servicii", "Pădure"]
+WORDS += ["Grup", "Lemn", "Impex", "Argeş", "Târgu", "Vest", "Nord", "Prod"]
 NULLS = ["", "-", "N/A", "n/a", "NULL"]
 CHUNK = 250_000
 

@@ -7,7 +7,7 @@ T = TypeVar("T")
 
 
 class lazy(Generic[T]):
-    """In Python 3.11, `cached_property` has one lock for a whole class, so threads with different blocks would queue."""
+    """Python 3.11's `cached_property` has one lock for a whole class, so threads with different blocks would queue."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
         self._compute = compute

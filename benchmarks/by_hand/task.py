@@ -2,8 +2,8 @@
 
 Usage of each script: python with_X.py FOLDER OUT
 
-They tidy spaces, turn null tokens into nulls, read numbers and dates strictly, drop empty rows, and put rows that lack a
-required value or repeat the key in a second file. Unlike Canovix they are told the dialect and each column's
+They tidy spaces, turn null tokens into nulls, read numbers and dates strictly, drop empty rows, and put rows that lack
+a required value or repeat the key in a second file. Unlike Canovix they are told the dialect and each column's
 convention, and they archive nothing, count nothing and do not wait for the disk.
 """
 

@@ -1,14 +1,18 @@
 """The releases that an ingest was asked for, as the source or the user offers them."""
 
 import re
+from collections.abc import Collection
 
 from canovix_assets.config.dataset import Dataset, Releases
-from canovix_assets.errors import ConfigError
+from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.ingestion.options import Options
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
 from canovix_assets.sources.offer import CURRENT, Offer, Release
 from canovix_assets.sources.periods import period_key
+
+#: For a first snapshot whose name has no period. It sorts before every dated release, so it hides none.
+UNDATED = "0000"
 
 
 def belongs(dataset: Dataset, key: str) -> bool:
@@ -16,21 +20,41 @@ def belongs(dataset: Dataset, key: str) -> bool:
     return (key == CURRENT) == (dataset.kind is Releases.SINGLE)
 
 
-def offered_releases(dataset: Dataset, options: Options, settings: Settings) -> list[Release]:
+def offered_releases(dataset: Dataset, options: Options, settings: Settings, known: Collection[str]) -> list[Release]:
+    """`known` are the keys of the releases in the archive."""
     if options.release is not None:
         _check_key(dataset, options.release)
     if options.file is not None:
         file = offered_file(options.file)
-        return [Release(options.release or _key_of(dataset, file.name), (file,))]
+        return [Release(options.release or _key_of(dataset, file.name, known), (file,))]
     offer = list_offer(dataset, settings) if options.offered is None else Offer(tuple(options.offered))
     for skipped in offer.skipped:
         options.note(f"{dataset.id}: skipped {skipped}")
     return [release for release in offer.releases if options.release in (None, release.key)]
 
 
-def _key_of(dataset: Dataset, name: str) -> str:
+def check_order(dataset: Dataset, key: str, known: Collection[str]) -> None:
+    """Releases are ordered by their keys, which goes wrong where quarters and months mix: 2024-Q1 follows 2024-06."""
+    if dataset.kind is Releases.SERIES or key in known:
+        return
+    for first, second in (sorted((key, other)) for other in known):
+        if _last_month(first) > _last_month(second):
+            raise Refused(
+                f"{dataset.id} would take {second} to be newer than {first}. Give its releases one form of key: "
+                f"remove {second} if it is loaded, and load its file with --file and --release {_last_month(second)}."
+            )
+
+
+def _last_month(key: str) -> str:
+    part = re.fullmatch(r"(\d{4})-([QS])(\d)", key)
+    return f"{part[1]}-{int(part[3]) * (3 if part[2] == 'Q' else 6):02}" if part else key[:7]
+
+
+def _key_of(dataset: Dataset, name: str, known: Collection[str]) -> str:
     if key := CURRENT if dataset.kind is Releases.SINGLE else period_key(name):
         return key
+    if dataset.kind is Releases.SNAPSHOT and set(known) <= {UNDATED}:
+        return UNDATED
     raise ConfigError(f"{name} names no period. Say which release of {dataset.id} it is, such as --release 2024-03.")
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from canovix_assets.errors import ConfigError, Refused, Unavailable
 from canovix_assets.ingestion.attempts import attempt
 from canovix_assets.ingestion.editions import Edition, Fetcher, archived_edition
-from canovix_assets.ingestion.offers import belongs, offered_releases
+from canovix_assets.ingestion.offers import belongs, check_order, offered_releases
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.plans import is_outdated, plan, unchanged_run
 from canovix_assets.ingestion.recording import record_editions, record_runs, record_source, record_stall
@@ -41,14 +41,17 @@ class Steps:
     def offered(self) -> list[Release]:
         if self.options.origin != "cli" and self.id in catalog.removed(self.rules.home):
             raise ConfigError(f"{self.id} was removed. `canovix ingest {self.id}` loads it again.")
-        offered = offered_releases(self.rules.dataset, self.options, self.settings)
+        offered = offered_releases(self.rules.dataset, self.options, self.settings, self._known_keys())
         if self.options.file is None:
             record_source(self.rules.home, self.id, None, None, self.options.origin)
         return offered
 
+    def _known_keys(self) -> list[str]:
+        stored = self.stored()
+        return [r.key for r in stored.releases if belongs(self.rules.dataset, r.key)] if stored else []
+
     def archived_keys(self) -> list[str]:
-        stored, wanted = self.stored(), self.options.release
-        keys = [r.key for r in stored.releases if belongs(self.rules.dataset, r.key)] if stored else []
+        keys, wanted = self._known_keys(), self.options.release
         if wanted is not None and wanted not in keys:
             known = f" Archived so far: {', '.join(keys)}." if keys else ""
             raise ConfigError(f"Neither the source of {self.id} nor the archive has the release {wanted!r}.{known}")
@@ -107,4 +110,5 @@ class Steps:
             yield
 
     def _fetch(self, offered: Release) -> Edition:
+        check_order(self.rules.dataset, offered.key, self._known_keys())
         return Fetcher(self.rules.home, self.id, self.options, self.settings).edition(offered)

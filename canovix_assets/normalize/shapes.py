@@ -52,7 +52,7 @@ def split_shapes(text: pa.Array, pattern: re.Pattern[str], *, for_numbers: bool 
     if len(shapes) > _FEW_SHAPES:
         # Free text has a shape per cell, so only those that can mean something come into Python.
         matching = flags(pc.match_substring_regex(shapes, f"(?i)^(?:{pattern.pattern})$"))
-        codes = (np.cumsum(matching) * matching).take(codes)
+        codes = np.where(matching, np.cumsum(matching), 0).take(codes)
         shapes = pa.concat_arrays([pa.array([""]), shapes.filter(arrow_flags(matching))])
     return Shaped(shapes.to_pylist() or [""], codes.astype(np.intp), _digits(offsets, data, is_digit))
 

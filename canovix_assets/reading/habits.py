@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 
 #: Even from a writer that quotes properly, this many lines that each look like a row are not one cell.
 _MANY_LINES = 20
@@ -23,7 +23,7 @@ class Habits:
     @classmethod
     def of(cls, sample: bytes | bytearray, delimiter: str, quote: str) -> Self:
         text = sample.decode("latin-1")
-        quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
         lines = io.StringIO(text, newline="")
         rows = list(filter(None, csv.reader(lines, delimiter=delimiter, quotechar=quote or None, quoting=quoting)))
         widths = Counter(map(len, rows))

@@ -169,3 +169,23 @@ def test_a_bug_in_one_load_is_an_outcome_that_names_it(project, monkeypatch):
     monkeypatch.setattr("canovix_assets.pipeline.load.load_table", lambda *arguments: [][0])
     (outcome,) = project.ingest("d", force=True)
     assert outcome.status == "unavailable" and "IndexError" in outcome.reason
+
+
+def test_a_quarter_never_hides_a_later_month(project):
+    loaded(project, "snapshot", {"2024-06": 1})
+    project.write("data/d/T1 2024.csv", edition(2))
+
+    [refused] = [outcome for outcome in project.ingest("d") if not outcome.ok]
+
+    assert "2024-Q1 to be newer than 2024-06" in refused.reason
+    assert served(project) == {"2024-06": 1}
+
+
+def test_an_undated_first_snapshot_gives_way_to_any_dated_one(project):
+    project.config("d", columns=COLUMNS, releases="snapshot")
+    project.ingest("d", file=str(project.write("latest.csv", edition(1))))
+    assert served(project) == {"0000": 1}
+
+    project.write("data/d/1999.csv", edition(2))
+    project.ingest("d")
+    assert served(project) == {"1999": 2}

@@ -41,8 +41,9 @@ def test_a_rejected_value_is_not_in_the_served_file(load):
 
 def test_personal_numbers_show_nowhere(load):
     columns = [TOWNS[0], {"name": "cnp", "type": "integer"}, {"name": "adresa", "personal": "drop"}]
-    text = f"oras;cnp;adresa;nota\nArad;{CNP};Str. Mare;\n;{CNP};Str. Mare;vezi {CNP}\nDeva;7;;\nSat;Nou;7;Str. Mare;x\n7;Str. Mare;x\n"
-    result = load(text, columns=columns)
+    text = f"oras;cnp;adresa;nota\nArad;{CNP};Str. Mare;\n;{CNP};Str. Mare;vezi {CNP}\nDeva;7;;\n"
+    shifted = "Sat;Nou;7;Str. Mare;x\n7;Str. Mare;x\n"
+    result = load(text + shifted, columns=columns)
 
     assert len(result.quarantine) == 3
     assert CNP not in str((result.rows, result.quarantine, result.report))
