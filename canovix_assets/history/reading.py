@@ -1,5 +1,6 @@
 """Questions to a history: the records now or after a release, and the changes. Each answer is SQL to filter further."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -9,7 +10,7 @@ from canovix_assets.history.comparing import CHANGE
 from canovix_assets.history.states import LINEAGE, States
 from canovix_assets.history.timeline import STEP, Stage, Timeline
 from canovix_assets.store import catalog, derived, schema
-from canovix_assets.store.entries import Derived
+from canovix_assets.store.entries import Derived, Run
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_text
 from canovix_assets.store.views import parquet_sql
@@ -35,7 +36,7 @@ class Selection:
 
 
 def records(home: Home, dataset_id: str, as_of: str | None = None, version: int | None = None) -> Selection:
-    timeline, built = _built(home, dataset_id, version)
+    timeline, built = _built(home, dataset_id, version, as_of)
     place = len(timeline.stages) - 1 if as_of is None else timeline.place_of(as_of)
     if place == len(timeline.stages) - 1:
         sql = f"SELECT * FROM {parquet_sql(home, built.tables['records'])}"
@@ -49,8 +50,9 @@ def records(home: Home, dataset_id: str, as_of: str | None = None, version: int 
     return Selection(sql, [*timeline.columns, *system], timeline.stored.key, built.sequence)
 
 
-def changes(home: Home, dataset_id: str, version: int | None = None) -> Selection:
-    built = _built(home, dataset_id, version)[1]
+def changes(home: Home, dataset_id: str, version: int | None = None, release: str | None = None) -> Selection:
+    """Those of every release. `release` is one that the caller will look for, and must not find missing or outdated."""
+    built = _built(home, dataset_id, version, release)[1]
     sql = f"SELECT * FROM {parquet_sql(home, built.tables['changes'])}"
     columns = _described([column.split()[0] for column in CHANGE.split(",")])
     return Selection(sql, columns, ("_release", "record_key", "decision", "field"), built.sequence)
@@ -60,20 +62,26 @@ def _described(names: list[str]) -> list[dict[str, Any]]:
     return [{"name": name, "type": _TYPES.get(name, "text"), "scale": None} for name in names]
 
 
-def _built(home: Home, dataset_id: str, version: int | None) -> tuple[Timeline, Derived]:
+def _built(home: Home, dataset_id: str, version: int | None, release: str | None) -> tuple[Timeline, Derived]:
     """A build, and the timeline that it was made from."""
     now = Timeline.of(home, catalog.dataset(home, dataset_id))
     built = derived.current(home, STEP, dataset_id) if version is None else _earlier(home, dataset_id, version)
     runs = catalog.runs_by_id(home, built.note["runs"]) if built else []
     # Under other rules, it could show a column that has since been withheld.
     rules = {stage.run.rules for stage in now.stages}
-    if built and runs and all(not run.pruned and run.rules in rules for run in runs):
-        is_catching_up = schema.now() - max(stage.run.finished_at for stage in now.stages) < _CATCHING_UP
-        if version is not None or is_catching_up or built.note["runs"] == [stage.run.id for stage in now.stages]:
-            return Timeline(now.stored, [Stage(run, []) for run in runs], built.note["columns"]), built
+    is_whole = built and len(runs) == len(built.note["runs"])
+    is_held = is_whole and all(not run.pruned and run.rules in rules for run in runs)
+    if built and is_held and (version is not None or _may_answer(runs, now.stored.published, release)):
+        return Timeline(now.stored, [Stage(run, []) for run in runs], built.note["columns"]), built
     if version is not None:
         raise PastKept("The history that this listing began on is no longer held. Start from its first page.")
     raise Unavailable(f"The history of {dataset_id} is behind its loads. `canovix records {dataset_id}` updates it.")
+
+
+def _may_answer(built: Sequence[Run], published: Sequence[Run], release: str | None) -> bool:
+    """A build that is behind can stand in for the present, briefly, but never for a release that is asked for."""
+    ours, theirs = ([run.id for run in runs if not release or run.release <= release] for runs in (built, published))
+    return ours == theirs or (not release and schema.now() - max(run.finished_at for run in published) < _CATCHING_UP)
 
 
 def _earlier(home: Home, dataset_id: str, version: int) -> Derived | None:

@@ -105,6 +105,20 @@ def test_a_history_that_stays_behind_the_loads_gives_no_answer(firms):
         reading.records(home, "firms")
 
 
+def test_a_history_that_is_catching_up_answers_for_no_release_that_it_lacks(firms):
+    firms.publish(2020, "a;Alfa;1")
+    home, built = firms.project.home, firms.publish(2021, "a;Alfa;1")
+    for release in (2021, 2022):
+        firms.project.write(f"data/firms/firms-{release}.csv", "code;name;amount\na;Beta;1\n")
+    firms.project.ingest("firms")
+    assert reading.records(home, "firms", "2020").version == built.sequence
+    for release in ("2021", "2022"):
+        with pytest.raises(Unavailable, match="behind its loads"):
+            reading.records(home, "firms", release)
+        with pytest.raises(Unavailable, match="behind its loads"):
+            reading.changes(home, "firms", release=release)
+
+
 def test_a_listing_can_go_on_through_a_load_until_it_is_pruned(firms):
     firms.publish(2021, "a;Alfa;1")
     firms.publish(2022, "a;Beta;1")
