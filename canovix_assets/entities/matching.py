@@ -15,10 +15,18 @@ _SAME_NAME = f"""claim.name_key = known.name_key AND length(claim.name_key) >= {
     AND coalesce(claim.is_public = known.is_public, true)"""
 #: In order. The first that finds any candidate decides.
 _METHODS = (
+    ("cui", "claim.cui = known.cui"),
     ("domain", "claim.own_domain = known.own_domain"),
     ("name", f"{_SAME_NAME} AND claim.county = known.county"),
     ("name", f"{_SAME_NAME} AND claim.county IS NULL AND known.cui IS NULL AND known.own_domain IS NULL"),
 )
+#: Tells apart the holders of one CUI.
+_SAME_CUI_AND_DOMAIN = ("cui", "claim.cui = known.cui AND claim.own_domain = known.own_domain")
+#: Nearly every CUI has one holder and one domain, and so needs none of the weighing that the other claims get.
+_BY_PLAIN_CUI = """SELECT claim.identity, entity_id, 'cui', first FROM claims claim JOIN known USING (cui)
+    WHERE cui NOT IN (
+        FROM disputed UNION SELECT cui FROM known WHERE cui NOT NULL GROUP BY cui HAVING count(*) > 1
+    )"""
 #: How a row joins the earlier rows of its own identity, by tier.
 _OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
 
@@ -28,9 +36,10 @@ def match(bench: Workbench, dataset_id: str) -> None:
     bench.run("CREATE OR REPLACE TABLE links (identity VARCHAR, entity_id VARCHAR, method VARCHAR, first BIGINT)")
     for (tier,) in bench.run("SELECT DISTINCT tier FROM seen WHERE tier IS NOT NULL ORDER BY tier"):
         bench.table("claims", _claims(bench, tier))
-        # A CUI decides alone: a firm that changes its website is still the same firm.
-        _link(bench, "SELECT claim.identity, entity_id, 'cui', first FROM claims claim JOIN known USING (cui)")
-        _link(bench, _sole_candidates())
+        if tier == 1:
+            _link(bench, _BY_PLAIN_CUI)
+            _link(bench, _sole_candidates(_SAME_CUI_AND_DOMAIN))
+        _link(bench, _sole_candidates(*_METHODS))
         _link(bench, _founded_before(dataset_id))
         _found(bench, dataset_id)
     bench.run("DROP TABLE IF EXISTS claims")
@@ -50,13 +59,13 @@ def _claims(bench: Workbench, tier: int) -> str:
         UNION ALL SELECT identity, min(n), {firsts} FROM seen SEMI JOIN repeated USING (identity) GROUP BY identity"""
 
 
-def _sole_candidates() -> str:
+def _sole_candidates(*methods: tuple[str, str]) -> str:
     """Where two claims want one entity, such as two new CUIs under one name, neither has it."""
     conflicts = "coalesce(claim.cui != known.cui OR claim.own_domain != known.own_domain, false)"
     candidates = " UNION ALL ".join(
         f"""SELECT claim.identity, entity_id, '{method}' AS method, first, {rank} AS rank, {conflicts} AS conflicts
         FROM claims claim JOIN known ON {condition}"""
-        for rank, (method, condition) in enumerate(_METHODS)
+        for rank, (method, condition) in enumerate(methods)
     )
     best = f"FROM ({candidates}) QUALIFY rank = min(rank) OVER (PARTITION BY identity)"
     sole = f"FROM ({best}) QUALIFY count(*) OVER (PARTITION BY identity) = 1 AND NOT conflicts"
@@ -67,8 +76,7 @@ def _founded_before(dataset_id: str) -> str:
     """A row that matches no one must not make another new entity with each release that repeats it."""
     same = " AND ".join(f"claim.{name} IS NOT DISTINCT FROM known.{name}" for name in ("cui", "own_domain"))
     return f"""SELECT claim.identity, min(entity_id), 'repeated', first FROM claims claim
-        JOIN known ON claim.identity = known.identity AND {same} AND claim.cui IS NULL
-            AND known.founder = {quote_text(dataset_id)}
+        JOIN known ON claim.identity = known.identity AND {same} AND known.founder = {quote_text(dataset_id)}
         GROUP BY claim.identity, first"""
 
 
@@ -90,8 +98,9 @@ def _link(bench: Workbench, matches: str) -> None:
 def _found(bench: Workbench, dataset_id: str) -> None:
     """An id comes from what the entity was first known by, so a rebuild gives it again."""
     hashed = "'E' || upper(left(md5(identity || ' ' || coalesce(namesakes, 0)), 16))"
-    earlier = "SELECT identity, count(*) AS namesakes FROM known WHERE identity NOT LIKE 'RO%' GROUP BY identity"
-    founded = f"""(SELECT if(cui IS NULL, {hashed}, identity) AS entity_id, claims.*
+    earlier = "SELECT identity, count(*) AS namesakes FROM known WHERE entity_id != identity GROUP BY identity"
+    is_first = "identity = 'RO' || cui AND cui NOT IN (SELECT cui FROM known SEMI JOIN claims USING (cui))"
+    founded = f"""(SELECT if({is_first}, identity, {hashed}) AS entity_id, claims.*
         FROM claims LEFT JOIN ({earlier}) USING (identity))"""
     bench.run(
         f"""INSERT INTO links SELECT identity, entity_id, 'new', first FROM {founded};

@@ -9,6 +9,12 @@ from canovix_assets.store.workbench import Workbench
 
 #: A domain that has been seen under two names or in two counties.
 _SHARED = "SELECT domain FROM domains GROUP BY domain HAVING min(name_key) < max(name_key) OR min(county) < max(county)"
+#: A CUI that the feed and the register together give several domains. Only a `domain` column raises such a dispute,
+#: since a firm that changes its website is still the same firm.
+_DISPUTED = """SELECT cui FROM (
+        SELECT cui, domain FROM stated WHERE domain NOT NULL AND domain NOT IN (FROM shared)
+        UNION ALL SELECT cui, own_domain FROM known WHERE own_domain NOT NULL
+    ) WHERE cui NOT NULL GROUP BY cui HAVING min(domain) < max(domain)"""
 #: What a row is known by, strongest first. Rows with one `identity` are one organisation.
 _TIER = f"""CASE WHEN cui IS NOT NULL THEN 1 WHEN own_domain IS NOT NULL THEN 2
     WHEN length(name_key) >= {SHORTEST_KEY} THEN if(county IS NOT NULL, 3, 4) WHEN name_key IS NOT NULL THEN 5 END"""
@@ -29,11 +35,13 @@ def observe(bench: Workbench, feed: Feed) -> None:
     )
     bench.table("shared", _SHARED)
     bench.run("UPDATE known SET own_domain = NULL WHERE own_domain IN (FROM shared)")
+    bench.table("disputed", _DISPUTED if "domain" in feed.columns else "SELECT cui FROM stated LIMIT 0")
+    by_cui = "concat_ws(' ', 'RO' || cui, if(cui IN (FROM disputed), own_domain, NULL))"
     # A name too short to match on is still an organisation, of which nothing else can be known.
     alone = f"concat_ws(' ', 'alone', {quote_text(feed.stored.id)}, name_key, county, namesake)"
     bench.run(
         f"""CREATE OR REPLACE VIEW seen AS
-        SELECT *, CASE tier WHEN 1 THEN 'RO' || cui WHEN 2 THEN 'domain ' || own_domain WHEN 5 THEN {alone}
+        SELECT *, CASE tier WHEN 1 THEN {by_cui} WHEN 2 THEN 'domain ' || own_domain WHEN 5 THEN {alone}
             ELSE if(is_public, 'public ', 'name ') || name_key || coalesce(' ' || county, '') END AS identity
         FROM (SELECT *, {_TIER} AS tier FROM (
             SELECT *, if(domain IN (FROM shared), NULL, domain) AS own_domain FROM stated LEFT JOIN (

@@ -80,11 +80,14 @@ def _find_hits(connection: DuckDBPyConnection, text: str) -> None:
 
 
 def find(home: Home, connection: DuckDBPyConnection, reference: str) -> dict[str, Any]:
-    """The entity with this id, or else with this CUI."""
+    """The entity with this id, or else the one with this CUI."""
     text = mask_typed(reference, home.secret)
     select = """FROM entities WHERE entity_id = upper($1) OR cui = $2
-        ORDER BY entity_id != upper($1), merged_into IS NOT NULL, entity_id LIMIT 1"""
+        ORDER BY entity_id != upper($1), merged_into IS NOT NULL, entity_id"""
     if found := fetch_records(connection, select, text, _cui(text)):
+        holders = sorted({entity["merged_into"] or entity["entity_id"] for entity in found})
+        if len(holders) > 1 and found[0]["entity_id"] != text.upper():
+            raise Refused(f"Several organisations have the CUI {text}. Name one by its id: {', '.join(holders)}.")
         return found[0]
     raise NoSuchEntity(f"No organisation has the id or CUI {text!r}. `canovix entities search` finds one by its name.")
 

@@ -6,7 +6,7 @@ from canovix_assets.entities.updating import update
 
 #: Each case is the rows of a first source, those of a second, and the rows that end as one entity.
 CASES = {
-    "a CUI decides, whatever else differs": (["a1;Alfa;#1;CJ;alfa.ro"], ["a2;Altul;RO #1;IS;altul.ro"], {"a1 a2"}),
+    "a CUI decides, though the website differs": (["a1;Alfa;#1;CJ;alfa.ro"], ["a2;Altul;RO #1;IS;altul.ro"], {"a1 a2"}),
     "then a domain": (["b1;Beta SRL;#2;;https://www.beta.ro/x"], ["b2;;;;BETA.ro"], {"b1 b2"}),
     "then a name in a county": (["c1;S.C. Țesătoria S.R.L.;#3;Jud. Cluj"], ["c2;TESATORIA;123;CJ"], {"c1 c2"}),
     "not in another county": (["d1;Delta;;CJ"], ["d2;Delta;;IS"], {"d1", "d2"}),
@@ -40,6 +40,28 @@ def test_rows_match_only_where_it_is_safe(register):
     expected = {"a1": "new", "a2": "cui", "b2": "domain", "c2": "name", "o2": "name", "o3": "cui"}
     assert {label: methods[label] for label in expected} == expected
 
+    added_to = register.tables()
+    update(register.project.home, force=True)
+    assert register.tables() == added_to
+
+
+def test_a_cui_does_not_match_against_a_declared_domain(register, cli):
+    entity = {"name": "name", "cui": "cui", "domain": "website"}
+    register.load(
+        "first", "a1;Alfa;#1;;alfa.ro", "b1;Beta;#2", "c1;Cema;#3;;cema.ro", "d1;Dor;#4;;dor.ro", entity=entity
+    )
+    second = ["a2;Alfa;#1;;alfa.com", "b2;Beta;#2;;beta.ro", "c2;Cema;#3", "d2;Dor;#4;;mail.ro", "e1;Eta;;;mail.ro"]
+    register.load(
+        "second", *second, "a7;Alfa;#1;;alfa.ro", "a8;Alfa;#1", "f1;Fir;#5;;fir.ro", "f2;Fir;#5;;fir.com", entity=entity
+    )
+    for release, rows in ((2021, ["a3;Alfa;#1;;alfa.com", "a4;Alfa;#1"]), (2022, ["a5;Alfa;#1;;alfa.ro", "a6;;#1"])):
+        register.load("third", *rows, entity=entity, release=release)
+    assert register.groups() == {"a1 a5 a7 a8", "a2 a3", "a4 a6", "b1 b2", "c1 c2", "d1 d2", "e1", "f1", "f2"}
+    assert register.project.query("SELECT count(*), count(DISTINCT entity_id) FROM meta.entities") == [(9, 9)]
+    assert register.id_of("a2") in cli("entities", "show", register.cui(1)).err
+
+    assert cli("entities", "merge", register.id_of("f1"), register.id_of("f2"), "--reason", "One firm").code == 0
+    assert cli("entities", "show", register.cui(5), "--json").json["entity_id"] == register.id_of("f2")
     added_to = register.tables()
     update(register.project.home, force=True)
     assert register.tables() == added_to
