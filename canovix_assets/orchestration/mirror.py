@@ -6,6 +6,8 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 from dagster._core.events import StepMaterializationData
 from dagster._core.instance.utils import RUNLESS_JOB_NAME, RUNLESS_RUN_ID
+from dagster._core.storage.event_log import SqlEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
 
 from canovix_assets.findings.stored import read_findings
 from canovix_assets.orchestration import naming
@@ -21,6 +23,7 @@ def mirror(instance: dg.DagsterInstance, home: Home, run: Run) -> None:
     partition = naming.partition_of(run.release)
     if partition:
         instance.add_dynamic_partitions(naming.partitions_name(run.dataset_id), [partition])
+        _drop_earlier_checks(instance, run)
     for result in list(load_results(home, run, naming.STAGES, read_findings)):
         if isinstance(result, dg.AssetCheckResult):
             instance.report_runless_asset_event(_evaluation(instance, run, result))
@@ -34,6 +37,17 @@ def _is_shown(instance: dg.DagsterInstance, run: Run) -> bool:
     if maker is None or naming.DATASET_TAG not in maker.tags:
         return False
     return naming.partition_of(run.release) is None or naming.release_of(maker) == run.release
+
+
+def _drop_earlier_checks(instance: dg.DagsterInstance, run: Run) -> None:
+    """Dagster holds one result for each check, partition and run, and all loads without a run count as one."""
+    storage, silver = instance.event_log_storage, naming.asset_key(run.dataset_id, "silver").to_string()
+    assert isinstance(storage, SqlEventLogStorage)
+    earlier = AssetCheckExecutionsTable.delete().filter_by(
+        asset_key=silver, partition=run.release, run_id=RUNLESS_RUN_ID
+    )
+    with storage.index_connection() as connection:
+        connection.execute(earlier)
 
 
 def _report_materialization(instance: dg.DagsterInstance, run: Run, result: dg.MaterializeResult[None]) -> None:

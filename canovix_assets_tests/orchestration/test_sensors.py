@@ -36,6 +36,16 @@ def test_command_line_loads_are_shown_once_with_their_own_time(project, dagster,
     assert {one.partition: one.status.value for one in history} == {"2024-01": "SUCCEEDED", "2024-02": "FAILED"}
 
 
+def test_a_correction_on_the_command_line_clears_the_failed_check(project, dagster):
+    for text in (BROKEN, month()):
+        series(project, months={"2024-01": text})
+        project.ingest("jobless")
+        dagster.tick("ledger")
+    newest, *_ = dagster.instance.event_log_storage.get_asset_check_execution_history(GATE, 10)
+    assert newest.status.value == "SUCCEEDED"
+    assert dagster.shown("jobless/quality")["gate"] == "passed"
+
+
 def test_a_config_edit_shows_the_other_releases_that_one_run_reloaded(project, dagster):
     series(project, months={"2024-01": month(), "2024-02": month()})
     project.ingest("jobless")
