@@ -98,6 +98,12 @@ class Cells:
                 is_same[is_same] = flags(pc.equal(texts[1:], texts[0]))
         return np.asarray(is_same)
 
+    def is_cut_sentence(self, rows: Indexes) -> Mask:
+        """Whether a space starts each cell after the first, as when a line of prose is cut at its commas."""
+        is_spaced = flags(pc.starts_with(self._raw.take(self._raw_ids[rows, 1:].ravel()), " "))
+        count = (is_spaced.reshape(len(rows), self.width - 1) & self.is_filled[rows, 1:]).sum(axis=1)
+        return np.asarray(self.is_text[rows, 0] & (count > 0) & (count == self.fill[rows] - 1))
+
     def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
         """How many different things the counted cells of each row say."""
         return np.asarray((np.diff(np.sort(np.where(is_counted, self.ids[rows], -1)), prepend=-1) > 0).sum(axis=1))

@@ -5,7 +5,7 @@ import numpy as np
 from canovix_assets.layout.cells import Cells
 from canovix_assets.layout.hierarchy import grow
 from canovix_assets.layout.proofs import Hints
-from canovix_assets.layout.sums import Floats, Indexes, Mask
+from canovix_assets.layout.sums import Floats, Indexes, Mask, sums_the_rest
 
 #: How many amounts of each value are compared. A total that holds for these holds for the rest.
 MOST_AMOUNTS = 60
@@ -21,8 +21,9 @@ def crossed_totals(cells: Cells, records: Indexes, is_label: Mask, amounts: Floa
         groups = _groups(cells.ids[np.ix_(records, np.flatnonzero(is_label))], values)
         pivot = _pivot(values, groups, amounts, says_total[:, column])
         if pivot is not None:
-            tree = grow(pivot, Hints.plain(np.bincount(values, says_total[:, column]) > 0))
-            is_total |= np.isin(values, [*tree.spans, *tree.restated()])
+            is_labelled = np.bincount(values, says_total[:, column]) > 0
+            tree = grow(pivot, Hints.plain(is_labelled))
+            is_total |= np.isin(values, [*tree.spans, *tree.restated()]) | sums_the_rest(pivot, is_labelled)[values]
     return is_total
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from canovix_assets.layout import words
 from canovix_assets.layout.code_rows import is_code_row
 from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header_start import count_declared, declared_row, first_wide_row, is_label_and_value
+from canovix_assets.layout.header_start import count_declared, declared_row, first_wide_row, is_title
 from canovix_assets.layout.sums import Mask
 from canovix_assets.layout.window import Window
 
@@ -54,11 +54,18 @@ class HeaderSearch:
         if start is None:
             return Header()
         header = self.grown_down(start)
+        if declared is not None and self._fit([start], expected) > self._fit(header.rows, expected):
+            header = self._as_declared(header)
         main = max(header.rows, key=lambda row: (self._has_usual_fields(row), self.cells.fill[row]))
         rows = self._grown_up([row for row in header.rows if row >= main])
         if declared is not None and self._fit(header.rows, expected) > self._fit(rows, expected):
             return header
         return Header(tuple(rows), header.code_rows)
+
+    def _as_declared(self, header: Header) -> Header:
+        """The first row alone has the declared names, so a labelled row of words under it is a faulty record."""
+        is_faulty = len(header.rows) == 2 and self.cells.is_text[header.rows[1], self.first_column]
+        return Header(header.rows[:1]) if is_faulty and not header.code_rows else header
 
     def stated(self, rows: Sequence[int]) -> Header:
         below = [row for row in self.rows if row > rows[-1]][:1]
@@ -109,7 +116,15 @@ class HeaderSearch:
         if len(columns) and self.cells.match(words.UNIT, np.full(len(columns), row), columns).all():
             return True
         of_values = (self.contrast.holds_values & self.contrast.is_used).sum()
-        return len(set(self.cells.ids[row, columns])) > 1 and len(columns) >= of_values * 0.9
+        is_varied = len(set(self.cells.ids[row, columns])) > 1
+        return is_varied and len(columns) >= of_values * 0.9 and not self._is_keyed_as_records(row)
+
+    def _is_keyed_as_records(self, row: int) -> bool:
+        """`AB` above `AR` and `AG`: its first cell is one more short key."""
+        rows = np.append(row, np.flatnonzero(self.contrast.is_record))
+        lengths = self.cells.lengths(rows, np.full(len(rows), self.first_column))
+        is_word = self.cells.is_text[rows, self.first_column].all() and self.cells.label(row).upper() != "UM"
+        return bool(is_word and lengths[0] <= 3 and (lengths == lengths[0]).all())
 
     def _has_no_label(self, rows: list[int], row: int) -> bool:
         """The row leaves empty the first column, which the records fill."""
@@ -158,7 +173,7 @@ class HeaderSearch:
             and cells.is_text[row, self.first_column]
         ):
             return False
-        if is_label_and_value(cells, row) or (is_lone and cells.lead[row] <= self.first_column):
+        if is_title(self.contrast, row) or (is_lone and cells.lead[row] <= self.first_column):
             return False
         if is_lone:
             return is_next and not self._names_all(rows)

@@ -9,7 +9,7 @@ from canovix_assets.layout.cells import Cells
 from canovix_assets.layout.code_rows import is_code_row
 from canovix_assets.layout.contrast import Contrast
 from canovix_assets.layout.window import Window
-from canovix_assets.layout.words import is_header_word
+from canovix_assets.layout.words import STARTS_AS_TOTAL, is_header_word
 from canovix_assets.normalize.names import find_header
 
 MOST_TITLE_ROWS = 40
@@ -36,7 +36,7 @@ def first_wide_row(window: Window, contrast: Contrast) -> int | None:
     cells = contrast.cells
     rows: list[int] = np.flatnonzero(cells.fill).tolist()
     for index, row in enumerate(rows):
-        if is_label_and_value(cells, row):
+        if is_title(contrast, row):
             continue
         if cells.fill[row] * 2 <= contrast.usual_fill and not _heads_narrow_table(contrast, rows[index : index + 3]):
             continue
@@ -56,9 +56,22 @@ def _heads_narrow_table(contrast: Contrast, rows: list[int]) -> bool:
     return bool(len(below) == 2 and cells.fill[row] > 1 and is_narrow and is_headed.sum() * 2 >= cells.fill[row])
 
 
-def is_label_and_value(cells: Cells, row: int) -> bool:
-    """`Județul: | Alba`, in a title block."""
-    return cells.fill[row] == 2 and [text.endswith(":") for text in cells.texts(row) if text] == [True, False]
+def is_title(contrast: Contrast, row: int) -> bool:
+    """A title of several cells: `Județul: | Alba` or, over a row of headings, a cut sentence or a total."""
+    cells, own = contrast.cells, np.array([row])
+    if cells.fill[row] == 2 and [text.endswith(":") for text in cells.texts(row) if text] == [True, False]:
+        return True
+    wide = np.flatnonzero(cells.fill[row + 1 :] > 1)[:MOST_TITLE_ROWS] + row + 1
+    below = wide[~cells.is_cut_sentence(wide)][:1]
+    if not len(below) or contrast.is_record[wide[wide <= below[0]]].any():
+        return False
+    if contrast.is_record[row] and cells.match(STARTS_AS_TOTAL, own, cells.lead[own])[0]:
+        return bool(contrast.headings[below[0]])
+    if not cells.is_cut_sentence(own)[0] or not cells.is_filled[below[0], 0]:
+        return False
+    # A header typed with spaces may stand over a first record that has words for values.
+    share, own_share = header_word_share(cells, below[0]), header_word_share(cells, row)
+    return bool(share > 0.6 or (contrast.headings[below[0]] and (share or not own_share or not cells.fill[row + 1])))
 
 
 def header_word_share(cells: Cells, row: int) -> float:
@@ -73,7 +86,8 @@ def _gives_way(contrast: Contrast, row: int, below: int) -> bool:
         return False
     if contrast.usual_fill == 1:
         return bool(contrast.headings[below] or (below > row + 1 and not is_header_word(cells.line(row))))
-    if below > row + 1 and cells.fill[below] > cells.fill[row]:
+    is_named = contrast.headings[below] > 0 and header_word_share(cells, below) > 0
+    if below > row + 1 and cells.fill[below] + is_named > cells.fill[row]:
         return True
     return cells.fill[below] > 1 and header_word_share(cells, row) == 0 and header_word_share(cells, below) > 0.6
 

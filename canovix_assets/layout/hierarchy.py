@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from canovix_assets.layout.proofs import PROOF_BITS, Hints, Match, Round
+from canovix_assets.layout.exact_trees import exact_tree
+from canovix_assets.layout.proofs import PROOF_BITS, Hints, Round
 from canovix_assets.layout.sums import Floats, Indexes, Mask, in_last_digits, key_columns
 
 MOST_ROUNDS = 24
@@ -34,10 +35,17 @@ class Tree:
 def grow(numbers: Floats, hints: Hints) -> Tree:
     if len(numbers) < 2 or not numbers.shape[1]:
         return Tree()
-    growth = _Growth(in_last_digits(numbers), hints)
+    amounts = in_last_digits(numbers)
+    growth, exact = _Growth(amounts, hints), exact_tree(amounts, hints)
     for _ in range(MOST_ROUNDS):
         if len(growth.rows) < 2 or not (growth.fold_totals() or growth.fold_details()):
             break
+    # Only the rounds can tell that separate trees count the same things twice.
+    adds_more = exact and len(exact.folds) > len(growth.tree.spans) and not growth.tree.restated()
+    if exact and (exact.has_one_root or adds_more):
+        growth = _Growth(amounts, hints)
+        for total, *parts in exact.folds:
+            growth.fold(total, np.array(parts))
     return growth.tree
 
 
@@ -57,14 +65,13 @@ class _Growth:
         matches, order = max(found, key=lambda one: sum(match.bits + PROOF_BITS for match in one[0]))
         is_open = np.ones(len(order), bool)
         for match in reversed(matches):
-            self._fold(match, order)
+            self.fold(int(order[match.total]), order[match.total + 1 : match.stop])
             is_open[match.total + 1 : match.stop] = False
         self.rows = np.sort(order[is_open])
         return bool(matches)
 
-    def _fold(self, match: Match, order: Indexes) -> None:
-        total, ends = int(order[match.total]), order[[match.total + 1, match.stop - 1]]
-        start, end = int(self.first[ends].min()), int(self.last[ends].max())
+    def fold(self, total: int, parts: Indexes) -> None:
+        start, end = int(self.first[parts].min()), int(self.last[parts].max())
         self.tree.runs.setdefault(total, []).append((start, end))
         self.tree.spans[total] = min(int(self.first[total]), start), max(int(self.last[total]), end)
         self.first[total], self.last[total] = self.tree.spans[total]

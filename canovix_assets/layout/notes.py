@@ -59,8 +59,9 @@ def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
         opens, is_record = _opens_notes(contrast, tail, is_marked, width), _is_sure_record(contrast, tail, is_marked)
     lone = np.flatnonzero((contrast.cells.fill[tail] == 1) & ~is_marked & (width > 1))
     is_record[lone] |= _is_unsplit(contrast.cells, tail[lone])
-    is_scratch = _is_scratch(contrast, tail)
-    opens, is_record = opens | is_scratch, is_record & ~is_scratch
+    is_cut = contrast.cells.is_cut_sentence(tail)
+    is_sure_note = _is_scratch(contrast, tail) | (is_marked & is_cut & ~is_cut[0])
+    opens, is_record = opens | is_sure_note, is_record & ~is_sure_note
     start = np.flatnonzero(is_record).max(initial=0) + 1
     return int(len(tail) - start - opens[start:].argmax()) if opens[start:].any() else 0
 

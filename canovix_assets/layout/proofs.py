@@ -88,12 +88,14 @@ class Round:
         return self._fills_gap(chain) or self._makes_up_total(chain)
 
     def _makes_up_total(self, chain: list[Match]) -> bool:
-        """The subtotals cover every row but one that is called a total, and add up to it."""
-        if len(chain) < 2 or chain[-1].stop - chain[0].total != self.size - 1:
+        """Without these subtotals, the rows add up exactly to a first or last one that is called a total."""
+        start, stop, values = chain[0].total, chain[-1].stop, self.sums.values
+        covers_all = len(chain) > 1 and stop - start == self.size - 1
+        if not covers_all and sum(match.bits for match in chain) < PROOF_BITS / 2:
             return False
-        grand, values = 0 if chain[0].total else -1, self.sums.values
-        is_equal = values[[match.total for match in chain]].sum(axis=0) == values[grand]
-        return bool(self.is_labelled[grand] and (is_equal & (values[grand] != 0)).any())
+        rest = self.sums.running[-1] - values[[match.total for match in chain]].sum(axis=0)
+        stated = values[[row for row in (0, self.size - 1) if self.is_labelled[row] and not start <= row < stop]]
+        return bool(((rest == 2 * stated) & (stated != 0)).any())
 
     def _fills_gap(self, chain: list[Match]) -> bool:
         """Among many proven subtotals, the rows between two of them had one way to add up, and do."""
@@ -131,7 +133,10 @@ class Round:
         bits += (runs.length == self.size - 1) * (2 * np.log2(self.sums.weights.sum()) - BOUNDARY_BITS)
         # Equal neighbours prove nothing, unless one is a total already.
         is_single = (runs.length == 1) & (self.sums.weights[runs.stop - 1] == 1)
-        bits[is_single] = self.is_total[runs.stop[is_single] - 1] * self.sums.rarity(runs.total[is_single])
+        rarity, part = self.sums.rarity(runs.total[is_single]), runs.stop[is_single] - 1
+        # A record may happen to equal the small subtotal of the group beside its own.
+        is_chance = self.is_labelled[part] & ~is_labelled[is_single] & (rarity < PROOF_BITS)
+        bits[is_single] = np.where(is_chance, -np.inf, self.is_total[part] * rarity)
         bits += is_labelled * min(LABEL_BITS, 2 + np.log2(self.size / max(self.is_labelled.sum(), 1)))
         bits = np.where(is_as_labelled, np.maximum(bits, 0), bits)
         # To say that a total is counted twice takes more.

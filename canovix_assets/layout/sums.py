@@ -53,6 +53,15 @@ def in_last_digits(numbers: Floats) -> Floats:
     return np.rint(numbers * scale) if (scale > 1).any() else numbers
 
 
+def sums_the_rest(amounts: Floats, is_labelled: Mask) -> Mask:
+    """The only row called a total, when sorting has left it among the rows that it adds up."""
+    if is_labelled.sum() != 1 or is_labelled[[0, -1]].any():
+        return np.zeros(len(amounts), bool)
+    stated, rest = np.nan_to_num(amounts[is_labelled][0]), np.nansum(amounts[~is_labelled], axis=0)
+    agrees = (stated != 0) & (np.abs(stated - rest) <= np.abs(stated) * TOLERANCE / 10)
+    return np.asarray(is_labelled & (agrees.sum() * 2 >= max(np.count_nonzero(stated), 1)))
+
+
 def key_columns(amounts: Floats) -> Indexes:
     """The few columns to search by: those with the most digits, and the one whose largest value stands out most."""
     sizes = np.abs(np.nan_to_num(amounts[:: len(amounts) // 500 + 1]))

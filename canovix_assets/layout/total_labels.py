@@ -24,6 +24,8 @@ class TotalLabels:
     is_anonymous: Mask
     #: The records that name the whole country.
     is_whole: Mask
+    #: The records with a year or a date and no name: steps in a series, in which a balance adds up by nature.
+    is_only_dated: Mask
 
     @classmethod
     def of(cls, contrast: Contrast, records: Indexes, is_label: Mask) -> Self:
@@ -36,7 +38,9 @@ class TotalLabels:
         is_number = is_label & contrast.holds_values & ~contrast.holds_years & ~contrast.holds_dates
         is_called = says_total.any(axis=1) & (is_only_called | ~has[:, is_number].any(axis=1))
         is_anonymous = is_called & _lacks_labels(has, is_label & contrast.holds_values)
-        return cls(says_total | says_whole, is_called, is_only_called, is_anonymous, says_whole.sum(axis=1) > 0)
+        is_dated = has[:, contrast.holds_values & (contrast.holds_years | contrast.holds_dates)].any(axis=1)
+        is_whole, is_only_dated = says_whole.sum(axis=1) > 0, is_dated & ~cells.is_text[records].any(axis=1)
+        return cls(says_total | says_whole, is_called, is_only_called, is_anonymous, is_whole, is_only_dated)
 
 
 def _said(contrast: Contrast, records: Indexes) -> tuple[Mask, Mask, Mask]:

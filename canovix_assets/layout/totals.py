@@ -5,14 +5,20 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from canovix_assets.layout import words
+from canovix_assets.layout.cells import Cells
 from canovix_assets.layout.contrast import Contrast
 from canovix_assets.layout.crossed_totals import crossed_totals
 from canovix_assets.layout.hierarchy import Tree, grow
 from canovix_assets.layout.proofs import Hints
-from canovix_assets.layout.sums import Floats, Indexes, Mask
+from canovix_assets.layout.sums import Floats, Indexes, Mask, sums_the_rest
 from canovix_assets.layout.total_labels import TotalLabels
+from canovix_assets.layout.unnamed_totals import unnamed_totals
 
 OVERCOUNT_TOLERANCE, MOST_LEVELS = 0.03, 5
+#: Among fewer rows, `Medie` is as likely to be a size between `Mică` and `Mare`.
+LEAST_AVERAGED = 5
+#: A published mean is often weighted.
+MEAN_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -34,11 +40,14 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     amounts = cells.amounts(records, np.flatnonzero(~is_label))
     is_crossed = crossed_totals(cells, records, is_label, amounts, labels.cells)
     is_edge = np.isin(np.arange(count), (0, count - 1))
+    is_called = labels.is_called | (labels.is_whole & is_edge)
+    is_sorted_in = sums_the_rest(amounts, labels.is_only_called | labels.is_whole)
     hints = replace(
-        Hints.plain(labels.is_called | (labels.is_whole & is_edge)),
+        Hints.plain(is_called | unnamed_totals(cells, records, amounts, is_called | is_crossed | is_sorted_in)),
         follows_break=np.diff(records, prepend=records[0]) > 1,
         depth=cells.indents(records),
-        is_open=~is_crossed,
+        is_candidate=~labels.is_only_dated,
+        is_open=~is_crossed & ~is_sorted_in,
     )
     found = settle(amounts, hints, labels.is_only_called)
     # `din care` starts either all the parts of the row above or only some, and some must not be added to it.
@@ -52,9 +61,10 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     is_stated = is_free & labels.is_anonymous & (is_edge | ~np.isnan(amounts).all(axis=1))
     is_total = found.is_total | is_crossed | is_stated | _miscounted(found.tree, amounts, labels.is_called, is_free)
     grand = count - 1 if is_total.sum() == 1 and is_stated[-1] else found.grand
-    if is_crossed.any():
-        only = np.flatnonzero(labels.is_only_called & is_total)
+    if is_crossed.any() or is_sorted_in.any():
+        only = np.flatnonzero((labels.is_only_called & is_total) | is_sorted_in)
         grand = int(only[0]) if len(only) == 1 else None
+    is_total |= is_sorted_in | _closing_statistics(cells, records, amounts, is_total | is_sorted_in)
     claims = [row for row in (0, count - 1) if (row == grand or labels.is_whole[row]) and row not in found.tree.spans]
     return Totals(is_total, grand, found.tree, _overcount(amounts, is_total, claims))
 
@@ -72,6 +82,17 @@ def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
     is_alone = (is_only_called & ~is_total).sum() == 0
     stated = [row for row in edges if is_alone and (row not in tree.spans or len(tree.spans) == 1)]
     return Totals(is_total, next(iter(whole + stated), None), tree)
+
+
+def _closing_statistics(cells: Cells, records: Indexes, amounts: Floats, is_total: Mask) -> Mask:
+    """Last rows such as `Media` and `Maxim`, when they follow a total or one of them is the mean of the rest."""
+    last = records[-LEAST_AVERAGED:]
+    is_named = cells.match(words.STATISTIC, last, cells.lead[last]) & (cells.is_text[last].sum(axis=1) == 1)
+    start = len(records) - int(is_named[::-1].argmin())
+    rest = amounts[:start][~is_total[:start]]
+    mean = np.nansum(rest, axis=0) / (~np.isnan(rest)).sum(axis=0).clip(1)
+    is_mean = len(rest) >= LEAST_AVERAGED and (np.abs(amounts[start:] - mean) < np.abs(mean) * MEAN_TOLERANCE).any()
+    return np.asarray((np.arange(len(records)) >= start) & (is_total[start - 1] | is_mean))
 
 
 def _overcount(amounts: Floats, is_total: Mask, claims: list[int]) -> tuple[int, int] | None:
@@ -98,5 +119,5 @@ def _miscounted(tree: Tree, amounts: Floats, is_called: Mask, is_free: Mask) -> 
     sizes = np.nansum(np.abs(amounts), axis=1)[order]
     stated = sizes[starts]
     summed = np.add.reduceat(sizes, starts) - stated
-    found[order[starts]] = (stated < summed * 2) & (summed < stated * 2)
+    found[order[starts]] = (stated <= summed * 2) & (summed <= stated * 2)
     return found & is_called & is_free

@@ -21,6 +21,13 @@ STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^\pL]|$)"
 TOTAL = rf"{STARTS_AS_TOTAL}|[^\pL]total(?:{OF_WHICH})?{_FOOTNOTE}$"
 #: Names for everything, which in another table may be one country among many.
 WHOLE = rf"^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
+#: An area that others lie in.
+AREA = rf"^(?:jude{_T}(?:ul)?|jud\.|(?:macro)?regiunea) |^(?:(?:nord|sud)\W+(?:est|vest|muntenia)|centru$|vest$)"
+#: A row worked out from the others that is not their sum.
+STATISTIC = (
+    rf"^(?:medi[ae](?: (?:pe )?(?:{_WHOLE}{_A}?|general{_A}|anual{_A}))?|average|m(?:in|ax)im(?:um|{_A})?"
+    rf"|%|procente?|pondere|diferen{_T}{_A}){_FOOTNOTE}$"
+)
 FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh|inc|llc|plc)\b"
 
 #: How a footnote starts.

@@ -36,10 +36,14 @@ def _evidence(path: Path) -> bytes:
     evidence = bytearray()
     with path.open("rb") as stream:
         head = stream.read(_EVIDENCE_BYTES)
-        if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or head.count(0) > len(head) / 50:
+        # NULs at the very end are an exporter's padding.
+        if (
+            head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            or head.rstrip(b"\0\r\n").count(0) > len(head) / 50
+        ):
             return head
         stream.seek(0)
         while len(evidence) < _EVIDENCE_BYTES and (chunk := stream.read(_CHUNK_BYTES) + stream.readline(1 << 24)):
             if not chunk.isascii():
                 evidence += b"".join(line for line in chunk.splitlines(keepends=True) if not line.isascii())
-    return bytes(evidence)
+    return bytes(evidence).rstrip(b"\0")

@@ -1,0 +1,58 @@
+"""A table in which every row lies under some total, rounding aside. Such a tree is read off in one pass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from canovix_assets.layout.proofs import PROOF_BITS, Hints
+from canovix_assets.layout.sums import Floats, Indexes, Runs, Sums
+
+#: Past these, a tree is left to the rounds, which cost less and do well on long runs.
+MOST_ROWS, MOST_PARTS = 5000, 150
+#: What rounding may leave over: this many in the last digit, and no more than this share of the total.
+ROUNDING, ROUNDING_SHARE = 4, 1e-4
+
+
+@dataclass(frozen=True)
+class ExactTree:
+    #: Each total and then its parts from the nearest on, the innermost totals first.
+    folds: list[list[int]]
+    has_one_root: bool
+
+
+def exact_tree(amounts: Floats, hints: Hints) -> ExactTree | None:
+    values, rows = np.nan_to_num(amounts), np.flatnonzero(hints.is_open)
+    if len(rows) > MOST_ROWS:
+        return None
+    # Where some columns are rates, only a single column adds up.
+    for key in (values.sum(axis=1), values[:, values.sum(axis=0).argmax()]):
+        for order in (rows[::-1], rows):
+            tree = _read_off(key, order[key[order] != 0], hints)
+            if tree and _bits(amounts, hints, tree) >= PROOF_BITS + np.log2(len(rows)):
+                return tree
+    return None
+
+
+def _read_off(key: Floats, order: Indexes, hints: Hints) -> ExactTree | None:
+    """Parts come before their total, which takes the last few rows that are still free."""
+    free: list[int] = []
+    folds = []
+    for row in order.tolist():
+        misses = np.abs(np.cumsum(key[free]) - key[row])
+        count = int(misses.argmin()) + 1 if free and hints.is_candidate[row] else 0
+        if count and misses[count - 1] <= min(ROUNDING, abs(key[row]) * ROUNDING_SHARE) * (count > 1):
+            folds.append([row, *free[:count]])
+            del free[:count]
+        free.insert(0, row)
+        if len(free) > MOST_PARTS:
+            return None
+    is_whole = len(folds) > 1 and set(free) <= {total for total, *_ in folds}
+    return ExactTree(folds, len(free) == 1) if is_whole else None
+
+
+def _bits(amounts: Floats, hints: Hints, tree: ExactTree) -> float:
+    rows, stops = np.concatenate(tree.folds), np.cumsum(list(map(len, tree.folds)))
+    runs = Runs(np.append(0, stops[:-1]), stops)
+    bits = Sums(amounts[rows], hints.weights[rows]).weigh(runs, np.full(len(stops), ROUNDING_SHARE)).sum()
+    # Many rows had just one way to end in one total.
+    return float(bits + tree.has_one_root * np.log2(len(rows)))

@@ -1,0 +1,32 @@
+import pytest
+
+import canovix_assets as canovix
+from canovix_assets_tests.layout.drawing import located
+
+TABLES = {
+    "a title cut at its comma": ". Șomeri| martie 2023\n H Județ|Număr\n d Alba|12\n d Arad|7",
+    "a cut title wider than the table": ". Șomeri| pe județe| pe sexe| 2023\n .\n H Județ|Număr\n d Alba|12\n d Arad|7",
+    "a cut title over words": ". Lista spitalelor| 2023\n H Nume|Oraș\n d Alfa|Dej\n d Beta|Aiud",
+    "a title set apart": ". Șomeri|martie 2023\n .\n H Județ|Număr\n d Alba|12\n d Arad|7",
+    "a total above the header": ". |Total|19|58\n H Nr.|Județ|Urban|Rural\n d 1|Alba|12|41\n d 2|Arad|7|17",
+    "a header typed with spaces": "H Județ| Număr\n d Alba|lipsă\n d Arad|7\n d Cluj|9",
+    "a note cut at its comma": "H Județ|Număr\n d Alba|12\n d Arad|7\n N Sursa: INS| 2023",
+    "words in the first record": "H Auto|Ferme|Ha\n d AB|lipsă|secret\n d AR|1|5\n d AG|20|7",
+    "units under a key": "H Auto|Suprafața|Recolta\n H UM|hectare|chintale\n d AB|1|5\n d AR|20|7",
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_lines_of_several_cells_around_the_header(name):
+    located(TABLES[name])
+
+
+def test_a_declared_header_takes_in_no_faulty_record():
+    located("H Loc|Ferme|Ha\n d Alba|lipsă|secret\n d Arad|1|5\n d Cluj|20|7", expected=["Loc", "Ferme", "Ha"])
+
+
+@pytest.mark.parametrize("padding", ["\0\0\0", "\0" * 40 + "\r\n"])
+def test_nuls_after_the_last_row_are_padding(tmp_path, padding):
+    path = tmp_path / "padded.csv"
+    path.write_text(f"oras;n\nIași;1\nDej;20\n{padding}", encoding="utf-8")
+    assert canovix.clean(path).table["town"].to_pylist() == ["Iași", "Dej"]

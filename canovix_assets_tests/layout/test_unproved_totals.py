@@ -1,0 +1,69 @@
+"""Totals that no single sum proves: the whole table's shape does."""
+
+import random
+
+import pytest
+
+from canovix_assets.config.table import Format
+from canovix_assets.layout.table import locate
+from canovix_assets_tests.layout.drawing import located, sheet_of
+
+TABLES = {
+    "small, in capitals": "T ALBA|7; d Bistra|4; d Ciugud|3; T CLUJ|9; d Aiton|5; d Baciu|2; d Dej|2",
+    "named as areas": "T TOTAL|119; T Județul Alba|58; d Aiud|41; d Blaj|17; T Județul Cluj|61; d Dej|52; d Gilău|9",
+    "round, named as a region": "T Nord-Vest|600; d Bihor|250; d Sălaj|150; d Cluj|200",
+    "small, with no label": "d Alba|11; d Arad|20; T |31",
+    "small, under a total": "T Alba|5; d Aiud|4; d Blaj|1; T Cluj|7; d Dej|2; d Turda|5; T Total|12",
+    "one name in capitals": "d ALFA|5; d Beta|2; d Gama|3",
+    "the one that a total leaves out": """d Alba|31207; d Arad|44581; d Bihor|60113; d Cluj|71954; d Dolj|65320;
+        d Gorj|30877; d Iași|79246; d Olt|41039; T București|84113;
+        d Sector 1|37402; d Sector 2|46711; T Total|508450""",
+    "sorted in among its parts": "d Sibiu|412; d Timiș|173; T TOTAL|1191; d Tulcea|529; d Vaslui|77",
+    "statistics after the total": "d Alba|412; d Arad|174; T Total|586; T Media|293",
+    "an average": "d Alba|6,1; d Arad|7,4; d Cluj|8,2; d Dolj|6,9; d Olt|6,5; T Media pe țară|7,1",
+    "a medium size": "d Mică|30; d Mare|10; d Medie|20",
+    "a running balance": "d 2023-01-01|1234,56; d 2023-01-02|1000; d 2023-01-03|2234,56",
+    "a record equal to the subtotal before it": """d Aiud|1; d Blaj|4; T Total Alba|5; d Ineu|5; d Lipova|3;
+        d Pecica|2; T Total Arad|10; d Dej|6; d Turda|2; T Total Cluj|8; d Segarcea|8; d Calafat|3; T Total Dolj|11""",
+}
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_the_shape_of_the_table_tells_totals_from_data(name):
+    located("H Loc|Valoare\n" + "\n".join(line.strip() for line in TABLES[name].split(";")))
+
+
+def test_a_subtotal_lacks_a_label_that_its_parts_have():
+    located("H Județ|Oraș|Școli\n T Alba||5\n d Alba|Aiud|4\n d Alba|Blaj|1\n T Cluj||7\n d Cluj|Dej|2\n d Cluj|Iara|5")
+
+
+def test_a_total_sorted_in_among_the_values_of_a_long_table():
+    located(
+        """
+        H Mediu|An|Valoare
+        d Rural|2022|412
+        d Rural|2023|437
+        T Total|2022|785
+        T Total|2023|843
+        d Urban|2022|373
+        d Urban|2023|406
+        """
+    )
+
+
+def _tree(chance, depth, is_above, least_parts=1):
+    """Its amount, and its rows with whether each is a total. Some amounts are refunds, and some sums are rounded."""
+    if not depth:
+        amount = chance.randint(100_000, 900_000) if chance.random() > 0.05 else -chance.randint(1000, 9000)
+        return amount, [(amount, False)]
+    parts = [_tree(chance, depth - 1, is_above) for _ in range(chance.randint(least_parts, 3))]
+    amount = sum(amount for amount, _ in parts) + (len(parts) > 2) * chance.randint(-1, 1)
+    rows = [row for _, rows in parts for row in rows]
+    return amount, [(amount, True), *rows] if is_above else [*rows, (amount, True)]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_every_level_of_a_deep_tree_is_found(seed):
+    _, rows = _tree(random.Random(seed), 2 + seed % 3, seed % 2, least_parts=2)
+    sheet = sheet_of([["capitol", "suma"], *([f"rând {number}", row[0]] for number, row in enumerate(rows))])
+    assert list(locate(sheet, Format()).set_aside) == [number for number, row in enumerate(rows, 2) if row[1]]
