@@ -34,7 +34,7 @@ def set_value(home: Home, dataset_id: str, key: Sequence[str], field: str, value
     timeline = Timeline.of(home, catalog.dataset(home, dataset_id))
     if field not in timeline.fields:
         raise ConfigError(f"{field!r} is not a field that can be set. The choices: {', '.join(timeline.fields)}.")
-    is_kept = any(column.name == field and column.personal == "keep" for column in timeline.stored.config.columns)
+    is_kept = timeline.keeps_personal(field)
     typed = _plainly(" ".join(value.split()) if is_kept else mask_typed(value, home.secret), timeline.fields[field])
     target, release = _live_key(home, timeline, key), timeline.stages[-1].run.release
     reason = mask_typed(reason, home.secret)

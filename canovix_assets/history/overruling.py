@@ -2,6 +2,7 @@
 
 from canovix_assets.history.states import States
 from canovix_assets.history.timeline import Stage
+from canovix_assets.semantics.personal import mask_text
 from canovix_assets.store.decisions import Decision
 from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import sql_type, text_sql
@@ -28,7 +29,9 @@ def _apply(bench: Workbench, states: States, release: str, decision: Decision) -
     old, new = text_sql(name, column), f"TRY_CAST($2::VARCHAR AS {sql_type(column)})"
     # A value that the column's type would now round, or cannot read, is not applied.
     is_target = f"{states.record_key('carried')} = $1 AND {text_sql(new, column)} IS NOT DISTINCT FROM $2::VARCHAR"
-    given = [decision.target, decision.value]
+    # The column may have lost its `personal: keep` since the value was set.
+    is_plain = decision.value is None or states.timeline.keeps_personal(column["name"])
+    given = [decision.target, decision.value if is_plain else mask_text(str(decision.value), states.home.secret)]
     bench.run(
         f"""INSERT INTO changed (record_key, new_value, _release, reason, decision, kind, field, old_value)
         SELECT $1, $2::VARCHAR, $3, $4, $5, 'changed', {field}, {old} FROM carried

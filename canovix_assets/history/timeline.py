@@ -73,6 +73,9 @@ class Timeline:
     def setting(self, name: str) -> int:
         return int(getattr(self.stored.config.history, name))
 
+    def keeps_personal(self, field: str) -> bool:
+        return any(column.name == field and column.personal == "keep" for column in self.stored.config.columns)
+
     def place_of(self, release: str) -> int:
         keys = [stage.run.release for stage in self.stages]
         if release not in keys:

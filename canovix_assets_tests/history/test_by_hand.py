@@ -72,3 +72,14 @@ def test_personal_numbers_typed_by_hand_are_masked(firms, cli):
     assert code.startswith("CNP-") and name == f"Ion {code}"
     shown = cli("records", "firms", "--decisions", "--json").out + cli("records", "firms", "--changes").out
     assert CNP not in shown + set_value(cli, f"amount={CNP}", key=CNP).err and f"{code} called" in shown
+
+
+def test_a_personal_number_set_by_hand_is_masked_once_its_column_no_longer_keeps_them(firms, cli):
+    firms.configure(columns=[{"name": "code"}, {"name": "name", "personal": "keep"}])
+    firms.publish(2021, "a;Alfa;1")
+    set_value(cli, f"name={CNP}")
+    assert firms.records() == [("a", CNP)]
+    firms.configure(columns=[{"name": "code"}, {"name": "name"}])
+    assert cli("ingest", "firms").code == 0
+    [(_, name)] = firms.records()
+    assert name.startswith("CNP-") and CNP not in str(firms.changes())
