@@ -52,11 +52,16 @@ async def _health() -> dict[str, str]:
 
 
 def _answer(request: Request, fault: Exception) -> Response:
-    problem = _as_problem(fault, request.app.state.service)
+    path, service = request.scope["path"].removeprefix(request.scope["root_path"]), request.app.state.service
+    if isinstance(fault, HTTPException) and f"{path}/".startswith("/v1/"):
+        try:
+            admit(request, service)
+        except (Problem, CanovixError) as refusal:
+            fault = refusal
+    problem = _as_problem(fault, service)
     if problem.status == 503:
         logging.getLogger("uvicorn.error").warning("%s (%s)", problem.detail, fault.__cause__ or fault)
-    is_for_a_program = request.scope["path"].removeprefix(request.scope["root_path"]).startswith(_FOR_PROGRAMS)
-    return problem_response(problem) if is_for_a_program else problem_page(request, problem)
+    return problem_response(problem) if path.startswith(_FOR_PROGRAMS) else problem_page(request, problem)
 
 
 def _as_problem(fault: Exception, service: Service) -> Problem:

@@ -16,7 +16,7 @@ def bearer(key):
 def test_every_endpoint_needs_a_key(stocked):
     described = stocked.stranger.get("/openapi.json")
     assert "towns" not in described.text + stocked.stranger.get("/docs").text
-    for path in [*described.json()["paths"], "/", "/queue", "/datasets/towns", "/datasets/towns/quality"]:
+    for path in [*described.json()["paths"], "/v1/no", "/", "/queue", "/datasets/towns", "/datasets/towns/quality"]:
         for headers in ({}, bearer("wrong"), {"Authorization": stocked.key}):
             response = stocked.stranger.get(path.format(id="towns", format="csv"), headers=headers)
             assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer"), path

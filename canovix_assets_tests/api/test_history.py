@@ -27,6 +27,13 @@ def test_records_and_changes(project, api):
     assert api.problem("datasets/d/records?_set_by_hand=x") == (400, "_set_by_hand")
 
 
+def test_a_release_whose_history_is_not_built_never_has_no_changes(project, api):
+    publish(project, 2023, edition(1))
+    project.write("data/d/2024.csv", edition(2))
+    project.ingest("d")
+    assert api.problem("datasets/d/changes?release=2024")[0] == api.get("/datasets/d/changes").status_code == 409
+
+
 def test_a_dataset_without_a_history_says_so(stocked):
     assert stocked.problem("datasets/towns/records")[0] == stocked.problem("datasets/towns/changes")[0] == 404
 

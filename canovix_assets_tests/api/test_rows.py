@@ -140,6 +140,7 @@ def test_snapshots_are_never_added_up(stocked):
     assert [group["_release"] for group in found] == ["2022", "2023", "2024"]
     newest = stocked.read("datasets/sample_companies/aggregate?sum=employees")["data"]
     assert newest[0]["employees_sum"] == found[-1]["employees_sum"]
+    assert stocked.read("datasets/sample_companies/aggregate?sum=employees&_release=2022")["data"] == found[:1]
 
 
 def test_an_append_dataset_serves_the_newest_row_of_each_key(project, api):

@@ -38,7 +38,7 @@ def status(stored: StoredDataset) -> str:
     if not stored.published:
         return "empty"
     days = stored.settings.get("stale_after_days")
-    if days and now() - max(run.finished_at for run in stored.published) > timedelta(days):
+    if days and now() - stored.renewed_at > timedelta(days):
         return "stale"
     return "accepted" if any(run.accepted for run in stored.served) else "ok"
 

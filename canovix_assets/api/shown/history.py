@@ -19,9 +19,10 @@ def open_history(turn: Turn, stored: StoredDataset, question: Question, of_chang
             404, f"{stored.id} has no history. That takes a `key`, `releases: snapshot` and a published load."
         )
     home, as_of = turn.engine.home, (key := question.one("as_of")) and find_release(stored, key, "as_of").key
+    release = None if question.one("release") == "all" else question.one("release")
     try:
         found = (
-            reading.changes(home, stored.id, question.pin)
+            reading.changes(home, stored.id, question.pin, release)
             if of_changes
             else reading.records(home, stored.id, as_of, question.pin)
         )

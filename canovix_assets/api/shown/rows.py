@@ -56,7 +56,9 @@ def open_rows(service: Service, stored: StoredDataset, question: Question) -> Ro
     if question.pin:
         runs, key = pinned_runs(service, stored, question.pin[0]), question.pin[1]
     else:
-        runs = _asked_runs(stored, release := question.one("release"))
+        # Among the newest snapshot's rows alone, a filter for an earlier release would find none.
+        spans = stored.kind == "snapshot" and any(name.partition("__")[0] == "_release" for name, _ in question.filters)
+        runs = _asked_runs(stored, release := question.one("release") or ("all" if spans else None))
         key = stored.key if stored.kind == "append" and release is None and len(runs) > 1 else ()
     sources = [Source(run.silver, run_constants(run)) for run in runs]
     return Rows(stored, runs, open_table(service.engine, sources, [*merged_columns(runs), *LINEAGE]), key)
