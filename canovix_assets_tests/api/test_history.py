@@ -32,6 +32,7 @@ def test_a_release_whose_history_is_not_built_never_has_no_changes(project, api)
     project.write("data/d/2024.csv", edition(2))
     project.ingest("d")
     assert api.problem("datasets/d/changes?release=2024")[0] == api.get("/datasets/d/changes").status_code == 409
+    assert api.problem("datasets/d/changes?_release=2024")[0] == 409
 
 
 def test_a_dataset_without_a_history_says_so(stocked):

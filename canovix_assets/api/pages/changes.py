@@ -47,7 +47,7 @@ def _history(service: Service, stored: StoredDataset, pager: Pager) -> dict[str,
     release = find_release(stored, pager.here.get("release") or stored.published[-1].release).key
     question = Question((("_release", release), *(pair for pair in pager.here.pairs if pair[0] in ("q", "kind"))))
     with service.engine.turn() as turn:
-        table, _ = open_history(turn, stored, Question((("release", release),)), of_changes=True)
+        table, _ = open_history(turn, stored, question, of_changes=True)
         sql = f"SELECT _release, kind, count(DISTINCT record_key) FROM {table.sql()} GROUP BY ALL"
         counts = {(key, kind): records for key, kind, records in turn.engine.remember(sql, lambda: turn.rows(sql))}
         selection = Selection.of(turn, table, question)

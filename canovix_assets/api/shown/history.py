@@ -19,7 +19,7 @@ def open_history(turn: Turn, stored: StoredDataset, question: Question, of_chang
             404, f"{stored.id} has no history. That takes a `key`, `releases: snapshot` and a published load."
         )
     home, as_of = turn.engine.home, (key := question.one("as_of")) and find_release(stored, key, "as_of").key
-    release = None if question.one("release") == "all" else question.one("release")
+    release = max({*question.every("release"), *question.every("_release")} - {"all"}, default=None)
     try:
         found = (
             reading.changes(home, stored.id, question.pin, release)
