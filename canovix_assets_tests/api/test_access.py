@@ -55,6 +55,15 @@ def test_a_public_server_keeps_the_quarantine(project, serve):
     assert api.stranger.get("/v1/datasets/d/quarantine").status_code == 401
 
 
+def test_a_public_server_names_a_local_file_without_its_folder(project, serve):
+    loaded(project, "snapshot", {"2024": 1})
+    public, private = serve(is_public=True), serve()
+    for path in ("", "/quality", "/provenance?row=2"):
+        answer = public.stranger.get(f"/v1/datasets/d{path}").text
+        assert "2024.csv" in answer and str(project.root) not in answer
+        assert str(project.root) in private.get(f"/v1/datasets/d{path}").text
+
+
 def test_the_link_signs_the_owner_in_until_it_is_reset(project, cli, api):
     link = signing.sign_in_link(project.home, api.url)
     answer = api.stranger.get(link)

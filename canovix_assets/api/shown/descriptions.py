@@ -67,12 +67,12 @@ def description(service: Service, stored: StoredDataset) -> dict[str, Any]:
         with service.engine.turn() as turn:
             described["rows"] = open_rows(service, stored, Question(())).select(turn, Question(())).total
     ids = [file_id for run in stored.published for file_id in run.file_ids]
-    files = {file.id: _file(stored, file) for file in catalog.source_files(service.home, ids)}
+    files = {file.id: _file(service, stored, file) for file in catalog.source_files(service.home, ids)}
     return described | {
         "key": stored.key,
         "schema": columns(stored, stored.served),
         "releases": [_release(release, files) for release in stored.releases],
-        "latest_ingestion": shown_report(service.home, stored, served_run(stored, None))["ingestion"],
+        "latest_ingestion": shown_report(service, stored, served_run(stored, None))["ingestion"],
     }
 
 
@@ -103,6 +103,6 @@ def _release(release: Release, files: dict[str, dict[str, Any]]) -> dict[str, An
     }
 
 
-def _file(stored: StoredDataset, file: SourceFile) -> dict[str, Any]:
-    named = {"id": file.id, "name": file.name, "url": shown_url(stored, file.url)}
+def _file(service: Service, stored: StoredDataset, file: SourceFile) -> dict[str, Any]:
+    named = {"id": file.id, "name": file.name, "url": shown_url(service, stored, file.url)}
     return named | {"checksum": file.checksum, "size": file.size, "fetched_at": file.fetched_at}

@@ -28,4 +28,4 @@ def trace(service: Service, stored: StoredDataset, question: Question) -> dict[s
         option = re.search(r"Choose with --(\w+)", str(fault))
         reason = str(fault).replace("Choose with --", "Choose with ")
         raise bad_parameter(option[1] if option else "file", f"must pick one row. {reason}") from None
-    return found | {"source": found["source"] | {"url": shown_url(stored, found["source"]["url"])}}
+    return found | {"source": found["source"] | {"url": shown_url(service, stored, found["source"]["url"])}}

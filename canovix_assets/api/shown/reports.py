@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
+from canovix_assets.api.service import Service
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -19,9 +20,10 @@ def dropped_names(stored: StoredDataset) -> set[str]:
     return {column["name"] for column in stored.settings.get("columns", ()) if column.get("personal") == "drop"}
 
 
-def shown_report(home: Home, stored: StoredDataset, run: Run | None) -> dict[str, Any]:
+def shown_report(service: Service, stored: StoredDataset, run: Run | None) -> dict[str, Any]:
     if run is None:
         return catalog.unmeasured_report()
+    home = service.home
     report, dropped = catalog.report(home, run), dropped_names(stored)
     drift = report.get("drift", {})
     undeclared = len(drift.get("new_columns", ()))
@@ -40,13 +42,15 @@ def shown_report(home: Home, stored: StoredDataset, run: Run | None) -> dict[str
         "gate": report["gate"] | {"reasons": _without(dropped, reasons, home)},
         "warnings": _without(dropped, warnings, home),
         "files": [_file(stored, file) for file in report["files"]],
-        "ingestion": ingestion and ingestion | {"source_url": shown_url(stored, ingestion["source_url"])},
+        "ingestion": ingestion and ingestion | {"source_url": shown_url(service, stored, ingestion["source_url"])},
     }
 
 
-def shown_url(stored: StoredDataset, url: str) -> str:
+def shown_url(service: Service, stored: StoredDataset, url: str) -> str:
     """A config's own URL may carry a password or a token. The portal's are public."""
     parts = urlsplit(url)
+    if parts.scheme == "file" and service.is_public:
+        return unquote(url.rpartition("/")[2])  # The server's folders are not for everyone to see.
     if not parts.netloc:
         return url
     query = parts.query if stored.config.source.is_portal else ""

@@ -22,11 +22,9 @@ _RELEASE = ("release",)
 def quality(id: str, request: Request, service: Served) -> Response:
     """The report of the load whose rows are served. `failed_loads` holds the reports of later ones that were not."""
     stored, release = service.dataset(id), asked(request, _RELEASE).unfiltered().one("release")
-    report = shown_report(service.home, stored, served_run(stored, release))
+    report = shown_report(service, stored, served_run(stored, release))
     failed = [run for run in stored.latest if run.status != "published" and release in (None, run.release)]
-    return json_response(
-        request, report | {"failed_loads": [shown_report(service.home, stored, run) for run in failed]}
-    )
+    return json_response(request, report | {"failed_loads": [shown_report(service, stored, run) for run in failed]})
 
 
 @endpoint(router, "/quarantine", Page[Quarantined], QUARANTINE_PARAMETERS, dependencies=[Depends(require_key)])
