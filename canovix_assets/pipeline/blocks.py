@@ -15,6 +15,7 @@ from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.text import clean_text, is_one_of, present_text, repair_text
 
 _CLOSING_ROWS = 50
+_CELLS_AT_ONCE = 20_000
 
 
 @dataclass
@@ -45,9 +46,12 @@ class Block:
             if np.count_nonzero(is_padding) * 200 < len(is_padding):
                 break
         rows = np.flatnonzero(is_padding)
-        for column in (*self.columns[: len(self.located.positions)], *self.surplus.values()):
-            if len(rows):
-                rows = rows[~present(present_text(column.take(rows)))]
+        columns = [*self.columns[: len(self.located.positions)], *self.surplus.values()]
+        while len(rows) and columns:
+            # Once few rows are left, many columns are tested in one call.
+            together = max(_CELLS_AT_ONCE // len(rows), 1)
+            cells, columns = pa.concat_arrays([column.take(rows) for column in columns[:together]]), columns[together:]
+            rows = rows[~present(present_text(cells)).reshape(-1, len(rows)).any(axis=0)]
         is_padding = np.zeros(len(self.rows), bool)
         is_padding[rows] = True
         return is_padding

@@ -125,9 +125,10 @@ class Settlement:
     def _holds(self, table: Chosen, staged: Staged) -> bool:
         """Whether staging the block again would give the same rows, repeated keys aside."""
         plans = self.plans.get(table.name, staged.plans)
+        changed = (name for name, plan in staged.plans.items() if plan != plans[name])
         return staged.rulings == self._rulings(table, staged.span) and all(
-            plans[name].effect_on(found) == staged.plans[name].effect_on(found)
-            for name, found in staged.evidence.items()
+            plans[name].effect_on(staged.evidence[name]) == staged.plans[name].effect_on(staged.evidence[name])
+            for name in changed
         )
 
     def _round(self, jobs: Iterable[_Job]) -> Iterator[tuple[Chosen, Staged]]:

@@ -15,6 +15,7 @@ from canovix_assets.reading.parsing import Fields, parse_rows
 from canovix_assets.reading.quoting import RowCutter, Rows
 
 BLOCK_BYTES = 12 * 1024**2
+_WIDE_COLUMNS = 64
 _HEAD_BYTES = 1024**2
 _SAMPLE_BYTES = 128 * 1024
 #: A file larger than this is streamed however few rows it has, so that memory stays flat.
@@ -46,7 +47,7 @@ class TextReader:
     def blocks(self, block_bytes: int | None = None, end: int | None = None) -> Iterator[tuple[Span, Rows]]:
         start, end, first_row = self.file.start, end or self.size, 1
         while start < end:
-            rows = self._cut_at(start, end, block_bytes or BLOCK_BYTES, first_row)
+            rows = self._cut_at(start, end, block_bytes or self._block_bytes, first_row)
             yield Span(first_row, rows.count, start + rows.size >= self.content_end, start, rows.size), rows
             start, first_row = start + rows.size, first_row + rows.count
 
@@ -74,6 +75,11 @@ class TextReader:
         data = memoryview(b"".join(rows.data for rows in kept))
         joined = Rows(data, sum(rows.count for rows in kept), len(data), any(rows.has_quotes for rows in kept))
         return _as_sheet(self.parse(blocks[0][0], joined), is_head=is_long)
+
+    @property
+    def _block_bytes(self) -> int:
+        """Each column of each block has a fixed cost, so a wide file is worth more memory."""
+        return BLOCK_BYTES * 5 // 3 if self._cutter.width > _WIDE_COLUMNS else BLOCK_BYTES
 
     def _cut_at(self, start: int, end: int, wanted: int, first_row: int) -> Rows:
         while True:
