@@ -1,4 +1,4 @@
-"""A table in which every row lies under some total, rounding aside. Such a tree is read off in one pass."""
+"""A table whose rows nearly all lie under totals, exactly or for rounding. Such a tree is read off in one pass."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,8 @@ class ExactTree:
     #: Each total and then its parts from the nearest on, the innermost totals first.
     folds: list[list[int]]
     has_one_root: bool
+    #: How many rows lie under no total, as a budget's surplus does.
+    strays: int
 
 
 def exact_tree(amounts: Floats, hints: Hints) -> ExactTree | None:
@@ -46,8 +48,12 @@ def _read_off(key: Floats, order: Indexes, hints: Hints) -> ExactTree | None:
         free.insert(0, row)
         if len(free) > MOST_PARTS:
             return None
-    is_whole = len(folds) > 1 and set(free) <= {total for total, *_ in folds}
-    return ExactTree(folds, len(free) == 1) if is_whole else None
+    totals = {total for total, *_ in folds}
+    strays = len(set(free) - totals)
+    if strays:
+        # Among records that stand alone, two equal ones are two more.
+        folds = [fold for fold in folds if len(fold) > 2 or fold[0] not in free or fold[1] in totals]
+    return ExactTree(folds, len(free) == 1, strays) if len(folds) > max(1, strays) else None
 
 
 def _bits(amounts: Floats, hints: Hints, tree: ExactTree) -> float:
@@ -55,4 +61,4 @@ def _bits(amounts: Floats, hints: Hints, tree: ExactTree) -> float:
     runs = Runs(np.append(0, stops[:-1]), stops)
     bits = Sums(amounts[rows], hints.weights[rows]).weigh(runs, np.full(len(stops), ROUNDING_SHARE)).sum()
     # Many rows had just one way to end in one total.
-    return float(bits + tree.has_one_root * np.log2(len(rows)))
+    return float(bits + tree.has_one_root * np.log2(len(rows)) - tree.strays * PROOF_BITS)

@@ -24,7 +24,7 @@ class TotalLabels:
     is_anonymous: Mask
     #: The records that name the whole country.
     is_whole: Mask
-    #: The records with a year or a date and no name: steps in a series, in which a balance adds up by nature.
+    #: The full records with a year or a date and no name: steps in a series, in which a balance adds up by nature.
     is_only_dated: Mask
 
     @classmethod
@@ -39,7 +39,8 @@ class TotalLabels:
         is_called = says_total.any(axis=1) & (is_only_called | ~has[:, is_number].any(axis=1))
         is_anonymous = is_called & _lacks_labels(has, is_label & contrast.holds_values)
         is_dated = has[:, contrast.holds_values & (contrast.holds_years | contrast.holds_dates)].any(axis=1)
-        is_whole, is_only_dated = says_whole.sum(axis=1) > 0, is_dated & ~cells.is_text[records].any(axis=1)
+        is_only_dated = is_dated & ~cells.is_text[records].any(axis=1) & (cells.fill[records] >= contrast.usual_fill)
+        is_whole = says_whole.sum(axis=1) > 0
         return cls(says_total | says_whole, is_called, is_only_called, is_anonymous, is_whole, is_only_dated)
 
 

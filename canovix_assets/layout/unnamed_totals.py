@@ -32,11 +32,11 @@ def unnamed_totals(cells: Cells, records: Indexes, amounts: Floats, is_called: M
 def _looks(cells: Cells, rows: Indexes) -> Iterator[tuple[Mask, int]]:
     """The ways in which publishers set a subtotal off, each with how many such rows it takes to believe it."""
     is_text, columns = cells.is_text[rows], cells.label_column[rows]
-    has_label = is_text.any(axis=1)
+    has_label = np.asarray(is_text.any(axis=1))
     yield ~has_label, 1
-    yield cells.match(words.AREA, rows, columns), 1
+    yield cells.match(words.GROUP, rows, columns), 1
     yield cells.match(words.CAPITALS, rows, columns) & has_label, LEAST_ALIKE
-    yield (~is_text[:, is_text.mean(axis=0) >= 0.5]).any(axis=1), LEAST_ALIKE
+    yield np.asarray((~is_text[:, is_text.mean(axis=0) >= 0.5]).any(axis=1)), LEAST_ALIKE
 
 
 def _heads(values: Floats) -> Mask:
@@ -58,4 +58,6 @@ def _add_up(values: Floats, heads: Indexes, least: int) -> bool:
     holds = is_exact.sum(axis=1) * 2 >= (stated != 0).sum(axis=1).clip(1)
     several = (holds & (lengths > 1)).sum()
     is_typical = several * 2 >= holds.sum() >= (lengths > 0).sum() * MOSTLY
+    # One sum alone must leave no row over.
+    least = max(least, LEAST_ALIKE) if heads[0] else least
     return bool(several >= least and is_typical and lengths[holds].sum() * 2 >= len(values) - len(heads))

@@ -21,8 +21,11 @@ STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^\pL]|$)"
 TOTAL = rf"{STARTS_AS_TOTAL}|[^\pL]total(?:{OF_WHICH})?{_FOOTNOTE}$"
 #: Names for everything, which in another table may be one country among many.
 WHOLE = rf"^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
-#: An area that others lie in.
-AREA = rf"^(?:jude{_T}(?:ul)?|jud\.|(?:macro)?regiunea) |^(?:(?:nord|sud)\W+(?:est|vest|muntenia)|centru$|vest$)"
+#: A name that often stands for other rows together.
+GROUP = (
+    rf"^(?:jude{_T}(?:ul)?|jud\.|(?:macro)?regiunea) |^(?:nord|sud)\W+(?:est|vest|muntenia)"
+    rf"|^(?:centru|vest|sum{_A}?)$|^(?:toate|to{_T}i|all)(?: |$)"
+)
 #: A row worked out from the others that is not their sum.
 STATISTIC = (
     rf"^(?:medi[ae](?: (?:pe )?(?:{_WHOLE}{_A}?|general{_A}|anual{_A}))?|average|m(?:in|ax)im(?:um|{_A})?"

@@ -94,7 +94,8 @@ def _is_table(candidate: Split) -> bool:
     if candidate.delimiter in ",;" and candidate.is_spaced:
         return candidate.agreement >= 0.5 and _starts_with_header(candidate)
     rows, full = candidate.rows, candidate.full_rows
-    is_block = len(full) > max(2, len(rows) / 10) and len(full) > (full[-1] - full[0]) / 2
+    is_enough = len(full) > 2 or (len(full) == 2 and _starts_with_header(candidate))
+    is_block = is_enough and len(full) > len(rows) / 10 and len(full) > (full[-1] - full[0]) / 2
     return is_block or len(rows[0]) > 1 or sum(len(row) > 1 for row in rows) > len(rows) / 2
 
 

@@ -30,3 +30,9 @@ def test_nuls_after_the_last_row_are_padding(tmp_path, padding):
     path = tmp_path / "padded.csv"
     path.write_text(f"oras;n\nIași;1\nDej;20\n{padding}", encoding="utf-8")
     assert canovix.clean(path).table["town"].to_pylist() == ["Iași", "Dej"]
+
+
+def test_one_record_under_a_longer_title_is_still_split(tmp_path):
+    path = tmp_path / "short.csv"
+    path.write_text("Raport anual\nFerme mari\n(mii lei)\noras;n\nDej;20\n", encoding="utf-8")
+    assert canovix.clean(path).table["town"].to_pylist() == ["Dej"]

@@ -14,6 +14,8 @@ TABLES = {
     "round, named as a region": "T Nord-Vest|600; d Bihor|250; d Sălaj|150; d Cluj|200",
     "small, with no label": "d Alba|11; d Arad|20; T |31",
     "small, under a total": "T Alba|5; d Aiud|4; d Blaj|1; T Cluj|7; d Dej|2; d Turda|5; T Total|12",
+    "no label, with a row left over": "d Alba|1; d Arad|2; d |3; d Cluj|9",
+    "all of them": "T Toate județele|52; d Alba|12; d Arad|40",
     "one name in capitals": "d ALFA|5; d Beta|2; d Gama|3",
     "the one that a total leaves out": """d Alba|31207; d Arad|44581; d Bihor|60113; d Cluj|71954; d Dolj|65320;
         d Gorj|30877; d Iași|79246; d Olt|41039; T București|84113;
@@ -35,6 +37,12 @@ def test_the_shape_of_the_table_tells_totals_from_data(name):
 
 def test_a_subtotal_lacks_a_label_that_its_parts_have():
     located("H Județ|Oraș|Școli\n T Alba||5\n d Alba|Aiud|4\n d Alba|Blaj|1\n T Cluj||7\n d Cluj|Dej|2\n d Cluj|Iara|5")
+
+
+def test_a_year_with_no_month_is_the_total_of_its_months():
+    located(
+        "H An|Luna|Suma\n d 2023|1|1013\n d 2023|2|2571\n T 2023||3584\n d 2024|1|7121\n d 2024|2|8007\n T 2024||15128"
+    )
 
 
 def test_a_total_sorted_in_among_the_values_of_a_long_table():
@@ -65,5 +73,6 @@ def _tree(chance, depth, is_above, least_parts=1):
 @pytest.mark.parametrize("seed", range(20))
 def test_every_level_of_a_deep_tree_is_found(seed):
     _, rows = _tree(random.Random(seed), 2 + seed % 3, seed % 2, least_parts=2)
+    rows += [(70_331, False)] * (seed > 9)
     sheet = sheet_of([["capitol", "suma"], *([f"rând {number}", row[0]] for number, row in enumerate(rows))])
     assert list(locate(sheet, Format()).set_aside) == [number for number, row in enumerate(rows, 2) if row[1]]
