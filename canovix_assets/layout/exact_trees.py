@@ -59,6 +59,11 @@ def _read_off(key: Floats, order: Indexes, hints: Hints) -> ExactTree | None:
 def _bits(amounts: Floats, hints: Hints, tree: ExactTree) -> float:
     rows, stops = np.concatenate(tree.folds), np.cumsum(list(map(len, tree.folds)))
     runs = Runs(np.append(0, stops[:-1]), stops)
-    bits = Sums(amounts[rows], hints.weights[rows]).weigh(runs, np.full(len(stops), ROUNDING_SHARE)).sum()
+    sums = Sums(amounts[rows], hints.weights[rows])
+    bits = sums.weigh(runs, np.full(len(stops), ROUNDING_SHARE)).sum()
+    # Equal neighbours count for something only where a total above them counts the pair once.
+    summed = [part for _, *parts in tree.folds if len(parts) > 1 for part in parts]
+    is_inner_pair = (runs.length == 1) & np.isin(rows[runs.total], summed)
+    bits += np.minimum(sums.rarity(runs.total[is_inner_pair]) / 2, PROOF_BITS).sum()
     # Many rows had just one way to end in one total.
     return float(bits + tree.has_one_root * np.log2(len(rows)) - tree.strays * PROOF_BITS)

@@ -54,7 +54,8 @@ def _heads(values: Floats) -> Mask:
 def _add_up(values: Floats, heads: Indexes, least: int) -> bool:
     stated, lengths = values[heads], np.diff(heads, append=len(values)) - 1
     is_exact = (np.add.reduceat(values, heads) == 2 * stated) & (stated != 0)
-    # The other columns may be rates.
+    # The same columns must add up each time. The others may be rates.
+    is_exact &= is_exact.sum(axis=0) >= (stated[lengths > 0] != 0).sum(axis=0) * MOSTLY
     holds = is_exact.sum(axis=1) * 2 >= (stated != 0).sum(axis=1).clip(1)
     several = (holds & (lengths > 1)).sum()
     is_typical = several * 2 >= holds.sum() >= (lengths > 0).sum() * MOSTLY

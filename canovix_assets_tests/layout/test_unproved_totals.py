@@ -76,3 +76,7 @@ def test_every_level_of_a_deep_tree_is_found(seed):
     rows += [(70_331, False)] * (seed > 9)
     sheet = sheet_of([["capitol", "suma"], *([f"rând {number}", row[0]] for number, row in enumerate(rows))])
     assert list(locate(sheet, Format()).set_aside) == [number for number, row in enumerate(rows, 2) if row[1]]
+
+
+def test_names_in_capitals_that_add_up_in_different_columns_are_data():
+    located("H Loc|Școli|Spitale\n d Aiud|2|1\n d Blaj|16|2\n d DEJ|1|3\n d Ineu|2|8\n d Iara|1|3\n d ARAD|3|1")
