@@ -39,7 +39,8 @@ def total_labelled(labels: pa.Array) -> Mask:
     # A pivot table writes `Alba Total`.
     ends = offsets[1:]
     found |= _LAST_LETTERS.take(bytes_at(data, ends - 1)) & _THIRD_LAST_LETTERS.take(bytes_at(data, ends - 3))
-    rows = np.flatnonzero(found)
+    if not len(rows := np.flatnonzero(found)):
+        return found
     texts = pc.fill_null(labels.take(rows), "")
     found[rows] = matches(texts, words.TOTAL)
     rows = np.flatnonzero(found)

@@ -12,6 +12,7 @@ import numpy as np
 from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.reasons import Action
 from canovix_assets.config.table import Series
+from canovix_assets.disk import sync
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.pipeline.casting import Recipe
@@ -20,7 +21,7 @@ from canovix_assets.pipeline.long_totals import Collapsed, find_totals
 from canovix_assets.pipeline.planner import Planner, Plans, settle
 from canovix_assets.pipeline.resuming import finished_blocks, note_finished
 from canovix_assets.pipeline.staging import Rulings, Staged, Stager
-from canovix_assets.pipeline.workers import Turn, in_parallel
+from canovix_assets.pipeline.workers import Errands, Turn, in_parallel
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 from canovix_assets.validate import sets
@@ -55,6 +56,8 @@ class Settlement:
     _totals: dict[Chosen, list[int]] = field(default_factory=dict)
     _gaps: dict[tuple[str, str | None], list[int]] = field(default_factory=dict)
     _salt: int = 0
+    #: Syncs parts, and then notes their file as finished. None when the parts are to be thrown away.
+    _errands: Errands | None = None
     _planner: Planner = field(default_factory=Planner)
 
     def files(self, kind: str, tables: Sequence[Chosen] | None = None) -> list[Path]:
@@ -62,11 +65,19 @@ class Settlement:
         return [staged.files[kind] for _, staged in blocks if kind in staged.files]
 
     def run(self) -> None:
+        with Errands() as errands:
+            self._errands = errands if self.recipe.surroundings.is_durable else None
+            self._stage_all()
+            self._settle_all()
+
+    def _stage_all(self) -> None:
         for table, blocks in groupby(self._round(self._first_jobs()), key=lambda block: block[0]):
             finished = [staged for _, staged in blocks]
             self.blocks += [(table, staged) for staged in finished]
-            if self.recipe.surroundings.is_durable and len(self.tables) > 1:
-                note_finished(self.folder, table, finished)
+            if self._errands and len(self.tables) > 1:
+                self._errands.add(partial(note_finished, self.folder, table, finished))
+
+    def _settle_all(self) -> None:
         self._settle()
         while self._has_false_duplicates():
             self._salt += 1
@@ -163,6 +174,9 @@ class Settlement:
         block, job.rows = table.table.block(job.span, job.rows, table.encoded), None
         staged = Staged(job.span, self._rulings(table, job.span))
         Stager(self.recipe, self.folder, table, plan, claim).stage(block, staged)
+        if self._errands:
+            for file in staged.files.values():
+                self._errands.add(partial(sync, file))
         if not job.earlier:
             self.recipe.surroundings.on_progress(table.share_of_file(job.span))
         return staged

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.config.reasons import Action
-from canovix_assets.disk import sync
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.distinct import Distinct
@@ -160,8 +159,6 @@ class Stager:
 
     def _write(self, kind: str, rows: pa.Table, staged: Staged) -> None:
         staged.files[kind] = write_part(rows, new_path(self.folder, kind))
-        if self.recipe.surroundings.is_durable:
-            sync(staged.files[kind])
 
 
 def _among(block: Block, rows: Sequence[int]) -> Flags | None:

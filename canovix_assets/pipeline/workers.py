@@ -11,8 +11,8 @@ from typing import Self, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-#: One more than the cores, since a thread also waits for the disk. Each holds a block, so there is a ceiling.
-THREADS = min((len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1) + 1, 5)
+#: Each holds a block in memory, so there is a ceiling.
+THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
@@ -25,6 +25,23 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
                 yield under_way.popleft().result()
         while under_way:
             yield under_way.popleft().result()
+
+
+class Errands:
+    """Work that only waits for the disk, done in order on a thread of its own. Leaving the block waits for it."""
+
+    def __enter__(self) -> Self:
+        self._thread = ThreadPoolExecutor(1)
+        self._results: list[Future[None]] = []
+        return self
+
+    def add(self, errand: Callable[[], None]) -> None:
+        self._results.append(self._thread.submit(errand))
+
+    def __exit__(self, *fault: object) -> None:
+        self._thread.shutdown()
+        for result in self._results:
+            result.result()
 
 
 @dataclass
