@@ -1,6 +1,9 @@
-"""Waiting for the disk, which both a load and the store must do before the ledger may point at a file."""
+"""Writing files so that a crash leaves none of them half written."""
 
 import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -11,3 +14,16 @@ def sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write to. It takes the file's place once it is whole."""
+    pending = path.with_name(f".{secrets.token_hex(4)}.partial")
+    try:
+        yield pending
+        sync(pending)
+        pending.replace(path)
+    finally:
+        with suppress(OSError):
+            pending.unlink()

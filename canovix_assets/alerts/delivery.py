@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Row, select
 
+from canovix_assets.digests import digest
 from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.settings import Settings
-from canovix_assets.sources.offer import digest
 from canovix_assets.store.home import Home
 from canovix_assets.store.schema import now
 from canovix_assets.store.side_tables import alerts

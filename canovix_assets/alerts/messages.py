@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from canovix_assets.sources.offer import CURRENT, digest
+from canovix_assets.digests import digest
+from canovix_assets.sources.offer import CURRENT
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
 FAILED = "failed"

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow.parquet as pq
 
 from canovix_assets.config.reasons import REASONS
+from canovix_assets.phrases import counted, shortened, some
 from canovix_assets.pipeline.job import Loaded, ServedColumn
 
 _SHOWN = 8
@@ -25,19 +26,11 @@ def summary(loaded: Loaded) -> str:
         "Totals": list(_totals(report["control_totals"])),
         "Warning": report["warnings"],
     }
-    lines = [f"{file['name']}: {_counted(report['rows_served'], 'row')}, {_counted(len(loaded.columns), 'column')}"]
+    lines = [f"{file['name']}: {counted(report['rows_served'], 'row')}, {counted(len(loaded.columns), 'column')}"]
     for topic, facts in topics.items():
         shown = [*facts[:_SHOWN], f"and {len(facts) - _SHOWN} more: see --report"] if len(facts) > _SHOWN + 1 else facts
         lines += [f"  {'' if index else topic:9} {fact}" for index, fact in enumerate(shown)]
     return "\n".join(lines)
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
-def _some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def _reading(file: Mapping[str, Any]) -> str:
@@ -48,7 +41,7 @@ def _reading(file: Mapping[str, Any]) -> str:
         facts += [] if format["quote"] else ["quotes are data"]
     else:
         facts.append(format["container"].upper())
-    facts += [f"from {_some([repr(sheet) for sheet in file['sheets']])}"] if file["sheets"] else []
+    facts += [f"from {some([repr(sheet) for sheet in file['sheets']])}"] if file["sheets"] else []
     rows = format["header_rows"]
     header = f"header on row {rows[0]}" if len(rows) == 1 else f"header on rows {', '.join(map(str, rows))}"
     return ", ".join([*facts, header if rows else "no header"])
@@ -58,7 +51,7 @@ def _types(columns: Sequence[ServedColumn]) -> str:
     by_type: dict[str, list[str]] = {}
     for column in columns:
         by_type.setdefault(column.type, []).append(f"{column.name} ({column.unit})" if column.unit else column.name)
-    return f"\n{'':12}".join(f"{kind}: {_some(names)}" for kind, names in by_type.items())
+    return f"\n{'':12}".join(f"{kind}: {some(names)}" for kind, names in by_type.items())
 
 
 def accounts(report: Mapping[str, Any]) -> str:
@@ -84,7 +77,7 @@ def _quarantined(loaded: Loaded) -> Iterator[str]:
 def _example(row: Mapping[str, Any]) -> str:
     cells = [" ".join(cell.split()) for cell in json.loads(row["raw_payload"]).values()]
     label = next((cell for cell in cells if any(map(str.isalpha, cell))), "") or " ".join(cells).strip()
-    return f"row {row['_row']} “{label if len(label) <= 30 else label[:29] + '…'}”"
+    return f"row {row['_row']} “{shortened(label, 30)}”"
 
 
 def _cells(report: Mapping[str, Any]) -> Iterator[str]:
@@ -94,12 +87,12 @@ def _cells(report: Mapping[str, Any]) -> Iterator[str]:
         yield f"{count:,} empty or marked as missing (-, N/A), now NULL"
     columns = report["columns"]
     if masked := [name for name, counts in columns.items() if counts.get("masked")]:
-        yield f"personal numbers (CNP) masked in {_some(masked)}"
+        yield f"personal numbers (CNP) masked in {some(masked)}"
     if failing := [name for name, counts in columns.items() if counts["cast_failed"]]:
         values = dict.fromkeys(repr(miss["value"][:20]) for name in failing for miss in columns[name].get("misses", ()))
         such_as = f", such as {', '.join(islice(values, _EXAMPLES))}" if values else ": withheld figures, such as *"
         count = sum(columns[name]["cast_failed"] for name in failing)
-        yield f"{count:,} unreadable, now NULL, in {_some(failing, 3)}{such_as}"
+        yield f"{count:,} unreadable, now NULL, in {some(failing, 3)}{such_as}"
     yield from _lone_groups(columns)
 
 
@@ -110,9 +103,9 @@ def _lone_groups(columns: Mapping[str, Any]) -> Iterator[str]:
             by_cause.setdefault(counts["decided_by"], []).append(name)
     for cause, names in by_cause.items():
         count = sum(columns[name]["ambiguous_separator"] for name in names)
-        yield f"{count:,} written like 1.234 or 1,234 in {_some(names, 3)}, settled by {cause}"
+        yield f"{count:,} written like 1.234 or 1,234 in {some(names, 3)}, settled by {cause}"
 
 
 def _totals(totals: Sequence[Mapping[str, Any]]) -> Iterator[str]:
     if agreeing := sum(total["agrees"] for total in totals):
-        yield f"the served rows add up to the file's own total in {agreeing} of {_counted(len(totals), 'column')}"
+        yield f"the served rows add up to the file's own total in {agreeing} of {counted(len(totals), 'column')}"

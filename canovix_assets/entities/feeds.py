@@ -1,8 +1,8 @@
 """What the register is made from: the published releases of datasets with an `entity` block, as they arrived."""
 
-import hashlib
 from dataclasses import dataclass
 
+from canovix_assets.digests import digest
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Derived, Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -30,8 +30,7 @@ class Feed:
 
     @property
     def fingerprint(self) -> str:
-        facts = REGISTER_VERSION, self.run.id, sorted(self.columns.items())
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]
+        return digest(REGISTER_VERSION, self.run.id, sorted(self.columns.items()))
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:

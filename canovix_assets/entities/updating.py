@@ -1,7 +1,6 @@
 """Bringing the register level with what is published. Light to import, because every load asks."""
 
-import hashlib
-
+from canovix_assets.digests import digest
 from canovix_assets.entities.feeds import STEP, Feed, feeds, feeds_register
 from canovix_assets.store import catalog, decisions, derived
 from canovix_assets.store.entries import Derived
@@ -38,5 +37,4 @@ def _update(home: Home, force: bool) -> Derived | None:
 
 
 def _fingerprint(sources: list[Feed], standing: list[decisions.Decision]) -> str | None:
-    facts = [feed.fingerprint for feed in sources], [decision.id for decision in standing]
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:20] if sources else None
+    return digest([feed.fingerprint for feed in sources], [decision.id for decision in standing]) if sources else None

@@ -1,12 +1,12 @@
 """A stream of rows as the bytes of a file."""
 
 import io
-import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
+from canovix_assets.disk import replacing
 from canovix_assets.errors import ConfigError, Unavailable
 
 MEDIA_TYPES = {
@@ -41,16 +41,11 @@ def format_of(path: Path) -> str:
 def write_file(reader: pa.RecordBatchReader, path: Path) -> None:
     """Write the file whole or not at all, in the format that its name asks for."""
     chunks = stream(reader, format_of(path))
-    partial = path.with_name(f".{secrets.token_hex(4)}.partial")
     try:
-        with partial.open("xb") as file:
+        with replacing(path) as pending, pending.open("xb") as file:
             file.writelines(chunks)
-        partial.replace(path)
     except OSError as fault:
         raise Unavailable(f"{path} cannot be written: {fault.strerror}.") from None
-    finally:
-        if partial.exists():
-            partial.unlink()
 
 
 class _Spout(io.RawIOBase):

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
+from canovix_assets.phrases import counted
+
 _KINDS = {"format_inconsistency": "of format", "value_error": "of value", "consistency_error": "of consistency"}
 
 
@@ -55,14 +57,14 @@ class Analysis:
     def summary(self) -> str | None:
         if not self.analysed:
             return None
-        unfinished = f"; {_counted(len(self.faults), 'check')} did not finish" if self.faults else ""
+        unfinished = f"; {counted(len(self.faults), 'check')} did not finish" if self.faults else ""
         if not self.found:
-            return f"No error patterns were found in {_counted(self.rows, 'row')}{unfinished}."
+            return f"No error patterns were found in {counted(self.rows, 'row')}{unfinished}."
         types = Counter(finding.error_type for finding in self.found)
         kinds = ", ".join(f"{types[name]} {kind}" for name, kind in _KINDS.items() if types[name])
-        columns = _counted(len({finding.column for finding in self.found}), "column")
-        patterns = _counted(len(self.found), "error pattern")
-        return f"Found {patterns} ({kinds}) in {columns} of {_counted(self.rows, 'row')}{unfinished}."
+        columns = counted(len({finding.column for finding in self.found}), "column")
+        patterns = counted(len(self.found), "error pattern")
+        return f"Found {patterns} ({kinds}) in {columns} of {counted(self.rows, 'row')}{unfinished}."
 
     def public(self) -> Self:
         """Without anything about the columns that the config does not serve. A fault's cause may quote any cell."""
@@ -81,7 +83,3 @@ class Analysis:
     @classmethod
     def restored(cls, stored: Mapping[str, Any]) -> Self:
         return cls(**{**stored, "found": [Finding(**finding) for finding in stored["found"]]})
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -13,6 +13,7 @@ from canovix_assets.findings.column import Indexes
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.typed_cells import MARKS
+from canovix_assets.phrases import shortened
 from canovix_assets.semantics.personal import mask_text
 
 MAX_EXAMPLES = 5
@@ -102,8 +103,7 @@ class Collector:
         return {"value": self._shown(value.lstrip(MARKS).strip()), **where, "file": self._shown(part.file)}
 
     def _shown(self, text: str) -> str:
-        masked = mask_text(text, self._secret)
-        return masked if len(masked) <= _LONGEST_EXAMPLE else f"{masked[:_LONGEST_EXAMPLE]}…"
+        return shortened(mask_text(text, self._secret), _LONGEST_EXAMPLE)
 
 
 def _cells(part: Part, name: str, rows: ArrayLike, types: ArrayLike) -> pa.RecordBatch:

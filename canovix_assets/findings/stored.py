@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.model.settings import chosen_model
 from canovix_assets.store import catalog, derived
-from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
 
 if TYPE_CHECKING:
@@ -24,7 +23,8 @@ Entries = Mapping[str, Mapping[str, Any]]
 def read_findings(home: Home, dataset: "Dataset | str", release: str | None = None) -> Analysis:
     """What is stored about a release's served run, by default the newest release's."""
     dataset_id = dataset if isinstance(dataset, str) else dataset.id
-    run = _served(catalog.find_dataset(home, dataset_id), release)
+    stored = catalog.find_dataset(home, dataset_id)
+    run = stored.served_run(release) if stored else None
     if run is None:
         return Analysis("No load has been published.", release=release)
     if entry := _entries(home, dataset_id).get(run.id):
@@ -38,7 +38,7 @@ def analyse_dataset(home: Home, dataset: "Dataset | str", release: str | None = 
     dataset_id = dataset if isinstance(dataset, str) else dataset.id
     with home.lock(f"{STEP}.{dataset_id}"):
         stored = catalog.find_dataset(home, dataset_id)
-        if not stored or not (run := _served(stored, release)):
+        if not stored or not (run := stored.served_run(release)):
             return read_findings(home, dataset_id, release)
         previous = next((earlier for earlier in reversed(stored.published) if earlier.release < run.release), None)
         inputs = [DETECTORS_VERSION, previous and previous.id, chosen_model()]
@@ -65,12 +65,6 @@ def update(home: Home, dataset_id: str, force: bool = False) -> None:
     if entries.keys() - {run.id for run in published}:
         with home.lock(f"{STEP}.{dataset_id}"):
             _publish(home, dataset_id, _entries(home, dataset_id))
-
-
-def _served(stored: StoredDataset | None, release: str | None) -> Run | None:
-    if stored is None:
-        return None
-    return stored.release(release).served if release else next(reversed(stored.published), None)
 
 
 def _entries(home: Home, dataset_id: str) -> Entries:

@@ -9,6 +9,7 @@ from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.history.comparing import CHANGE
 from canovix_assets.history.states import LINEAGE, States
 from canovix_assets.history.timeline import STEP, Stage, Timeline
+from canovix_assets.phrases import counted
 from canovix_assets.store import catalog, derived, schema
 from canovix_assets.store.entries import Derived, Run
 from canovix_assets.store.home import Home
@@ -107,7 +108,7 @@ def _require_kept(home: Home, timeline: Timeline, built: Derived, place: int) ->
         ).fetchone()
     if lost:
         raise PastKept(
-            f"{timeline.stored.id} keeps {keep} version{'s' * (keep > 1)} of each record, and {release} is older than "
+            f"{timeline.stored.id} keeps {counted(keep, 'version')} of each record, and {release} is older than "
             f"those of the record {lost[0]}. Ask about a later release, or raise `history.keep` (at most 500) and "
             f"run `canovix ingest {timeline.stored.id}`."
         )

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from canovix_assets.counts import RUN_COUNTS
+from canovix_assets.digests import checksum_of
 from canovix_assets.errors import CanovixError, Refused, Unavailable, describe_bug
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options
@@ -18,10 +20,8 @@ from canovix_assets.sources.periods import period_key
 from canovix_assets.sources.wording import is_correction
 from canovix_assets.store import catalog, raw, schema
 from canovix_assets.store.entries import Part, Run, SourceFile
-from canovix_assets.store.files import checksum_of, move_in
+from canovix_assets.store.files import move_in
 from canovix_assets.store.home import Home
-
-_COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside")
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ def _judge(home: Home, run: Run, plan: Plan, loaded: Loaded, accept: bool) -> At
         columns=[vars(column) for column in loaded.columns],
         silver=silver,
         quarantine=quarantine,
-        **{count: loaded.report[count] for count in _COUNTS},
+        **{count: loaded.report[count] for count in RUN_COUNTS},
     )
     warnings = ["The gate failed, and this load was published because it was accepted."] if accepted else []
     report = loaded.report | {"gate": gate | {"accepted": accepted}, "warnings": warnings + loaded.report["warnings"]}

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
+from canovix_assets.digests import digest
 from canovix_assets.errors import Refused
 from canovix_assets.ingestion.options import Options
 from canovix_assets.limits import MAX_FILE_BYTES
 from canovix_assets.settings import Settings
-from canovix_assets.sources.offer import OfferedFile, Release, digest
+from canovix_assets.sources.offer import OfferedFile, Release
 from canovix_assets.store import catalog, entries, raw, schema, state
 from canovix_assets.store.copies import Copy
 from canovix_assets.store.entries import SourceFile

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from canovix_assets.config.dataset import Dataset
+from canovix_assets.digests import digest
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.pipeline.identity import rules_fingerprint
 from canovix_assets.semantics.lookups import data_files, upstream_datasets
-from canovix_assets.sources.offer import digest
 from canovix_assets.store import catalog, raw
 from canovix_assets.store.copies import Copy
 from canovix_assets.store.entries import StoredDataset

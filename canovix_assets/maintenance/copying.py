@@ -5,12 +5,13 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, select
 
+from canovix_assets.digests import checksum_of
 from canovix_assets.disk import sync
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.ingestion.options import Progress, no_progress
 from canovix_assets.maintenance.holdings import Holding, holdings
 from canovix_assets.store import schema, warehouse
-from canovix_assets.store.files import checksum_of, sync_folders
+from canovix_assets.store.files import sync_folders
 from canovix_assets.store.home import Home
 from canovix_assets.store.ledger import LEDGER_FILE
 

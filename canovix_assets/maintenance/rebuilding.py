@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from canovix_assets.counts import RUN_COUNTS
+from canovix_assets.digests import checksum_of
 from canovix_assets.errors import CanovixError, Unavailable
 from canovix_assets.ingestion.attempts import Plan, attempt, discard
 from canovix_assets.ingestion.editions import archived_edition
@@ -17,10 +19,7 @@ from canovix_assets.maintenance.following import follow
 from canovix_assets.maintenance.pruning import let_go
 from canovix_assets.store import catalog, schema, state, warehouse
 from canovix_assets.store.entries import Run, StoredDataset
-from canovix_assets.store.files import checksum_of
 from canovix_assets.store.home import Home
-
-_COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside")
 
 
 def rebuild_all(home: Home, ids: Sequence[str] | None, options: Options) -> Iterator[Outcome]:
@@ -77,7 +76,7 @@ def _redo(rules: Rules, stored: StoredDataset, run: Run, options: Options) -> bo
     edition = archived_edition(rules.home, stored.release(run.release), run.file_ids)
     # The gate gave its verdict when the run was made.
     again = attempt(rules, Plan(edition, run.partial), replace(options, force=True, accept=True)).run
-    if again.columns != run.columns or any(getattr(again, count) != getattr(run, count) for count in _COUNTS):
+    if again.columns != run.columns or any(getattr(again, count) != getattr(run, count) for count in RUN_COUNTS):
         discard(rules.home, again)
         return False
     parts = {"silver": again.silver if run.status == "published" else [], "quarantine": again.quarantine}

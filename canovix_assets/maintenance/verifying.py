@@ -8,17 +8,16 @@ from typing import Any
 
 import duckdb
 
+from canovix_assets.counts import OUTCOMES
+from canovix_assets.digests import checksum_of
 from canovix_assets.ingestion.options import Progress, no_progress
 from canovix_assets.maintenance.holdings import Holding, holdings
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.connection import bare
 from canovix_assets.store.entries import Run
-from canovix_assets.store.files import checksum_of
 from canovix_assets.store.home import Home
 from canovix_assets.store.ledger import LEDGER_FILE
 from canovix_assets.store.views import parquet_sql
-
-_OUTCOMES = ("rows_served", "rows_rejected", "rows_set_aside", "padding_rows_dropped")
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ def check_run(home: Home, run: Run, connection: duckdb.DuckDBPyConnection | None
 
 def _unreconciled(report: Mapping[str, Any]) -> Iterator[str]:
     for name, counts in [("the load", report), *((file["name"], file) for file in report["files"])]:
-        if (placed := sum(counts[outcome] for outcome in _OUTCOMES)) != counts["source_rows"]:
+        if (placed := sum(counts[outcome] for outcome in OUTCOMES)) != counts["source_rows"]:
             yield f"does not reconcile: {name} has {counts['source_rows']} rows, and {placed} are accounted for"
 
 

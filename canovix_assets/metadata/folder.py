@@ -1,10 +1,10 @@
 """A folder that stands alone: the served rows as Parquet, with both documents pointing at it."""
 
-import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
 
+from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Unavailable
 from canovix_assets.exports.writers import write_file
 from canovix_assets.metadata.croissant import croissant
@@ -25,8 +25,7 @@ def write_folder(home: Home, dataset_id: str, folder: Path) -> list[Path]:
         with bare(home) as connection:
             sql = silver_sql(home, catalog.dataset(home, dataset_id), described.runs)
             write_file(connection.sql(sql).to_arrow_reader(), rows)
-        with rows.open("rb") as stream:
-            described = replace(described, checksum=hashlib.file_digest(stream, "sha256").hexdigest())
+        described = replace(described, checksum=checksum_of(rows))
         documents = {folder / "croissant.json": croissant, folder / "datapackage.json": datapackage}
         for path, build in documents.items():
             path.write_text(json.dumps(build(described), ensure_ascii=False, indent=2) + "\n", "utf-8")

@@ -10,6 +10,7 @@ import yaml
 from canovix_assets.normalize.names import find_header
 from canovix_assets.onboarding.candidates import Candidate
 from canovix_assets.onboarding.drafts import Draft
+from canovix_assets.phrases import shortened
 from canovix_assets.pipeline.job import ServedColumn
 
 _WIDTH = 118
@@ -104,7 +105,7 @@ def _entry(column: ServedColumn, index: int, headers: Sequence[str]) -> dict[str
 
 def _remark(values: Sequence[object], counts: Mapping[str, Any]) -> str:
     examples = list(dict.fromkeys(str(value) for value in values if value is not None))[:2]
-    remarks = [" | ".join(text if len(text) <= 24 else f"{text[:23]}…" for text in examples)]
+    remarks = [" | ".join(shortened(text, 24) for text in examples)]
     remarks += [f"{counts['nulls']:,} empty"] if counts["nulls"] else []
     remarks += [f"{counts['cast_failed']:,} unreadable"] if counts["cast_failed"] else []
     return _one_line("; ".join(filter(None, remarks)))

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+from canovix_assets.digests import digest
 from canovix_assets.onboarding.queue import Queued
-from canovix_assets.sources.offer import digest
 
 #: Each is `{"member": …, "sheet": …, "rows": [[cell, …], …]}`, from row 1, with personal numbers masked.
 Glimpse = list[dict[str, Any]]

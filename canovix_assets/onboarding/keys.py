@@ -1,5 +1,6 @@
 """Proposing a key: columns that mean to identify a row, and that do so in every cleaned row."""
 
+import glob
 from collections.abc import Iterator
 from itertools import takewhile
 
@@ -7,6 +8,7 @@ import duckdb
 
 from canovix_assets.normalize.names import names_a_code
 from canovix_assets.pipeline.job import Loaded, ServedColumn
+from canovix_assets.store.sql import quote_name
 
 _MOST_PARTS = 3
 _PERIODS = ("year", "month", "quarter")
@@ -19,10 +21,9 @@ def propose_key(loaded: Loaded) -> tuple[str, ...]:
     if rows < 3:
         return ()
     with duckdb.connect(config={"temp_directory": str(loaded.silver[0].parent / "spill")}) as connection:
-        table = connection.read_parquet([str(part) for part in loaded.silver])
+        table = connection.read_parquet([glob.escape(str(part)) for part in loaded.silver])
         for key in dict.fromkeys(_plausible_keys(loaded)):
-            parts = ", ".join(f'"{name}"' for name in key)
-            if table.select(parts).distinct().shape[0] == rows:
+            if table.select(", ".join(map(quote_name, key))).distinct().shape[0] == rows:
                 return key
     return ()
 

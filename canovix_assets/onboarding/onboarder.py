@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs, load_config, load_configs
+from canovix_assets.digests import digest
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options
@@ -22,7 +23,7 @@ from canovix_assets.onboarding.saving import id_of, unused, write_config
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer
-from canovix_assets.sources.offer import Release, digest
+from canovix_assets.sources.offer import Release
 from canovix_assets.sources.portal_offer import matching, portal_offer
 from canovix_assets.store import catalog
 from canovix_assets.store.home import Home

@@ -1,13 +1,13 @@
 """`_manual_queue.tsv`: the files that need a person, each with the reason and the command to try next."""
 
 import csv
-import os
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
 
+from canovix_assets.disk import replacing
 from canovix_assets.settings import Settings
 
 QUEUE_FILE = "_manual_queue.tsv"
@@ -46,14 +46,10 @@ def dequeue(settings: Settings, place: tuple[str, str]) -> None:
 
 def _replace(settings: Settings, place: tuple[str, str], entries: list[Queued]) -> None:
     settings.configs.mkdir(parents=True, exist_ok=True)
-    with FileLock(settings.home / "onboarding" / "queue.lock"):
+    with FileLock(settings.home / "onboarding" / "queue.lock"), replacing(settings.configs / QUEUE_FILE) as pending:
         kept = [entry for entry in read_queue(settings.configs) if entry.place != place]
-        pending = settings.configs / f".{QUEUE_FILE}"
         with pending.open("w", encoding="utf-8", errors="replace", newline="") as file:
             writer = csv.writer(file, "excel-tab", lineterminator="\n")
             writer.writerow(Queued._fields)
             # The apostrophe keeps a spreadsheet from running a file's name.
             writer.writerows([re.sub(r"^(?=[-=+@])", "'", field) for field in line] for line in sorted(kept + entries))
-            file.flush()
-            os.fsync(file.fileno())
-        pending.replace(settings.configs / QUEUE_FILE)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from canovix_assets.counts import ROW_COUNTS, RUN_COUNTS
 from canovix_assets.maintenance.verifying import check_run
 from canovix_assets.orchestration.markdown import literal, table
 from canovix_assets.orchestration.metadata import MOST_LISTED, Metadata, Report, reasons_table
@@ -19,7 +20,6 @@ DESCRIPTIONS = {
     "schema_drift": "The files have no undeclared column, and no category of the release before has vanished.",
     "control_totals": "The totals that the files state equal the sums of the served rows.",
 }
-_COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside", "padding_rows_dropped")
 
 
 def check_results(home: Home, run: Run, report: Report) -> Iterator[dg.AssetCheckResult]:
@@ -41,7 +41,7 @@ def _result(run: Run, name: str, faults: list[str], shown: Metadata, is_error: b
 
 
 def _gate(run: Run, report: Report) -> dg.AssetCheckResult:
-    shown = {name: report[name] for name in _COUNTS[:4]} if report["measured"] else {}
+    shown = {name: report[name] for name in RUN_COUNTS} if report["measured"] else {}
     if report["reasons"]:
         shown["commonest_reasons"] = reasons_table(report)
     # A failure that a person has accepted is still a failure, but it blocks nothing.
@@ -51,7 +51,7 @@ def _gate(run: Run, report: Report) -> dg.AssetCheckResult:
 def _reconciled(home: Home, run: Run, report: Report) -> dg.AssetCheckResult:
     with bare(home) as connection:
         faults = [f"It {damage.problem}. {damage.remedy}" for damage in check_run(home, run, connection)]
-    rows = [[file["name"], *(f"{file[name]:,}" for name in _COUNTS)] for file in report["files"][:MOST_LISTED]]
+    rows = [[file["name"], *(f"{file[name]:,}" for name in ROW_COUNTS)] for file in report["files"][:MOST_LISTED]]
     shown = {"files": table(["File", "Rows", "Served", "Rejected", "Set aside", "Padding"], rows)}
     return _result(run, "reconciled", faults, shown, is_error=True)
 

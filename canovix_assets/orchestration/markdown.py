@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import dagster as dg
 
+from canovix_assets.phrases import shortened
+
 LONGEST_CELL = 200
 #: Only what is markup where it stands, because the run's log shows the same text unrendered.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=\d)[.)](?= )")
@@ -26,5 +28,4 @@ def bullets(lines: Iterable[str]) -> dg.MarkdownMetadataValue:
 
 
 def _cell(value: object) -> str:
-    text = "" if value is None else str(value)
-    return literal(text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…")
+    return "" if value is None else literal(shortened(str(value), LONGEST_CELL))

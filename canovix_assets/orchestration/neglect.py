@@ -1,7 +1,6 @@
 """Alerts for the datasets that nothing is loading: those whose config is broken, and those that have gone stale."""
 
 from collections.abc import Iterable
-from datetime import timedelta
 
 from sqlalchemy import select
 
@@ -12,7 +11,6 @@ from canovix_assets.config.loading import Configs
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.home import Home
-from canovix_assets.store.schema import now
 from canovix_assets.store.side_tables import alerts
 
 _ORIGIN = "sensor"
@@ -38,7 +36,7 @@ def record_stale(home: Home, datasets: Iterable[Dataset]) -> None:
 
 def _freshness(stored: StoredDataset, days: int) -> Message:
     occasion, newest = Occasion(stored.id, None, _ORIGIN), stored.renewed_at
-    if now() - newest < timedelta(days):
+    if not stored.is_stale(days):
         return occasion.says("success", "fresh again", "Something new is served.")
     detail = f"Nothing new has been published since {newest:%Y-%m-%d}. The limit, stale_after_days, is {days}."
     return occasion.says("warning", "stale", detail)

@@ -15,6 +15,7 @@ from canovix_assets.provenance.rules import cell_rules, derived_rules
 from canovix_assets.semantics.personal import mask_published, mask_text
 from canovix_assets.store import catalog
 from canovix_assets.store.home import Home
+from canovix_assets.store.raw import holds
 
 
 def explain(
@@ -59,8 +60,7 @@ def _require_readable(home: Home, found: Found) -> None:
             "This row was loaded by another version of Canovix, which may have read its file differently. "
             f"Run `canovix rebuild {found.run.dataset_id}` first."
         )
-    path = home.raw_path(found.file.checksum)
-    if not path.is_file() or path.stat().st_size != found.file.size:
+    if not holds(home, found.file.checksum, found.file.size):
         raise Refused(f"The archived copy of {found.file.name} is missing or damaged. Run `canovix verify`.")
 
 

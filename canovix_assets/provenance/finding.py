@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.phrases import some
 from canovix_assets.store import catalog
-from canovix_assets.store.connection import bare
 from canovix_assets.store.entries import Run, SourceFile, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.views import quarantine_sql, rows_sql
+from canovix_assets.store.workbench import fetch_records, reader
 
 _MOST_CHOICES = 12
 
@@ -63,10 +64,8 @@ def _files(home: Home, runs: Sequence[Run], wanted: str | None) -> dict[str, Sou
 def _rows(
     home: Home, select: str, runs: Sequence[Run], files: dict[str, SourceFile], row: int, sheet: str | None
 ) -> list[Found]:
-    with bare(home) as connection:
-        result = connection.execute(f"SELECT * FROM ({select}) WHERE _row = {min(max(row, 0), 2**63 - 1):d}")
-        names = [column[0] for column in result.description]
-        rows = [dict(zip(names, values, strict=True)) for values in result.fetchall()]
+    with reader(home) as connection:
+        rows = fetch_records(connection, f"SELECT * FROM ({select}) WHERE _row = {min(max(row, 0), 2**63 - 1):d}")
     by_id = {run.id: run for run in runs}
     return [
         Found(by_id[cells["_run_id"]], files[cells["_source_file_id"]], cells)
@@ -88,6 +87,4 @@ def _require_one(found: Sequence[Found], row: int) -> None:
 
 
 def _listed(values: Sequence[str]) -> str:
-    distinct = sorted(set(values))
-    more = len(distinct) - _MOST_CHOICES
-    return ", ".join(distinct[-_MOST_CHOICES:]) + (f" and {more} more" if more > 0 else "")
+    return some(sorted(set(values)), _MOST_CHOICES)

@@ -8,8 +8,8 @@ from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
+from canovix_assets.digests import digest
 from canovix_assets.sources.formats import looks_like_table
-from canovix_assets.sources.offer import digest
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import any_of, name_pattern
 from canovix_assets.sources.subjects import is_respelt, is_reworded, subject, subject_words, topic

@@ -10,9 +10,10 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from canovix_assets.digests import digest
+from canovix_assets.disk import replacing
 from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import PAGE_ROWS, Portal, Search
-from canovix_assets.sources.offer import digest
 from canovix_assets.sources.pacing import OutOfTime
 from canovix_assets.sources.packages import Package, Resource
 from canovix_assets.sources.web import TooSlow
@@ -78,9 +79,8 @@ def _refresh(mirror: _Mirror, portal: Portal, complete: bool, file: Path) -> Non
             raise
         raise OutOfTime("The listing of the portal is unfinished.") from None
     finally:
-        draft = file.with_suffix(".draft")
-        draft.write_text(json.dumps(mirror, default=_fields))
-        draft.replace(file)
+        with replacing(file) as pending:
+            pending.write_text(json.dumps(mirror, default=_fields))
 
 
 def _fields(value: Any) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """What a source offers, before anything is fetched."""
 
-import hashlib
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from canovix_assets.digests import digest
 
 #: The one release of a `single` dataset.
 CURRENT = "current"
@@ -55,7 +56,3 @@ class Offer:
 
 def day_number() -> int:
     return int(time.time() // (24 * 3600))
-
-
-def digest(*facts: object) -> str:
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from canovix_assets.digests import digest
 from canovix_assets.errors import Unavailable
-from canovix_assets.sources.offer import digest
 
 #: A longer pause is left to a later poll, and not slept through.
 LONGEST_WAIT = 120

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
-from canovix_assets.sources.offer import OfferedFile, day_number, digest
+from canovix_assets.digests import digest
+from canovix_assets.sources.offer import OfferedFile, day_number
 from canovix_assets.sources.periods import Period, nested_period, read_period
 from canovix_assets.sources.wording import plain_words, unaccented
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, select, true
 
+from canovix_assets.counts import REPORT_COUNTS
 from canovix_assets.errors import ConfigError
 from canovix_assets.store import schema
 from canovix_assets.store.entries import Derived, Part, Release, Run, SourceFile, StoredDataset, stored_config
@@ -13,8 +14,6 @@ from canovix_assets.store.home import Home
 
 if TYPE_CHECKING:
     from canovix_assets.config.dataset import Dataset
-
-_COUNTS = "source_rows rows_served rows_rejected rows_set_aside padding_rows_dropped values_repaired"
 
 
 def among(column: ColumnElement[str], wanted: Collection[str] | None) -> ColumnElement[bool]:
@@ -140,7 +139,7 @@ def run_config(home: Home, run: Run) -> "Dataset":
 
 def unmeasured_report(reasons: Sequence[str] = ()) -> dict[str, Any]:
     """The report of a dataset that serves nothing, or of a load that was refused for these reasons."""
-    counts = dict.fromkeys([*_COUNTS.split(), "null_tokens_converted"])
+    counts = dict.fromkeys(REPORT_COUNTS)
     gate = {"passed": False if reasons else None, "reasons": list(reasons)}
     findings: dict[str, Any] = {"columns": {}, "reasons": {}, "control_totals": [], "warnings": [], "files": []}
     return {"measured": False, **counts, **findings, "gate": gate, "ingestion": None}
@@ -149,5 +148,5 @@ def unmeasured_report(reasons: Sequence[str] = ()) -> dict[str, Any]:
 def served_report(home: Home, dataset_id: str, release: str | None = None) -> dict[str, Any]:
     """The report of the newest served load, or of one release's."""
     stored = find_dataset(home, dataset_id)
-    run = stored and (stored.release(release).served if release else next(reversed(stored.published), None))
+    run = stored and stored.served_run(release)
     return report(home, run) if run else unmeasured_report()

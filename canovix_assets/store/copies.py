@@ -5,8 +5,8 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Unavailable
-from canovix_assets.store.files import checksum_of
 
 #: Below this size, threads cost more than they save.
 LARGE_BYTES = 8 * 1024**2

@@ -1,7 +1,7 @@
 """The ledger's entries, as the rest of Canovix sees them."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -125,6 +125,19 @@ class StoredDataset:
         """When new files were last published. Loading the same ones again, as after a config edit, does not count."""
         return max(min(one.archived_at, one.served.finished_at) for one in self.releases if one.served)
 
+    def is_stale(self, days: int | None) -> bool:
+        return bool(days and self.published and datetime.now(UTC) - self.renewed_at >= timedelta(days))
+
+    @property
+    def rows(self) -> int | None:
+        """How many are served. None where releases overlap, so that only a query can count them."""
+        overlaps = self.kind == "append" and self.key and len(self.served) > 1
+        return sum(run.rows_served or 0 for run in self.served) if self.served and not overlaps else None
+
+    @property
+    def loaded_at(self) -> datetime | None:
+        return max((run.finished_at for run in self.served), default=None)
+
     @property
     def licence(self) -> str | None:
         return self.settings.get("licence") or next((r.licence for r in reversed(self.releases) if r.served), None)
@@ -141,6 +154,10 @@ class StoredDataset:
             return release
         keys = ", ".join(release.key for release in self.releases) or "none"
         raise ConfigError(f"{self.id} has no release {key!r}. Its releases: {keys}.")
+
+    def served_run(self, key: str | None = None) -> Run | None:
+        """That of one release, or of the newest that is served."""
+        return self.release(key).served if key else next(reversed(self.published), None)
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,13 @@
 """Making files durable and checkable before the ledger points at them."""
 
-import hashlib
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from canovix_assets.digests import checksum_of
 from canovix_assets.disk import sync
 from canovix_assets.store.entries import Part
-
-#: Large, because a thread that hashes beside a busy one waits for the interpreter after every chunk.
-_CHUNK_BYTES = 16 * 1024**2
-
-
-def checksum_of(path: Path) -> str:
-    digest = hashlib.sha256()
-    with path.open("rb", buffering=0) as file:
-        chunk = memoryview(bytearray(min(_CHUNK_BYTES, os.fstat(file.fileno()).st_size + 1)))
-        while size := file.readinto(chunk):
-            digest.update(chunk[:size])
-    return digest.hexdigest()
 
 
 def sync_folders(root: Path, files: Sequence[Path]) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from canovix_assets.digests import checksum_of
 from canovix_assets.disk import sync
 from canovix_assets.store.copies import Copy
-from canovix_assets.store.files import checksum_of, sync_folders
+from canovix_assets.store.files import sync_folders
 from canovix_assets.store.home import Home
 
 

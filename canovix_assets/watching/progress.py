@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from canovix_assets.sources.offer import Release, day_number, digest
+from canovix_assets.digests import digest
+from canovix_assets.sources.offer import Release, day_number
 from canovix_assets.store import entries
 
 #: After this many attempts on polls in a row, the wait doubles from two hours up to a day.

@@ -8,10 +8,11 @@ from sqlalchemy import Connection
 
 from canovix_assets.alerts.outbox import fetch_subject, record_fetch, standing_causes
 from canovix_assets.config.dataset import Dataset
+from canovix_assets.digests import digest
 from canovix_assets.errors import CanovixError
 from canovix_assets.ingestion.editions import is_archived, seen_key
 from canovix_assets.ingestion.rules import Rules
-from canovix_assets.sources.offer import Offer, day_number, digest
+from canovix_assets.sources.offer import Offer, day_number
 from canovix_assets.store import catalog, state
 from canovix_assets.store.home import Home
 from canovix_assets.watching.progress import Due, Progress, Request

@@ -30,7 +30,7 @@ def home(request: Request, service: Served) -> Response:
         | {
             "releases": len(stored.published),
             "columns": [column["name"] for run in stored.served[-1:] for column in run.columns],
-            "warnings": shown_report(service, stored, descriptions.served_run(stored, None))["warnings"],
+            "warnings": shown_report(service, stored, stored.served_run())["warnings"],
         }
         for stored in listed[pager.offset : pager.offset + pager.size]
     ]

@@ -23,7 +23,7 @@ def render_dataset(
     service: Service = request.app.state.service
     here = Link.of(request)
     release = stored.find_release(here.get("release") or "")
-    run = release.served if release else descriptions.served_run(stored, None)
+    run = release.served if release else stored.served_run()
     frame = {
         "stored": stored,
         "dataset": descriptions.summary(stored),

@@ -12,6 +12,7 @@ from markupsafe import Markup
 from canovix_assets.api.pages.links import Link
 from canovix_assets.api.problems import Problem
 from canovix_assets.config.reasons import REASONS
+from canovix_assets.phrases import counted
 from canovix_assets.store.schema import now
 
 
@@ -37,10 +38,6 @@ def marked(message: str) -> Markup:
     """A message, with what it puts in backticks as code."""
     parts = enumerate(message.split("`"))
     return Markup().join(Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in parts)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def day(moment: date | str) -> str:

@@ -1,18 +1,16 @@
 """A dataset as the catalogue describes it."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
 from canovix_assets.api.querying.question import Question
 from canovix_assets.api.service import Service
 from canovix_assets.api.shown.reports import shown_report, shown_url
-from canovix_assets.api.shown.rows import find_release, open_rows
+from canovix_assets.api.shown.rows import open_rows
 from canovix_assets.normalize.names import fold
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Release, Run, SourceFile, StoredDataset
-from canovix_assets.store.schema import now
 from canovix_assets.store.views import merged_columns
 
 _folded = lru_cache(maxsize=20_000)(fold)
@@ -37,16 +35,12 @@ def status(stored: StoredDataset) -> str:
         return "failed"
     if not stored.published:
         return "empty"
-    days = stored.settings.get("stale_after_days")
-    if days and now() - stored.renewed_at > timedelta(days):
+    if stored.is_stale(stored.settings.get("stale_after_days")):
         return "stale"
     return "accepted" if any(run.accepted for run in stored.served) else "ok"
 
 
 def summary(stored: StoredDataset) -> dict[str, Any]:
-    served = stored.served
-    # Overlapping releases can only be counted by a query.
-    overlaps = stored.kind == "append" and stored.key and len(served) > 1
     return {
         "id": stored.id,
         "title": stored.title,
@@ -55,9 +49,9 @@ def summary(stored: StoredDataset) -> dict[str, Any]:
         "licence": stored.licence,
         "kind": stored.kind,
         "status": status(stored),
-        "release": served[-1].release if served else None,
-        "rows": sum(run.rows_served or 0 for run in served) if served and not overlaps else None,
-        "loaded_at": max((run.finished_at for run in served), default=None),
+        "release": stored.served[-1].release if stored.served else None,
+        "rows": stored.rows,
+        "loaded_at": stored.loaded_at,
     }
 
 
@@ -72,7 +66,7 @@ def description(service: Service, stored: StoredDataset) -> dict[str, Any]:
         "key": stored.key,
         "schema": columns(stored, stored.served),
         "releases": [_release(release, files) for release in stored.releases],
-        "latest_ingestion": shown_report(service, stored, served_run(stored, None))["ingestion"],
+        "latest_ingestion": shown_report(service, stored, stored.served_run())["ingestion"],
     }
 
 
@@ -83,10 +77,6 @@ def columns(stored: StoredDataset, runs: Sequence[Run]) -> list[dict[str, Any]]:
         for column in merged_columns(runs)
         for each in [declared.get(column["name"])]
     ]
-
-
-def served_run(stored: StoredDataset, release: str | None) -> Run | None:
-    return find_release(stored, release).served if release else next(reversed(stored.published), None)
 
 
 def _release(release: Release, files: dict[str, dict[str, Any]]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from canovix_assets.api.service import Service
+from canovix_assets.phrases import counted
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -29,7 +30,7 @@ def shown_report(service: Service, stored: StoredDataset, run: Run | None) -> di
     undeclared = len(drift.get("new_columns", ()))
     warnings = [warning for warning in report["warnings"] if not _UNDECLARED.match(warning)]
     if undeclared:
-        warnings.append(f"The file has {undeclared} column(s) that the config does not declare; they are not served.")
+        warnings.append(f"The file has {counted(undeclared, 'column')} that the config does not declare or serve.")
     reasons = [_unquoted(stored, reason) if run.status == "refused" else reason for reason in report["gate"]["reasons"]]
     ingestion = report["ingestion"]
     return report | {

@@ -5,7 +5,6 @@ from fastapi import APIRouter, Depends, Request, Response
 from canovix_assets.api.access import require_key
 from canovix_assets.api.responses import json_response
 from canovix_assets.api.service import Served
-from canovix_assets.api.shown.descriptions import served_run
 from canovix_assets.api.shown.provenance import PROVENANCE_PARAMETERS, trace
 from canovix_assets.api.shown.quarantine import QUARANTINE_PARAMETERS, quarantine_page
 from canovix_assets.api.shown.reports import shown_report
@@ -22,7 +21,7 @@ _RELEASE = ("release",)
 def quality(id: str, request: Request, service: Served) -> Response:
     """The report of the load whose rows are served. `failed_loads` holds the reports of later ones that were not."""
     stored, release = service.dataset(id), asked(request, _RELEASE).unfiltered().one("release")
-    report = shown_report(service, stored, served_run(stored, release))
+    report = shown_report(service, stored, stored.served_run(release and find_release(stored, release).key))
     failed = [run for run in stored.latest if run.status != "published" and release in (None, run.release)]
     return json_response(request, report | {"failed_loads": [shown_report(service, stored, run) for run in failed]})
 

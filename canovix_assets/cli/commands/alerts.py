@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from canovix_assets.cli.output import FormatOption, JsonFlag, chosen, note, print_rows
+from canovix_assets.phrases import counted
 
 app = typer.Typer()
 
@@ -24,7 +25,7 @@ def alerts(
 
     settings = Settings.from_environment()
     if test:
-        note(f"A test message was taken by {send_test(settings)} receiver(s).")
+        note(f"A test message was taken by {counted(send_test(settings), 'receiver')}.")
         return
     home = Home.open(settings)
     deliver(home, settings)

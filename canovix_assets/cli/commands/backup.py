@@ -7,6 +7,7 @@ import typer
 
 from canovix_assets.cli.output import say
 from canovix_assets.cli.progress import progress_bar
+from canovix_assets.phrases import counted
 
 app = typer.Typer()
 
@@ -17,7 +18,7 @@ def backup(folder: Annotated[Path, typer.Argument(help="A new folder, or an earl
     from canovix_assets.maintenance.copying import back_up
     from canovix_assets.store.home import Home
 
-    say(f"Backed up the ledger and {back_up(Home.open(), folder, progress_bar):,} new files to {folder}.")
+    say(f"Backed up the ledger and {counted(back_up(Home.open(), folder, progress_bar), 'new file')} to {folder}.")
 
 
 @app.command()
@@ -27,4 +28,4 @@ def restore(folder: Annotated[Path, typer.Argument(help="A folder that `canovix 
     from canovix_assets.store.home import Home
 
     home = Home.open()
-    say(f"Restored the ledger and {copying.restore(folder, home, progress_bar):,} files to {home.path}.")
+    say(f"Restored the ledger and {counted(copying.restore(folder, home, progress_bar), 'file')} to {home.path}.")

@@ -16,6 +16,7 @@ from canovix_assets.cli.output import (
     print_rows,
     say,
 )
+from canovix_assets.phrases import counted
 
 if TYPE_CHECKING:
     from canovix_assets.store.home import Home
@@ -78,7 +79,7 @@ def _say_profile(entity: dict[str, Any]) -> None:
     print_rows(("field", "value", "as published", "from", "match"), values, Format.TABLE)
     for dataset in entity["datasets"]:
         shown = "" if len(dataset["rows"]) == dataset["total"] else f"{len(dataset['rows']):,} of "
-        say(f"\n{dataset['dataset_id']}: {shown}{dataset['total']:,} row{'s' * (dataset['total'] > 1)}")
+        say(f"\n{dataset['dataset_id']}: {shown}{counted(dataset['total'], 'row')}")
         if rows := dataset["rows"]:
             names = ["_release", "_row", *(name for name in rows[0] if not name.startswith("_"))]
             print_rows(names, ([row[name] for name in names] for row in rows), Format.TABLE)

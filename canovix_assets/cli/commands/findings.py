@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_rows, say
+from canovix_assets.phrases import counted
 
 if TYPE_CHECKING:
     from canovix_assets.findings.analysis import Analysis
@@ -61,7 +62,7 @@ def _present(analysis: "Analysis") -> None:
     say(f"Release {analysis.release}: {analysis.summary}" if analysis.release else f"{analysis.summary}")
     places = {(example["file"], example["sheet"]) for finding in analysis.found for example in finding.examples}
     for finding in analysis.found:
-        say(f"\n{finding.column}: {finding.error_type}, {finding.rows:,} {'row' if finding.rows == 1 else 'rows'}")
+        say(f"\n{finding.column}: {finding.error_type}, {counted(finding.rows, 'row')}")
         say(f"  {finding.description}")
         for example in finding.examples:
             place = "".join(f"{name}, " for name in (example["file"], example["sheet"]) if name and len(places) > 1)

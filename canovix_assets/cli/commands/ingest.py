@@ -7,7 +7,9 @@ import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
 from canovix_assets.cli.progress import progress_bar
+from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.errors import ConfigError
+from canovix_assets.phrases import counted
 
 if TYPE_CHECKING:
     from canovix_assets.config.dataset import Dataset
@@ -15,7 +17,6 @@ if TYPE_CHECKING:
     from canovix_assets.settings import Settings
 
 app = typer.Typer()
-_COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside")
 
 
 @app.command()
@@ -115,7 +116,8 @@ def _tell(outcomes: Sequence["Outcome"], form: Format) -> None:
 def _line(outcome: "Outcome") -> str:
     name, run = f"{outcome.dataset_id} {outcome.release or ''}".strip(), outcome.run
     if outcome.status == "published" and run:
-        counts = f"{run.rows_served:,} rows served, {run.rows_rejected:,} rejected, {run.rows_set_aside:,} set aside"
+        served = counted(run.rows_served or 0, "row")
+        counts = f"{served} served, {run.rows_rejected:,} rejected, {run.rows_set_aside:,} set aside"
         return f"{name}: published. {counts}." + (f" Accepted despite the gate: {run.reason}" if run.accepted else "")
     if outcome.status == "failed":
         return (
@@ -129,5 +131,5 @@ def _line(outcome: "Outcome") -> str:
 def _record(outcome: "Outcome") -> dict[str, object]:
     run = outcome.run
     facts = {"dataset": outcome.dataset_id, "release": outcome.release, "status": outcome.status}
-    counts = {name: getattr(run, name, None) for name in _COUNTS}
+    counts = {name: getattr(run, name, None) for name in RUN_COUNTS}
     return {**facts, "run_id": run and run.id, **counts, "reason": outcome.reason}

@@ -41,8 +41,6 @@ def list_datasets(as_json: JsonFlag = False, form: FormatOption = None) -> None:
 
 def _entry(dataset_id: str, configs: "Configs", stored: "StoredDataset | None") -> dict[str, object]:
     config, served = configs.datasets.get(dataset_id), stored.served if stored else []
-    # An append dataset's releases overlap, so only a query can count its rows.
-    overlaps = stored and stored.kind == "append" and stored.key and len(served) > 1
     return {
         "id": dataset_id,
         "title": config.title if config else stored and stored.title,
@@ -50,8 +48,8 @@ def _entry(dataset_id: str, configs: "Configs", stored: "StoredDataset | None") 
         "kind": stored.kind if stored else config and config.kind.value,
         "release": served[-1].release if served else None,
         "releases": len(stored.published) if stored else 0,
-        "rows": sum(run.rows_served or 0 for run in served) if served and not overlaps else None,
-        "loaded_at": max((run.finished_at for run in served), default=None),
+        "rows": stored and stored.rows,
+        "loaded_at": stored and stored.loaded_at,
         "licence": stored.licence if stored else config and config.licence,
         "publisher": stored.publisher if stored else config and config.publisher,
     }

@@ -9,6 +9,7 @@ import typer
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
 from canovix_assets.cli.progress import progress_bar
 from canovix_assets.errors import Refused, Unavailable
+from canovix_assets.phrases import counted
 
 app = typer.Typer()
 Ids = Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="By default, every dataset.")]
@@ -29,8 +30,8 @@ def verify(ids: Ids = None, as_json: JsonFlag = False, form: FormatOption = None
         for damage in verdict.damage:
             place = f" ({damage.path})" if damage.path else ""
             say(f"{damage.dataset_id or 'home'}: {damage.what}{place} {damage.problem}. {damage.remedy}")
-        found = "1 fault" if len(verdict.damage) == 1 else f"{len(verdict.damage) or 'no'} faults"
-        say(f"Checked {verdict.files:,} files and {verdict.runs:,} runs: {found}.")
+        found = counted(len(verdict.damage), "fault") if verdict.damage else "no faults"
+        say(f"Checked {counted(verdict.files, 'file')} and {counted(verdict.runs, 'run')}: {found}.")
     raise typer.Exit(1 if verdict.damage else 0)
 
 
@@ -45,7 +46,7 @@ def rebuild(ids: Ids = None) -> None:
     for outcome in rebuild_all(Home.open(), ids, Options(progress=progress_bar, note=note)):
         name = f"{outcome.dataset_id} {outcome.release or ''}".strip()
         if outcome.ok and outcome.run:
-            say(f"{name}: rebuilt, {outcome.run.rows_served:,} rows.")
+            say(f"{name}: rebuilt, {counted(outcome.run.rows_served or 0, 'row')}.")
         else:
             note(f"{name}: not rebuilt. {outcome.reason}")
             all_ok = False
@@ -61,7 +62,7 @@ def prune(
     from canovix_assets.store.home import Home
 
     freed = pruning.prune(Home.open(), timedelta(hours=older_than))
-    say(f"Deleted {freed.files:,} files, {freed.bytes / 1e6:,.1f} MB.")
+    say(f"Deleted {counted(freed.files, 'file')}, {freed.bytes / 1e6:,.1f} MB.")
 
 
 @app.command()

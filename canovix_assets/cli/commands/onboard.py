@@ -8,6 +8,7 @@ import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_rows, say
 from canovix_assets.errors import ConfigError
+from canovix_assets.phrases import shortened
 
 if TYPE_CHECKING:
     from canovix_assets.onboarding.onboarder import Result
@@ -49,7 +50,7 @@ def onboard(
 
 
 def _line(result: "Result") -> str:
-    reason = result.reason if len(result.reason) <= 110 else f"{result.reason[:109]}…"
+    reason = shortened(result.reason, 110)
     if result.status == "queued":
         return f"queued  {result.resource}: {reason}"
     also = f"\n        Not all of it: {reason} See `canovix scaffold`." if reason else ""

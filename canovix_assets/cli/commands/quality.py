@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_records, say
+from canovix_assets.counts import ROW_COUNTS
 
 app = typer.Typer()
-_COUNTS = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside", "padding_rows_dropped")
 
 
 @app.command()
@@ -73,7 +73,7 @@ def _print_report(dataset_id: str, report: Mapping[str, Any]) -> None:
 def _sections(report: Mapping[str, Any]) -> list[list[dict[str, Any]]]:
     files = [{"file": file["name"], "rows": file["source_rows"], "read as": _read_as(file)} for file in report["files"]]
     return [
-        [{name.replace("_", " "): report[name] for name in _COUNTS}],
+        [{name.replace("_", " "): report[name] for name in ROW_COUNTS}],
         _columns(report),
         [_misses(name, found) for name, found in report["columns"].items() if found.get("misses")],
         [{"reason": code, "rows": rows} for code, rows in report["reasons"].items()],

@@ -8,6 +8,7 @@ import typer
 from canovix_assets.cli.hints import with_hints
 from canovix_assets.cli.output import Format, JsonFlag, note, print_json, print_rows, say
 from canovix_assets.errors import Refused
+from canovix_assets.phrases import counted, shortened
 
 if TYPE_CHECKING:
     from canovix_assets.onboarding.scaffold import Scaffolded
@@ -59,10 +60,10 @@ def _preview(one: "Scaffolded") -> None:
     names = [_short(column.name) for column in draft.columns[:_PREVIEW_COLUMNS]]
     print_rows(names, ([_short(value) for value in row] for row in rows), Format.TABLE)
     more = len(draft.columns) - _PREVIEW_COLUMNS
-    say(f"and {more} more columns\n" if more > 0 else "")
+    say(f"and {counted(more, 'more column')}\n" if more > 0 else "")
     for warning in draft.report["warnings"]:
         note(f"Warning: {warning}")
 
 
 def _short(value: Any) -> Any:
-    return f"{value[: _PREVIEW_LETTERS - 1]}…" if isinstance(value, str) and len(value) > _PREVIEW_LETTERS else value
+    return shortened(value, _PREVIEW_LETTERS) if isinstance(value, str) else value
