@@ -1,21 +1,20 @@
 """What kind of thing each cell holds. Every distinct value is looked at once, and the signals then work on matrices."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from copy import copy
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from canovix_assets.layout.kinds import EMPTY, MARK, NUMBER, TEXT, classify
 from canovix_assets.layout.sums import Floats, Indexes, Mask
-from canovix_assets.normalize.buffers import flags
-from canovix_assets.normalize.dates import is_date
+from canovix_assets.normalize.buffers import byte_view, bytes_at, flags
 from canovix_assets.normalize.numbers import approximate
-from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, is_one_of, repair_text
-from canovix_assets.normalize.typed_cells import ERROR, as_published
+from canovix_assets.normalize.text import repair_text
+from canovix_assets.normalize.typed_cells import as_published
 
-EMPTY, MARK, TEXT, NUMBER, DATE = range(5)
 YEARS = (1900, 2100)
 _LONE_GROUP = r"^[-+−\s]*\d{1,3}[.,]\d{3}\D*$"
 
@@ -24,12 +23,12 @@ class Cells:
     """A block of raw cells. Matrices have a row for each of its rows and a column for each of its columns."""
 
     def __init__(self, columns: Sequence[pa.Array]) -> None:
-        self.columns = list(columns)
         self.height, self.width = len(columns[0]), len(columns)
-        raw = pa.concat_arrays(self.columns).dictionary_encode()
-        self._raw, self._raw_ids = raw.dictionary, raw.indices.to_numpy().reshape(self.width, self.height).T
+        raw = pa.concat_arrays(columns).dictionary_encode()
+        self._raw = raw.dictionary
+        self._raw_ids = raw.indices.to_numpy().astype(np.intp).reshape(self.width, self.height).T
         cleaned, is_repaired = repair_text(self._raw)
-        kinds, self._numbers = _classify(self._raw, cleaned)
+        kinds, self._numbers = classify(cleaned)
         self._texts = as_published(cleaned)
         #: Cells that read the same have the same id.
         self.ids: Indexes = self._raw_ids
@@ -41,21 +40,25 @@ class Cells:
         self.is_text: Mask = self.kinds == TEXT
         self.is_number: Mask = self.kinds == NUMBER
         self.is_value: Mask = self.kinds >= NUMBER
+        numbers = self._numbers
+        self.is_year: Mask = ((numbers >= YEARS[0]) & (numbers <= YEARS[1]) & (numbers == np.rint(numbers)))[
+            self._raw_ids
+        ]
         #: For each row, how many cells hold something, and how many hold more than a dash or a star.
         self.fill: Indexes = self.is_filled.sum(axis=1)
         self.said: Indexes = (self.kinds > MARK).sum(axis=1)
+        #: Each row's first column that says something, and its first column of words.
+        self.lead: Indexes = (self.kinds > MARK).argmax(axis=1)
+        self.label_column: Indexes = self.is_text.argmax(axis=1)
 
-    @cached_property
-    def is_year(self) -> Mask:
-        numbers = self._numbers
-        return np.asarray(
-            ((numbers >= YEARS[0]) & (numbers <= YEARS[1]) & (numbers == np.rint(numbers)))[self._raw_ids]
-        )
-
-    @cached_property
-    def lead(self) -> Indexes:
-        """Each row's first column that says something."""
-        return np.asarray((self.kinds > MARK).argmax(axis=1))
+    def head(self, height: int) -> Self:
+        """The first rows, with no cell looked at again."""
+        head = copy(self)
+        by_row = {
+            name: part for name, part in vars(self).items() if isinstance(part, np.ndarray) and name != "_numbers"
+        }
+        vars(head).update({name: part[:height] for name, part in by_row.items()}, height=min(height, self.height))
+        return head
 
     def text(self, row: int, column: int | np.intp) -> str:
         return str(self._texts[int(self.ids[row, column])].as_py())
@@ -69,15 +72,16 @@ class Cells:
     def line(self, row: int) -> str:
         return " ".join(filter(None, self.texts(row)))
 
-    def numbers(self, row: int) -> Floats:
+    def numbers(self, row: int | Indexes) -> Floats:
         return np.asarray(self._numbers[self._raw_ids[row]])
 
     def amounts(self, rows: Indexes, columns: Indexes) -> Floats:
         """The numbers in these cells. A lone group such as 1.234 is read as its own column reads it."""
         amounts: Floats = self._numbers[self._raw_ids[:, columns][rows]]
-        # The sheet as a whole has settled them already, and a column of whole numbers cannot disagree.
-        for index in np.flatnonzero((amounts > np.floor(amounts)).any(axis=0)):
-            cells = self.columns[columns[index]].take(rows)
+        # The sheet as a whole has settled them already, and only a column that it read as thousandths can disagree.
+        has_thousandths = (np.abs(amounts * 100 - np.rint(amounts * 100)) > 1e-3).any(axis=0)
+        for index in has_thousandths.nonzero()[0]:
+            cells = self._raw.take(self._raw_ids[rows, columns[index]])
             if matches(cells, _LONE_GROUP).any():
                 amounts[:, index] = approximate(cells)
         return amounts
@@ -86,22 +90,26 @@ class Cells:
         """Whether the cell at each row and its column matches."""
         if not len(rows):
             return np.zeros(0, bool)
-        ids, back = np.unique(self.ids[rows, columns], return_inverse=True)
-        return matches(self._texts.take(ids), pattern)[back]
+        ids, is_wanted = self.ids[rows, columns], np.zeros(len(self._texts), bool)
+        is_wanted[ids] = True
+        is_wanted[is_wanted] = matches(self._texts.take(is_wanted.nonzero()[0]), pattern)
+        return np.asarray(is_wanted[ids])
 
     def read_as(self, rows: Indexes, model: int) -> Mask:
         """Which rows read the same as the model, in any letter case."""
-        is_same = (self.kinds[rows] == self.kinds[model]).all(axis=1)
-        for column in np.flatnonzero(self.is_filled[model]):
-            if is_same.any():
-                texts = pc.utf8_lower(self._texts.take(self.ids[np.append(model, rows[is_same]), column]))
-                is_same[is_same] = flags(pc.equal(texts[1:], texts[0]))
+        is_same = (self.kinds == self.kinds[model]).all(axis=1)[rows]
+        for column in self.is_filled[model].nonzero()[0]:
+            if not is_same.any():
+                break
+            texts = pc.utf8_lower(self._texts.take(self.ids[np.append(model, rows[is_same]), column]))
+            is_same[is_same] = flags(pc.equal(texts[1:], texts[0]))
         return np.asarray(is_same)
 
     def is_cut_sentence(self, rows: Indexes) -> Mask:
         """Whether a space starts each cell after the first, as when a line of prose is cut at its commas."""
-        is_spaced = flags(pc.starts_with(self._raw.take(self._raw_ids[rows, 1:].ravel()), " "))
-        count = (is_spaced.reshape(len(rows), self.width - 1) & self.is_filled[rows, 1:]).sum(axis=1)
+        offsets, data = byte_view(self._raw)
+        is_spaced = bytes_at(data, offsets[self._raw_ids[rows, 1:]]) == ord(" ")
+        count = (is_spaced & self.is_filled[rows, 1:]).sum(axis=1)
         return np.asarray(self.is_text[rows, 0] & (count > 0) & (count == self.fill[rows] - 1))
 
     def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
@@ -110,11 +118,6 @@ class Cells:
 
     def lengths(self, rows: Indexes, columns: Indexes) -> Indexes:
         return np.asarray(pc.utf8_length(self._texts.take(self.ids[rows, columns])))
-
-    @cached_property
-    def label_column(self) -> Indexes:
-        """Each row's first column of words."""
-        return np.asarray(self.is_text.argmax(axis=1))
 
     def indents(self, rows: Indexes) -> Indexes:
         """How far each row's label is set in: by whole columns, then by spaces and dashes."""
@@ -126,17 +129,3 @@ class Cells:
 
 def matches(texts: pa.Array, pattern: str) -> Mask:
     return flags(pc.match_substring_regex(texts, pattern, ignore_case=True))
-
-
-def _classify(raw: pa.Array, cleaned: pa.Array) -> tuple[NDArray[np.int8], Floats]:
-    lengths = pc.utf8_length(cleaned).to_numpy()
-    kinds, numbers = np.where(lengths > 0, TEXT, EMPTY).astype(np.int8), np.full(len(raw), np.nan)
-    short = np.flatnonzero((lengths > 0) & (lengths <= 32))
-    texts = cleaned.take(short)
-    kinds[short[is_one_of(texts, NULL_TOKENS | STATISTICAL_MARKS) | flags(pc.starts_with(texts, ERROR))]] = MARK
-    with_digits = short[flags(pc.match_substring_regex(texts, r"\d")) & (kinds[short] == TEXT)]
-    numbers[with_digits] = approximate(raw.take(with_digits))
-    kinds[~np.isnan(numbers)] = NUMBER
-    others = with_digits[kinds[with_digits] == TEXT]
-    kinds[others[is_date(raw.take(others))]] = DATE
-    return kinds, numbers

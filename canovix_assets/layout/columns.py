@@ -1,5 +1,7 @@
 """The table's columns: where they stand, the header of each, and which hold labels."""
 
+from functools import lru_cache
+
 import numpy as np
 import pyarrow.compute as pc
 
@@ -39,7 +41,7 @@ def real_columns(window: Window, header: Header, headers: list[str], records: In
     cells, counts = window.cells, window.field_counts
     fields = cells.width
     if counts is not None and len(records):
-        usual = int(np.median(counts[records]))
+        usual = int(np.sort(counts[records])[(len(records) - 1) // 2])
         fields = int(counts[list(header.rows)].max()) if header.rows else usual
         records = records[counts[records] <= max(fields, usual)]
     has_data = cells.is_filled[records].sum(axis=0) > 0
@@ -57,9 +59,15 @@ def label_columns(contrast: Contrast, headers: list[str]) -> Mask:
     """The columns that hold no amounts: words, dates, years, codes, and a count of the rows."""
     cells = contrast.cells
     is_label = ~contrast.holds_values | contrast.holds_years | contrast.holds_dates
-    is_label |= np.array([names_a_code(header) for header in headers])
+    is_label |= _name_codes(tuple(headers))
     first = int(cells.is_filled[contrast.is_record].any(axis=0).argmax())
     rows = np.flatnonzero(contrast.is_record & cells.is_number[:, first])[:12]
-    steps = np.diff([cells.numbers(row)[first] for row in rows])
+    steps = np.diff(cells.numbers(rows)[:, first])
     is_label[first] |= len(steps) > 0 and (steps == 1).mean() > 0.5
     return is_label
+
+
+@lru_cache(maxsize=16)
+def _name_codes(headers: tuple[str, ...]) -> Mask:
+    """The files of a release share their headers."""
+    return np.array([names_a_code(header) for header in headers])

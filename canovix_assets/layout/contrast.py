@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from canovix_assets.layout.cells import DATE, Cells
+from canovix_assets.layout.cells import Cells
+from canovix_assets.layout.kinds import DATE
 from canovix_assets.layout.sums import Indexes, Mask
 
 #: The rows of words that may stand above, or below, a column of values before it counts as a column of words.
@@ -32,7 +33,8 @@ class Contrast:
         self.headings: Indexes = self.is_heading.sum(axis=1)
         self.is_record: Mask = (self.values > 0) & is_wide
         mixed = np.flatnonzero(self.is_record & (self.headings > self.values))
-        self.is_record[mixed] = self.values[mixed] >= cells.count_distinct(mixed, self.is_heading[mixed])
+        if len(mixed):
+            self.is_record[mixed] = self.values[mixed] >= cells.count_distinct(mixed, self.is_heading[mixed])
         fills = np.sort(cells.fill[self.is_record if self.is_record.any() else is_wide])
         #: How many cells a row of this table usually fills.
         self.usual_fill = int(fills[len(fills) * 3 // 5]) if len(fills) else 1
@@ -56,9 +58,11 @@ class Contrast:
         # A footnote's number may be run into a year, as in 20161.
         others = cells.is_value.sum(axis=1) - periods
         rows = np.flatnonzero((periods > 0) & (others <= (periods > 2) * (periods - 1)))
+        found = np.zeros(is_period.shape, bool)
+        if not len(rows):
+            return found
         is_odd = np.where(cells.is_year[rows], ~self.holds_years, ~self.holds_dates) & is_period[rows]
         is_only_run = len(rows) == 1 and periods[rows[0]] > 1
-        found = np.zeros(is_period.shape, bool)
         for row in rows[is_odd.any(axis=1) | is_only_run][:MOST_PERIOD_ROWS]:
             found[row] = cells.is_value[row] & (self._is_run(row) and not self._fits_neighbours(row))
         return found

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from canovix_assets.layout.proofs import PROOF_BITS, Hints
-from canovix_assets.layout.sums import Floats, Indexes, Runs, Sums
+from canovix_assets.layout.sums import Floats, Indexes, Runs, Sums, zeroed
 
 #: Past these, a tree is left to the rounds, which cost less and do well on long runs.
 MOST_ROWS, MOST_PARTS = 5000, 150
 #: What rounding may leave over: this many in the last digit, and no more than this share of the total.
 ROUNDING, ROUNDING_SHARE = 4, 1e-4
+_MISSES = sorted(range(-ROUNDING, ROUNDING + 1), key=abs)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class ExactTree:
 
 
 def exact_tree(amounts: Floats, hints: Hints) -> ExactTree | None:
-    values, rows = np.nan_to_num(amounts), np.flatnonzero(hints.is_open)
+    values, rows = zeroed(amounts), hints.is_open.nonzero()[0]
     if len(rows) > MOST_ROWS:
         return None
     # Where some columns are rates, only a single column adds up.
@@ -38,14 +39,22 @@ def exact_tree(amounts: Floats, hints: Hints) -> ExactTree | None:
 def _read_off(key: Floats, order: Indexes, hints: Hints) -> ExactTree | None:
     """Parts come before their total, which takes the last few rows that are still free."""
     free: list[int] = []
-    folds = []
-    for row in order.tolist():
-        misses = np.abs(np.cumsum(key[free]) - key[row])
-        count = int(misses.argmin()) + 1 if free and hints.is_candidate[row] else 0
-        if count and misses[count - 1] <= min(ROUNDING, abs(key[row]) * ROUNDING_SHARE) * (count > 1):
-            folds.append([row, *free[:count]])
-            del free[:count]
-        free.insert(0, row)
+    # The running sums of the free rows, and for each such sum how many rows make it.
+    sums, counts, folds = [0], {0: 0}, []
+    values = key[order].astype(np.int64)
+    slacks = np.minimum(ROUNDING, np.abs(values) * ROUNDING_SHARE).astype(np.int64)
+    tries = (2 * slacks + 1) * hints.is_candidate[order]
+    for row, value, count in zip(order.tolist(), values.tolist(), tries.tolist(), strict=True):
+        before = sums[-1] - value
+        for miss in _MISSES[:count] if count > 1 or before in counts else ():
+            kept = counts.get(before + miss, MOST_PARTS)
+            if kept < len(free) - bool(miss) and sums[kept] == before + miss:
+                folds.append([row, *reversed(free[kept:])])
+                del free[kept:], sums[kept + 1 :]
+                break
+        free.append(row)
+        sums.append(sums[-1] + value)
+        counts[sums[-1]] = len(free)
         if len(free) > MOST_PARTS:
             return None
     totals = {total for total, *_ in folds}

@@ -17,7 +17,7 @@ def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Ma
     body = rows[rows >= header.end]
     has_amounts = cells.is_number[body][:, ~is_label].any(axis=1).sum() > len(body) * 0.1
     is_titled = bool(header.rows) and len(body) > 2 and header.rows[0] > rows[0]
-    if len(rows) > 3 and _is_prompts(contrast, rows) and not (has_amounts and contrast.usual_fill > 2):
+    if len(rows) > 3 and not (has_amounts and contrast.usual_fill > 2) and _is_prompts(contrast, rows):
         seen = "most of its lines are prompts to fill in"
     elif is_titled and not has_amounts and _is_blank_grid(contrast, header, body):
         seen = "its rows have labels, and its other columns are left blank"

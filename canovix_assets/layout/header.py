@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
@@ -54,11 +55,19 @@ class HeaderSearch:
         if start is None:
             return Header()
         header = self.grown_down(start)
-        if declared is not None and self._fit([start], expected) > self._fit(header.rows, expected):
+        if (
+            declared is not None
+            and len(header.rows) > 1
+            and self._fit([start], expected) > self._fit(header.rows, expected)
+        ):
             header = self._as_declared(header)
         main = max(header.rows, key=lambda row: (self._has_usual_fields(row), self.cells.fill[row]))
         rows = self._grown_up([row for row in header.rows if row >= main])
-        if declared is not None and self._fit(header.rows, expected) > self._fit(rows, expected):
+        if (
+            declared is not None
+            and tuple(rows) != header.rows
+            and self._fit(header.rows, expected) > self._fit(rows, expected)
+        ):
             return header
         return Header(tuple(rows), header.code_rows)
 
@@ -149,7 +158,7 @@ class HeaderSearch:
 
     def _has_usual_fields(self, row: int) -> bool:
         counts = self.window.field_counts
-        return counts is None or not self.rows or bool(counts[row] == np.median(counts[self.rows[-20:]]))
+        return counts is None or not self.rows or bool(counts[row] == median(counts[self.rows[-20:]].tolist()))
 
     def _grown_up(self, rows: list[int]) -> list[int]:
         passed: list[int] = []

@@ -81,7 +81,9 @@ class _Growth:
         """Rows set in under another are already inside it even when they do not make it up."""
         depth = self.hints.depth[self.rows]
         is_detail = depth == depth.max()
-        if is_detail.all() or not (self.tree.spans or self.hints.is_labelled.any() or len(depth) < 2000):
+        # With no other sign of totals, a stray space or two is no outline.
+        is_outline = len(depth) < min(2000, 50 * np.count_nonzero(depth > depth.min()))
+        if is_detail.all() or not (self.tree.spans or self.hints.is_labelled.any() or is_outline):
             return False
         parents = np.maximum.accumulate(np.where(is_detail, 0, np.arange(len(depth))))
         np.maximum.at(self.last, self.rows[parents], self.last[self.rows])

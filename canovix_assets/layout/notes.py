@@ -36,6 +36,8 @@ def sort_rows(contrast: Contrast, header: Header, first_row: int) -> Body:
     repeated, rows = rows[is_repeat], rows[~is_repeat]
     rows, closing = np.split(rows, [len(rows) - closing_count(contrast, rows, width)])
     lone = rows[_is_lone_label(contrast, rows) & (width > 1)]
+    if not len(lone):
+        return Body(rows, repeated, lone, closing)
     is_note = cells.match(f"{words.NOTE}|{words.PAGE_NUMBER}", lone, cells.lead[lone])
     if len(repeated):
         # A page break repeats the title along with the header.
@@ -48,9 +50,9 @@ def sort_rows(contrast: Contrast, header: Header, first_row: int) -> Body:
 
 def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
     """How many of the last rows are notes: from one that opens like a note to the end, with no record among them."""
-    if len(rows) < 2:
-        return 0
     tail = rows[-MOST_CLOSING_ROWS:]
+    if len(rows) < 2 or (width > 1 and _ends_plainly(contrast, tail)):
+        return 0
     is_marked = contrast.cells.match(words.NOTE, tail, contrast.cells.is_filled[tail].argmax(axis=1))
     is_marked &= contrast.cells.is_text[tail].any(axis=1)
     if width == 1:
@@ -64,6 +66,14 @@ def closing_count(contrast: Contrast, rows: Indexes, width: int) -> int:
     opens, is_record = opens | is_sure_note, is_record & ~is_sure_note
     start = np.flatnonzero(is_record).max(initial=0) + 1
     return int(len(tail) - start - opens[start:].argmax()) if opens[start:].any() else 0
+
+
+def _ends_plainly(contrast: Contrast, tail: Indexes) -> bool:
+    """The last row is a full record, as in most tables."""
+    cells, last = contrast.cells, tail[-1:]
+    is_like = contrast.is_record[last] if contrast.holds_values.any() else cells.fill[last] >= contrast.usual_fill
+    is_labelled = cells.is_text[last].any() or not cells.is_text[tail].any()
+    return bool(is_labelled and is_like & ~_is_thin(contrast, last) & ~cells.is_cut_sentence(last))
 
 
 def _opens_notes(contrast: Contrast, tail: Indexes, is_marked: Mask, width: int) -> Mask:
@@ -132,6 +142,8 @@ def _repeats(cells: Cells, rows: Indexes, header_rows: list[int]) -> Mask:
 def _is_lone_label(contrast: Contrast, rows: Indexes) -> Mask:
     """One cell of words, or a year among words. The same label on both margins of a wide table is still one."""
     cells, lead = contrast.cells, contrast.cells.lead[rows]
+    if not (cells.fill[rows] <= 2).any():
+        return np.zeros(len(rows), bool)
     is_echoed = (cells.fill[rows] == 2) & (lead < cells.width - 3) & (cells.ids[rows, lead] == cells.ids[rows, -1])
     is_label = cells.is_text[rows, lead] | (cells.is_year[rows, lead] & ~contrast.holds_values[lead])
     is_lone = ((cells.fill[rows] == 1) | is_echoed) & is_label

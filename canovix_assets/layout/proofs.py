@@ -53,16 +53,20 @@ class Round:
         self.size, self.sums = len(rows), Sums(amounts[rows], hints.weights[rows])
         self.is_total, self.is_candidate = is_total[rows], hints.is_candidate[rows]
         self.is_labelled = hints.is_labelled[rows] & ~self.is_total
-        outdents = np.diff(hints.depth[rows], prepend=0) < 0
-        self.is_boundary = np.append(breaks | outdents | self.is_labelled, True)
+        depth = hints.depth[rows]
+        self.is_boundary = np.append(breaks | self.is_labelled, True)
+        self.is_boundary[1:-1] |= depth[1:] < depth[:-1]
         self.tolerance = np.where(self.is_labelled, LABELLED_TOLERANCE, TOLERANCE)
         self.proven_count = int(is_total.sum())
+        self.has_signs = bool(self.proven_count or self.is_labelled.any())
 
     def proven(self, keys: Indexes) -> list[Match]:
         """The matches that hold alone, or as a chain in which each starts where the last one stops."""
         matches = _compatible(self._matches(self._proposals(keys)))
         chains = [(sum(match.bits - LINK_BITS for match in chain), chain) for chain in _chains(matches)]
         needed = PROOF_BITS + np.log2(self.size)
+        if not self.has_signs and all(bits < needed for bits, _ in chains):
+            return []
         covered = sum(chain[-1].stop - chain[0].total for bits, chain in chains if bits >= needed)
         if covered < self.size / 3 and not (self.proven_count and self.size < 200):
             needed += ISOLATED_BITS
@@ -109,12 +113,13 @@ class Round:
         rows, boundaries = np.arange(self.size), np.flatnonzero(self.is_boundary)
         outermost = np.flatnonzero(self.is_labelled | (rows == 0))
         bounded = Runs(rows, boundaries[np.searchsorted(boundaries, rows, side="right")])
-        fitting = []
+        placed, fitting = bounded + Runs(outermost, np.full(len(outermost), self.size)), []
         for key in keys:
-            for runs in (self.sums.nearest(key), bounded, Runs(outermost, np.full(len(outermost), self.size))):
-                is_fit = (runs.length > 0) & self.is_candidate[runs.total]
-                is_fit &= self.sums.is_close(runs, key, self.tolerance[runs.total])
-                fitting.append(runs.total[is_fit] * (self.size + 1) + runs.stop[is_fit])
+            runs = self.sums.nearest(key) + placed
+            runs = runs[self.sums.is_close(runs, key, self.tolerance[runs.total])]
+            fitting.append(
+                (runs.total * (self.size + 1) + runs.stop)[(runs.length > 0) & self.is_candidate[runs.total]]
+            )
         return Runs(*np.divmod(np.unique(np.concatenate(fitting)), self.size + 1))
 
     def _matches(self, runs: Runs) -> list[Match]:
@@ -133,7 +138,8 @@ class Round:
         bits += (runs.length == self.size - 1) * (2 * np.log2(self.sums.weights.sum()) - BOUNDARY_BITS)
         # Equal neighbours prove nothing, unless one is a total already.
         is_single = (runs.length == 1) & (self.sums.weights[runs.stop - 1] == 1)
-        rarity, part = self.sums.rarity(runs.total[is_single]), runs.stop[is_single] - 1
+        rarity = self.sums.rarity(runs.total[is_single]) if self.has_signs else np.zeros(is_single.sum())
+        part = runs.stop[is_single] - 1
         # A record may happen to equal the small subtotal of the group beside its own.
         is_chance = self.is_labelled[part] & ~is_labelled[is_single] & (rarity < PROOF_BITS)
         bits[is_single] = np.where(is_chance, -np.inf, self.is_total[part] * rarity)

@@ -19,6 +19,8 @@ MOSTLY = 0.7
 
 
 def refuse_recounts(window: Window, header: Header, records: Indexes, tree: Tree) -> None:
+    if not tree.restated():
+        return
     labels = window.cells.ids[records, window.cells.label_column[records]]
     rivals = sorted(total for total, runs in tree.runs.items() if len(runs) > 1 and _are_rivals(runs, labels))
     is_counted_twice = np.zeros(len(records), bool)

@@ -17,6 +17,8 @@ Span = tuple[int, int, str]
 
 def section_paths(cells: Cells, body: Body, totals: Totals) -> dict[int, str | None]:
     """The path that holds from each of these rows on."""
+    if not len(body.section_labels) and not totals.tree.spans:
+        return {}
     served = body.records[~totals.is_total]
     subtotals = _total_spans(cells, body, totals)
     labels = _cut_short(_label_spans(cells, body.section_labels, body.records), subtotals)

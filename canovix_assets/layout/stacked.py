@@ -61,6 +61,8 @@ def _header_at(window: Window, start: int, stop: int) -> Header:
 
 def _captioned_repeats(body: Body) -> Indexes:
     """A page break repeats the header. With a caption of its own, it starts a different table."""
+    if not len(body.repeated_headers):
+        return body.repeated_headers
     below = np.searchsorted(body.records, body.repeated_headers)
     is_between = (below > 0) & (below < len(body.records))
     repeats, previous = body.repeated_headers[is_between], body.records[below[is_between] - 1]
@@ -75,6 +77,8 @@ def _new_headers(contrast: Contrast, body: Body) -> Indexes:
     rows = rows[cells.said[rows] > 1]
     has_values = np.asarray((cells.is_value & ~contrast.is_period).any(axis=1))
     wordy = rows[1:-1][~has_values[rows[1:-1]]]
+    if not len(wordy):
+        return wordy
     wordy = wordy[~cells.match(words.NOTE, wordy, cells.lead[wordy])]
     is_apart = cells.fill[wordy - 1] <= 1
     headings = _headings_over_values(contrast, wordy, rows, rows[has_values[rows]])

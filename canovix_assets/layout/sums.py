@@ -37,8 +37,15 @@ class Runs:
     def length(self) -> Indexes:
         return self.stop - self.total - 1
 
+    def __add__(self, other: Self) -> Self:
+        return type(self)(np.concatenate([self.total, other.total]), np.concatenate([self.stop, other.stop]))
+
     def __getitem__(self, chosen: Mask | Indexes) -> Self:
         return type(self)(self.total[chosen], self.stop[chosen])
+
+
+def zeroed(amounts: Floats) -> Floats:
+    return np.where(np.isnan(amounts), 0, amounts)
 
 
 def in_last_digits(numbers: Floats) -> Floats:
@@ -64,10 +71,10 @@ def sums_the_rest(amounts: Floats, is_labelled: Mask) -> Mask:
 
 def key_columns(amounts: Floats) -> Indexes:
     """The few columns to search by: those with the most digits, and the one whose largest value stands out most."""
-    sizes = np.abs(np.nan_to_num(amounts[:: len(amounts) // 500 + 1]))
+    sizes = np.sort(np.abs(zeroed(amounts[:: len(amounts) // 500 + 1])), axis=0)
     digits = np.log1p(sizes).sum(axis=0)
-    skew = sizes.max(axis=0) / (np.median(sizes, axis=0) + 1) * (sizes > 0).mean(axis=0)
-    return np.unique([*np.argsort(-digits)[:2], np.argmax(skew)])
+    skew = sizes[-1] / (sizes[len(sizes) // 2] + 1) * (sizes > 0).sum(axis=0)
+    return np.array(sorted({*(-digits).argsort()[:2], skew.argmax()}))
 
 
 class Sums:
@@ -75,23 +82,20 @@ class Sums:
 
     def __init__(self, amounts: Floats, weights: Floats) -> None:
         self.is_missing = np.isnan(amounts)
-        self.values = np.where(self.is_missing, 0, amounts)
+        self.values = np.asfortranarray(zeroed(amounts))
         self.weights = weights
         self.running = _running(self.values)
 
     def nearest(self, column: int) -> Runs:
         """For each row, the runs whose sums in this column lie just under and just over its own value."""
         running = self.running[:, column]
-        total = np.flatnonzero(self.values[:, column])
-        order = np.argsort(running, kind="stable")
-        wanted = running[total + 1] + self.values[total, column]
-        over = np.searchsorted(running[order], wanted, side="right")
-        stops = order[np.clip([over - 1, over], 0, len(order) - 1)]
-        return Runs(np.tile(total, 2), stops.ravel())
+        total, order = self.values[:, column].nonzero()[0], running.argsort(kind="stable")
+        over = running[order].searchsorted(running[total + 1] + self.values[total, column], side="right")
+        return Runs(np.concatenate([total, total]), order.take(np.concatenate([over - 1, over]), mode="clip"))
 
     def is_close(self, runs: Runs, column: int, tolerance: Floats) -> Mask:
-        stated = self.values[runs.total, column]
-        gap = np.abs(stated - self.running[runs.stop, column] + self.running[runs.total + 1, column])
+        stated, running = self.values[:, column][runs.total], self.running[:, column]
+        gap = np.abs(stated - running[runs.stop] + running[runs.total + 1])
         tolerance = np.maximum(tolerance, SUPPRESSED_TOLERANCE * self.is_missing[:, column].any())
         return np.asarray((stated != 0) & (gap <= np.abs(stated) * tolerance * (runs.length > 1)))
 
@@ -135,12 +139,12 @@ class Sums:
 
 def _over(runs: Runs, operation: np.ufunc, rows: NDArray[Any]) -> NDArray[Any]:
     """The operation folded over the rows of each run."""
-    bounds = np.column_stack([runs.total + 1, runs.stop]).ravel()
+    bounds = np.array([runs.total + 1, runs.stop]).ravel("F")
     return operation.reduceat(np.concatenate([rows, rows[:1]]), bounds)[::2]
 
 
 def _running(values: Floats) -> Floats:
-    running = np.zeros((len(values) + 1, values.shape[1]))
+    running = np.zeros((len(values) + 1, values.shape[1]), order="F")
     np.cumsum(values, axis=0, out=running[1:])
     return running
 
@@ -157,7 +161,7 @@ def _bits_as_multiples(part: Floats, whole: Floats) -> Floats:
 
 def _independent(bits: Floats, shares: Floats) -> Floats:
     """Columns that split in the same shares (a quantity, its price, its VAT) are one coincidence: the likeliest."""
-    shares = np.round(shares, 4)
-    order = np.lexsort((bits, shares))
-    bits, shares = np.take_along_axis(bits, order, 1), np.take_along_axis(shares, order, 1)
-    return np.asarray(np.where(np.diff(shares, prepend=-2) != 0, bits, 0).sum(axis=1))
+    shares = shares.round(4)
+    order = np.arange(len(bits))[:, None], np.lexsort((bits, shares))
+    bits, shares = bits[order], shares[order]
+    return np.asarray(bits[:, 0] + np.where(shares[:, 1:] != shares[:, :-1], bits[:, 1:], 0).sum(axis=1))

@@ -37,7 +37,7 @@ def search(top: Top) -> Located:
     is_long = is_cut or top.height > limits.FULL_SEARCH_ROWS
     window, contrast = top.window, top.contrast
     if not is_long and (sheet is not top.sheet or top.height > window.height):
-        window = Window(sheet, format, top.height)
+        window = top.whole if sheet is top.sheet else Window(sheet, format, top.height)
         contrast = Contrast(window.cells, contrast.start)
     body = sort_rows(contrast, top.header, top.first_row)
     if format.last_row is None:

@@ -16,6 +16,8 @@ from canovix_assets.reading.grid import Sheet
 
 #: How far down the header is looked for, and how many rows show what each column holds.
 TOP_ROWS = 120
+#: Up to this many rows, it costs less to look at all the cells at once than at the top and then the whole.
+FEW_ROWS = 3000
 
 
 class Top:
@@ -23,7 +25,9 @@ class Top:
         self.sheet, self.format = sheet, format
         self.height = min(sheet.height, format.last_row or sheet.height)
         lowest_stated = max(0, *(format.header_row or ()), format.first_row or 0)
-        self.window = Window(sheet, format, min(self.height, max(lowest_stated, _first_filled(sheet)) + TOP_ROWS))
+        self.whole = Window(sheet, format, self.height)
+        top_rows = min(self.height, max(lowest_stated, _first_filled(sheet)) + TOP_ROWS)
+        self.window = Window(sheet, format, top_rows, self.whole if self.height <= FEW_ROWS else None)
         if not self.height or not self.window.columns or not self.window.cells.fill.any():
             raise NotATable(f"{self.window.subject} has no cells to read.")
         if lowest_stated > self.height:

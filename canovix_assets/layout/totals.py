@@ -39,7 +39,7 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     labels = TotalLabels.of(contrast, records, is_label)
     amounts = cells.amounts(records, np.flatnonzero(~is_label))
     is_crossed = crossed_totals(cells, records, is_label, amounts, labels.cells)
-    is_edge = np.isin(np.arange(count), (0, count - 1))
+    is_edge = np.arange(count) % (count - 1) == 0
     is_called = labels.is_called | (labels.is_whole & is_edge)
     is_sorted_in = sums_the_rest(amounts, labels.is_only_called | labels.is_whole)
     hints = replace(
@@ -87,7 +87,10 @@ def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
 def _closing_statistics(cells: Cells, records: Indexes, amounts: Floats, is_total: Mask) -> Mask:
     """Last rows such as `Media` and `Maxim`, when they follow a total or one of them is the mean of the rest."""
     last = records[-LEAST_AVERAGED:]
-    is_named = cells.match(words.STATISTIC, last, cells.lead[last]) & (cells.is_text[last].sum(axis=1) == 1)
+    is_named = cells.is_text[last].sum(axis=1) == 1
+    is_named[is_named] = cells.match(words.STATISTIC, last[is_named], cells.lead[last[is_named]])
+    if not is_named[-1]:
+        return np.zeros(len(records), bool)
     start = len(records) - int(is_named[::-1].argmin())
     rest = amounts[:start][~is_total[:start]]
     mean = np.nansum(rest, axis=0) / (~np.isnan(rest)).sum(axis=0).clip(1)

@@ -1,7 +1,6 @@
 """The part of a sheet that the `format` keys leave to be searched."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 
 from canovix_assets.config.table import Format
 from canovix_assets.layout.cells import Cells
+from canovix_assets.lazy import lazy
 from canovix_assets.reading.grid import Merge, Sheet
 
 
@@ -19,6 +19,8 @@ class Window:
     sheet: Sheet
     format: Format
     height: int
+    #: A taller window on the same sheet, whose cells this one shares.
+    whole: "Window | None" = None
 
     @property
     def left(self) -> int:
@@ -32,11 +34,13 @@ class Window:
     def columns(self) -> list[pa.Array]:
         return self.sheet.columns[self.left : self.format.last_column]
 
-    @cached_property
+    @lazy
     def cells(self) -> Cells:
+        if self.whole:
+            return self.whole.cells.head(self.height)
         return Cells([column.slice(0, self.height) for column in self.columns])
 
-    @cached_property
+    @lazy
     def merges(self) -> list[Merge]:
         width, left = self.cells.width, self.left
         return [

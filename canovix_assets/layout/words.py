@@ -5,6 +5,8 @@ import re
 from canovix_assets.normalize.names import column_names, fold, snake_case
 
 _A, _I, _S, _T = "[aăâ?]", "[iî?]", "[sșş?]", "[tțţ?]"
+#: Spelled out, because Arrow takes a millisecond to compile a Unicode class, at every call.
+_LETTERS = "a-zăâîșşțţáéíóöőúüű"
 _TOTAL = r"(?:sub[ -]?|grand )?(?:total(?:ul|uri|e|s)?|t o t a l)"
 _WHOLE = rf"(?:{_T}ar{_A}|na{_T}ional|rom{_A}nia)"
 _NUMBERING = r"(?:[0-9ivx]+[.)] ?|[a-z][.)] ?)?"
@@ -16,9 +18,9 @@ ONLY_TOTAL = (
     rf"^\W*{_NUMBERING}{_TOTAL}(?:\W+(?:(?:pe |la nivel )?(?:{_WHOLE}|jude{_T}e?)|general|g e n e r a l))*"
     rf"(?:{OF_WHICH})?{_FOOTNOTE}$|^{_WHOLE}\W+total{_FOOTNOTE}$"
 )
-STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^\pL]|$)"
+STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^{_LETTERS}]|$)"
 #: `Total județul Alba`, `Alba - total`: a total if the arithmetic agrees.
-TOTAL = rf"{STARTS_AS_TOTAL}|[^\pL]total(?:{OF_WHICH})?{_FOOTNOTE}$"
+TOTAL = rf"{STARTS_AS_TOTAL}|[^{_LETTERS}]total(?:{OF_WHICH})?{_FOOTNOTE}$"
 #: Names for everything, which in another table may be one country among many.
 WHOLE = rf"^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
 #: A name that often stands for other rows together.
@@ -36,8 +38,8 @@ FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh
 #: How a footnote starts.
 NOTE = (
     rf"^(?:\W*(?:surs{_A}|surse|not{_A}|notes?|sources?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri"
-    rf"|men{_T}iun[ei]|n\.?b|obs)(?:[^\pL][^:]{{0,14}})?(?::|$)|(?:sursa|not[aă]|source) "
-    r"|[*¹²³]|\(\*|\\\d|\d{1,2}\) ?\pL|\d \pL+ \pL+ \pL+.*\.$"
+    rf"|men{_T}iun[ei]|n\.?b|obs)(?:[^{_LETTERS}][^:]{{0,14}})?(?::|$)|(?:sursa|not[aă]|source) "
+    rf"|[*¹²³]|\(\*|\\\d|\d\d?\) ?[{_LETTERS}]|\d(?: [{_LETTERS}]+){{3}}.*\.$"
     r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
     r"|(?:actualizat|generat|ultima actualizare)\b|©|\(?\d+ rows? (?:selected|affected))"
 )
@@ -48,8 +50,8 @@ SIGNATURE = (
 SECTION = (
     rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) |^{OF_WHICH}"
 )
-CAPITALS = r"(?-i)^[^\p{Ll}]+$"
-LOWER_CASE = r"(?-i)^\p{Ll}"
+CAPITALS = rf"(?-i)^[^{_LETTERS}]+$"
+LOWER_CASE = rf"(?-i)^[{_LETTERS}]"
 KEY = r"^\S*\d\S*$"
 UNIT = r"^\(.*\)$|^-.+-$|^(?:(?:mii|mil|mld)\.? )?(?:lei|ron|euro?|usd|%|ha|tone|kg|km|mp|nr\.?|num[aă]r|persoane)$"
 PAGE_NUMBER = r"^\W*(?:pag(?:ina|e)?\.? ?\d+.{0,10}|continuare|continued)\W*$"
