@@ -12,6 +12,10 @@ from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, from_
 
 T = TypeVar("T", bound=np.generic)
 
+#: Below this many rows, finding the distinct values costs more than it saves.
+_FEW_ROWS = 1_000
+_SAMPLE_ROWS = 10_000
+
 
 @dataclass(frozen=True)
 class Distinct:
@@ -56,6 +60,18 @@ class Distinct:
             return np.bincount(self.codes[rows], minlength=len(self.values))
         return self.counts - np.bincount(self.codes[np.flatnonzero(~rows)], minlength=len(self.values))
 
+    def weights_in(self, rows: Flags, inside: slice) -> Integers | Flags:
+        """The same, for those of the rows that are inside the slice."""
+        if self.codes is not None:
+            return np.bincount(self.codes[inside][rows[inside]], minlength=len(self.values))
+        weights = np.zeros(len(rows), bool)
+        weights[inside] = rows[inside]
+        return weights
+
+    def plain(self) -> pa.Array:
+        """One value for each row."""
+        return self.values if self.codes is None else self.values.take(self.codes)
+
     def take(self, rows: Integers) -> pa.Array:
         return self.values.take(rows if self.codes is None else self.codes[rows])
 
@@ -74,6 +90,12 @@ class Distinct:
         return pa.DictionaryArray.from_arrays(
             pc.take(unique.indices, codes, boundscheck=False), unique.dictionary, safe=False
         )
+
+
+def are_repetitive(cells: pa.Array) -> bool:
+    """Whether the values repeat enough to be worth cleaning once each."""
+    sample = cells[:_SAMPLE_ROWS]
+    return len(cells) >= _FEW_ROWS and len(pc.unique(sample)) < 0.6 * len(sample)
 
 
 def count(weights: Integers | Flags, flagged: Flags) -> int:

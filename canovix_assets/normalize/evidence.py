@@ -1,7 +1,9 @@
 """What a column's values say about how to read them. Evidence from any blocks adds up, in any order."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from canovix_assets.normalize.number_forms import NumberForm
 
@@ -14,8 +16,20 @@ class Evidence:
     #: The numbers in total rows. They show the convention, but have no say in the type or the scale.
     stated: Counter[NumberForm] = field(default_factory=Counter)
 
-    def __add__(self, other: "Evidence") -> "Evidence":
-        return Evidence(self.tally + other.tally, self.numbers + other.numbers, self.stated + other.stated)
+    @classmethod
+    def of_all(cls, blocks: Sequence[Self]) -> Self:
+        if len(blocks) == 1:
+            return blocks[0]
+        total = cls()
+        for block in blocks:
+            total.tally.update(block.tally)
+            total.numbers.update(block.numbers)
+            total.stated.update(block.stated)
+        return total
+
+    @property
+    def all_numbers(self) -> Counter[NumberForm]:
+        return self.numbers + self.stated if self.stated else self.numbers
 
     @property
     def lone_groups(self) -> int:

@@ -34,7 +34,7 @@ def company_of(columns: Iterable[tuple[str, Evidence]]) -> Company:
         for header, found in columns
         if found.numbers.total() * 2 > _values(found) and not _are_codes(found, header)
     ]
-    proofs = [(proven_convention(found.numbers + found.stated), found) for found in amounts]
+    proofs = [(proven_convention(found.all_numbers), found) for found in amounts]
     decimal = frozenset(mark.value for mark, _ in proofs if mark and mark is not Convention.UNDECIDED)
     precise = frozenset(form.proves for found in amounts for form in found.numbers if form.proves and form.scale >= 3)
     beside_wholes = (found for mark, found in proofs if not mark and _stand_beside_whole_numbers(found, decimal))

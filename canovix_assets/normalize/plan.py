@@ -54,8 +54,8 @@ class Plan:
         return (
             self.arrow_type,
             self.is_masked,
-            self.convention if any(form.lone_mark for form in evidence.numbers + evidence.stated) else None,
-            self.unit if any(form.unit for form in evidence.numbers + evidence.stated) else None,
+            self.convention if any(form.lone_mark for form in evidence.all_numbers) else None,
+            self.unit if any(form.unit for form in evidence.all_numbers) else None,
             self.month_first and evidence.tally["swappable"] > 0,
         )
 
@@ -89,9 +89,7 @@ def plan_declared(evidence: Evidence, declared: ColumnType, unit: str | None = N
 def settle_by_own_values(evidence: Evidence, unit: str | None = None) -> tuple[Convention, str] | None:
     # A value with a stray suffix fails the cast, and so has no say.
     units = (None, _unit_of(evidence, unit))
-    proven = proven_convention(
-        Counter({f: n for f, n in (evidence.numbers + evidence.stated).items() if f.unit in units})
-    )
+    proven = proven_convention(Counter({f: n for f, n in evidence.all_numbers.items() if f.unit in units}))
     if proven is Convention.UNDECIDED:
         return proven, "nothing: the column has both decimal points and decimal commas"
     if proven:

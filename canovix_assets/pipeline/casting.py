@@ -58,6 +58,7 @@ class WorkingColumn:
     typed: Distinct
     plan: Plan
     evidence: Evidence
+    evidence_by_piece: list[Evidence]
     #: How many of the rows that count hold each value.
     weights: Integers | Flags
 
@@ -87,16 +88,28 @@ class WorkingColumn:
         floats[np.flatnonzero(~present(values))] = 0
         return self.typed.per_row(floats)
 
-    def examine(self, counted: Flags, totals: Flags) -> None:
+    def examine(self, counted: Flags, totals: Flags, pieces: Sequence[slice]) -> None:
         self.weights = self.spread.weights(counted)
-        self.evidence = self.cells.evidence(self.bound.declared, self.weights)
-        if totals.any() and (self.bound.is_inferred or self.bound.column.type.is_numeric):
-            self.evidence = replace(self.evidence, stated=self.cells.numbers.forms(self.spread.weights(totals)))
-        may_be_personal = self.bound.column.personal == "mask" and self.bound.column.from_ is None
-        if may_be_personal and (found := find_personal(self.cells.text)):
-            self.evidence.tally.update(
-                personal=count(self.weights, found[0]), not_personal=count(self.weights, found[1])
+        self.evidence_by_piece = [
+            self._evidence(
+                self.weights if len(pieces) == 1 else self.spread.weights_in(counted, inside), totals, inside
             )
+            for inside in pieces
+        ]
+        self.evidence = Evidence.of_all(self.evidence_by_piece)
+
+    def _evidence(self, weights: Integers | Flags, totals: Flags, inside: slice) -> Evidence:
+        evidence = self.cells.evidence(self.bound.declared, weights)
+        if (self.bound.is_inferred or self.bound.column.type.is_numeric) and totals[inside].any():
+            evidence = replace(evidence, stated=self.cells.numbers.forms(self.spread.weights_in(totals, inside)))
+        if found := self._personal:
+            evidence.tally.update(personal=count(weights, found[0]), not_personal=count(weights, found[1]))
+        return evidence
+
+    @lazy
+    def _personal(self) -> tuple[Flags, Flags] | None:
+        may_be_personal = self.bound.column.personal == "mask" and self.bound.column.from_ is None
+        return find_personal(self.cells.text) if may_be_personal else None
 
     def cast(self, plan: Plan, secret: bytes) -> None:
         if plan.is_masked:

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.lazy import lazy
+from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.names import column_names
 from canovix_assets.pipeline.binding import Bound, bind, unread
 from canovix_assets.pipeline.job import InputFile
@@ -32,13 +33,17 @@ class Chosen:
     table: Table
     bound: list[Bound]
 
-    @property
+    @lazy
     def name(self) -> str:
         return "/".join(filter(None, (self.file.name, self.table.member)))
 
     @property
     def place(self) -> tuple[str, str | None]:
         return self.file.id, self.table.label
+
+    @property
+    def calendar(self) -> Calendar:
+        return Calendar(self.file.fetched_at.year, self.table.located.sheet.is_1904)
 
     def share_of_file(self, span: Span) -> int:
         """About how many of its file's bytes the span stands for."""
@@ -47,7 +52,7 @@ class Chosen:
             return span.size * size // self.table.reader.size
         return size * span.rows // max(self.table.located.sheet.height, 1)
 
-    @cached_property
+    @lazy
     def encoded(self) -> set[int]:
         """The columns to hold as distinct values. Days always repeat, and plain integers cast faster than they hash."""
         declared = {column.index: column.declared for column in self.bound if column.index is not None}

@@ -21,8 +21,7 @@ _LONGEST_MISS = 80
 
 
 def tally_block(columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags) -> Tally:
-    tally = Tally(counts=verdicts.outcomes())
-    tally.counts["source_rows"] = len(counted)
+    tally = Tally()
     for counts, action in ((tally.reasons, None), (tally.rejections, Action.REJECT)):
         counts += Counter({code: int(np.count_nonzero(rows)) for code, rows in verdicts.rows_by_code(action).items()})
     rows = int(np.count_nonzero(counted))

@@ -1,23 +1,23 @@
 """Writing a block's rows as a Parquet part."""
 
 import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from canovix_assets.normalize.buffers import Integers
+from canovix_assets.normalize.buffers import Integers, from_numbers
 
 
-def lineage(file_id: str, sheet: str | None, rows: Integers) -> dict[str, pa.Array]:
-    zeros = pa.array(np.zeros(len(rows), np.int32))
-    file, named = (
-        pa.DictionaryArray.from_arrays(zeros, pa.array([text]), safe=False) for text in (file_id, sheet or "")
-    )
+def lineage(places: Sequence[tuple[str, str | None]], codes: Integers, rows: Integers) -> dict[str, pa.Array]:
+    """`places` are file ids with their sheets, and `codes` say which of them each row is from."""
+    indexes = from_numbers(codes, None, pa.int64())
+    files, sheets = (pc.dictionary_encode(pa.array(names, pa.string())) for names in zip(*places, strict=True))
     return {
-        "_source_file_id": file,
-        "_sheet": named if sheet else pa.nulls(len(rows), pa.string()),
+        "_source_file_id": files.take(indexes),
+        "_sheet": sheets.take(indexes) if len(sheets.dictionary) else pa.nulls(len(rows), pa.string()),
         "_row": pa.array(rows),
     }
 

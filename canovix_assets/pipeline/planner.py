@@ -21,14 +21,14 @@ class Planner:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._evidence: defaultdict[str, defaultdict[str, Evidence]] = defaultdict(lambda: defaultdict(Evidence))
+        self._evidence: defaultdict[str, dict[str, Evidence]] = defaultdict(dict)
         self._shared: Plans = {}
 
     def observe(self, table: Chosen, columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
         with self._lock:
             seen = self._evidence[table.name]
             for name, found in evidence.items():
-                seen[name] += found
+                seen[name] = Evidence.of_all([seen[name], found]) if name in seen else found
             return self._share(_plan_file(columns, seen))
 
     def _share(self, own: Plans) -> Plans:
@@ -39,13 +39,15 @@ class Planner:
 
 def settle(blocks: Iterable[tuple[Chosen, Mapping[str, Evidence]]]) -> dict[str, Plans]:
     """The final plans for each file, by its name, from all the evidence."""
-    evidence: defaultdict[str, defaultdict[str, Evidence]] = defaultdict(lambda: defaultdict(Evidence))
+    evidence: defaultdict[str, list[Mapping[str, Evidence]]] = defaultdict(list)
     columns = {}
     for table, found in blocks:
         columns[table.name] = table.bound
-        for name, in_block in found.items():
-            evidence[table.name][name] += in_block
-    own = {file: _plan_file(columns[file], evidence[file]) for file in columns}
+        evidence[table.name].append(found)
+    own = {
+        file: _plan_file(columns[file], {name: Evidence.of_all([one[name] for one in found]) for name in found[0]})
+        for file, found in evidence.items()
+    }
     shared: Plans = {}
     for file, plans in own.items():
         for name, plan in plans.items():
@@ -57,6 +59,22 @@ def settle(blocks: Iterable[tuple[Chosen, Mapping[str, Evidence]]]) -> dict[str,
         file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()}
         for file, plans in own.items()
     }
+
+
+def casts_alike(one: Plan, other: Plan, evidence: Evidence) -> bool:
+    return one == other or one.effect_on(evidence) == other.effect_on(evidence)
+
+
+def common_plans(plans: Sequence[Plans], evidence: Sequence[Mapping[str, Evidence]]) -> Plans | None:
+    """Plans that cast each of these blocks as its own would, if there are any."""
+    common = {}
+    for name in plans[0]:
+        blocks = [(own[name], found[name]) for own, found in zip(plans, evidence, strict=True)]
+        fitting = (plan for plan, _ in blocks if all(casts_alike(plan, *block) for block in blocks))
+        if (plan := next(fitting, None)) is None:
+            return None
+        common[name] = plan
+    return common
 
 
 def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:

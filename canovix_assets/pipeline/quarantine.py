@@ -12,9 +12,8 @@ from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn
 from canovix_assets.pipeline.choosing import Chosen
-from canovix_assets.pipeline.parts import lineage
 from canovix_assets.semantics.personal import mask_published
-from canovix_assets.validate.verdicts import Verdicts
+from canovix_assets.validate.verdicts import Fault, Verdicts
 
 _REASON = pa.struct([("code", pa.string()), ("column", pa.string())])
 SCHEMA = pa.schema(
@@ -32,21 +31,20 @@ SCHEMA = pa.schema(
 
 def quarantine_rows(
     table: Chosen, block: Block, columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags, recipe: Recipe
-) -> pa.Table:
+) -> dict[str, pa.Array]:
+    """Every column of the quarantine but those of lineage."""
     rows = np.flatnonzero(verdicts.is_quarantined)
-    faults, by_code = verdicts.faults(), verdicts.rows_by_code()
+    faults = verdicts.faults()
+    applies = np.array([fault.rows[rows] for fault in faults])
     reasons = pa.array([{"code": fault.code, "column": fault.column} for fault in faults], _REASON)
     typed = {column.bound.name: column.typed for column in columns}
     key = [typed[name].take(rows).cast(pa.string()) for name in recipe.spec.key]
-    return pa.table(
-        {
-            **lineage(*table.place, block.rows[rows]),
-            "reason_codes": _lists(pa.array(list(by_code), pa.string()), list(by_code.values()), rows),
-            "reasons": _lists(reasons, [fault.rows for fault in faults], rows),
-            "raw_payload": _payload(table, block, columns, rows, counted[rows], recipe.surroundings.secret),
-            "_key": _side_by_side(key, len(rows)),
-        }
-    )
+    return {
+        "reason_codes": _lists(reasons.field("code"), _first_of_each_code(faults, applies)),
+        "reasons": _lists(reasons, applies),
+        "raw_payload": _payload(table, block, columns, rows, counted[rows], recipe.surroundings.secret),
+        "_key": _side_by_side(key, len(rows)),
+    }
 
 
 def payload_keys(headers: Sequence[str]) -> list[str]:
@@ -57,9 +55,16 @@ def payload_keys(headers: Sequence[str]) -> list[str]:
     ]
 
 
-def _lists(items: pa.Array, applies: Sequence[Flags], rows: Integers) -> pa.Array:
-    """For each row, the items that apply to it."""
-    grid = np.array([to[rows] for to in applies], bool).reshape(len(applies), len(rows)).T
+def _first_of_each_code(faults: Sequence[Fault], applies: Flags) -> Flags:
+    codes, firsts = np.array([fault.code for fault in faults]), applies.copy()
+    for code in set(codes):
+        firsts[codes == code] &= applies[codes == code].cumsum(axis=0) == 1
+    return firsts
+
+
+def _lists(items: pa.Array, applies: Flags) -> pa.Array:
+    """For each row, the items that apply to it. `applies` has a line for each item."""
+    grid = applies.T
     offsets = np.concatenate([[0], np.cumsum(grid.sum(axis=1))]).astype(np.int32)
     return pa.ListArray.from_arrays(offsets, items.take(np.nonzero(grid)[1]))
 

@@ -8,7 +8,6 @@ from typing import Any
 from canovix_assets.pipeline.binding import missing_columns, unread
 from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
 from canovix_assets.pipeline.job import InputFile
-from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.pipeline.settling import Settlement
 from canovix_assets.validate import sets
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
@@ -114,10 +113,8 @@ def _control_totals(load: Settlement) -> Iterator[ControlTotal]:
 
 
 def _compare(load: Settlement, tables: list[Chosen], stated: dict[str, Decimal]) -> list[ControlTotal]:
-    parts, headers = load.files("silver", tables), {column.name: column.header or "" for column in tables[0].bound}
-    totals = (
-        compare_total(name, headers[name], value, read_parts(parts, [name])[name]) for name, value in stated.items()
-    )
+    headers = {column.name: column.header or "" for column in tables[0].bound}
+    totals = (compare_total(name, headers[name], value, load.served(tables, name)) for name, value in stated.items())
     return list(filter(None, totals))
 
 

@@ -9,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.config.reasons import Action
-from canovix_assets.normalize.buffers import Flags
-from canovix_assets.normalize.dates import Calendar
+from canovix_assets.lazy import lazy
+from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.bundles import Piece, extents, joined
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column, read_column
 from canovix_assets.pipeline.choosing import Chosen
 from canovix_assets.pipeline.counting import tally_amounts, tally_block, tally_served
@@ -27,6 +28,9 @@ from canovix_assets.validate.keys import Fingerprints, fingerprints
 from canovix_assets.validate.rules import broken_rules
 from canovix_assets.validate.tally import Tally
 from canovix_assets.validate.verdicts import Verdicts
+
+#: Says which of these keys came earlier in the release.
+Claim = Callable[[Fingerprints], Flags]
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,10 @@ class Rulings:
 
 @dataclass
 class Staged:
-    """All that is kept of a block. It holds no cells, so memory does not grow with the file."""
+    """All that is kept of a piece. It holds no cells, so memory does not grow with the file.
+
+    The pieces of a bundle share their files, and the first has all their counts but those of rows.
+    """
 
     span: Span
     rulings: Rulings
@@ -50,48 +57,74 @@ class Staged:
     tally: Tally = field(default_factory=Tally)
     #: By kind: silver, quarantine, duplicates (typed rows with a repeated key) and keys (their fingerprints).
     files: dict[str, Path] = field(default_factory=dict)
+    #: Its own rows in the silver part.
+    in_part: slice = field(default_factory=lambda: slice(None))
     #: The numbers in each total row.
     stated: dict[int, dict[str, Decimal]] = field(default_factory=dict)
     collapsed: Collapsed | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Stager:
     recipe: Recipe
     folder: Path
-    table: Chosen
+    pieces: Sequence[Piece]
+    #: Filled in, one for each piece.
+    staged: Sequence[Staged]
     plan: Callable[[Sequence[Bound], Mapping[str, Evidence]], Plans]
-    #: Says which of these keys came earlier in the release.
-    claim: Callable[[Fingerprints], Flags]
+    claim: Claim
 
-    def stage(self, block: Block, staged: Staged) -> Staged:
-        calendar = Calendar(self.table.file.fetched_at.year, block.located.sheet.is_1904)
-        sources = [bound for bound in self.table.bound if not bound.column.is_derived]
-        read = [read_column(bound, block, self.recipe, calendar) for bound in sources]
-        verdicts, counted, totals = self._sort_rows(block, read, staged.rulings)
-        columns = self._cast_all(read, counted, totals, calendar)
+    def stage(self) -> None:
+        block, table, first = self._block, self._table, self.staged[0]
+        sources = [bound for bound in table.bound if not bound.column.is_derived]
+        read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
+        verdicts, counted, totals = self._sort_rows(read)
+        columns = self._cast_all(read, counted, totals)
         for column in columns:
             _judge(column, verdicts, counted)
-        is_duplicate = self._find_duplicates(columns, verdicts, staged)
-        verdicts.add("sequence_gap", _among(block, staged.rulings.gaps))
+        is_duplicate = self._find_duplicates(columns, verdicts)
+        verdicts.add("sequence_gap", self._among([staged.rulings.gaps for staged in self.staged]))
 
-        staged.plans = {column.bound.name: column.plan for column in columns}
-        staged.evidence = {column.bound.name: column.evidence for column in columns}
-        staged.tally = tally_block(columns, verdicts, counted)
-        staged.stated = _stated(block, columns, totals)
+        first.tally = tally_block(columns, verdicts, counted)
         if not block.located.is_searched:
-            staged.collapsed = collapse(block, columns, counted | totals)
-        self._write_rows(block, columns, verdicts.is_served, is_duplicate, staged)
-        if verdicts.is_quarantined.any():
-            self._write(
-                "quarantine", quarantine_rows(self.table, block, columns, verdicts, counted, self.recipe), staged
-            )
-        return staged
+            first.collapsed = collapse(block, columns, counted | totals)
+        self._write_rows(columns, verdicts.is_served, is_duplicate)
+        if len(withheld := np.flatnonzero(verdicts.is_quarantined)):
+            payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
+            self._write("quarantine", pa.table(self._lineage(withheld) | payloads))
+        self._note_each(columns, verdicts, totals)
 
-    def _sort_rows(
-        self, block: Block, read: Sequence[WorkingColumn], rulings: Rulings
-    ) -> tuple[Verdicts, Flags, Flags]:
+    @property
+    def _table(self) -> Chosen:
+        """The first, whose layout the others share."""
+        return self.pieces[0].table
+
+    @lazy
+    def _blocks(self) -> list[Block]:
+        return [piece.read() for piece in self.pieces]
+
+    @lazy
+    def _block(self) -> Block:
+        return joined(self._blocks)
+
+    @lazy
+    def _extents(self) -> list[slice]:
+        return extents(self._blocks)
+
+    def _piece_of(self, rows: Integers) -> Integers:
+        if len(self.pieces) == 1:
+            return np.zeros(len(rows), np.intp)
+        return np.searchsorted([inside.stop for inside in self._extents], rows, side="right")
+
+    def _among(self, numbers: Sequence[Sequence[int]]) -> Flags | None:
+        """The rows that have these `_row` numbers, which are given for each piece."""
+        if not any(numbers):
+            return None
+        return np.concatenate([np.isin(block.rows, own) for block, own in zip(self._blocks, numbers, strict=True)])
+
+    def _sort_rows(self, read: Sequence[WorkingColumn]) -> tuple[Verdicts, Flags, Flags]:
         """The first verdicts, the rows whose cells count, and the total rows."""
+        block = self._block
         own = len(block.located.positions)
         in_table = [column for column in read if column.bound.index is not None and column.bound.index < own]
         is_padding = block.padding(column.spread.per_row(column.cells.is_present) for column in in_table)
@@ -100,69 +133,77 @@ class Stager:
         verdicts = Verdicts(self.recipe.spec, is_padding)
         for code, rows in block.not_data(is_padding):
             verdicts.add(code, rows)
-        verdicts.add("total_row", _among(block, rulings.totals))
+        verdicts.add("total_row", self._among([staged.rulings.totals for staged in self.staged]))
         verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
 
-    def _cast_all(
-        self, read: list[WorkingColumn], counted: Flags, totals: Flags, calendar: Calendar
-    ) -> list[WorkingColumn]:
+    def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
         done = {column.bound.name: column for column in read}
-        for bound in (bound for bound in self.table.bound if bound.column.is_derived):
+        for bound in (bound for bound in self._table.bound if bound.column.is_derived):
             source, within = bound.column.from_, bound.column.within
-            given = done[source].typed if source else Distinct.constant(self.table.name, len(counted))
+            given = done[source].typed if source else self._paths()
             done[bound.name] = derive_column(
-                bound, given, done[within].typed if within else None, self.recipe, calendar
+                bound, given, done[within].typed if within else None, self.recipe, self._table.calendar
             )
             self._cast([done[bound.name]], counted, totals)
             if source and not done[source].bound.is_served:
                 # Its misses would show the values of a column that is withheld.
                 done[bound.name].shows_misses = False
-        return [done[bound.name] for bound in self.table.bound]
+        return [done[bound.name] for bound in self._table.bound]
+
+    def _paths(self) -> Distinct:
+        names = pa.array([piece.table.name for piece in self.pieces])
+        return Distinct(names, self._piece_of(np.arange(len(self._block.rows))))
 
     def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
         for column in columns:
-            column.examine(counted, totals)
+            column.examine(counted, totals, self._extents)
         plans = self.plan(
             [column.bound for column in columns], {column.bound.name: column.evidence for column in columns}
         )
         for column in columns:
             column.cast(plans[column.bound.name], self.recipe.surroundings.secret)
 
-    def _find_duplicates(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, staged: Staged) -> Flags:
-        is_duplicate = np.zeros(len(verdicts.is_served), bool)
+    def _find_duplicates(self, columns: Sequence[WorkingColumn], verdicts: Verdicts) -> Flags:
+        is_duplicate, first = np.zeros(len(verdicts.is_served), bool), self.staged[0]
         if key := self.recipe.spec.key:
             parts = [column.typed for column in columns if column.bound.name in key]
-            keys = fingerprints(parts, staged.rulings.salt)[verdicts.is_served]
+            keys = fingerprints(parts, first.rulings.salt)[verdicts.is_served]
             is_duplicate[verdicts.is_served] = is_later = self.claim(keys)
-            staged.files["keys"] = new_path(self.folder, "keys", "npz")
-            np.savez(staged.files["keys"], keys=keys, is_later=is_later)
+            first.files["keys"] = new_path(self.folder, "keys", "npz")
+            np.savez(first.files["keys"], keys=keys, is_later=is_later)
             verdicts.add("duplicate_key", is_duplicate, ", ".join(key))
         return is_duplicate
 
-    def _write_rows(
-        self, block: Block, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags, staged: Staged
-    ) -> None:
+    def _write_rows(self, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:
         def typed_rows(rows: Flags) -> pa.Table:
             values = {column.bound.name: column.typed.select(rows) for column in columns if column.bound.is_served}
-            return pa.table(values | lineage(*self.table.place, block.rows[rows]))
+            return pa.table(values | self._lineage(np.flatnonzero(rows)))
 
-        served = typed_rows(is_served)
-        tally_served(staged.tally, columns, served)
-        self._write("silver", served, staged)
+        served, tally = typed_rows(is_served), self.staged[0].tally
+        tally_served(tally, columns, served)
+        self._write("silver", served)
         if key := self.recipe.spec.key:
-            tally_amounts(staged.tally, [c for c in columns if c.bound.name not in key], is_served, is_duplicate)
+            tally_amounts(tally, [c for c in columns if c.bound.name not in key], is_served, is_duplicate)
         if is_duplicate.any():
-            self._write("duplicates", typed_rows(is_duplicate), staged)
+            self._write("duplicates", typed_rows(is_duplicate))
 
-    def _write(self, kind: str, rows: pa.Table, staged: Staged) -> None:
-        staged.files[kind] = write_part(rows, new_path(self.folder, kind))
+    def _lineage(self, rows: Integers) -> dict[str, pa.Array]:
+        return lineage([piece.table.place for piece in self.pieces], self._piece_of(rows), self._block.rows[rows])
 
+    def _write(self, kind: str, rows: pa.Table) -> None:
+        self.staged[0].files[kind] = write_part(rows, new_path(self.folder, kind))
 
-def _among(block: Block, rows: Sequence[int]) -> Flags | None:
-    return np.isin(block.rows, rows) if rows else None
+    def _note_each(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, totals: Flags) -> None:
+        plans, served = {column.bound.name: column.plan for column in columns}, 0
+        for number, (staged, block, inside) in enumerate(zip(self.staged, self._blocks, self._extents, strict=True)):
+            staged.plans, staged.files = plans, self.staged[0].files
+            staged.evidence = {column.bound.name: column.evidence_by_piece[number] for column in columns}
+            staged.tally.counts.update(verdicts.outcomes(inside))
+            staged.in_part = slice(served, served := served + staged.tally.counts["rows_served"])
+            staged.stated = _stated(block, columns, totals, inside)
 
 
 def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
@@ -178,13 +219,15 @@ def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
         add(code, column.typed.rows_where(is_broken))
 
 
-def _stated(block: Block, columns: Sequence[WorkingColumn], totals: Flags) -> dict[int, dict[str, Decimal]]:
-    rows = np.flatnonzero(totals)
+def _stated(
+    block: Block, columns: Sequence[WorkingColumn], totals: Flags, inside: slice
+) -> dict[int, dict[str, Decimal]]:
+    rows = np.flatnonzero(totals[inside])
     if block.located.is_searched:
         rows = rows[block.rows[rows] == block.located.grand_total]
     stated: dict[int, dict[str, Decimal]] = {int(block.rows[row]): {} for row in rows}
     for column in columns:
         if stated and column.plan.type.is_numeric and column.bound.is_served and column.bound.index is not None:
-            for numbers, value in zip(stated.values(), column.typed.take(rows).to_pylist(), strict=True):
+            for numbers, value in zip(stated.values(), column.typed.take(rows + inside.start).to_pylist(), strict=True):
                 numbers.update({} if value is None else {column.bound.name: Decimal(value)})
     return stated

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from canovix_assets.config.table import Format
 from canovix_assets.layout.located import Located
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Integers
-from canovix_assets.normalize.distinct import Distinct
+from canovix_assets.normalize.distinct import Distinct, are_repetitive
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.reading.parsing import Fields
 from canovix_assets.reading.quoting import Rows
@@ -20,9 +19,6 @@ from canovix_assets.semantics.personal import redact
 
 BLOCK_CELLS = 1_000_000
 SECTION = "section"
-#: Below this many rows, finding the distinct values costs more than it saves.
-_FEW_ROWS = 1_000
-_SAMPLE_ROWS = 10_000
 
 
 @dataclass
@@ -59,12 +55,9 @@ class Table:
 
     @lazy
     def repetitive(self) -> frozenset[int]:
-        """The columns whose values repeat enough to be worth cleaning once each."""
-        sheet = self.located.sheet
-        if sheet.height < _FEW_ROWS:
-            return frozenset()
-        samples = (sheet.columns[index][:_SAMPLE_ROWS] for index in self.located.positions)
-        return frozenset(column for column, cells in enumerate(samples) if len(pc.unique(cells)) < 0.6 * len(cells))
+        """The columns to clean once for each distinct value."""
+        columns, positions = self.located.sheet.columns, self.located.positions
+        return frozenset(column for column, index in enumerate(positions) if columns and are_repetitive(columns[index]))
 
     def spans(self) -> Iterator[tuple[Span, Rows | None]]:
         """At least one span. Text comes with its bytes, which `block` is then spared from reading again."""

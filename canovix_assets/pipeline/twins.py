@@ -19,7 +19,7 @@ def without_twins(tables: list[Chosen], recipe: Recipe, scratch: Path, skipped: 
     # With its key, the second copy of a row would be rejected before it could be compared.
     spec = recipe.spec.model_copy(update={"key": (), "sequence": None})
     surroundings = replace(recipe.surroundings, is_durable=False, on_progress=lambda size: None)
-    trial = Settlement(replace(recipe, spec=spec, surroundings=surroundings), scratch, tables)
+    trial = Settlement(replace(recipe, spec=spec, surroundings=surroundings), scratch, tables, may_bundle=False)
     trial.run()
 
     documents: dict[str, list[Chosen]] = defaultdict(list)

@@ -4,6 +4,7 @@ import codecs
 import re
 import shutil
 import tempfile
+from itertools import islice
 from pathlib import Path
 
 from canovix_assets import limits
@@ -36,7 +37,7 @@ def open_text(path: Path, format: Format, scratch: Path) -> TextFile:
 
 
 def _dialect(text: str, encoding: str, delimiter: str | None, quote: str | None) -> Dialect:
-    sample = "\n".join(re.split(r"[\r\n]+", text, maxsplit=_SAMPLE_LINES)[:_SAMPLE_LINES])
+    sample = "\n".join(islice(filter(None, text.replace("\r", "\n").split("\n")), _SAMPLE_LINES))
     delimiter = delimiter or detect_delimiter(sample, '"' if quote is None else quote)
     quote = detect_quote(sample, delimiter) if quote is None else quote or None
     return Dialect(encoding, delimiter, quote)

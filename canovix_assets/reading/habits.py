@@ -4,8 +4,12 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal, Self
+from itertools import islice, repeat
+from typing import Literal
+
+from canovix_assets.lazy import lazy
 
 #: Even from a writer that quotes properly, this many lines that each look like a row are not one cell.
 _MANY_LINES = 20
@@ -16,26 +20,35 @@ class Habits:
     delimiter: str
     #: Empty when quotes are plain data.
     quote: str
-    #: For each of the usual fields, how its cells usually begin.
-    openings: list[set[str]]
-    quotes_properly: bool
+    #: The file's first bytes, as Latin-1.
+    sample: str
 
-    @classmethod
-    def of(cls, sample: bytes | bytearray, delimiter: str, quote: str) -> Self:
-        text = sample.decode("latin-1")
-        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
-        lines = io.StringIO(text, newline="")
-        rows = list(filter(None, csv.reader(lines, delimiter=delimiter, quotechar=quote or None, quoting=quoting)))
-        widths = Counter(map(len, rows))
-        width = max(widths, key=lambda width: (widths[width], width), default=1)
-        body = [row for row in rows if len(row) == width][1:60] or [[""] * width]
-        edge = rf"[{re.escape(delimiter)}\r\n]"
-        quoted = re.findall(rf"(?<={edge}){quote}[^{quote}\n]*{quote}(?={edge})", text) if quote else []
-        return cls(delimiter, quote, [_usual_openings(cells) for cells in zip(*body, strict=True)], len(quoted) > 2)
-
-    @property
+    @lazy
     def width(self) -> int:
-        return len(self.openings)
+        """The commonest number of fields."""
+        if self.quote and self.quote in self.sample:
+            widths = Counter(map(len, self._rows()))
+        else:
+            lines = filter(None, self.sample.replace("\r", "\n").split("\n"))
+            widths = Counter(marks + 1 for marks in map(str.count, lines, repeat(self.delimiter)))
+        return max(widths, key=lambda width: (widths[width], width), default=1)
+
+    @lazy
+    def quotes_properly(self) -> bool:
+        edge, quote = rf"[{re.escape(self.delimiter)}\r\n]", self.quote
+        quoted = re.finditer(rf"(?<={edge}){quote}[^{quote}\n]*{quote}(?={edge})", self.sample) if quote else ()
+        return len(list(islice(quoted, 3))) == 3
+
+    @lazy
+    def _openings(self) -> list[set[str]]:
+        """For each of the usual fields, how its cells usually begin."""
+        body = list(islice((row for row in self._rows() if len(row) == self.width), 1, 60)) or [[""] * self.width]
+        return [_usual_openings(cells) for cells in zip(*body, strict=True)]
+
+    def _rows(self) -> Iterator[list[str]]:
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
+        lines = io.StringIO(self.sample, newline="")
+        return filter(None, csv.reader(lines, delimiter=self.delimiter, quotechar=self.quote or None, quoting=quoting))
 
     def are_rows(self, text: bytes) -> bool:
         """Whether what parses as one row with a cell of several lines is really rows, between two stray quotes."""
@@ -49,7 +62,7 @@ class Habits:
 
     def _is_row(self, line: str) -> bool:
         cells = line.replace(self.quote, "").split(self.delimiter)
-        return len(cells) == self.width and all(map(set.__contains__, self.openings, map(_opening, cells)))
+        return len(cells) == self.width and all(map(set.__contains__, self._openings, map(_opening, cells)))
 
 
 def _usual_openings(cells: tuple[str, ...]) -> set[str]:

@@ -6,13 +6,13 @@ is proven well-formed, and each line that is not is first written again with its
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.errors import Refused
+from canovix_assets.lazy import lazy
 from canovix_assets.limits import MAX_CELL_BYTES
 from canovix_assets.normalize.buffers import Bytes, flags
 from canovix_assets.reading.habits import Habits
@@ -107,25 +107,25 @@ class RowCutter:
     def _compile(self, pattern: str) -> re.Pattern[bytes]:
         return re.compile(self._spell(pattern).encode())
 
-    @cached_property
+    @lazy
     def _line(self) -> str:
         field = r"(?:Q(?:[^Q\n]|QQ)*Q| *(?:[^QD \n][^D\n]*)?)"
         return self._spell(rf"{field}(?:D{field})*\r?\n")
 
-    @cached_property
+    @lazy
     def _strict_row(self) -> re.Pattern[bytes]:
         field = r"(?:Q(?:[^Q]++|QQ)*+Q| *+(?:[^QD\n][^D\n]*+)?)"
         return self._compile(rf"{field}(?:D{field})*+\r?\n")
 
-    @cached_property
+    @lazy
     def _row(self) -> re.Pattern[bytes]:
         return self._compile(rf"(?:{_PADDED_FIELD}D)*+{_PADDED_FIELD}\r?\n")
 
-    @cached_property
+    @lazy
     def _open_row(self) -> re.Pattern[bytes]:
         return self._compile(rf"(?:{_PADDED_FIELD}D)*+ *+Q(?:[^Q]++|QQ)*+\Z")
 
-    @cached_property
+    @lazy
     def _field(self) -> re.Pattern[bytes]:
         return self._compile(r"(?: *Q((?:[^Q]++|QQ)*+)Q *|([^D]*+))D")
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
 from canovix_assets.errors import Refused
+from canovix_assets.lazy import lazy
 from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS
 from canovix_assets.reading.grid import Sheet, TextFile
 from canovix_assets.reading.habits import Habits
@@ -100,10 +100,10 @@ class TextReader:
                 raise Refused("The file changed while it was being read.")
         return chunk
 
-    @cached_property
+    @lazy
     def _cutter(self) -> RowCutter:
         sample = self._read(self.file.start, min(self.size - self.file.start, _SAMPLE_BYTES))
-        habits = Habits.of(sample, self._delimiter, self.file.dialect.quote or "")
+        habits = Habits(self._delimiter, self.file.dialect.quote or "", sample.decode("latin-1"))
         if habits.width > MAX_COLUMNS:
             raise Refused(f"It has {habits.width:,} columns, and the limit is {MAX_COLUMNS:,}.")
         return RowCutter(habits)

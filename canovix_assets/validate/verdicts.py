@@ -54,11 +54,13 @@ class Verdicts:
             rows[fault.code] = rows[fault.code] | fault.rows if fault.code in rows else fault.rows
         return rows
 
-    def outcomes(self) -> Counter[str]:
+    def outcomes(self, inside: slice) -> Counter[str]:
         places = {
             "rows_served": self.is_served,
             "rows_rejected": self.is_quarantined & ~self.is_set_aside,
             "rows_set_aside": self.is_set_aside,
             "padding_rows_dropped": self.is_padding,
         }
-        return Counter({place: int(np.count_nonzero(rows)) for place, rows in places.items()})
+        counts = Counter({place: int(np.count_nonzero(rows[inside])) for place, rows in places.items()})
+        counts["source_rows"] = len(self.is_served[inside])
+        return counts

@@ -68,6 +68,45 @@ def test_block_size_and_threads_change_nothing(load, in_blocks, seed, config):
         assert outcome(streamed) == outcome(whole)
 
 
+def county_files(seed):
+    """Each is a few of the messy rows, so the files settle their conventions differently. Some state a total."""
+    luck, (header, *rows) = random.Random(seed), messy_rows(seed)
+    files = {}
+    for number in range(12):
+        own = [row for row in rows[20 * number : 20 * number + 20] if row != header]
+        if luck.random() < 0.3:
+            own[9] = luck.choice([own[9][:3], [*own[9], "surplus"]])
+        if luck.random() < 0.4:
+            own = [[f"B{number}{n}", "Arad", f"{n},5", str(700 + n * n), "01.02.2020"] for n in range(6)]
+            own.append(["TOTAL", "", "18,0", luck.choice(["4255", "4256"]), ""])
+        files[f"county{number:02}.csv"] = as_csv([header, *own])
+    return files
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "config",
+    [{"columns": [*COLUMNS, {"name": "judet", "token": r"county(\d+)"}], "key": ["cod"]}, {}],
+    ids=["declared", "inferred"],
+)
+def test_bundling_small_files_changes_nothing(load, monkeypatch, seed, config):
+    def result(most_tables):
+        monkeypatch.setattr("canovix_assets.pipeline.bundles.MOST_TABLES", most_tables)
+        loaded = load(county_files(seed), **config)
+        return loaded.table, *loaded.quarantine, loaded.report, loaded.loaded.readings
+
+    assert result(3) == result(50) == result(1)
+
+
+def test_small_files_share_a_part_unless_they_read_a_value_differently(load):
+    files = {f"{name}.csv": f"oras;suma\n{name};1.234\n{name}2;{other}\n" for name, other in (("a", 5), ("b", 7))}
+    columns = [{"name": "oras"}, {"name": "suma", "type": "decimal"}]
+
+    assert len(load(files, columns=columns).loaded.silver) == 1
+    mixed = load(files | {"c.csv": "oras;suma\nc;1.234\nc2;2,5\n"}, columns=columns)
+    assert [float(amount) for _, amount in mixed.rows] == [1.234, 5, 1.234, 7, 1234, 2.5]
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_the_container_changes_nothing(load, seed):
     rows, book, saved = messy_rows(seed), openpyxl.Workbook(), io.BytesIO()

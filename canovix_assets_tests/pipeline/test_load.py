@@ -158,8 +158,9 @@ def test_a_part_with_a_renamed_column_fails_the_gate(load):
     assert "'suma totala'" in report["gate"]["reasons"][0]
 
 
-def test_a_stopped_load_goes_on_from_its_finished_files(load, tmp_path):
-    files = {f"part{number}.csv": "oras;suma\n" + towns(3, 2 * number) for number in range(20)}
+def test_a_stopped_load_goes_on_from_its_finished_files(load, tmp_path, monkeypatch):
+    monkeypatch.setattr("canovix_assets.pipeline.bundles.MOST_TABLES", 2)
+    files = {f"part{number}.csv": "oras;suma\n" + towns(3, 2 * number) for number in range(40)}
     done = []
 
     def stop_late(size):
