@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import Cells, matches
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.notes import closing_count
-from canovix_assets.layout.proofs import Hints
-from canovix_assets.layout.sums import Floats, Indexes, Mask
-from canovix_assets.layout.totals import settle
+from canovix_assets.layout.body.rows import closing_count
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells, matches
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.totals.finding import settle
+from canovix_assets.layout.totals.proofs import Hints
 from canovix_assets.normalize.buffers import byte_set, byte_view, bytes_at
 
 _INITIALS = byte_set(b"TtSsGg")

@@ -7,10 +7,10 @@ import numpy as np
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.header_start import count_declared
+from canovix_assets.layout.header.start import count_declared
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.refusals import NotATable
-from canovix_assets.layout.repeats import without_repeats
+from canovix_assets.layout.refusals.wording import NotATable
+from canovix_assets.layout.repeated_sheets import without_repeats
 from canovix_assets.layout.table import search
 from canovix_assets.layout.top import Top
 from canovix_assets.layout.words import is_about_others

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from canovix_assets import limits
 from canovix_assets.config.table import Format
-from canovix_assets.layout.columns import label_columns, real_columns
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.forms import refuse_form
+from canovix_assets.layout.body.merged_labels import with_labels_copied
+from canovix_assets.layout.body.rows import Body, sort_rows
+from canovix_assets.layout.body.sections import section_paths
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.columns import label_columns, real_columns
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.merged_labels import with_labels_copied
-from canovix_assets.layout.notes import Body, sort_rows
-from canovix_assets.layout.recounts import refuse_overcount, refuse_recounts
-from canovix_assets.layout.refusals import NotATable
-from canovix_assets.layout.sections import section_paths
-from canovix_assets.layout.side_by_side import refuse_side_by_side
-from canovix_assets.layout.stacked import refuse_stacked
+from canovix_assets.layout.refusals.forms import refuse_form
+from canovix_assets.layout.refusals.recounts import refuse_overcount, refuse_recounts
+from canovix_assets.layout.refusals.side_by_side import refuse_side_by_side
+from canovix_assets.layout.refusals.stacked import refuse_stacked
+from canovix_assets.layout.refusals.wording import NotATable
 from canovix_assets.layout.top import Top
-from canovix_assets.layout.totals import find_totals
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.totals.finding import find_totals
 from canovix_assets.reading.grid import Sheet
 
 

@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.columns import joined_headers
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header import Header, HeaderSearch
-from canovix_assets.layout.refusals import NotATable
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.columns import joined_headers
+from canovix_assets.layout.header.search import Header, HeaderSearch
+from canovix_assets.layout.refusals.wording import NotATable
 from canovix_assets.reading.grid import Sheet
 
 #: How far down the header is looked for, and how many rows show what each column holds.

@@ -8,7 +8,7 @@ from typing import Any
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.refusals import NotATable
+from canovix_assets.layout.refusals.wording import NotATable
 from canovix_assets.layout.table import locate
 from canovix_assets.layout.words import is_about_others
 from canovix_assets.normalize.names import column_names

@@ -5,14 +5,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.crossed_totals import crossed_totals
-from canovix_assets.layout.hierarchy import Tree, grow
-from canovix_assets.layout.proofs import Hints
-from canovix_assets.layout.sums import Floats, Indexes, Mask, sums_the_rest
-from canovix_assets.layout.total_labels import TotalLabels
-from canovix_assets.layout.unnamed_totals import unnamed_totals
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.totals.crossed import crossed_totals
+from canovix_assets.layout.totals.hierarchy import Tree, grow
+from canovix_assets.layout.totals.labels import TotalLabels
+from canovix_assets.layout.totals.proofs import Hints
+from canovix_assets.layout.totals.sums import sums_the_rest
+from canovix_assets.layout.totals.unnamed import unnamed_totals
 
 OVERCOUNT_TOLERANCE, MOST_LEVELS = 0.03, 5
 #: Among fewer rows, `Medie` is as likely to be a size between `Mică` and `Mare`.

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.errors import Refused
+from canovix_assets.layout.grid.arrays import Floats
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.refusals import spelled
-from canovix_assets.layout.sums import TOLERANCE, Floats
+from canovix_assets.layout.refusals.wording import spelled
+from canovix_assets.layout.totals.sums import TOLERANCE
 from canovix_assets.normalize.buffers import flags
 from canovix_assets.normalize.names import snake_case
 from canovix_assets.normalize.numbers import approximate

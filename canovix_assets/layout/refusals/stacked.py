@@ -3,13 +3,13 @@
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header import Header, HeaderSearch
-from canovix_assets.layout.header_start import header_word_share
-from canovix_assets.layout.notes import Body
-from canovix_assets.layout.refusals import quoted, several_blocks
-from canovix_assets.layout.sums import Indexes, Mask
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.body.rows import Body
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.search import Header, HeaderSearch
+from canovix_assets.layout.header.start import header_word_share
+from canovix_assets.layout.refusals.wording import quoted, several_blocks
 
 MOST_TABLES = 200
 SAMPLE_ROWS = 40
@@ -79,7 +79,7 @@ def _new_headers(contrast: Contrast, body: Body) -> Indexes:
     wordy = rows[1:-1][~has_values[rows[1:-1]]]
     if not len(wordy):
         return wordy
-    wordy = wordy[~cells.match(words.NOTE, wordy, cells.lead[wordy])]
+    wordy = wordy[~cells.match(words.NOTE, wordy)]
     is_apart = cells.fill[wordy - 1] <= 1
     headings = _headings_over_values(contrast, wordy, rows, rows[has_values[rows]])
     is_sure = is_apart & (headings >= np.minimum(cells.said[wordy] - 1, 2).clip(1))
@@ -111,7 +111,7 @@ def _headings_over_values(contrast: Contrast, wordy: Indexes, rows: Indexes, val
 def _reads_as_header(contrast: Contrast, row: int, headings: int, rows: Indexes) -> bool:
     cells = contrast.cells
     if not headings:
-        is_signed = cells.match(words.SIGNATURE, np.array([row]), cells.lead[[row]])[0]
+        is_signed = cells.match(words.SIGNATURE, np.array([row]))[0]
         return not is_signed and (header_word_share(cells, row) > 0.6 or _heads_words(contrast, row, rows))
     years = cells.numbers(row)[contrast.is_period[row] & cells.is_year[row]]
     if len(years):

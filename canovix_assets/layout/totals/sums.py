@@ -9,9 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indexes = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 
 #: How far from the sum a total may be, as a share of itself: errors in the source are this small.
 TOLERANCE = 0.01

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from canovix_assets.layout.contrast import Contrast
+from canovix_assets.layout.grid.contrast import Contrast
 
 _CODE = re.compile(
     r"\(?(?:(?P<prefix>c|col\.? ?|coloana )?(?P<number>\d{1,3})(?:\.0)?(?: ?[=(].*)?|(?P<letter>[a-z])\d?)[.)]?",

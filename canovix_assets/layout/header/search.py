@@ -7,11 +7,11 @@ from statistics import median
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.code_rows import is_code_row
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header_start import count_declared, declared_row, first_wide_row, is_title
-from canovix_assets.layout.sums import Mask
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.arrays import Mask
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.code_rows import is_code_row
+from canovix_assets.layout.header.start import count_declared, declared_row, first_wide_row, is_title
 
 #: Further apart than this, blank rows aside, rows are not one header.
 MOST_ROWS = 12

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from canovix_assets.errors import Refused
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.code_rows import is_code_row
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.code_rows import is_code_row
 from canovix_assets.layout.words import STARTS_AS_TOTAL, is_header_word
 from canovix_assets.normalize.names import find_header
 
@@ -65,7 +65,7 @@ def is_title(contrast: Contrast, row: int) -> bool:
     below = wide[~cells.is_cut_sentence(wide)][:1]
     if not len(below) or contrast.is_record[wide[wide <= below[0]]].any():
         return False
-    if contrast.is_record[row] and cells.match(STARTS_AS_TOTAL, own, cells.lead[own])[0]:
+    if contrast.is_record[row] and cells.match(STARTS_AS_TOTAL, own)[0]:
         return bool(contrast.headings[below[0]])
     if not cells.is_cut_sentence(own)[0] or not cells.is_filled[below[0], 0]:
         return False

@@ -3,12 +3,12 @@
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header import Header
-from canovix_assets.layout.header_start import header_word_share
-from canovix_assets.layout.refusals import NotATable, spelled
-from canovix_assets.layout.sums import Indexes, Mask
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.search import Header
+from canovix_assets.layout.header.start import header_word_share
+from canovix_assets.layout.refusals.wording import NotATable, spelled
 
 
 def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Mask) -> None:
@@ -34,7 +34,7 @@ def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Ma
 
 def _is_prompts(contrast: Contrast, rows: Indexes) -> bool:
     cells = contrast.cells
-    return bool((cells.match(words.PROMPT, rows, cells.lead[rows]) & ~contrast.is_record[rows]).mean() > 0.5)
+    return bool((cells.match(words.PROMPT, rows) & ~contrast.is_record[rows]).mean() > 0.5)
 
 
 def _is_blank_grid(contrast: Contrast, header: Header, body: Indexes) -> bool:

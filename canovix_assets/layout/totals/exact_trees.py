@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from canovix_assets.layout.proofs import PROOF_BITS, Hints
-from canovix_assets.layout.sums import Floats, Indexes, Runs, Sums, zeroed
+from canovix_assets.layout.grid.arrays import Floats, Indexes
+from canovix_assets.layout.totals.proofs import PROOF_BITS, Hints
+from canovix_assets.layout.totals.sums import Runs, Sums, zeroed
 
 #: Past these, a tree is left to the rounds, which cost less and do well on long runs.
 MOST_ROWS, MOST_PARTS = 5000, 150

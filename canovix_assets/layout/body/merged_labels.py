@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.layout.header import Header
-from canovix_assets.layout.sums import Mask
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.arrays import Mask
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.search import Header
 from canovix_assets.normalize.buffers import flags
 from canovix_assets.reading.grid import Merge, Sheet
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header import Header
-from canovix_assets.layout.sums import Indexes, Mask
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.search import Header
 from canovix_assets.normalize.names import names_a_code
 
 

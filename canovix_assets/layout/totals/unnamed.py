@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.sums import Floats, Indexes, Mask, in_last_digits
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.totals.sums import in_last_digits
 
 #: How many rows of a class must add up several others: rows that look alike, and rows that only arithmetic picks out.
 LEAST_ALIKE, LEAST_PLAIN = 2, 4

@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from canovix_assets.layout.sums import LABELLED_TOLERANCE, TOLERANCE, Floats, Indexes, Mask, Runs, Sums
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.totals.sums import LABELLED_TOLERANCE, TOLERANCE, Runs, Sums
 
 #: The bits that prove a total, beyond those that the table's length gives away.
 PROOF_BITS = 9.0

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.notes import Body
-from canovix_assets.layout.sums import Indexes
-from canovix_assets.layout.totals import Totals
+from canovix_assets.layout.body.rows import Body
+from canovix_assets.layout.grid.arrays import Indexes
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.totals.finding import Totals
 from canovix_assets.layout.words import without_total
 from canovix_assets.normalize.names import fold
 

@@ -4,11 +4,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header import Header
-from canovix_assets.layout.refusals import quoted, several_blocks
-from canovix_assets.layout.sums import Indexes
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.arrays import Indexes
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.search import Header
+from canovix_assets.layout.refusals.wording import quoted, several_blocks
 
 SAMPLE_ROWS = 2000
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.header import Header
-from canovix_assets.layout.sums import Indexes, Mask
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.grid.contrast import Contrast
+from canovix_assets.layout.header.search import Header
 
 #: A label this long, and longer than most that have values beside them, is a sentence.
 SENTENCE_LENGTH = 30
@@ -38,7 +38,7 @@ def sort_rows(contrast: Contrast, header: Header, first_row: int) -> Body:
     lone = rows[_is_lone_label(contrast, rows) & (width > 1)]
     if not len(lone):
         return Body(rows, repeated, lone, closing)
-    is_note = cells.match(f"{words.NOTE}|{words.PAGE_NUMBER}", lone, cells.lead[lone])
+    is_note = cells.match(f"{words.NOTE}|{words.PAGE_NUMBER}", lone)
     if len(repeated):
         # A page break repeats the title along with the header.
         is_note |= np.isin(cells.ids[lone, cells.lead[lone]], cells.ids[: header.end])
@@ -86,14 +86,14 @@ def _opens_notes(contrast: Contrast, tail: Indexes, is_marked: Mask, width: int)
     is_sparse = is_thin[: np.flatnonzero(cells.fill[tail] > 1).max(initial=len(tail) // 2) + 1].mean() > 0.5
     is_thin, is_lone = is_thin & ~is_sparse, is_lone & ~is_sparse
     is_misplaced = (contrast.headings[tail] > 0) & (contrast.values[tail] == 0)
-    is_signed = cells.match(words.SIGNATURE, tail, lead)
+    is_signed = cells.match(words.SIGNATURE, tail)
     is_remark = is_lone & (is_misplaced | (is_short & _is_sentence(cells, tail))) & (width > 2)
     return np.asarray(
         (is_apart & (is_thin | is_misplaced))
         | (is_marked & (is_short | is_apart | is_misplaced))
         | (is_signed & (is_misplaced | (is_short & (is_apart | is_lone))))
         | is_remark
-        | (is_lone & cells.match(words.PAGE_NUMBER, tail, lead))
+        | (is_lone & cells.match(words.PAGE_NUMBER, tail))
     )
 
 
@@ -102,14 +102,14 @@ def _is_sure_record(contrast: Contrast, tail: Indexes, is_marked: Mask) -> Mask:
     cells, lead, is_thin = contrast.cells, contrast.cells.lead[tail], _is_thin(contrast, tail)
     has_amount = (cells.is_number[tail] & contrast.holds_values & (np.arange(cells.width) > lead[:, None])).any(axis=1)
     is_like = contrast.is_record[tail] if contrast.holds_values.any() else cells.fill[tail] >= contrast.usual_fill
-    is_total = cells.match(words.STARTS_AS_TOTAL, tail, lead) & (cells.fill[tail] > 1)
+    is_total = cells.match(words.STARTS_AS_TOTAL, tail) & (cells.fill[tail] > 1)
     return np.asarray((has_amount | (is_like & ~is_thin) | is_total) & ~(is_marked & is_thin))
 
 
 def _is_scratch(contrast: Contrast, tail: Indexes) -> Mask:
     """Numbers with no label, left below the table's only `Total` by whoever checked it."""
     cells = contrast.cells
-    totals = np.flatnonzero(cells.match(words.STARTS_AS_TOTAL, tail, cells.lead[tail]))
+    totals = np.flatnonzero(cells.match(words.STARTS_AS_TOTAL, tail))
     is_unlabelled = cells.is_text[tail].sum(axis=1) == 0
     if len(totals) != 1 or not totals[0] or is_unlabelled[: totals[0]].any():
         return np.zeros(len(tail), bool)
@@ -171,11 +171,11 @@ def _labels_a_section(contrast: Contrast, lone: Indexes, rows: Indexes) -> Mask:
     if not len(lone) or len(lone) > len(rows) * 0.6:
         return np.zeros(len(lone), bool)
     following = rows[np.minimum(np.searchsorted(rows, lone) + 1, len(rows) - 1)]
-    is_louder = cells.match(words.CAPITALS, lone, lead) & ~cells.match(words.CAPITALS, following, cells.lead[following])
-    is_plain = contrast.holds_values[lead] | _follows_gap(cells, lone) | cells.match(words.SECTION, lone, lead)
+    is_louder = cells.match(words.CAPITALS, lone) & ~cells.match(words.CAPITALS, following)
+    is_plain = contrast.holds_values[lead] | _follows_gap(cells, lone) | cells.match(words.SECTION, lone)
     is_plain |= cells.indents(lone) < cells.indents(following)
     # `K11` above `k8` is one key among others, wherever it stands.
-    is_key = cells.match(words.KEY, lone, lead) & cells.match(words.KEY, following, cells.lead[following])
+    is_key = cells.match(words.KEY, lone) & cells.match(words.KEY, following)
     is_plain |= (is_louder | ((lone == rows[0]) & (len(lone) > 1))) & ~is_key
     is_label = np.isin(lead, lead[is_plain & (lone < following)]) & (lone < following)
     return is_label & ~_runs_on(cells, lone, following, rows)
@@ -184,5 +184,5 @@ def _labels_a_section(contrast: Contrast, lone: Indexes, rows: Indexes) -> Mask:
 def _runs_on(cells: Cells, lone: Indexes, following: Indexes, rows: Indexes) -> Mask:
     """The first line of a long label: the next row alone starts in lower case."""
     after = rows[np.minimum(np.searchsorted(rows, following) + 1, len(rows) - 1)]
-    is_lower, stays_lower = (cells.match(words.LOWER_CASE, each, cells.lead[each]) for each in (following, after))
+    is_lower, stays_lower = (cells.match(words.LOWER_CASE, each) for each in (following, after))
     return is_lower & ~stays_lower & (cells.lengths(lone, cells.lead[lone]) > SENTENCE_LENGTH)

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from canovix_assets.config.table import Format
-from canovix_assets.layout.cells import Cells
+from canovix_assets.layout.grid.cells import Cells
 from canovix_assets.lazy import lazy
 from canovix_assets.reading.grid import Merge, Sheet
 

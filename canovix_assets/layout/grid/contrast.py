@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.kinds import DATE
-from canovix_assets.layout.sums import Indexes, Mask
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.grid.kinds import DATE
 
 #: The rows of words that may stand above, or below, a column of values before it counts as a column of words.
 MARGIN_ROWS = 5

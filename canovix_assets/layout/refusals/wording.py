@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from canovix_assets.errors import Refused
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.window import Window
 
 MOST_SPELLED_OUT = 12
 

@@ -5,12 +5,12 @@ from itertools import pairwise
 import numpy as np
 
 from canovix_assets.errors import Refused
-from canovix_assets.layout.header import Header
-from canovix_assets.layout.hierarchy import Tree
-from canovix_assets.layout.refusals import quoted, several_blocks, spelled
-from canovix_assets.layout.sums import Indexes
-from canovix_assets.layout.totals import Totals
-from canovix_assets.layout.window import Window
+from canovix_assets.layout.grid.arrays import Indexes
+from canovix_assets.layout.grid.window import Window
+from canovix_assets.layout.header.search import Header
+from canovix_assets.layout.refusals.wording import quoted, several_blocks, spelled
+from canovix_assets.layout.totals.finding import Totals
+from canovix_assets.layout.totals.hierarchy import Tree
 
 #: A run this much shorter than the other (regions above the counties) is a summary, and is set aside with the totals.
 SUMMARY_SHARE = 1 / 3

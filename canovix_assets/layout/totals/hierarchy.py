@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from canovix_assets.layout.exact_trees import exact_tree
-from canovix_assets.layout.proofs import PROOF_BITS, Hints, Round
-from canovix_assets.layout.sums import Floats, Indexes, Mask, in_last_digits, key_columns
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.totals.exact_trees import exact_tree
+from canovix_assets.layout.totals.proofs import PROOF_BITS, Hints, Round
+from canovix_assets.layout.totals.sums import in_last_digits, key_columns
 
 MOST_ROUNDS = 24
 
@@ -82,7 +83,7 @@ class _Growth:
         depth = self.hints.depth[self.rows]
         is_detail = depth == depth.max()
         # With no other sign of totals, a stray space or two is no outline.
-        is_outline = len(depth) < min(2000, 50 * np.count_nonzero(depth > depth.min()))
+        is_outline = len(depth) < 2000 and (depth > depth.min()).mean() > 0.02
         if is_detail.all() or not (self.tree.spans or self.hints.is_labelled.any() or is_outline):
             return False
         parents = np.maximum.accumulate(np.where(is_detail, 0, np.arange(len(depth))))

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.layout.kinds import EMPTY, MARK, NUMBER, TEXT, classify
-from canovix_assets.layout.sums import Floats, Indexes, Mask
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.grid.kinds import EMPTY, MARK, NUMBER, TEXT, classify
 from canovix_assets.normalize.buffers import byte_view, bytes_at, flags
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.normalize.text import repair_text
@@ -86,11 +86,12 @@ class Cells:
                 amounts[:, index] = approximate(cells)
         return amounts
 
-    def match(self, pattern: str, rows: Indexes, columns: Indexes) -> Mask:
-        """Whether the cell at each row and its column matches."""
+    def match(self, pattern: str, rows: Indexes, columns: Indexes | None = None) -> Mask:
+        """Whether the cell at each row and its column matches. The columns are by default the rows' leads."""
         if not len(rows):
             return np.zeros(0, bool)
-        ids, is_wanted = self.ids[rows, columns], np.zeros(len(self._texts), bool)
+        ids = self.ids[rows, self.lead[rows] if columns is None else columns]
+        is_wanted = np.zeros(len(self._texts), bool)
         is_wanted[ids] = True
         is_wanted[is_wanted] = matches(self._texts.take(is_wanted.nonzero()[0]), pattern)
         return np.asarray(is_wanted[ids])
@@ -98,7 +99,7 @@ class Cells:
     def read_as(self, rows: Indexes, model: int) -> Mask:
         """Which rows read the same as the model, in any letter case."""
         is_same = (self.kinds == self.kinds[model]).all(axis=1)[rows]
-        for column in self.is_filled[model].nonzero()[0]:
+        for column in np.flatnonzero(self.is_filled[model]):
             if not is_same.any():
                 break
             texts = pc.utf8_lower(self._texts.take(self.ids[np.append(model, rows[is_same]), column]))

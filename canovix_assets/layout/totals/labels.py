@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.contrast import Contrast
-from canovix_assets.layout.sums import Indexes, Mask
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.contrast import Contrast
 
 #: A total's label is among this many of a row's first cells of words.
 LABEL_CELLS = 4

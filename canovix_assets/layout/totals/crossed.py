@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from canovix_assets.layout.cells import Cells
-from canovix_assets.layout.hierarchy import grow
-from canovix_assets.layout.proofs import Hints
-from canovix_assets.layout.sums import Floats, Indexes, Mask, sums_the_rest
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.totals.hierarchy import grow
+from canovix_assets.layout.totals.proofs import Hints
+from canovix_assets.layout.totals.sums import sums_the_rest
 
 #: How many amounts of each value are compared. A total that holds for these holds for the rest.
 MOST_AMOUNTS = 60

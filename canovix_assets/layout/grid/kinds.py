@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from canovix_assets.layout.sums import Floats, Indexes
+from canovix_assets.layout.grid.arrays import Floats, Indexes
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import byte_set, byte_view, bytes_at, only
 from canovix_assets.normalize.date_forms import DATE_LIKE, read_form
@@ -45,4 +45,4 @@ def _dates(cleaned: pa.Array, candidates: Indexes) -> Indexes:
         return candidates
     shaped = split_shapes(cleaned.take(candidates), DATE_LIKE)
     is_date = np.array([form.is_date and not form.could_be_code for form in map(read_form, shaped.shapes)])
-    return candidates[is_date[shaped.codes]]
+    return np.asarray(candidates[is_date[shaped.codes]])

@@ -1,0 +1,1 @@
+"""The rows below the header: records, notes and section labels."""

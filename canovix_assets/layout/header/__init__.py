@@ -1,0 +1,1 @@
+"""Which rows name the columns, and the names that they give."""

@@ -1,0 +1,1 @@
+"""Which records add up others. `finding` puts the rest together."""
