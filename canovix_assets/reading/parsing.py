@@ -18,6 +18,8 @@ from canovix_assets.reading.quoting import RowCutter, Rows
 # The standard library's parser reads the few ragged rows, and must allow the cells that Arrow does.
 csv.field_size_limit(max(csv.field_size_limit(), 64 * MAX_CELL_BYTES))
 
+_STRETCH_BYTES = 2 * 1024**2
+
 
 @dataclass(frozen=True)
 class Fields:
@@ -55,10 +57,11 @@ def _parse(
         return "skip"
 
     names = [str(index) for index in range(cutter.width)]
-    dictionary = pa.dictionary(pa.int32(), pa.binary())
+    # Arrow's two passes are quicker over a stretch that stays in the cache, but a row must not be longer than one.
+    stretch = len(rows.data) + 1 if allow_ragged or rows.has_quotes else _STRETCH_BYTES
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(rows.data)),
-        pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(rows.data) + 1),
+        pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=stretch),
         pyarrow.csv.ParseOptions(
             delimiter=cutter.delimiter.decode(),
             quote_char=cutter.quote.decode() if rows.has_quotes else False,
@@ -66,12 +69,10 @@ def _parse(
             ignore_empty_lines=False,
             invalid_row_handler=set_aside if allow_ragged else None,
         ),
-        pyarrow.csv.ConvertOptions(
-            column_types={name: dictionary if int(name) in repetitive else pa.binary() for name in names},
-            null_values=[],
-        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary()), null_values=[]),
     )
-    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns], ragged
+    columns = (column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns)
+    return [pc.dictionary_encode(cells) if at in repetitive else cells for at, cells in enumerate(columns)], ragged
 
 
 def _decoded(cells: pa.Array, encoding: str) -> pa.Array:

@@ -79,7 +79,7 @@ class TextReader:
     @property
     def _block_bytes(self) -> int:
         """Each column of each block has a fixed cost, so a wide file is worth more memory."""
-        return BLOCK_BYTES * 5 // 3 if self._cutter.width > _WIDE_COLUMNS else BLOCK_BYTES
+        return BLOCK_BYTES * 2 if self._cutter.width > _WIDE_COLUMNS else BLOCK_BYTES
 
     def _cut_at(self, start: int, end: int, wanted: int, first_row: int) -> Rows:
         while True:
