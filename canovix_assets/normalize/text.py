@@ -11,12 +11,11 @@ from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import (
     Bytes,
     Flags,
-    Offsets,
     byte_set,
     byte_view,
+    bytes_at,
     cells_at,
     flags,
-    from_bytes,
     only,
     present,
     spliced,
@@ -30,44 +29,59 @@ _INVISIBLE = (
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad"
     r"\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{2064}\x{2066}-\x{2069}\x{feff}]"
 )
-_OTHER_SPACES = r"\t-\r\x85\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
-_ODD_SPACES = f"[ {_OTHER_SPACES}]{{2,}}|[{_OTHER_SPACES}]"
-_SPACE = 0x20
+#: Exporters write `="0123"`, so that a spreadsheet keeps a code's zeros.
+_PROTECTED = r'^="([^"]*)"$'
+_SPACE, _EQUALS = b" ="
+_ONE_SPACE = pa.scalar(" ")
 #: The two bytes that every typed cell starts with.
 _MARK = typed_cells.NUMBER.encode()[:2]
 
 
 def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
-    """The cells with plain single spaces and nothing invisible, and which of them that changed."""
+    """The cells with plain single spaces, nothing invisible and no `="…"` around them, and which that changed."""
     changed = _suspects(cells)
     if not changed.any():
         return cells, changed
     suspects = np.flatnonzero(changed)
     before = cells.take(suspects)
-    after = pc.utf8_trim(before, " ")
-    if _suspects(after).any():
-        after = pc.utf8_trim(pc.replace_substring_regex(_visible(after), _ODD_SPACES, " "), " ")
+    after = _tidied(before)
     changed[suspects] = flags(pc.not_equal(before, after))
     return (spliced(cells, suspects, after) if changed.any() else cells), changed
 
 
-def _visible(cells: pa.Array) -> pa.Array:
-    # One search through all the bytes together is far quicker than one for each cell, and seldom finds anything.
+def _tidied(cells: pa.Array) -> pa.Array:
+    # A regular expression costs more to compile than a few cells do to clean, so each waits for a byte that needs it.
     data = byte_view(cells)[1]
-    is_there = pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), _INVISIBLE).true_count
-    return pc.replace_substring_regex(cells, _INVISIBLE, "") if is_there else cells
+    if _may_hide(data):
+        cells = pc.replace_substring_regex(cells, _INVISIBLE, "")
+    cells = pc.utf8_trim_whitespace(cells)
+    if (data == _EQUALS).any():
+        cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _PROTECTED, r"\1"))
+    return pc.binary_join(pc.utf8_split_whitespace(cells), _ONE_SPACE)
+
+
+def _may_hide(data: Bytes) -> bool:
+    first, second = data[:-1], data[1:]
+    is_control = (data < 9) | (data - np.uint8(0x0E) < 0x12) | (data == 0x7F)
+    is_latin = (first == 0xC2) & ((second < 0xA0) | (second == 0xAD))
+    return bool(is_control.any() or is_latin.any() or ((first == 0xE2) | ((first == 0xEF) & (second == 0xBB))).any())
 
 
 def _suspects(cells: pa.Array) -> Flags:
     offsets, data = byte_view(cells)
     lowest, highest = data.min(initial=0x7E), data.max(initial=0)
-    is_suspect = np.zeros(len(cells), bool)
-    if lowest > _SPACE and highest < 0x7F:
-        return is_suspect
-    is_odd = _stray_spaces(offsets, data)
-    # In UTF-8, each other odd or invisible character starts with one of these bytes. No Romanian letter does.
+    if lowest > _SPACE and highest < _EQUALS:
+        return np.zeros(len(cells), bool)
+    ends = offsets.astype(np.intp)
+    initials = bytes_at(data, ends[:-1])
+    is_suspect: Flags = initials == _EQUALS
+    is_odd = np.zeros(len(data), bool)
+    if lowest <= _SPACE:
+        is_suspect |= (initials == _SPACE) | (bytes_at(data, ends[1:] - 1) == _SPACE)
+        np.equal(np.maximum(data[:-1], data[1:]), _SPACE, out=is_odd[:-1])
     if lowest < _SPACE:
         is_odd |= data < _SPACE
+    # In UTF-8, each other odd or invisible character starts with one of these bytes. No Romanian letter does.
     if highest >= 0x7F:
         is_odd |= data == 0x7F
         is_odd |= data == 0xC2
@@ -75,17 +89,6 @@ def _suspects(cells: pa.Array) -> Flags:
         is_odd[:-1] |= (data[:-1] >= 0xE1) & ((data[:-1] != _MARK[0]) | (data[1:] != _MARK[1]))
     is_suspect[cells_at(offsets, np.flatnonzero(is_odd))] = True
     return is_suspect & present(cells) if cells.null_count else is_suspect
-
-
-def _stray_spaces(offsets: Offsets, data: Bytes) -> Flags:
-    """The spaces at a cell's end, at its start, or before another."""
-    spaces = data == _SPACE
-    is_break = np.zeros(len(data) + 1, bool)
-    is_break[offsets] = True
-    is_stray: Flags = is_break[:-1] | is_break[1:]
-    is_stray[:-1] |= spaces[1:]
-    is_stray &= spaces
-    return is_stray
 
 
 def is_one_of(text: pa.Array, words: Collection[str]) -> Flags:

@@ -146,6 +146,6 @@ def detect_quote(text: str, delimiter: str | None) -> str | None:
     mark = delimiter or "\n"
     quoted, plain = split(text, mark, '"'), split(text, mark, None)
     fields = mark.join(quoted.lines).split(mark)
-    strays = sum(map(str.__contains__, fields, repeat('"')))
+    strays = sum(map(str.__contains__, fields, repeat('"'))) - sum(map(str.startswith, fields, repeat('="')))
     are_data = strays > max(1, fields.count(_QUOTED)) and plain.agreement >= quoted.agreement
     return None if are_data else '"'

@@ -32,6 +32,8 @@ class Fields:
 def parse_rows(rows: Rows, cutter: RowCutter, encoding: str, repetitive: Collection[int] = ()) -> Fields:
     """Raises UnicodeDecodeError for bytes that are not in the encoding."""
     try:
+        if encoding == "utf-8":
+            _check_utf8(rows.data)
         # Decoding comes after parsing where it can, because a repetitive column then has little to decode.
         columns, ragged = _parse(rows, cutter, repetitive, allow_ragged=False)
         columns = [_decoded(column, encoding) for column in columns]
@@ -75,14 +77,17 @@ def _parse(
     return [pc.dictionary_encode(cells) if at in repetitive else cells for at, cells in enumerate(columns)], ragged
 
 
+def _check_utf8(text: memoryview) -> None:
+    """As one value, which is quicker than cell by cell."""
+    from_bytes(np.array([0, len(text)]), np.frombuffer(text, np.uint8)).validate(full=True)
+
+
 def _decoded(cells: pa.Array, encoding: str) -> pa.Array:
     if isinstance(cells, pa.DictionaryArray):
         return pa.DictionaryArray.from_arrays(cells.indices, _decoded(cells.dictionary, encoding), safe=False)
     offsets, data = byte_view(cells)
-    if data.max(initial=0) < 0x80:
+    if encoding == "utf-8" or data.max(initial=0) < 0x80:
         return cells.view(pa.string())
-    if encoding == "utf-8":
-        return cells.cast(pa.string())
     decoded = np.frombuffer(str(data.data, encoding).encode(), np.uint8)
     # Each source byte is one character, and each character's later bytes move all that follows it.
     later_bytes = np.flatnonzero(decoded & 0xC0 == 0x80)

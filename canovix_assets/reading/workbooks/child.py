@@ -4,6 +4,7 @@ It writes marshalled messages to stdout: a `sheet`, then that sheet's `cells` in
 each two, and at last `done`, `refused` or `not_a_table`.
 """
 
+import gc
 import marshal
 import resource
 import sys
@@ -21,6 +22,8 @@ _BATCH_CELLS = 200_000
 
 def main(path: str, container: str, encoding: str, memory_bytes: str) -> None:
     _cap_memory(int(memory_bytes))
+    # Each row is a list, and looking for cycles among them all is wasted.
+    gc.set_threshold(200_000)
     try:
         for sheet in _read(Path(path), container, encoding or None):
             _send_sheet(sheet)

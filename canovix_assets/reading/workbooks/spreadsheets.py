@@ -24,9 +24,9 @@ def read_spreadsheet(path: Path, container: str) -> Iterator[RawSheet]:
         book = _open(path)
         for about in book.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet:
-                sheet = book.get_sheet_by_name(about.name, load_merged_cells=container != "ods")
+                sheet = book.get_sheet_by_name(about.name, load_merged_cells=container == "xls")
                 amended = amendments.result().get(about.name, Amendments())
-                if container != "ods":
+                if container == "xls":
                     amended.merges += [(*start, *end) for start, end in sheet.merged_cell_ranges]
                 yield _anchored(sheet, amended)._replace(is_hidden=about.visible != SheetVisibleEnum.Visible)
 
@@ -47,12 +47,9 @@ def _anchored(sheet: CalamineSheet, amendments: Amendments) -> RawSheet:
         right = left + max(map(_last_filled, sheet.iter_rows(preserve_errors=True)))
     height, width = max(bottom + 1, amendments.height), max(right + 1, amendments.width)
     check_width(sheet.name, width)
-    before, after = [""] * left, [""] * (width - right - 1)
-    used = (
-        (before + write_out(row[: right + 1 - left]) + after for row in sheet.iter_rows(preserve_errors=True))
-        if sheet.end
-        else ()
-    )
+    used: Iterator[list[str]] = map(write_out, sheet.iter_rows(preserve_errors=True) if sheet.end else ())
+    if sheet.width != width or left:
+        used = ([""] * left + row[: right + 1 - left] + [""] * (width - right - 1) for row in used)
     rows: Iterator[list[str]] = islice(chain(used, map(list, repeat([""] * width))), height)
     if amendments.texts or amendments.padded:
         rows = map(amendments.apply, range(height), rows)

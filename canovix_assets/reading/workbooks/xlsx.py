@@ -1,4 +1,4 @@
-"""The epoch, unsaved formulas and zero-padded numbers of an XLSX file, found by searching its XML as bytes."""
+"""The epoch, merged ranges, unsaved formulas and zero-padded numbers of an XLSX file, found by searching its XML as bytes."""
 
 import posixpath
 import re
@@ -15,6 +15,7 @@ from canovix_assets.reading.workbooks.amendments import Amendments, padded_digit
 from canovix_assets.reading.workbooks.cells import UNSAVED_FORMULA
 
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d+)""")
+_MERGE = re.compile(rb"""mergeCell\s[^>]*?\bref=["']\$?([A-Z]{1,3})\$?(\d+):\$?([A-Z]{1,3})\$?(\d+)""")
 
 
 def xlsx_amendments(path: Path) -> dict[str, Amendments]:
@@ -63,6 +64,9 @@ def _search(sheet: IO[bytes], styles: dict[bytes, int]) -> Amendments:
         for tag, style in _styled_cells(rows, prefix, styles):
             if place := _place(tag):
                 found.padded[place[0]].append((place[1], styles[style]))
+    # They follow the last row. Calamine would parse the whole sheet a second time to reach them.
+    for left, top, right, bottom in _MERGE.findall(rest):
+        found.merges.append((int(top) - 1, _column_number(left) - 1, int(bottom) - 1, _column_number(right) - 1))
     return found
 
 
