@@ -14,7 +14,7 @@ from canovix_assets.errors import CanovixError, Refused, Unavailable, describe_b
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
-from canovix_assets.pipeline.identity import mapping_version, schema_version
+from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
 from canovix_assets.sources.periods import period_key
 from canovix_assets.sources.wording import is_correction
@@ -25,7 +25,7 @@ from canovix_assets.store.home import Home
 
 
 @dataclass(frozen=True)
-class Plan:
+class LoadPlan:
     edition: Edition
     partial: bool
     baseline: Baseline | None = None
@@ -47,7 +47,7 @@ class Attempt:
         return self.run.status == "published"
 
 
-def attempt(rules: Rules, plan: Plan, options: Options) -> Attempt:
+def attempt(rules: Rules, plan: LoadPlan, options: Options) -> Attempt:
     run = _begin(rules, plan, options)
     # Named by the identity, so that a load that was killed finds its finished files again.
     folder = rules.home.work_folder(run.dataset_id) / run.identity
@@ -74,7 +74,7 @@ def discard(home: Home, run: Run) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _begin(rules: Rules, plan: Plan, options: Options) -> Run:
+def _begin(rules: Rules, plan: LoadPlan, options: Options) -> Run:
     now = schema.now()
     return Run(
         id=f"{now:%Y%m%dT%H%M%S}-{secrets.token_hex(4)}",
@@ -92,9 +92,7 @@ def _begin(rules: Rules, plan: Plan, options: Options) -> Run:
     )
 
 
-def _load(rules: Rules, plan: Plan, folder: Path, on_progress: Callable[[int], None]) -> Loaded:
-    import duckdb
-
+def _load(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callable[[int], None]) -> Loaded:
     from canovix_assets.pipeline.load import load_table
     from canovix_assets.semantics.personal import mask_text
 
@@ -104,8 +102,6 @@ def _load(rules: Rules, plan: Plan, folder: Path, on_progress: Callable[[int], N
     surroundings = Surroundings(rules.config_folder, rules.lookup, home.secret, plan.baseline, on_progress=on_progress)
     try:
         return load_table(files, rules.dataset, folder, surroundings)
-    except (duckdb.IOException, duckdb.OutOfMemoryException) as fault:
-        raise OSError(str(fault)) from None
     except Refused as refusal:
         raise Refused(mask_text(str(refusal), home.secret)) from None
     except (CanovixError, OSError, MemoryError):
@@ -127,7 +123,7 @@ def _input_file(home: Home, file: SourceFile, is_fresh: bool) -> InputFile:
     return InputFile(path, file.name, file.id, file.checksum, file.fetched_at, *named)
 
 
-def _judge(home: Home, run: Run, plan: Plan, loaded: Loaded, accept: bool) -> Attempt:
+def _judge(home: Home, run: Run, plan: LoadPlan, loaded: Loaded, accept: bool) -> Attempt:
     gate = loaded.report["gate"]
     accepted = not gate["passed"] and (accept or set(gate["reasons"]) <= set(plan.excused))
     is_published = gate["passed"] or accepted
@@ -158,9 +154,7 @@ def _ingestion(rules: Rules, run: Run, edition: Edition) -> dict[str, Any]:
     return {
         "run_id": run.id,
         "release": run.release,
-        "pipeline_version": run.pipeline_version,
-        "mapping_version": mapping_version(),
-        "schema_version": schema_version(rules.dataset),
+        **versions(rules.dataset),
         "checksum": hashlib.sha256(checksums.encode()).hexdigest() if others else first.checksum,
         "source_url": first.url,
         "fetched_at": max(file.fetched_at for file in edition.files).isoformat(),

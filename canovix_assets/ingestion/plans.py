@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from canovix_assets.config.dataset import Releases
-from canovix_assets.ingestion.attempts import Attempt, Plan
+from canovix_assets.ingestion.attempts import Attempt, LoadPlan
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.offers import belongs
 from canovix_assets.ingestion.options import Options
@@ -45,7 +45,7 @@ def unchanged_run(rules: Rules, edition: Edition, release: Release | None, optio
 
 def plan(
     rules: Rules, edition: Edition, stored: StoredDataset | None, options: Options, pending: Sequence[Attempt] = ()
-) -> Plan:
+) -> LoadPlan:
     """`pending` are the loads of earlier releases that will be published with this one."""
     release = stored.find_release(edition.release) if stored else None
     partial = is_partial(edition, release, options)
@@ -56,7 +56,7 @@ def plan(
     if baseline and may_shrink:
         baseline = None if partial else Baseline(None, baseline.categories)
     excused = catalog.report(rules.home, served)["gate"]["reasons"] if served and served.accepted else ()
-    return Plan(edition, partial, baseline, excused)
+    return LoadPlan(edition, partial, baseline, excused)
 
 
 def _baseline(rules: Rules, key: str, stored: StoredDataset | None, pending: Sequence[Attempt]) -> Baseline | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import CanovixError, Unavailable
-from canovix_assets.ingestion.attempts import Plan, attempt, discard
+from canovix_assets.ingestion.attempts import LoadPlan, attempt, discard
 from canovix_assets.ingestion.editions import archived_edition
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.rules import Rules, upstream_first
@@ -47,12 +47,20 @@ def rebuild(home: Home, dataset_id: str, options: Options) -> list[Outcome]:
             with _rules_of(home, stored, run) as rules:
                 if not _redo(rules, stored, run, options):
                     options.note(f"{dataset_id}: the rules have changed since it was loaded, so these are new runs.")
-                    return switch(rules, stored, options)
+                    return [one for one in switch(rules, stored, options) if not _failed_before(one.run, stored)]
         for run in stored.quarantined:
             if run.status == "failed":
                 with _rules_of(home, stored, run) as rules:
                     _redo(rules, stored, run, options)
     return [Outcome(dataset_id, run.release, "published", run) for run in stored.published]
+
+
+def _failed_before(run: Run | None, stored: StoredDataset) -> bool:
+    """Files that were not served, and still cannot be, are no fault of the rebuild."""
+    if run is None or run.status == "published":
+        return False
+    served = stored.release(run.release).served
+    return served is None or served.file_ids != run.file_ids
 
 
 @contextmanager
@@ -75,7 +83,7 @@ def _redo(rules: Rules, stored: StoredDataset, run: Run, options: Options) -> bo
         return False
     edition = archived_edition(rules.home, stored.release(run.release), run.file_ids)
     # The gate gave its verdict when the run was made.
-    again = attempt(rules, Plan(edition, run.partial), replace(options, force=True, accept=True)).run
+    again = attempt(rules, LoadPlan(edition, run.partial), replace(options, force=True, accept=True)).run
     if again.columns != run.columns or any(getattr(again, count) != getattr(run, count) for count in RUN_COUNTS):
         discard(rules.home, again)
         return False

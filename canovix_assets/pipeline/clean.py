@@ -1,6 +1,5 @@
 """A load with no config file and no store."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -15,9 +14,10 @@ import pyarrow as pa
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import parse
 from canovix_assets.config.table import TableSpec
+from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Refused
-from canovix_assets.pipeline.identity import mapping_version, schema_version
-from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile, Loaded, ServedColumn, Surroundings
+from canovix_assets.pipeline.identity import versions
+from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
 from canovix_assets.pipeline.load import load_table
 from canovix_assets.pipeline.parts import read_parts
 
@@ -52,8 +52,7 @@ def spec_of(config: dict[str, Any]) -> TableSpec:
 def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = None) -> Iterator[Loaded]:
     """The load's parts, in a temporary folder, for a caller that streams them. A failed gate raises `Refused`."""
     try:
-        with path.open("rb") as stream:
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+        checksum = checksum_of(path)
     except OSError as fault:
         raise Refused(f"{path}: {fault.strerror}.") from None
     # `token` reads the folders of a path too, as it was given.
@@ -64,9 +63,7 @@ def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = No
         loaded.report["ingestion"] = {
             "run_id": None,
             "release": None,
-            "pipeline_version": PIPELINE_VERSION,
-            "mapping_version": mapping_version(),
-            "schema_version": schema_version(spec),
+            **versions(spec),
             "checksum": checksum,
             "source_url": path.absolute().as_uri(),
             "fetched_at": file.fetched_at.isoformat(timespec="seconds"),

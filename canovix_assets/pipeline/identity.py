@@ -21,6 +21,15 @@ def schema_version(spec: TableSpec) -> str:
     return _digest(json.dumps([served, spec.key]).encode())[:12]
 
 
+def versions(spec: TableSpec) -> dict[str, str]:
+    """For the report."""
+    return {
+        "pipeline_version": PIPELINE_VERSION,
+        "mapping_version": mapping_version(),
+        "schema_version": schema_version(spec),
+    }
+
+
 def rules_fingerprint(spec: TableSpec, config_folder: Path) -> str:
     # Defaults are left out, so that a key added to the model does not reload every dataset.
     rules = spec.model_dump(
