@@ -35,10 +35,15 @@ def _compiles(pattern: str) -> str:
     return pattern
 
 
-def _is_name(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
-        raise ValueError(f"{name!r} must be lower-case letters, digits and underscores, starting with a letter")
-    return name
+def spelled(pattern: str, wanted: str) -> AfterValidator:
+    """Like a field's `pattern`, but the message says what is wanted in words."""
+
+    def check(value: str) -> str:
+        if not re.fullmatch(pattern, value, re.DOTALL):
+            raise ValueError(f"{value!r} must be {wanted}")
+        return value
+
+    return AfterValidator(check)
 
 
 def _listed(value: object) -> object:
@@ -46,6 +51,6 @@ def _listed(value: object) -> object:
 
 
 Regex = Annotated[str, AfterValidator(_compiles)]
-Name = Annotated[str, AfterValidator(_is_name)]
+Name = Annotated[str, spelled(r"[a-z][a-z0-9_]*", "lower-case letters, digits and underscores, starting with a letter")]
 #: Lets a config give one value where a list is expected.
 OneOrMany = BeforeValidator(_listed)

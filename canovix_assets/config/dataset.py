@@ -6,7 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from canovix_assets.config.base import Model, Name, OneOrMany, Regex
+from canovix_assets.config.base import Model, Name, OneOrMany, Regex, spelled
 from canovix_assets.config.table import TableSpec
 
 
@@ -19,7 +19,7 @@ class Releases(StrEnum):
 
 class Source(Model):
     path: str | None = None
-    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    url: Annotated[str, spelled("https?://.*", "an address that starts with http:// or https://")] | None = None
     package: str | None = None
     family: Regex | None = None
     resource: Regex | None = None

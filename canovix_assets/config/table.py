@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
-from canovix_assets.config.base import Model, OneOrMany
+from canovix_assets.config.base import Model, OneOrMany, spelled
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.reasons import REASONS, Action
 
@@ -21,9 +21,9 @@ class Format(Model):
     """Overrides for what is otherwise detected. Rows and columns count from 1, as in a spreadsheet."""
 
     encoding: str | None = None
-    delimiter: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\t !#-~]$")] | None = None
+    delimiter: Annotated[str, BeforeValidator(_mark), spelled(r"[\t !#-~]", "one character, or tab")] | None = None
     #: Empty when quotes are plain data.
-    quote: Annotated[str, BeforeValidator(_mark), Field(pattern=r"^[\"']?$")] | None = None
+    quote: Annotated[str, BeforeValidator(_mark), spelled("[\"']?", "\", ' or none")] | None = None
     sheet: str | None = None
     member: str | None = None
     #: 0 says that the file has no header.

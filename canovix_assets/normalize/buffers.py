@@ -2,12 +2,16 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Flags = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int32]
 Integers = NDArray[np.int64]
+
+#: With fewer, one call that copies cell by cell beats the many that copy whole runs.
+_MANY_CELLS = 8_000
 
 
 def byte_view(text: pa.Array) -> tuple[Offsets, Bytes]:
@@ -32,6 +36,10 @@ def only(text: pa.Array, kept: Flags) -> pa.Array:
 
 def spliced(text: pa.Array, cells: Integers, replacements: pa.Array) -> pa.Array:
     """The text with a few cells replaced. The runs between them are copied whole, not cell by cell."""
+    if len(text) < _MANY_CELLS or len(cells) * 8 > len(text):
+        is_replaced = np.zeros(len(text), bool)
+        is_replaced[cells] = True
+        return pc.replace_with_mask(text, arrow_flags(is_replaced), replacements)
     (offsets, data), (new_offsets, new_data) = byte_view(text), byte_view(replacements)
     edges = _edges(offsets, cells)
     pieces = from_bytes(np.concatenate([edges, new_offsets[1:] + len(data)]), np.concatenate([data, new_data]))
@@ -45,6 +53,8 @@ def spliced(text: pa.Array, cells: Integers, replacements: pa.Array) -> pa.Array
 def without_few(text: pa.Array, kept: Flags) -> pa.Array:
     """Like `filter`, and quicker when nearly every cell is kept."""
     (offsets, data), cells = byte_view(text), np.flatnonzero(~kept)
+    if len(text) < _MANY_CELLS or len(cells) * 50 > len(text):
+        return text.filter(arrow_flags(kept))
     runs = from_bytes(_edges(offsets, cells), data).take(np.arange(0, 2 * len(cells) + 1, 2))
     return from_bytes(_moved(offsets, cells, 0)[np.append(kept, True)], byte_view(runs)[1], present(text)[kept])
 
@@ -70,7 +80,7 @@ def bytes_at(data: Bytes, positions: NDArray[np.integer]) -> Bytes:
 
 def cells_at(offsets: Offsets, positions: NDArray[np.integer]) -> Integers:
     """The cell that holds each of these bytes."""
-    return np.searchsorted(offsets, positions.astype(np.int32), side="right") - 1
+    return offsets.searchsorted(positions.astype(np.int32), side="right") - 1
 
 
 def byte_set(members: bytes) -> Flags:

@@ -12,6 +12,7 @@ from canovix_assets.lazy import lazy
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.booleans import FALSE_WORDS, TRUE_WORDS, booleans
 from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, only, present, spliced
+from canovix_assets.normalize.date_forms import is_spelled_as_date
 from canovix_assets.normalize.dates import Calendar, Dates
 from canovix_assets.normalize.distinct import count
 from canovix_assets.normalize.evidence import Evidence
@@ -20,7 +21,7 @@ from canovix_assets.normalize.numbers import Numbers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of
 
-#: A column is read as dates for inference only if this many of its first values are.
+#: A column is read as dates for inference only if this many of its first values are spelled as dates.
 _DATE_TRIAL = 4
 
 
@@ -39,7 +40,7 @@ class Cells:
             return Evidence(tally)
         numbers = self.numbers.forms(weights) if declared is None or declared.is_numeric else Counter()
         if numbers:
-            tally["zeros"] = count(weights, is_one_of(self.text, {"0"}))
+            tally["zeros"] = count(weights, self._is_zero)
         if declared is None and numbers and all(form.scale > 0 and not form.lone_mark for form in numbers):
             tally["zero_fractions"] = count(weights, present(self.numbers.integers(Convention.UNDECIDED)))
         if numbers.total() == tally["present"]:
@@ -47,8 +48,7 @@ class Cells:
         if declared is None:
             tally["marks"] = count(weights, self.is_mark)
             tally["errors"] = count(weights, self._is_error)
-            for name, words in (("trues", TRUE_WORDS), ("falses", FALSE_WORDS)):
-                tally[name] = count(weights, is_one_of(self.text, words) & self.is_present)
+            tally["trues"], tally["falses"] = (count(weights, flagged) for flagged in self._are_booleans)
         if declared.is_temporal if declared else not numbers and self._starts_with_dates(weights):
             tally.update(self._dates.tally(weights))
         return Evidence(tally, numbers)
@@ -91,6 +91,14 @@ class Cells:
         return is_one_of(self.text, STATISTICAL_MARKS) & self.is_present
 
     @lazy
+    def _is_zero(self) -> Flags:
+        return is_one_of(self.text, {"0"})
+
+    @lazy
+    def _are_booleans(self) -> list[Flags]:
+        return [is_one_of(self.text, words) & self.is_present for words in (TRUE_WORDS, FALSE_WORDS)]
+
+    @lazy
     def _has_typed_cells(self) -> bool:
         return bool(byte_view(self.text)[1].max(initial=0) >= typed_cells.MARKS.encode()[0])
 
@@ -103,4 +111,4 @@ class Cells:
     def _starts_with_dates(self, weights: Integers | Flags) -> bool:
         """One value that is no date makes the column text, so most columns are spared the date rules."""
         first = np.flatnonzero((weights > 0) & self.is_present & ~self.is_mark & ~self._is_error)[:_DATE_TRIAL]
-        return Dates(self.text.take(first), self._calendar).tally(np.ones(len(first), bool))["dates"] == len(first)
+        return all(is_spelled_as_date(self.text[index].as_py()) for index in first)

@@ -34,6 +34,7 @@ _SPELLINGS = [
 _SERIAL = re.compile(rf"(?:{typed_cells.NUMBER}|(?=99999))(?P<serial>99999?)(?:[.,](?P<fraction>9+))?")
 #: Loose, and only to keep free text out of Python.
 DATE_LIKE = re.compile(r"[^9]{0,11}9[-+9./, :a-z]{3,48}")
+_LONGEST = 60
 
 FIELDS = ("year", "month", "day", "hour", "minute", "second", "fraction", "serial")
 
@@ -78,3 +79,7 @@ def read_form(shape: str) -> DateForm:
         is_zoned=bool(parts.get("zone")),
         could_be_code=is_short or "compact" in parts or "serial" in parts,
     )
+
+
+def is_spelled_as_date(cell: str) -> bool:
+    return len(cell) <= _LONGEST and read_form(re.sub("[0-9]", "9", cell)).is_date

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, Integers, byte_view, bytes_at, from_numbers, present
 from canovix_assets.normalize.date_forms import DATE_LIKE, FIELDS, DateForm, read_form
 from canovix_assets.normalize.distinct import count
@@ -44,37 +45,47 @@ class Dates:
         self._is_serial = self._serial > _LATEST_YEAR
         self._serial -= _EPOCH_1904 if calendar.is_1904 else _EPOCH_1900
         self._time, is_time = self._time_of_day()
-        self._is_date = present(text) & self._each(lambda form: form.is_date).astype(bool) & is_time
-        self._is_swappable = self._each(lambda form: form.is_swappable).astype(bool)
+        self._is_date = present(text) & self._where(lambda form: form.is_date) & is_time
+        self._is_swappable = self._where(lambda form: form.is_swappable)
 
     def tally(self, weights: Integers | Flags) -> Counter[str]:
-        day_first, month_first = self._days(month_first=False)[1], self._days(month_first=True)[1]
+        return Counter({kind: count(weights, flagged) for kind, flagged in self._kinds.items()})
+
+    @lazy
+    def _kinds(self) -> dict[str, Flags]:
+        day_first, month_first = self._day_first[1], self._month_first[1]
         either = day_first | month_first
-        return Counter(
-            dates=count(weights, either),
-            day_first=count(weights, day_first & ~month_first),
-            month_first=count(weights, month_first & ~day_first),
-            swappable=count(weights, either & self._is_swappable),
-            timed=count(weights, either & (self._time > 0)),
-            zoned=count(weights, either & self._each(lambda form: form.is_zoned).astype(bool)),
-            dates_like_codes=count(weights, either & self._each(lambda form: form.could_be_code).astype(bool)),
-        )
+        return {
+            "dates": either,
+            "day_first": day_first & ~month_first,
+            "month_first": month_first & ~day_first,
+            "swappable": either & self._is_swappable,
+            "timed": either & (self._time > 0),
+            "zoned": either & self._where(lambda form: form.is_zoned),
+            "dates_like_codes": either & self._where(lambda form: form.could_be_code),
+        }
 
     def dates(self, *, month_first: bool) -> pa.Array:
-        days, valid = self._days(month_first=month_first)
+        days, valid = self._month_first if month_first else self._day_first
         return from_numbers(days.astype(np.int32), valid, pa.date32())
 
     def timestamps(self, *, month_first: bool) -> pa.Array:
-        days, valid = self._days(month_first=month_first)
+        days, valid = self._month_first if month_first else self._day_first
         return from_numbers(days * _DAY + self._time, valid, pa.timestamp("us"))
 
     def is_plainly_date(self) -> Flags:
-        either = self._days(month_first=False)[1] | self._days(month_first=True)[1]
-        return np.logical_and(either, self._each(lambda form: not form.could_be_code))
+        return self._kinds["dates"] & ~self._kinds["dates_like_codes"]
 
-    def _days(self, *, month_first: bool) -> tuple[Integers, Flags]:
-        swapped = self._is_swappable & month_first
-        month, day = np.where(swapped, self._day, self._month), np.where(swapped, self._month, self._day)
+    @lazy
+    def _day_first(self) -> tuple[Integers, Flags]:
+        return self._days(self._month, self._day)
+
+    @lazy
+    def _month_first(self) -> tuple[Integers, Flags]:
+        swaps = self._is_swappable
+        return self._days(np.where(swaps, self._day, self._month), np.where(swaps, self._month, self._day))
+
+    def _days(self, month: Integers, day: Integers) -> tuple[Integers, Flags]:
         exists = (self._year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
         months = np.where(exists, (self._year - 1970) * 12 + month - 1, 0)
         earliest = months.min(initial=0)
@@ -92,7 +103,7 @@ class Dates:
         hour, minute, second = (self._field(name) for name in ("hour", "minute", "second"))
         valid = (hour < 24) & (minute < 60) & (second < 60)
         if any(form.half for form in self._forms):
-            has_half = self._each(lambda form: bool(form.half)).astype(bool)
+            has_half = self._where(lambda form: bool(form.half))
             hour = np.where(has_half & (hour <= 12), hour % 12 + 12 * self._each(lambda form: form.half == "p"), hour)
         time = ((hour * 60 + minute) * 60 + second) * _MICROSECONDS
         billionths = self._field("fraction", left_aligned_to=_FRACTION_DIGITS)
@@ -104,6 +115,9 @@ class Dates:
 
     def _each(self, of_form: Callable[[DateForm], int]) -> Integers:
         return np.array([of_form(form) for form in self._forms], np.int64).take(self._shaped.codes)
+
+    def _where(self, holds: Callable[[DateForm], bool]) -> Flags:
+        return np.array([holds(form) for form in self._forms]).take(self._shaped.codes)
 
     def _field(self, name: str, left_aligned_to: int = 0) -> Integers:
         index = FIELDS.index(name)

@@ -77,11 +77,11 @@ class Distinct:
 
     def select(self, rows: Flags) -> pa.Array:
         """These rows. Repetitive text stays a dictionary, which Parquet stores without hashing it again."""
-        withheld = len(rows) - np.count_nonzero(rows)
-        if self.codes is None and withheld and withheld * 50 < len(rows) and pa.types.is_string(self.values.type):
-            return without_few(self.values, rows)
+        if self.codes is None and rows.all():
+            return self.values
         if self.codes is None:
-            return self.values.filter(arrow_flags(rows)) if withheld else self.values
+            is_text = pa.types.is_string(self.values.type)
+            return without_few(self.values, rows) if is_text else self.values.filter(arrow_flags(rows))
         codes = from_numbers(self.codes, None, pa.int64()).filter(arrow_flags(rows))
         if not pa.types.is_string(self.values.type):
             return pc.take(self.values, codes, boundscheck=False)

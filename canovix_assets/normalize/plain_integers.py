@@ -9,6 +9,7 @@ from canovix_assets.normalize.distinct import Distinct
 
 #: Shorter than a personal number, which must meet the rules that mask it.
 _LONGEST_UNEXAMINED = 12
+_STAND_IN = pa.array(["1"])
 
 
 def plain_integers(text: pa.Array, candidates: Flags, longest: int) -> pa.Array:
@@ -31,14 +32,18 @@ class SetApart:
         self._plain = plain_integers(raw, np.ones(len(raw), bool), _LONGEST_UNEXAMINED)
         self._is_plain = present(self._plain)
         self._other_rows = np.flatnonzero(~self._is_plain)
+        others = Distinct(raw.take(self._other_rows)).encoded()
+        self._others = others.per_row(np.arange(1, len(others.values) + 1))
         codes = np.zeros(len(raw), np.intp)
-        codes[self._other_rows] = np.arange(1, len(self._other_rows) + 1)
-        counts = np.append(len(raw) - len(self._other_rows), np.ones(len(self._other_rows), np.int64))
+        codes[self._other_rows] = self._others
+        counts = np.bincount(self._others, minlength=1)
+        counts[0] = len(raw) - len(self._others)
         #: The column as the rules see it, with a 1 standing in for every plain cell.
-        self.cells = Distinct(pa.concat_arrays([pa.array(["1"]), raw.take(self._other_rows)]), codes, counts)
+        self.cells = Distinct(pa.concat_arrays([_STAND_IN, others.values]), codes, counts)
 
     def rejoined(self, values: pa.Array) -> pa.Array:
         """One value for each row, given the values that the rules made of `cells`."""
         numbers, valid = raw_numbers(self._plain).copy(), self._is_plain.copy()
-        numbers[self._other_rows], valid[self._other_rows] = raw_numbers(values)[1:], present(values)[1:]
+        numbers[self._other_rows] = raw_numbers(values)[self._others]
+        valid[self._other_rows] = present(values)[self._others]
         return from_numbers(numbers, valid, pa.int64())

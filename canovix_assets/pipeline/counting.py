@@ -11,7 +11,7 @@ from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.reasons import Action
 from canovix_assets.normalize.buffers import Flags, arrow_flags, present
 from canovix_assets.normalize.distinct import Distinct, count
-from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.pipeline.casting import WorkingColumn
 from canovix_assets.validate.tally import MOST_CATEGORIES, Tally
 from canovix_assets.validate.verdicts import Verdicts
@@ -54,8 +54,10 @@ def _commonest(values: pa.Array, column: WorkingColumn, flagged: Flags) -> Count
     chosen = Distinct(values.filter(arrow_flags(flagged)).cast(pa.string())).encoded()
     rows = np.bincount(chosen.per_row(np.arange(len(chosen.values))), column.weights[flagged])
     most = np.argsort(-rows, kind="stable")[:_MISSES_KEPT]
-    shown = pc.utf8_slice_codeunits(as_published(chosen.values.take(most)), 0, _LONGEST_MISS)
-    return Counter(dict(zip(shown.to_pylist(), map(int, rows[most]), strict=True)))
+    misses: Counter[str] = Counter()
+    for value, times in zip(chosen.values.take(most).to_pylist(), rows[most].tolist(), strict=True):
+        misses[value.lstrip(MARKS)[:_LONGEST_MISS]] += int(times)
+    return misses
 
 
 def tally_served(tally: Tally, columns: Sequence[WorkingColumn], served: pa.Table) -> None:
@@ -66,12 +68,12 @@ def tally_served(tally: Tally, columns: Sequence[WorkingColumn], served: pa.Tabl
             tally.categories[column.bound.name] = _few_values(values)
 
 
-def _few_values(values: pa.Array) -> set[str]:
+def _few_values(values: pa.Array) -> set[str] | None:
     if isinstance(values, pa.DictionaryArray):
         distinct = values.dictionary
     elif len(distinct := pc.unique(values[: 4 * MOST_CATEGORIES]).drop_null()) <= MOST_CATEGORIES:
         distinct = pc.unique(values).drop_null()
-    return set(distinct[: MOST_CATEGORIES + 1].to_pylist())
+    return set(distinct.to_pylist()) if len(distinct) <= MOST_CATEGORIES else None
 
 
 def tally_amounts(tally: Tally, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
+from canovix_assets.counts import REPORT_COUNTS, ROW_COUNTS
 from canovix_assets.pipeline.binding import missing_columns, unread
 from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
 from canovix_assets.pipeline.job import InputFile
@@ -13,10 +14,7 @@ from canovix_assets.validate import sets
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
 from canovix_assets.validate.drift import vanished_categories
 from canovix_assets.validate.gate import amounts_at_risk, gate_reasons
-from canovix_assets.validate.tally import MOST_CATEGORIES, Tally, combined, commonest
-
-_OUTCOMES = ("rows_served", "rows_rejected", "rows_set_aside", "padding_rows_dropped")
-_COUNTS = ("source_rows", *_OUTCOMES, "values_repaired", "null_tokens_converted")
+from canovix_assets.validate.tally import Tally, combined, commonest
 
 
 def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], skipped: SkippedByFile) -> dict[str, Any]:
@@ -33,7 +31,7 @@ def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], ski
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
     return {
         "measured": True,
-        **{name: tally.counts[name] for name in _COUNTS},
+        **{name: tally.counts[name] for name in REPORT_COUNTS},
         "columns": {
             column.name: _column(load, tally, column.name) for column in load.tables[0].bound if column.is_served
         },
@@ -47,7 +45,7 @@ def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], ski
 
 
 def categories(tally: Tally) -> dict[str, list[str]]:
-    return {name: sorted(values) for name, values in tally.categories.items() if len(values) <= MOST_CATEGORIES}
+    return {name: sorted(values) for name, values in tally.categories.items() if values is not None}
 
 
 def _column(load: Settlement, tally: Tally, name: str) -> dict[str, Any]:
@@ -163,7 +161,7 @@ def _files(load: Settlement, files: Sequence[InputFile], skipped: SkippedByFile)
                 "name": file.name,
                 "id": file.id,
                 "checksum": file.checksum,
-                **{name: counts[name] for name in ("source_rows", *_OUTCOMES)},
+                **{name: counts[name] for name in ROW_COUNTS},
                 "format": {**read[0].format, "header_rows": list(read[0].located.header_rows)} if read else {},
                 "sheets": [table.label for table in read if table.label],
                 "skipped": [{"name": left.name, "reason": left.reason} for left in skipped[file.id]],

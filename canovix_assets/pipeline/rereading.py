@@ -1,7 +1,7 @@
 """Reading a file's raw cells again: one row to explain it, or every row to look for errors."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +35,7 @@ def readings(load: Settlement) -> dict[str, Any]:
 
 
 def _noted(plan: Plan) -> dict[str, object]:
-    default = vars(Plan())
-    return {key: value for key, value in asdict(plan).items() if value != default[key]}
+    return {key: value for key, value in vars(plan).items() if value != getattr(Plan, key)}
 
 
 def plans_of(reading: Mapping[str, Any], sheet: str | None) -> dict[str, Plan]:

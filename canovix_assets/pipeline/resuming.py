@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from canovix_assets.digests import digest
 from canovix_assets.pipeline.bundles import Piece
 from canovix_assets.pipeline.staging import Staged
 
@@ -43,4 +44,4 @@ def forget_finished(folder: Path) -> None:
 
 def _note(folder: Path, pieces: Sequence[Piece]) -> Path:
     places = [(piece.table.place, piece.table.file.checksum, piece.table.file.name, piece.span) for piece in pieces]
-    return folder / _NOTES.replace("*", hashlib.sha256(repr(places).encode()).hexdigest()[:24])
+    return folder / _NOTES.replace("*", digest(places))

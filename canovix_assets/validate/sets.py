@@ -66,6 +66,9 @@ def _fetch(query: str, scratch: Path, **parts: Sequence[Path]) -> list[tuple[Any
     import duckdb
 
     settings = {"memory_limit": "400MB", "temp_directory": str(scratch / "spill"), "preserve_insertion_order": False}
-    with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
-        paths = {name: [glob.escape(str(path)) for path in group] for name, group in parts.items()}
-        return connection.execute(query, paths).fetchall()
+    paths = {name: [glob.escape(str(path)) for path in group] for name, group in parts.items()}
+    try:
+        with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
+            return connection.execute(query, paths).fetchall()
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as fault:
+        raise OSError(str(fault)) from None

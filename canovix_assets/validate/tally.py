@@ -19,8 +19,8 @@ class Tally:
     columns: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     #: For each column, the commonest values that failed the cast or that its transform could not resolve.
     misses: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    #: The served values of each text column. One more than `MOST_CATEGORIES` shows that it has too many.
-    categories: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    #: The served values of each text column, or None for more than `MOST_CATEGORIES`.
+    categories: dict[str, set[str] | None] = field(default_factory=dict)
     #: For each numeric column, the sums of absolute values in served rows and in rows with a repeated key.
     served_amounts: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     duplicate_amounts: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
@@ -37,13 +37,16 @@ def combined(tallies: Iterable[Tally]) -> Tally:
         for name, misses in tally.misses.items():
             total.misses[name].update(misses)
         for name, values in tally.categories.items():
-            if len(total.categories[name]) <= MOST_CATEGORIES:
-                total.categories[name] |= values
+            total.categories[name] = _few(total.categories.get(name, set()), values)
         for name, amount in tally.served_amounts.items():
             total.served_amounts[name] += amount
         for name, amount in tally.duplicate_amounts.items():
             total.duplicate_amounts[name] += amount
     return total
+
+
+def _few(some: set[str] | None, more: set[str] | None) -> set[str] | None:
+    return None if some is None or more is None or len(every := some | more) > MOST_CATEGORIES else every
 
 
 def commonest(misses: Counter[str], most: int | None = 5) -> list[tuple[str, int]]:

@@ -26,14 +26,27 @@ def read(cells, kind):
 
 def plain_text(cell):
     visible = "".join(c for c in cell if c in "\t\n\r" or unicodedata.category(c) not in ("Cc", "Cf"))
-    text = " ".join(visible.split())
+    text = " ".join(re.sub(r'^="([^"]*)"$', r"\1", " ".join(visible.split())).split())
     return None if text.lower() in NULL_TOKENS else text
 
 
+letters = st.sampled_from([*"aNn/A.-–șţ„€°= \t\n\r\xa0\u2009\u202f\u3000\u200b\ufeff\x00\x1b\x1f\x9f\xad", '="', '"'])
+odd_text = st.lists(st.lists(letters, max_size=6).map("".join), max_size=12)
+
+
 @seeded
-@given(st.lists(st.text("aNn/A.-–șţ„€ \t\n\r\xa0\u2009\u202f\u3000\u200b\ufeff\x00\x1b\xad", max_size=6), max_size=12))
+@given(odd_text)
 def test_text(cells):
     assert read(cells, ColumnType.TEXT) == [plain_text(cell) for cell in cells]
+
+
+@settings(seeded, max_examples=40)
+@given(odd_text)
+def test_a_few_odd_cells_in_a_long_column(cells):
+    plain = ["Târgu Jiu"] * 5000
+    expected = [plain_text(cell) for cell in cells]
+
+    assert read([*cells, *plain, *cells, *plain, *cells], ColumnType.TEXT) == [*expected, *plain] * 2 + expected
 
 
 def plain_readings(cell):

@@ -176,3 +176,9 @@ def test_a_stopped_load_goes_on_from_its_finished_files(load, tmp_path, monkeypa
     assert len(redone) < 12
     assert resumed.rows == load(files, columns=TOWNS, key=["oras"]).rows
     assert set(tmp_path.iterdir()) == {*resumed.loaded.silver, *resumed.loaded.quarantine}
+
+
+def test_a_code_that_an_exporter_protected_is_unwrapped(load):
+    text = 'cod;nume;n\n="0123";"Alba";1\n"=""0789""";Olt;3\n="0456";=1+1;7\n'
+
+    assert load(text).rows == [("0123", "Alba", 1), ("0789", "Olt", 3), ("0456", "=1+1", 7)]

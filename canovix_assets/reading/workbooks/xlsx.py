@@ -1,4 +1,4 @@
-"""The epoch, merged ranges, unsaved formulas and zero-padded numbers of an XLSX file, found by searching its XML as bytes."""
+"""What calamine does not tell of an XLSX file, or tells slowly, found by searching its XML as bytes."""
 
 import posixpath
 import re
