@@ -25,7 +25,7 @@ def switch(rules: Rules, stored: StoredDataset, options: Options) -> list[Outcom
     blocking = [release.key for release in releases if release.served and release.key not in passed]
     if not blocking:
         return record_runs(rules, [], made)
-    reason = f"Under the edited config or the newer Canovix, {', '.join(blocking)} cannot be served, so every release stays as it was."
+    reason = f"The rules have changed and now fail on {', '.join(blocking)}, so every release stays as it was."
     withheld = [one.run for one in made if one.passed]
     for run in withheld:
         discard(rules.home, run)
