@@ -8,3 +8,5 @@ WORKBOOK_MEMORY_BYTES = 4 * 1024**3
 
 #: Up to this many rows, a table is searched in full for subtotals, section labels and stacked tables.
 FULL_SEARCH_ROWS = 50_000
+#: So is a longer one that shows signs of them, up to this many cells.
+FULL_SEARCH_CELLS = 5_000_000

@@ -22,6 +22,11 @@ class Located:
     first_row: int
     #: None runs to the end. Only `format.last_row` sets it: footnotes are rows too, and are set aside.
     last_row: int | None = None
+    #: Indexes of the columns that hold numbers or dates, and of those among them that are amounts rather than labels.
+    values: tuple[int, ...] = ()
+    amounts: tuple[int, ...] = ()
+    #: Whether the first column only counts the rows.
+    has_serial: bool = False
     #: The rows that are not data, each with its code: total_row, note_row or repeated_header.
     set_aside: Mapping[int, str] = field(default_factory=dict)
     #: The total of every data row, where the table states one.
@@ -30,5 +35,5 @@ class Located:
     sections: Mapping[int, str | None] = field(default_factory=dict)
     #: False for a table too long to search in full, whose totals and closing notes are found as it is loaded.
     is_searched: bool = True
-    #: The text above the header.
-    title: str | None = None
+    #: True also when a long table shows signs that call for a full search, which its first rows alone did not allow.
+    needs_search: bool = True

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from canovix_assets.errors import Refused
 from canovix_assets.layout.grid.arrays import Floats
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.refusals.wording import spelled
+from canovix_assets.layout.refusals.wording import offered
 from canovix_assets.layout.totals.sums import TOLERANCE
 from canovix_assets.normalize.buffers import flags
 from canovix_assets.normalize.names import snake_case
@@ -53,8 +53,7 @@ class _Rows:
 def without_repeats(tables: list[Located]) -> tuple[list[Located], list[Skipped]]:
     if len(tables) < 2:
         return tables, []
-    skips_serial = _starts_with_serial(tables[0])
-    sheets = [_Rows.of(table, skips_serial) for table in tables]
+    sheets = [_Rows.of(table, tables[0].has_serial) for table in tables]
     kept: list[_Rows] = []
     reasons: dict[int, str] = {}
     # Longest first, so that the sheet of all counties is kept wherever it stands.
@@ -76,12 +75,6 @@ def without_repeats(tables: list[Located]) -> tuple[list[Located], list[Skipped]
         reasons[id(summary)] = "it only holds the totals of the other sheets"
     skipped = [Skipped(rows.name, reasons[id(rows)]) for rows in sheets if id(rows) in reasons]
     return [rows.table for rows in sheets if id(rows) not in reasons], skipped
-
-
-def _starts_with_serial(table: Located) -> bool:
-    numbers = approximate(table.sheet.columns[table.positions[0]].slice(table.first_row - 1, 20))
-    steps = np.diff(numbers[~np.isnan(numbers)])
-    return len(table.positions) > 2 and len(steps) > 0 and bool(np.nanmin(numbers) <= 1 and (steps == 1).all())
 
 
 def _summary(sheets: list[_Rows]) -> _Rows | None:
@@ -108,7 +101,6 @@ def _summary(sheets: list[_Rows]) -> _Rows | None:
 def _one_at_a_time(seen: str, sheets: list[_Rows]) -> Refused:
     formats = [{"sheet": other.name} for other in sheets]
     return Refused(
-        f"{seen}, so together they count some things twice. "
-        f"Load one sheet at a time, as with `format: {spelled(formats[0])}`.",
+        f"{seen}, so together they count some things twice. Load one sheet at a time, as with {offered(formats[:1])}.",
         formats=formats,
     )

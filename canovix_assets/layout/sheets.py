@@ -9,7 +9,7 @@ from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.layout.header.start import count_declared
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.refusals.wording import NotATable
+from canovix_assets.layout.refusals.wording import NoTableOnSheet
 from canovix_assets.layout.repeated_sheets import without_repeats
 from canovix_assets.layout.table import search
 from canovix_assets.layout.top import Top
@@ -79,14 +79,14 @@ def _first_table(tops: Sequence[Top | Refused], expected: Sequence[str]) -> tupl
                 # What follows a form is more of it, or its code lists.
                 continue
             return top, search(top)
-        except NotATable as refusal:
+        except NoTableOnSheet as refusal:
             refusals.append(refusal)
     raise refusals[0]
 
 
 def _rank(top: Top | Refused, expected: Sequence[str]) -> tuple[int, bool, bool, bool]:
     if isinstance(top, Refused):
-        return 0, isinstance(top, NotATable), isinstance(top, NotATable), False
+        return 0, isinstance(top, NoTableOnSheet), isinstance(top, NoTableOnSheet), False
     fit = count_declared(top.headers, expected)
     cells = top.window.cells
     has_no_rows = not cells.said[top.first_row :].any()
@@ -111,7 +111,7 @@ def _continuation(sheet: Sheet, top: Top | Refused, first: Top, previous: Locate
         return replace(rows, headers=previous.headers, positions=previous.positions)
     if isinstance(top, Refused) or top.contrast.usual_fill < 2:
         return "it holds no table"
-    return f"its header differs from that of {_name(first.sheet)!r}"
+    return f"its header differs from that of sheet {_name(first.sheet)!r}"
 
 
 def _names(top: Top) -> list[str]:
@@ -122,7 +122,7 @@ def _runs_on(top: Top | Refused, first: Top, previous: Located) -> bool:
     """Whether the sheet starts straight with more rows. In a table of words, only a full sheet before it shows that."""
     is_after_full = previous.sheet.height >= FULL_SHEET_ROWS
     if isinstance(top, Refused):
-        return is_after_full and not isinstance(top, NotATable)
+        return is_after_full and not isinstance(top, NoTableOnSheet)
     if not np.array_equal(top.contrast.holds_values, first.contrast.holds_values):
         return False
     if top.header.rows:

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from canovix_assets import limits
 from canovix_assets.config.table import Format
+from canovix_assets.layout import words
 from canovix_assets.layout.body.merged_labels import with_labels_copied
 from canovix_assets.layout.body.rows import Body, sort_rows
 from canovix_assets.layout.body.sections import section_paths
-from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.layout.grid.window import Window
-from canovix_assets.layout.header.columns import label_columns, real_columns
+from canovix_assets.layout.header.columns import label_columns, real_columns, starts_with_serial
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.refusals.forms import refuse_form
 from canovix_assets.layout.refusals.recounts import refuse_overcount, refuse_recounts
 from canovix_assets.layout.refusals.side_by_side import refuse_side_by_side
 from canovix_assets.layout.refusals.stacked import refuse_stacked
-from canovix_assets.layout.refusals.wording import NotATable
+from canovix_assets.layout.refusals.wording import NoTableOnSheet
 from canovix_assets.layout.top import Top
 from canovix_assets.layout.totals.finding import find_totals
 from canovix_assets.reading.grid import Sheet
@@ -29,39 +31,59 @@ def locate(sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> Locate
 
 def search(top: Top) -> Located:
     """Look below the header. Each `format` key that bounds the table turns off the refusal that it answers."""
-    format, is_label = top.format, label_columns(top.contrast, top.headers)
+    format, header = top.format, top.header
     if format.header_row is None:
-        refuse_form(top.window, top.contrast, top.header, is_label)
-    sheet = with_labels_copied(top.window, top.header, top.first_row, is_label)
+        refuse_form(top.window, header, top.is_label)
+    sheet = with_labels_copied(top.window, header, top.first_row, top.is_label)
     is_cut = sheet.is_head and (format.last_row is None or format.last_row > sheet.height)
-    is_long = is_cut or top.height > limits.FULL_SEARCH_ROWS
-    window, contrast = top.window, top.contrast
-    if not is_long and (sheet is not top.sheet or top.height > window.height):
-        window = top.whole if sheet is top.sheet else Window(sheet, format, top.height)
-        contrast = Contrast(window.cells, contrast.start)
-    body = sort_rows(contrast, top.header, top.first_row)
+    is_short = not is_cut and top.height <= limits.FULL_SEARCH_ROWS
+    needs_search = is_short or format.last_row is not None or _is_outlined(top)
+    fits = is_short or (not is_cut and top.height * top.window.cells.width <= limits.FULL_SEARCH_CELLS)
+    is_searched = needs_search and fits
+    window = top.whole if is_searched else top.window
+    window = window if sheet is top.sheet or not is_searched else replace(window, sheet=sheet)
+    body = sort_rows(window.contrast, header, top.first_row)
     if format.last_row is None:
-        refuse_stacked(window, contrast, top.header, body)
+        refuse_stacked(window, header, body)
     if format.first_column is None and format.last_column is None:
-        refuse_side_by_side(window, contrast, top.header, top.headers, body.records)
-    columns = real_columns(window, top.header, top.headers, body.records, is_long)
+        refuse_side_by_side(window, header, top.headers, body.records)
+    columns = real_columns(window, header, top.headers, body.records, not is_searched)
     if not columns:
-        raise NotATable(f"{window.subject} has no header and no rows.")
+        raise NoTableOnSheet(f"{window.subject} has no header and no rows.")
     located = Located(
         sheet=sheet,
         headers=tuple(top.headers[column] for column in columns),
         positions=tuple(window.left + column for column in columns),
-        header_rows=tuple(row + 1 for row in top.header.all_rows),
+        header_rows=tuple(row + 1 for row in header.all_rows),
         first_row=top.first_row + 1,
         last_row=format.last_row,
-        is_searched=not is_long,
-        title=top.title,
+        values=tuple(np.flatnonzero(top.window.contrast.holds_values[columns]).tolist()),
+        amounts=tuple(np.flatnonzero(~top.is_label[columns]).tolist()),
+        has_serial=len(columns) > 2 and starts_with_serial(top.window.contrast),
+        is_searched=is_searched,
+        needs_search=needs_search,
     )
-    return located if is_long else _with_rows_sorted(located, top, window, contrast, body)
+    return _with_rows_sorted(located, top, window, body) if is_searched else located
 
 
-def _with_rows_sorted(located: Located, top: Top, window: Window, contrast: Contrast, body: Body) -> Located:
-    totals = find_totals(contrast, body.records, label_columns(contrast, top.headers))
+def _is_outlined(top: Top) -> bool:
+    """Whether the top of a long table already shows section labels or subtotals."""
+    contrast, cells = top.window.contrast, top.window.cells
+    body = sort_rows(contrast, top.header, top.first_row)
+    is_opened = contrast.usual_fill > 2 and (cells.fill[body.records[:1]] == 1).any()
+    rows, columns = np.nonzero(cells.is_text[top.first_row :])
+    called = cells.match(words.ONLY_TOTAL, rows + top.first_row, columns).sum()
+    return bool(
+        len(body.section_labels)
+        or is_opened
+        or called > 1
+        or find_totals(contrast, body.records, top.is_label).tree.spans
+    )
+
+
+def _with_rows_sorted(located: Located, top: Top, window: Window, body: Body) -> Located:
+    is_label = top.is_label if window is top.window else label_columns(window.contrast, top.headers)
+    totals = find_totals(window.contrast, body.records, is_label)
     if top.format.last_row is None:
         refuse_recounts(window, top.header, body.records, totals.tree)
         refuse_overcount(window, top.header, body.records, totals)

@@ -23,30 +23,46 @@ STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^{_LETTERS}]|$)"
 TOTAL = rf"{STARTS_AS_TOTAL}|[^{_LETTERS}]total(?:{OF_WHICH})?{_FOOTNOTE}$"
 #: Names for everything, which in another table may be one country among many.
 WHOLE = rf"^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
+SUBTOTAL = r"^\W*sub[ -]?total"
+#: `Impozite, din care:`, whose parts follow.
+ANNOUNCES = rf"{OF_WHICH}\W*$"
+SECTOR = r"^(?:bucure\Sti\W+)?sector(?:ul)? ?[1-6]$"
+#: Whatever matches one of the above matches this, which is far quicker to look for.
+CLUE = rf"total|t o t a l|din care|d\.c\.|of which|sector|ambele|^{_WHOLE}"
+SUBCHAPTER = r"^\w+\.\w"
 #: A name that often stands for other rows together.
 GROUP = (
     rf"^(?:jude{_T}(?:ul)?|jud\.|(?:macro)?regiunea) |^(?:nord|sud)\W+(?:est|vest|muntenia)"
-    rf"|^(?:centru|vest|sum{_A}?)$|^(?:toate|to{_T}i|all)(?: |$)"
+    rf"|^(?:centru|vest|sum{_A}?)$|^(?:toate|to{_T}i|all)(?: |$)|^(?:trim|sem)(?:estrul?|\.)? ?[iv1-4]+\b"
+    rf"|^(?:{_I}nsumat|cumulat|összesen)|total[ăe]|\b(?:rd|r{_A}nd)\W*\d+ ?\+"
 )
 #: A row worked out from the others that is not their sum.
 STATISTIC = (
     rf"^(?:medi[ae](?: (?:pe )?(?:{_WHOLE}{_A}?|general{_A}|anual{_A}))?|average|m(?:in|ax)im(?:um|{_A})?"
-    rf"|%|procente?|pondere|diferen{_T}{_A}){_FOOTNOTE}$"
+    rf"|%|procente?|ponderea?|diferen{_T}{_A})(?: (?:din|{_I}n) total)?{_FOOTNOTE}$"
 )
 FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh|inc|llc|plc)\b"
 
+_FEW_WORDS = rf"(?:[^{_LETTERS}][^:]{{0,14}})?"
+_SOURCE = rf"(?:surs{_A}|surse|not{_A}|sources?)"
+_REMARK = rf"(?:notes?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri|men{_T}iun[ei]|n\.?b|obs)"
 #: How a footnote starts.
 NOTE = (
-    rf"^(?:\W*(?:surs{_A}|surse|not{_A}|notes?|sources?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri"
-    rf"|men{_T}iun[ei]|n\.?b|obs)(?:[^{_LETTERS}][^:]{{0,14}})?(?::|$)|(?:sursa|not[aă]|source) "
+    rf"^(?:\W*(?:{_SOURCE}|{_REMARK}){_FEW_WORDS}:|\W*(?:{_SOURCE}{_FOOTNOTE}|{_REMARK}{_FEW_WORDS})$"
+    # Without a colon, `Sursa INS` is a note and `Sursa externă` is a record.
+    rf"|(?:sursa|not[aă]|source) (?:date|informa|explic|metod|(?-i:[^{_LETTERS}]))"
     rf"|[*¹²³]|\(\*|\\\d|\d\d?\) ?[{_LETTERS}]|\d(?: [{_LETTERS}]+){{3}}.*\.$"
     r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
+    rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|curs(?:ul)? (?:valutar|euro?|bnr|de schimb)"
     r"|(?:actualizat|generat|ultima actualizare)\b|©|\(?\d+ rows? (?:selected|affected))"
 )
-SIGNATURE = (
-    rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|director|{_S}ef|contabil|primar"
-    rf"|pre{_S}edinte|secretar|ministru|manager|ordonator|conduc{_A}tor|inspector|consilier|responsabil|data:)"
+#: Who signs a table, or a row in a table of salaries.
+POST = (
+    rf"^(?:director|{_S}ef|contabil|primar|pre{_S}edinte|secretar|ministru|manager|ordonator|conduc{_A}tor|inspector"
+    r"|consilier|responsabil)"
 )
+SIGNATURE = rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|data:)|{POST}"
+ROW_COUNT = rf"^(?:nr|num{_A}r|total)\b.*(?:{_I}nregistr|r{_A}nduri|linii|pozi{_T}ii)|^(?:row|record)s?(?: count|:|$)"
 SECTION = (
     rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) |^{OF_WHICH}"
 )

@@ -8,7 +8,7 @@ from typing import Any
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.refusals.wording import NotATable
+from canovix_assets.layout.refusals.wording import NoTableOnSheet
 from canovix_assets.layout.table import locate
 from canovix_assets.layout.words import is_about_others
 from canovix_assets.normalize.names import column_names
@@ -103,6 +103,6 @@ def _is_another_table(sheet: Sheet, format: Format, names: list[str] | None) -> 
     try:
         located = locate(sheet, format)
     except Refused as refusal:
-        return not isinstance(refusal, NotATable)
+        return not isinstance(refusal, NoTableOnSheet)
     own = column_names([*located.headers, *(["section"] if located.sections else [])])
     return bool(located.header_rows) and len(located.headers) > 1 and sorted(own) != names

@@ -1,4 +1,4 @@
-"""Totals in a table too long to search in full. Only its first, last and total-labelled rows are tested."""
+"""What the blocks of a table too long to search in full tell of its totals, once they have all been seen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +6,22 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from canovix_assets.errors import Refused
-from canovix_assets.layout.long_tables import confirm_totals, is_only_total_label, total_labelled
-from canovix_assets.limits import FULL_SEARCH_ROWS
-from canovix_assets.normalize.buffers import Flags, Integers, present
+from canovix_assets.layout.grid.cells import Cells, matches
+from canovix_assets.layout.long.signs import Sign, chained_subtotal, headings, overcount
+from canovix_assets.layout.long.totals import confirm_totals, total_labelled
+from canovix_assets.layout.words import ONLY_TOTAL
+from canovix_assets.normalize.buffers import Flags, Integers, byte_view, bytes_at, present
+from canovix_assets.normalize.distinct import Distinct
+from canovix_assets.normalize.numbers import approximate
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import WorkingColumn
 
 #: A total's label stands in one of the first few columns.
 _LABEL_COLUMNS = 3
+_MOST_WITHOUT_VALUES = 500
+
+#: A column's near value in each row, zero for none, and which rows have one.
+_Amounts = tuple[NDArray[np.float64], Flags]
 
 
 @dataclass(frozen=True)
@@ -23,19 +30,19 @@ class Collapsed:
 
     rows: Integers
     row_counts: Integers
-    sums: dict[str, NDArray[np.float64]]
+    #: By the column's index in the block.
+    sums: dict[int, NDArray[np.float64]]
     is_labelled: Flags
     is_only_labelled: Flags
+    sign: Sign | None
+    #: `format.last_row` is the user's word that the rows down to it are one plain table.
+    is_bounded: bool
 
 
 def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> Collapsed | None:
     if not is_data.any():
         return None
-    as_read = {column.bound.index: column.spread.holding(column.cells.text) for column in columns}
-    labels = [
-        as_read.get(index) or raw.holding(block.repaired(index)[0])
-        for index, raw in enumerate(block.columns[:_LABEL_COLUMNS])
-    ]
+    labels, amounts = _labels(block, columns), _amounts(block, columns, is_data)
     is_labelled = np.zeros(len(is_data), bool)
     for label in labels:
         if (found := label.rows_where(total_labelled(label.values))) is not None:
@@ -45,48 +52,80 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
     starts = np.union1d(singles, singles[:-1] + 1)
     row_counts = np.add.reduceat(is_data, starts, dtype=np.int64)
     kept = row_counts > 0
-    numeric = (column for column in columns if column.plan.type.is_numeric and column.bound.index is not None)
-    sums = {column.bound.name: _sums(column, is_data, starts)[kept] for column in numeric}
+    sums = {
+        index: np.where(np.logical_or.reduceat(has_value, starts), np.add.reduceat(floats, starts), np.nan)[kept]
+        for index, (floats, has_value) in amounts.items()
+    }
     starts = starts[kept]
-    is_only = np.zeros(len(starts), bool)
-    for line in (0, -1):
-        is_only[line] = any(is_only_total_label(label.take(starts[[line]])[0].as_py() or "") for label in labels)
-    return Collapsed(block.rows[starts], row_counts[kept], sums, is_labelled[starts], is_only)
+    is_only = np.any([matches(label.take(starts), ONLY_TOTAL) for label in labels], axis=0)
+    sign = _heading(block, is_data) or _subtotal(block, amounts, sums, is_labelled)
+    is_bounded = block.located.last_row is not None
+    return Collapsed(block.rows[starts], row_counts[kept], sums, is_labelled[starts], is_only, sign, is_bounded)
 
 
-def _sums(column: WorkingColumn, is_data: Flags, starts: Integers) -> NDArray[np.float64]:
-    has_value = column.typed.per_row(present(column.typed.values)) & is_data
-    floats = column.floats.copy()
-    floats[np.flatnonzero(~is_data)] = 0
-    return np.where(np.logical_or.reduceat(has_value, starts), np.add.reduceat(floats, starts), np.nan)
+def _labels(block: Block, columns: Sequence[WorkingColumn]) -> list[Distinct]:
+    as_read = {column.bound.index: column.spread.holding(column.cells.text) for column in columns}
+    raw = enumerate(block.columns[:_LABEL_COLUMNS])
+    return [as_read.get(index) or cells.holding(block.repaired(index)[0]) for index, cells in raw]
+
+
+def _amounts(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> dict[int, _Amounts]:
+    """The numeric columns. If the config reads no amount as a number, the last column of amounts is read here."""
+    found = {
+        column.bound.index: (column.floats, column.typed.per_row(present(column.typed.values)))
+        for column in columns
+        if column.plan.type.is_numeric and column.bound.index is not None
+    }
+    for index in block.located.amounts[-1:] if found.keys().isdisjoint(block.located.amounts) else ():
+        near = approximate(block.columns[index].values)
+        found[index] = block.columns[index].per_row(np.nan_to_num(near)), block.columns[index].per_row(~np.isnan(near))
+    others = np.flatnonzero(~is_data)
+    for index, (floats, has_value) in found.items():
+        found[index] = floats.copy(), has_value & is_data
+        found[index][0][others] = 0
+    return found
+
+
+def _subtotal(
+    block: Block, amounts: dict[int, _Amounts], sums: dict[int, NDArray[np.float64]], is_labelled: Flags
+) -> Sign | None:
+    """Looked for in the two largest columns of amounts, since one may be a rate."""
+    largest = sorted(amounts.keys() & block.located.amounts, key=lambda index: -np.nansum(sums[index]))[:2]
+    return next(
+        filter(None, (chained_subtotal(amounts[index][0] * ~is_labelled, block.rows) for index in largest)), None
+    )
+
+
+def _heading(block: Block, is_data: Flags) -> Sign | None:
+    """Looked for among the rows in which no column of values ends in a digit. There are seldom any."""
+    rows, columns = np.flatnonzero(is_data), block.located.values
+    if not columns:
+        return None
+    for index in columns:
+        column = block.columns[index]
+        is_whole = len(rows) * 50 > len(is_data)
+        offsets, data = byte_view(column.values if is_whole else column.take(rows))
+        is_wordy = (bytes_at(data, offsets[1:] - 1) - np.uint8(ord("0")) >= 10) | (offsets[1:] == offsets[:-1])
+        if not len(rows := rows[column.per_row(is_wordy)[rows] if is_whole else is_wordy]):
+            return None
+    rows = rows[:_MOST_WITHOUT_VALUES]
+    cells = Cells([column.take(rows) for column in block.columns])
+    return headings(cells, block.rows[rows], ~is_data[rows - 1] & (rows > 0), list(columns))
 
 
 def find_totals(blocks: Sequence[Collapsed]) -> tuple[list[int], int | None]:
     """The rows that are totals, and which of them is the grand total."""
     if not blocks:
         return [], None
-    rows, row_counts, is_candidate, is_only = (
+    rows, row_counts, is_labelled, is_only = (
         np.concatenate([getattr(block, part) for block in blocks])
         for part in ("rows", "row_counts", "is_labelled", "is_only_labelled")
     )
-    is_candidate[[0, -1]], is_only[1:-1] = True, False
-    names = [name for name in blocks[0].sums if all(name in block.sums for block in blocks)]
-    numbers = np.array([np.concatenate([block.sums[name] for block in blocks]) for name in names])
-    numbers = numbers.reshape(len(names), len(rows)).T
-    is_total, grand = confirm_totals(numbers, is_candidate, is_only, row_counts)
-    _refuse_hidden_subtotals(numbers, is_total, rows)
+    shared = [index for index in blocks[0].sums if all(index in block.sums for block in blocks)]
+    numbers = np.array([np.concatenate([block.sums[index] for block in blocks]) for index in shared])
+    numbers = numbers.reshape(len(shared), len(rows)).T
+    is_total, grand = confirm_totals(numbers, is_labelled, is_only, row_counts)
+    sign = next((block.sign for block in blocks if block.sign), None) or overcount(numbers, is_total, is_only, rows)
+    if sign and not blocks[0].is_bounded:
+        raise sign.refusal(int(rows[-1]))
     return rows[is_total].tolist(), None if grand is None else int(rows[grand])
-
-
-def _refuse_hidden_subtotals(numbers: NDArray[np.float64], is_total: Flags, rows: Integers) -> None:
-    """If the other rows add up to just twice or thrice the first or last, they hold subtotals that were not found."""
-    for end in (0, -1):
-        is_other = ~is_total
-        is_other[end] = False
-        stated, others = np.nan_to_num(numbers[end]), np.nansum(numbers[is_other], axis=0)
-        for times in range(2, 6):
-            if (np.isclose(others, times * stated, rtol=1e-9) & (np.abs(stated) > FULL_SEARCH_ROWS)).any():
-                raise Refused(
-                    f"The other rows add up to {times} times row {rows[end]:,}, so some of them are subtotals. Past "
-                    f"{FULL_SEARCH_ROWS:,} rows, those are found only if their label says total."
-                )

@@ -61,6 +61,10 @@ def _tables_in(document: Document, spec: TableSpec) -> tuple[list[Table], list[S
     expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
     try:
         found, skipped = choose_tables(sheets, spec.format, expected)
+        if reader and found[0].needs_search and not found[0].is_searched:
+            found, skipped = choose_tables(
+                [reader.sheet(_rows_named(spec.format), any_length=True)], spec.format, expected
+            )
     except Refused as refusal:
         # It quotes the cells that it saw.
         refusal.args = tuple(redact(refusal.args))

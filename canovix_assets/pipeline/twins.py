@@ -1,16 +1,21 @@
 """A table that is published in two formats must load once."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
 from pathlib import Path, PurePosixPath
+
+import pyarrow.compute as pc
 
 from canovix_assets.errors import Refused
 from canovix_assets.pipeline.casting import Recipe
 from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
+from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.pipeline.settling import Settlement
 from canovix_assets.reading.grid import Skipped
 from canovix_assets.validate import sets
+
+_SKETCH_ROWS, _NEIGHBOURS = 100, 9
 
 
 def without_twins(tables: list[Chosen], recipe: Recipe, scratch: Path, skipped: SkippedByFile) -> list[Chosen]:
@@ -24,16 +29,46 @@ def without_twins(tables: list[Chosen], recipe: Recipe, scratch: Path, skipped: 
 
     documents: dict[str, list[Chosen]] = defaultdict(list)
     rows: dict[str, int] = defaultdict(int)
+    sketches: dict[str, set[str]] = defaultdict(set)
     for table, staged in trial.blocks:
+        sketches[table.name] |= _sketch(staged.files["silver"], _served(table))
         documents[table.name].append(table)
         rows[table.name] += staged.tally.counts["rows_served"]
     twins: set[str] = set()
-    for one, other in combinations(documents, 2):
+    for one, other in _likely_pairs(sketches, rows):
         first, second = documents[one], documents[other]
         if not twins & {one, other} and _are_twins(trial, first, second, rows[one], rows[other]):
             twins.add(other)
             skipped[second[0].file.id].append(Skipped(other, f"It holds the same rows as {one}, in another format."))
     return [table for table in tables if table.name not in twins]
+
+
+def _sketch(part: Path, columns: list[str]) -> set[str]:
+    """The rows that sort first. Tables that share most of their rows share some of these, in whatever order."""
+    cells = (column.cast("string") for column in read_parts([part], columns).columns)
+    rows = pc.unique(pc.binary_join_element_wise(*cells, "\x1f", null_handling="replace"))
+    return set(rows.take(pc.bottom_k_unstable(rows, _SKETCH_ROWS)).to_pylist()) if len(rows) else set()
+
+
+def _likely_pairs(sketches: dict[str, set[str]], rows: dict[str, int]) -> Iterator[tuple[str, str]]:
+    """Each with its namesakes, and with the last few of its length that share its sketch: never with all the others."""
+    namesakes: dict[PurePosixPath, list[str]] = defaultdict(list)
+    holders: dict[tuple[int, str], list[str]] = defaultdict(list)
+    for name, sketch in sketches.items():
+        lists = [holders[rows[name], row] for row in sketch]
+        shared = Counter(other for names in lists for other in names[-_NEIGHBOURS:])
+        likely = {other for other, count in shared.items() if count * 10 >= len(sketch)}
+        yield from ((other, name) for other in sorted(likely.union(namesakes[_stem(name)])))
+        for names in (*lists, namesakes[_stem(name)]):
+            names.append(name)
+
+
+def _stem(name: str) -> PurePosixPath:
+    return PurePosixPath(name).with_suffix("")
+
+
+def _served(table: Chosen) -> list[str]:
+    return [column.name for column in table.bound if column.is_served]
 
 
 def _format(table: Chosen) -> tuple[object, ...]:
@@ -42,15 +77,14 @@ def _format(table: Chosen) -> tuple[object, ...]:
 
 def _are_twins(trial: Settlement, first: list[Chosen], second: list[Chosen], rows: int, other_rows: int) -> bool:
     one, other = first[0], second[0]
-    are_namesakes = PurePosixPath(one.name).with_suffix("") == PurePosixPath(other.name).with_suffix("")
-    if _format(one) == _format(other) or (rows != other_rows and not are_namesakes):
+    if _format(one) == _format(other):
         return False
 
     def differing(columns: list[str]) -> int:
         parts = trial.files("silver", first), trial.files("silver", second)
         return sets.rows_not_in(*parts, columns, trial.folder) if columns else 0
 
-    served = [column.name for column in one.bound if column.is_served]
+    served = _served(one)
     if differing(served) * 2 > other_rows:
         return False
     # Saving in another format can garble some text, but the amounts of a true twin are all the same.

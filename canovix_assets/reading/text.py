@@ -59,14 +59,14 @@ class TextReader:
         except UnicodeDecodeError as fault:
             raise Refused(self._undecodable(span, rows, fault)) from None
 
-    def sheet(self, reach: int = 0) -> Sheet:
+    def sheet(self, reach: int = 0, any_length: bool = False) -> Sheet:
         """All the rows if they are few enough to search in full, or else the first, down to row `reach` at least."""
         blocks: list[tuple[Span, Rows]] = []
         is_long = False
         for span, rows in self.blocks(_HEAD_BYTES, self.content_end):
             blocks.append((span, rows))
             last_row = span.first_row + span.rows - 1
-            is_long = last_row > FULL_SEARCH_ROWS or self.content_end > _LARGEST_SHEET_BYTES
+            is_long = (last_row > FULL_SEARCH_ROWS and not any_length) or self.content_end > _LARGEST_SHEET_BYTES
             if is_long and last_row >= reach:
                 break
         if not blocks:

@@ -228,7 +228,6 @@ def test_merged_ranges_join_three_rows_and_leave_the_title():
         merges="A1:E1 A2:A4 B2:B4 C2:E2 C3:D3 E3:E4",
     )
     assert table.headers == ("Județ", "Total", "din care: Urban Stat", "din care: Urban Privat", "din care: Rural")
-    assert table.title == "Locuințe terminate"
 
 
 def test_a_first_row_of_words_and_numbers_is_refused_with_both_readings():

@@ -5,7 +5,9 @@ import pyarrow as pa
 import pytest
 
 from canovix_assets.config.table import Format
-from canovix_assets.layout.long_tables import closing_notes, confirm_totals, is_only_total_label, total_labelled
+from canovix_assets.layout.body.closing_notes import closing_notes
+from canovix_assets.layout.long.signs import chained_subtotal
+from canovix_assets.layout.long.totals import confirm_totals, total_labelled
 from canovix_assets.layout.table import locate
 from canovix_assets_tests.layout.drawing import drawn
 
@@ -43,7 +45,6 @@ def test_total_labels():
         "T",
     ]
     assert total_labelled(pa.array(labels)).tolist() == [True] * 3 + [False] * 7
-    assert [is_only_total_label(text) for text in ("Total general:", "Total ţară", "Total Alba")] == [True, True, False]
 
 
 def confirmed(rows):
@@ -74,3 +75,18 @@ def test_labelled_subtotals_between_runs():
 def test_firms_called_total_stay():
     rows = [("a", 4), (40_000, 500_113), ("Total Trans", 3), (2, 3), ("Total Gaz", 9), (900, 4000), ("z", 9)]
     assert confirmed(rows) == ([], None)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda random, rows: random.geometric(0.7, rows),
+        lambda random, rows: np.rint(random.pareto(0.8, rows)),
+        lambda random, rows: np.sort(random.geometric(0.01, rows)),
+        lambda random, rows: random.choice([0, 1, 2, 100], rows, p=[0.9, 0.08, 0.019, 0.001]),
+        lambda random, rows: random.choice([-2, -1, 1, 2, 3000, 6000], rows, p=[0.25, 0.25, 0.25, 0.248, 0.001, 0.001]),
+    ],
+)
+def test_chance_makes_no_chain_of_subtotals(make):
+    for seed in range(5):
+        assert not chained_subtotal(make(np.random.default_rng(seed), 100_000).astype(float), np.arange(100_000))

@@ -33,6 +33,17 @@ BODIES = {
         d Referent|II|5733
         d Director|II|
         """,
+    "a director with no values": "H Functie|Grad|Salariu\n d Consilier|I|7410\n d Referent|II|5733\n d Director",
+    "a source of funds with no values": """
+        H Finantare|2022|2023
+        d Buget de stat|7410|100
+        d Buget local|5733|200
+        d Sursa externa
+        """,
+    "a count of the rows": "H Firma|Suma\n d Alfa|410\n d Beta|733\n N Nr. inregistrari|2",
+    "the date of an export": "H Firma|Oras|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733\n N Data generarii|12.03.2024",
+    "a source with no colon": "H Județ|Ferme|Ha\n d Alba|41|1203\n d Arad|17|866\n N Sursa APIA",
+    "a count of something else": "H Indicator|Valoare\n d Cereri|410\n d Avize|733\n d Nr. înregistrări|96",
     "a legend": """
         H Județ|Ferme|Hectare
         d Alba|41|1203

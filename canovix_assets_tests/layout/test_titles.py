@@ -12,6 +12,9 @@ TABLES = {
     "a header typed with spaces": "H Județ| Număr\n d Alba|lipsă\n d Arad|7\n d Cluj|9",
     "a note cut at its comma": "H Județ|Număr\n d Alba|12\n d Arad|7\n N Sursa: INS| 2023",
     "words in the first record": "H Auto|Ferme|Ha\n d AB|lipsă|secret\n d AR|1|5\n d AG|20|7",
+    "percentages for names": "H k|10%|20%\n d a|4|7\n d b|5|9",
+    "percentages for values": "d a|10%|20%\n d b|5%|9%",
+    "column codes out of order": "H Rural|Urban|Total|Județ\n H 3|2|1|A\n d 41|12|53|Alba\n d 17|9|26|Arad",
     "units under a key": "H Auto|Suprafața|Recolta\n H UM|hectare|chintale\n d AB|1|5\n d AR|20|7",
 }
 

@@ -125,7 +125,7 @@ TABLES = {
         """
         H Indicator|2022|2023
         d Impozite|55310|53907
-        d din care: pe clădiri|20114|21377
+        T din care: pe clădiri|20114|21377
         d Taxe|4807|4113
         d Amenzi|913|1266
         T Venituri proprii|61030|59286
@@ -146,10 +146,10 @@ TABLES = {
         H Țara|Export|Import
         T Lume|92117|118020
         d Europa|80310|101907
-        d   Germania|20114|23377
-        d   Italia|9807|11113
+        T   Germania|20114|23377
+        T   Italia|9807|11113
         d Asia|11807|16113
-        d   China|913|7266
+        T   China|913|7266
         """,
         2,
     ),

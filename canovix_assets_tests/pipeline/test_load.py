@@ -67,7 +67,7 @@ def test_a_long_table_whose_subtotals_cannot_be_found_is_refused(load, in_blocks
     in_blocks(500)
     halves = [sum(number * number + 101 for number in range(start, start + 100)) for start in (0, 100)]
 
-    with pytest.raises(Refused, match="2 times row 204"):
+    with pytest.raises(Refused, match=r"Row 204 .* 2 times"):
         load(f"oras;suma\n{towns(100)}NORD;{halves[0]}\n{towns(100, 100)}SUD;{halves[1]}\nROMANIA;{sum(halves)}\n")
 
 

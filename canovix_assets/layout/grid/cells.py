@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 from canovix_assets.layout.grid.kinds import EMPTY, MARK, NUMBER, TEXT, classify
-from canovix_assets.normalize.buffers import byte_view, bytes_at, flags
+from canovix_assets.normalize.buffers import arrow_flags, byte_view, bytes_at, flags
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.normalize.text import repair_text
 from canovix_assets.normalize.typed_cells import as_published
@@ -80,7 +80,7 @@ class Cells:
         amounts: Floats = self._numbers[self._raw_ids[:, columns][rows]]
         # The sheet as a whole has settled them already, and only a column that it read as thousandths can disagree.
         has_thousandths = (np.abs(amounts * 100 - np.rint(amounts * 100)) > 1e-3).any(axis=0)
-        for index in has_thousandths.nonzero()[0]:
+        for index in np.flatnonzero(has_thousandths):
             cells = self._raw.take(self._raw_ids[rows, columns[index]])
             if matches(cells, _LONE_GROUP).any():
                 amounts[:, index] = approximate(cells)
@@ -93,7 +93,7 @@ class Cells:
         ids = self.ids[rows, self.lead[rows] if columns is None else columns]
         is_wanted = np.zeros(len(self._texts), bool)
         is_wanted[ids] = True
-        is_wanted[is_wanted] = matches(self._texts.take(is_wanted.nonzero()[0]), pattern)
+        is_wanted[is_wanted] = matches(self._texts.filter(arrow_flags(is_wanted)), pattern)
         return np.asarray(is_wanted[ids])
 
     def read_as(self, rows: Indexes, model: int) -> Mask:
@@ -112,6 +112,15 @@ class Cells:
         is_spaced = bytes_at(data, offsets[self._raw_ids[rows, 1:]]) == ord(" ")
         count = (is_spaced & self.is_filled[rows, 1:]).sum(axis=1)
         return np.asarray(self.is_text[rows, 0] & (count > 0) & (count == self.fill[rows] - 1))
+
+    def is_unsplit(self, rows: Indexes) -> Mask:
+        """A whole record in one cell, as when a spreadsheet has wrapped its line in quotes."""
+        marks = self.width - 1
+        texts = (self.label(row) if marks > 1 else "" for row in rows)
+        return np.array([any(t.count(m) == marks > t.count(f"{m} ") * 2 for m in ",;^|") for t in texts], bool)
+
+    def follows_gap(self, rows: Indexes) -> Mask:
+        return np.asarray((self.fill[rows - 1] == 0) & (rows > 0))
 
     def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
         """How many different things the counted cells of each row say."""

@@ -16,7 +16,7 @@ class Contrast:
     """What each column usually holds from row `start` on, and which rows stand out from that."""
 
     def __init__(self, cells: Cells, start: int = 0) -> None:
-        self.cells, self.start = cells, start
+        self.cells = cells
         # Titles and notes are one cell wide. So is every row of a single column.
         is_wide = cells.fill >= min(2, cells.fill[start:].max(initial=1))
         is_wide[:start] = False

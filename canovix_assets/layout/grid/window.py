@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from canovix_assets.config.table import Format
 from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.lazy import lazy
 from canovix_assets.reading.grid import Merge, Sheet
 
@@ -19,6 +20,8 @@ class Window:
     sheet: Sheet
     format: Format
     height: int
+    #: The row from which the columns are judged.
+    start: int = 0
     #: A taller window on the same sheet, whose cells this one shares.
     whole: "Window | None" = None
 
@@ -39,6 +42,10 @@ class Window:
         if self.whole:
             return self.whole.cells.head(self.height)
         return Cells([column.slice(0, self.height) for column in self.columns])
+
+    @lazy
+    def contrast(self) -> Contrast:
+        return Contrast(self.cells, self.start)
 
     @lazy
     def merges(self) -> list[Merge]:

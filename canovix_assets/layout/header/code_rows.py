@@ -32,7 +32,8 @@ def _counts_off(contrast: Contrast, row: int) -> bool:
         letters = "".join(code["letter"] or "" for code in codes)
         letters = letters.upper() if len(letters) > 1 else letters
         return numbers in ([], [1]) and ascii_uppercase.startswith(letters) and _stands_over_names(contrast, row)
-    if numbers[0] > 2 or (np.diff(numbers) == 1).mean() < 0.75:
+    # Columns that were moved about keep their codes.
+    if not any(order[0] <= 2 and (np.diff(order) == 1).mean() >= 0.75 for order in (numbers, sorted(numbers))):
         return False
     return len(numbers) >= SURE_LENGTH or all(code["prefix"] for code in codes) or _stands_over_names(contrast, row)
 

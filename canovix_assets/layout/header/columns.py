@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.layout.grid.window import Window
 from canovix_assets.layout.header.search import Header
@@ -57,14 +57,23 @@ def real_columns(window: Window, header: Header, headers: list[str], records: In
 
 def label_columns(contrast: Contrast, headers: list[str]) -> Mask:
     """The columns that hold no amounts: words, dates, years, codes, and a count of the rows."""
-    cells = contrast.cells
     is_label = ~contrast.holds_values | contrast.holds_years | contrast.holds_dates
     is_label |= _name_codes(tuple(headers))
-    first = int(cells.is_filled[contrast.is_record].any(axis=0).argmax())
-    rows = np.flatnonzero(contrast.is_record & cells.is_number[:, first])[:12]
-    steps = np.diff(cells.numbers(rows)[:, first])
-    is_label[first] |= len(steps) > 0 and (steps == 1).mean() > 0.5
+    first, numbers = _first_column(contrast)
+    is_label[first] |= len(numbers) > 1 and (np.diff(numbers) == 1).mean() > 0.5
     return is_label
+
+
+def starts_with_serial(contrast: Contrast) -> bool:
+    numbers = _first_column(contrast)[1].tolist()
+    return len(numbers) > 1 and numbers[0] <= 1 and numbers == [numbers[0] + step for step in range(len(numbers))]
+
+
+def _first_column(contrast: Contrast) -> tuple[int, Floats]:
+    """Its index, and its first few numbers."""
+    cells = contrast.cells
+    first = int(cells.is_filled[contrast.is_record].any(axis=0).argmax())
+    return first, cells.numbers(np.flatnonzero(contrast.is_record & cells.is_number[:, first])[:12])[:, first]
 
 
 @lru_cache(maxsize=16)

@@ -8,7 +8,6 @@ import numpy as np
 
 from canovix_assets.layout import words
 from canovix_assets.layout.grid.arrays import Mask
-from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.layout.grid.window import Window
 from canovix_assets.layout.header.code_rows import is_code_row
 from canovix_assets.layout.header.start import count_declared, declared_row, first_wide_row, is_title
@@ -44,14 +43,14 @@ class Header:
 
 
 class HeaderSearch:
-    def __init__(self, window: Window, contrast: Contrast) -> None:
-        self.window, self.contrast, self.cells = window, contrast, contrast.cells
+    def __init__(self, window: Window) -> None:
+        self.window, self.contrast, self.cells = window, window.contrast, window.cells
         self.rows: list[int] = np.flatnonzero(self.cells.said).tolist()
-        self.first_column = int(contrast.is_used.argmax())
+        self.first_column = int(self.contrast.is_used.argmax())
 
     def find(self, expected: Sequence[str]) -> Header:
         declared = declared_row(self.contrast, expected) if expected else None
-        start = first_wide_row(self.window, self.contrast) if declared is None else declared
+        start = first_wide_row(self.window) if declared is None else declared
         if start is None:
             return Header()
         header = self.grown_down(start)

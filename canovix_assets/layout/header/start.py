@@ -31,9 +31,9 @@ def declared_row(contrast: Contrast, expected: Sequence[str]) -> int | None:
     return best
 
 
-def first_wide_row(window: Window, contrast: Contrast) -> int | None:
+def first_wide_row(window: Window) -> int | None:
     """The first row that fills most of the table's width and is no title. None when the table starts with a record."""
-    cells = contrast.cells
+    cells, contrast = window.cells, window.contrast
     rows: list[int] = np.flatnonzero(cells.fill).tolist()
     for index, row in enumerate(rows):
         if is_title(contrast, row):
@@ -41,7 +41,7 @@ def first_wide_row(window: Window, contrast: Contrast) -> int | None:
         if cells.fill[row] * 2 <= contrast.usual_fill and not _heads_narrow_table(contrast, rows[index : index + 3]):
             continue
         if contrast.is_record[row]:
-            return _above_record(window, contrast, rows[:index], row)
+            return _above_record(window, rows[:index], row)
         if row == rows[-1] or not _gives_way(contrast, row, rows[index + 1]):
             return row
     return rows[0]
@@ -92,16 +92,27 @@ def _gives_way(contrast: Contrast, row: int, below: int) -> bool:
     return cells.fill[below] > 1 and header_word_share(cells, row) == 0 and header_word_share(cells, below) > 0.6
 
 
-def _above_record(window: Window, contrast: Contrast, above: list[int], record: int) -> int | None:
+def _are_rates_over_amounts(contrast: Contrast, row: int) -> bool:
+    """`10%` and `20%` name their columns when no record below has a percentage there."""
+    rows, columns = np.nonzero(contrast.cells.is_number[row:] & contrast.cells.is_number[row])
+    is_rate = contrast.cells.match("%$", rows + row, columns)
+    return bool(rows.any() and (is_rate == (rows == 0)).all())
+
+
+def _above_record(window: Window, above: list[int], record: int) -> int | None:
     """The fullest row of headings above the first record, or the record itself when it only looks like one."""
-    cells = contrast.cells
+    cells, contrast = window.cells, window.contrast
     named = [row for row in above if contrast.headings[row] and not contrast.values[row]]
     if named := [row for row in named if cells.fill[row] > 1 or cells.lead[row] > 0]:
         return max(named, key=lambda row: cells.fill[row])
     is_new = cells.is_text[record] & ~contrast.recurs(record)
     is_named = is_new[cells.lead[record]] and is_header_word(cells.label(record))
     steps = np.diff(cells.numbers(record)[cells.is_number[record]])
-    if is_code_row(contrast, record) or (is_named and len(steps) > 1 and (steps > 0).all()):
+    if (
+        is_code_row(contrast, record)
+        or _are_rates_over_amounts(contrast, record)
+        or (is_named and len(steps) > 1 and (steps > 0).all())
+    ):
         return record
     if is_named or (is_new & contrast.holds_values).any():
         raise Refused(

@@ -8,11 +8,11 @@ from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.layout.grid.window import Window
 from canovix_assets.layout.header.search import Header
 from canovix_assets.layout.header.start import header_word_share
-from canovix_assets.layout.refusals.wording import NotATable, spelled
+from canovix_assets.layout.refusals.wording import NoTableOnSheet, offered
 
 
-def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Mask) -> None:
-    cells = window.cells
+def refuse_form(window: Window, header: Header, is_label: Mask) -> None:
+    cells, contrast = window.cells, window.contrast
     rows = np.flatnonzero(cells.said)
     body = rows[rows >= header.end]
     has_amounts = cells.is_number[body][:, ~is_label].any(axis=1).sum() > len(body) * 0.1
@@ -26,8 +26,8 @@ def refuse_form(window: Window, contrast: Contrast, header: Header, is_label: Ma
     else:
         return
     keys = window.keys(header_row=header.key)
-    raise NotATable(
-        f"{window.subject} is a form, not a table: {seen}. To load it as it is, use `format: {spelled(keys)}`.",
+    raise NoTableOnSheet(
+        f"{window.subject} is a form, not a table: {seen}. To load it as it is, use {offered([keys])}.",
         formats=[keys],
     )
 

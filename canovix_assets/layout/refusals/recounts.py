@@ -8,7 +8,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.layout.grid.arrays import Indexes
 from canovix_assets.layout.grid.window import Window
 from canovix_assets.layout.header.search import Header
-from canovix_assets.layout.refusals.wording import quoted, several_blocks, spelled
+from canovix_assets.layout.refusals.wording import offered, quoted, several_blocks
 from canovix_assets.layout.totals.finding import Totals
 from canovix_assets.layout.totals.hierarchy import Tree
 
@@ -49,7 +49,7 @@ def refuse_overcount(window: Window, header: Header, records: Indexes, totals: T
     raise Refused(
         f"{window.subject} counts the same things {times} times: its rows add up to that many times row {row + 1}, "
         f"{quoted(window.cells.label(row))}, but which of them are subtotals cannot be proved. "
-        f"To load every row, and leave those out yourself, use `format: {spelled(keys)}`.",
+        f"To load every row, and leave those out yourself, use {offered([keys])}.",
         formats=[keys],
     )
 

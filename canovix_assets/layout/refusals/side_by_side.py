@@ -13,14 +13,14 @@ from canovix_assets.layout.refusals.wording import quoted, several_blocks
 SAMPLE_ROWS = 2000
 
 
-def refuse_side_by_side(window: Window, contrast: Contrast, header: Header, names: list[str], records: Indexes) -> None:
+def refuse_side_by_side(window: Window, header: Header, names: list[str], records: Indexes) -> None:
     records = records[:SAMPLE_ROWS]
     used = np.flatnonzero(window.cells.is_filled[records].any(axis=0) | np.array(names).astype(bool))
     starts = [0]
     for index in range(2, len(used) - 1):
         if used[index] > used[index - 1] + 1 or names[used[index]] == names[used[starts[-1]]]:
             left = used[starts[-1] : index]
-            if _are_two_tables(contrast, names, records, left, used[index : index + len(left)]):
+            if _are_two_tables(window.contrast, names, records, left, used[index : index + len(left)]):
                 starts.append(index)
     if len(starts) == 1:
         return

@@ -15,8 +15,8 @@ MOST_TABLES = 200
 SAMPLE_ROWS = 40
 
 
-def refuse_stacked(window: Window, contrast: Contrast, header: Header, body: Body) -> None:
-    cells, headers = window.cells, [header]
+def refuse_stacked(window: Window, header: Header, body: Body) -> None:
+    cells, contrast, headers = window.cells, window.contrast, [header]
     starts = np.union1d(_new_headers(contrast, body), _captioned_repeats(body))
     for start in starts[:MOST_TABLES].tolist():
         if start >= headers[-1].end:
@@ -54,8 +54,7 @@ def _captioned_lists(contrast: Contrast, headers: list[Header]) -> list[int]:
 
 def _header_at(window: Window, start: int, stop: int) -> Header:
     """A block has columns of its own, so its header is judged by its own rows."""
-    part = window.part(start, stop - start)
-    found = HeaderSearch(part, Contrast(part.cells)).grown_down(0)
+    found = HeaderSearch(window.part(start, stop - start)).grown_down(0)
     return Header(*(tuple(start + row for row in rows) for rows in (found.rows, found.code_rows)))
 
 

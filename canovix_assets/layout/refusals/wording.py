@@ -5,27 +5,27 @@ from collections.abc import Mapping, Sequence
 
 from canovix_assets.errors import Refused
 from canovix_assets.layout.grid.window import Window
+from canovix_assets.phrases import shortened, some
 
-MOST_SPELLED_OUT = 12
-
-
-class NotATable(Refused):
-    """The sheet holds no table, so another sheet of the workbook may be the one that is wanted."""
+Formats = Sequence[Mapping[str, object]]
 
 
-def several_blocks(window: Window, seen: str, formats: Sequence[Mapping[str, object]]) -> Refused:
-    ways = [f"`format: {spelled(keys)}`" for keys in formats[:MOST_SPELLED_OUT]]
-    more = f", and {len(formats) - len(ways)} more" if len(formats) > len(ways) else ""
-    return Refused(
-        f"{window.subject} is not one table: {seen}. Load one block at a time, with {', '.join(ways)}{more}.",
-        formats=formats,
-    )
+class NoTableOnSheet(Refused):
+    """Another sheet of the workbook may be the one that is wanted."""
 
 
-def spelled(keys: Mapping[str, object]) -> str:
+def several_blocks(window: Window, seen: str, formats: Formats) -> Refused:
+    way_out = f"Load one block at a time, with {offered(formats)}"
+    return Refused(f"{window.subject} is not one table: {seen}. {way_out}.", formats=formats)
+
+
+def offered(formats: Formats) -> str:
     """As they are typed in a config."""
-    return "{" + ", ".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()) + "}"
+    typed = (
+        ", ".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()) for keys in formats
+    )
+    return some([f"`format: {{{keys}}}`" for keys in typed], most=12)
 
 
 def quoted(text: str) -> str:
-    return f"“{text[:57]}…”" if len(text) > 60 else f"“{text}”"
+    return f"“{shortened(text, 60)}”"

@@ -44,7 +44,9 @@ def _read_off(key: Floats, order: Indexes, hints: Hints) -> ExactTree | None:
     sums, counts, folds = [0], {0: 0}, []
     values = key[order].astype(np.int64)
     slacks = np.minimum(ROUNDING, np.abs(values) * ROUNDING_SHARE).astype(np.int64)
-    tries = (2 * slacks + 1) * hints.is_candidate[order]
+    # A record beside a row that is called a total may happen to equal it.
+    is_echo = np.append(False, hints.is_labelled[order[:-1]] & (values[1:] == values[:-1])) & ~hints.is_labelled[order]
+    tries = (2 * slacks + 1) * (hints.is_candidate[order] & ~is_echo)
     for row, value, count in zip(order.tolist(), values.tolist(), tries.tolist(), strict=True):
         before = sums[-1] - value
         for miss in _MISSES[:count] if count > 1 or before in counts else ():

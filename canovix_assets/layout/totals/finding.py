@@ -10,12 +10,12 @@ from canovix_assets.layout.grid.cells import Cells
 from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.layout.totals.crossed import crossed_totals
 from canovix_assets.layout.totals.hierarchy import Tree, grow
-from canovix_assets.layout.totals.labels import TotalLabels
+from canovix_assets.layout.totals.labels import Labels
+from canovix_assets.layout.totals.of_which import partial_breakdowns, rows_under
 from canovix_assets.layout.totals.proofs import Hints
-from canovix_assets.layout.totals.sums import sums_the_rest
+from canovix_assets.layout.totals.sums import sums_the_rest, times_over
 from canovix_assets.layout.totals.unnamed import unnamed_totals
 
-OVERCOUNT_TOLERANCE, MOST_LEVELS = 0.03, 5
 #: Among fewer rows, `Medie` is as likely to be a size between `Mică` and `Mare`.
 LEAST_AVERAGED = 5
 #: A published mean is often weighted.
@@ -37,40 +37,38 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     cells, count = contrast.cells, len(records)
     if count < 2:
         return Totals(np.zeros(count, bool))
-    labels = TotalLabels.of(contrast, records, is_label)
-    amounts = cells.amounts(records, np.flatnonzero(~is_label))
-    is_crossed = crossed_totals(cells, records, is_label, amounts, labels.cells)
-    is_edge = np.arange(count) % (count - 1) == 0
-    is_called = labels.is_called | (labels.is_whole & is_edge)
+    labels, amounts = Labels(contrast, records, is_label), cells.amounts(records, np.flatnonzero(~is_label))
+    # These stand apart from their rows, so they are taken out before any run of rows is added up.
     is_sorted_in = sums_the_rest(amounts, labels.is_only_called | labels.is_whole)
-    hints = replace(
-        Hints.plain(is_called | unnamed_totals(cells, records, amounts, is_called | is_crossed | is_sorted_in)),
-        follows_break=np.diff(records, prepend=records[0]) > 1,
-        depth=cells.indents(records),
-        is_candidate=~labels.is_only_dated,
-        is_open=~is_crossed & ~is_sorted_in,
-    )
-    found = settle(amounts, hints, labels.is_only_called)
-    # `din care` starts either all the parts of the row above or only some, and some must not be added to it.
-    is_of_which = cells.match(f"^{words.OF_WHICH}", records, cells.label_column[records])
-    if is_of_which.any():
-        without = settle(amounts, replace(hints, is_open=hints.is_open & ~is_of_which), labels.is_only_called)
-        found = max(found, without, key=lambda totals: len(totals.tree.spans))
-
-    # A row that a proven total counts as one of its parts is data, whatever it is called.
-    is_free = ~found.tree.covered(count)
-    is_stated = is_free & labels.is_anonymous & (is_edge | ~np.isnan(amounts).all(axis=1))
-    is_total = found.is_total | is_crossed | is_stated | _miscounted(found.tree, amounts, labels.is_called, is_free)
-    grand = count - 1 if is_total.sum() == 1 and is_stated[-1] else found.grand
-    if is_crossed.any() or is_sorted_in.any():
+    is_apart = is_sorted_in | crossed_totals(cells, records, is_label, amounts, labels.says_total)
+    found, details = _proven(labels, amounts, is_apart)
+    is_total = found.is_total | is_apart | _by_label(labels, amounts, found.tree)
+    is_total |= rows_under(details, is_total, found.tree)
+    is_total |= _closing_statistics(cells, records, amounts, is_total)
+    grand = count - 1 if is_total.sum() == 1 and is_total[-1] and labels.is_anonymous[-1] else found.grand
+    if is_apart.any():
         only = np.flatnonzero((labels.is_only_called & is_total) | is_sorted_in)
         grand = int(only[0]) if len(only) == 1 else None
-    is_total |= is_sorted_in | _closing_statistics(cells, records, amounts, is_total | is_sorted_in)
-    claims = [row for row in (0, count - 1) if (row == grand or labels.is_whole[row]) and row not in found.tree.spans]
-    return Totals(is_total, grand, found.tree, _overcount(amounts, is_total, claims))
+    return _checked(Totals(is_total, grand, found.tree), labels, amounts)
 
 
-def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
+def _proven(labels: Labels, amounts: Floats, is_apart: Mask) -> tuple[Totals, dict[int, int]]:
+    """What the arithmetic proves, and each row that is broken down in part, with the last row of that breakdown."""
+    is_labelled = labels.is_called | unnamed_totals(labels, amounts, labels.is_called | is_apart)
+    hints = Hints(
+        is_labelled, ~labels.is_only_dated, ~is_apart, labels.follows_break, labels.depth, np.ones(len(amounts))
+    )
+    found = prove(amounts, hints, labels.is_only_called)
+    if details := partial_breakdowns(labels, amounts, found.tree):
+        if details == {0: len(amounts) - 1} and labels.is_called[0]:
+            # `Total șomeri, din care:` opens the table, and the rest is what there is to serve.
+            return Totals(np.arange(len(amounts)) == 0), {}
+        is_open = hints.is_open & ~rows_under(details, np.zeros(len(amounts), bool), found.tree)
+        found = prove(amounts, replace(hints, is_open=is_open), labels.is_only_called)
+    return found, details | found.tree.details
+
+
+def prove(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
     """What the arithmetic proves, and a first or last row whose label is only a total's."""
     tree, is_total = grow(amounts, hints), np.zeros(len(amounts), bool)
     edges = [row for row in (len(amounts) - 1, 0) if is_only_called[row]]
@@ -85,31 +83,13 @@ def settle(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
     return Totals(is_total, next(iter(whole + stated), None), tree)
 
 
-def _closing_statistics(cells: Cells, records: Indexes, amounts: Floats, is_total: Mask) -> Mask:
-    """Last rows such as `Media` and `Maxim`, when they follow a total or one of them is the mean of the rest."""
-    last = records[-LEAST_AVERAGED:]
-    is_named = cells.is_text[last].sum(axis=1) == 1
-    is_named[is_named] = cells.match(words.STATISTIC, last[is_named], cells.lead[last[is_named]])
-    if not is_named[-1]:
-        return np.zeros(len(records), bool)
-    start = len(records) - int(is_named[::-1].argmin())
-    rest = amounts[:start][~is_total[:start]]
-    mean = np.nansum(rest, axis=0) / (~np.isnan(rest)).sum(axis=0).clip(1)
-    is_mean = len(rest) >= LEAST_AVERAGED and (np.abs(amounts[start:] - mean) < np.abs(mean) * MEAN_TOLERANCE).any()
-    return np.asarray((np.arange(len(records)) >= start) & (is_total[start - 1] | is_mean))
-
-
-def _overcount(amounts: Floats, is_total: Mask, claims: list[int]) -> tuple[int, int] | None:
-    """Rows that add up to just twice or three times their total have subtotals among them that could not be proved."""
-    for row in claims:
-        stated = amounts[row, amounts[row] > 100]
-        parts = amounts[~is_total & (np.arange(len(amounts)) != row)][:, amounts[row] > 100]
-        times = np.nansum(parts, axis=0) / stated
-        count = round(float(np.median(times))) if len(stated) else 0
-        is_near = (np.abs(times - count) < OVERCOUNT_TOLERANCE) & ~(parts > stated).any(axis=0)
-        if 2 <= count <= min(MOST_LEVELS, len(parts) / 3) and is_near.mean() > 0.5:
-            return row, count
-    return None
+def _by_label(labels: Labels, amounts: Floats, tree: Tree) -> Mask:
+    """A row that a proven total counts as one of its parts is data, unless it is a sum brought forward."""
+    if not labels.is_called.any():
+        return labels.is_called
+    is_free = ~tree.covered(len(amounts))
+    is_stated = labels.is_anonymous & (labels.is_edge | ~np.isnan(amounts).all(axis=1))
+    return labels.is_subtotal | (is_free & (is_stated | _miscounted(tree, amounts, labels.is_called, is_free)))
 
 
 def _miscounted(tree: Tree, amounts: Floats, is_called: Mask, is_free: Mask) -> Mask:
@@ -124,4 +104,31 @@ def _miscounted(tree: Tree, amounts: Floats, is_called: Mask, is_free: Mask) -> 
     stated = sizes[starts]
     summed = np.add.reduceat(sizes, starts) - stated
     found[order[starts]] = (stated <= summed * 2) & (summed <= stated * 2)
-    return found & is_called & is_free
+    return found & is_called
+
+
+def _closing_statistics(cells: Cells, records: Indexes, amounts: Floats, is_total: Mask) -> Mask:
+    """Last rows such as `Media` and `Maxim`, when they follow a total or one of them is the mean of the rest."""
+    last = records[-LEAST_AVERAGED:]
+    is_named = cells.is_text[last].sum(axis=1) == 1
+    is_named[is_named] = cells.match(words.STATISTIC, last[is_named])
+    if not is_named[-1]:
+        return np.zeros(len(records), bool)
+    start = len(records) - int(is_named[::-1].argmin())
+    rest = amounts[:start][~is_total[:start]]
+    mean = np.nansum(rest, axis=0) / (~np.isnan(rest)).sum(axis=0).clip(1)
+    is_mean = len(rest) >= LEAST_AVERAGED and (np.abs(amounts[start:] - mean) < np.abs(mean) * MEAN_TOLERANCE).any()
+    return np.asarray((np.arange(len(records)) >= start) & (is_total[start - 1] | is_mean))
+
+
+def _checked(totals: Totals, labels: Labels, amounts: Floats) -> Totals:
+    """Rows that add up to twice their stated total hold subtotals: those called so, or some that cannot be found."""
+    for row in (0, len(amounts) - 1):
+        if (row == totals.grand or labels.is_whole[row]) and row not in totals.tree.spans:
+            is_part = ~totals.is_total & (np.arange(len(amounts)) != row)
+            if (times := times_over(amounts[row], amounts[is_part])) < 2:
+                continue
+            if times_over(amounts[row], amounts[is_part & ~labels.is_called]) == 1:
+                return Totals(totals.is_total | labels.is_called, row, totals.tree)
+            return replace(totals, overcount=(row, times))
+    return totals

@@ -18,6 +18,8 @@ class Tree:
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
     #: The first and last row of each run that adds up to a total. More than one count the same things twice.
     runs: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    #: Each part of a total that has rows set in under it, which the total leaves out, and the last of those.
+    details: dict[int, int] = field(default_factory=dict)
 
     def restated(self) -> list[int]:
         """The rows of every run but the longest under each total: a coarser summary of the same things."""
@@ -73,6 +75,8 @@ class _Growth:
 
     def fold(self, total: int, parts: Indexes) -> None:
         start, end = int(self.first[parts].min()), int(self.last[parts].max())
+        broken_down = parts[(self.last[parts] > parts) & ~self.is_total[parts]]
+        self.tree.details.update(zip(broken_down.tolist(), self.last[broken_down].tolist(), strict=True))
         self.tree.runs.setdefault(total, []).append((start, end))
         self.tree.spans[total] = min(int(self.first[total]), start), max(int(self.last[total]), end)
         self.first[total], self.last[total] = self.tree.spans[total]

@@ -25,20 +25,20 @@ class Hints:
     """What the rows say of themselves besides their amounts."""
 
     is_labelled: Mask
+    #: Whether it may be a total, and whether it takes part at all.
+    is_candidate: Mask
+    is_open: Mask
     #: The row follows a blank row or a section label.
     follows_break: Mask
     #: How far its label is set in.
     depth: Indexes
     #: How many ordinary rows it stands for.
     weights: Floats
-    #: Whether it may be a total, and whether it takes part at all.
-    is_candidate: Mask
-    is_open: Mask
 
     @classmethod
     def plain(cls, is_labelled: Mask) -> Self:
         every = np.ones(len(is_labelled), bool)
-        return cls(is_labelled, ~every, np.zeros(len(every), np.intp), np.ones(len(every)), every, every)
+        return cls(is_labelled, every, every, ~every, np.zeros(len(every), np.intp), np.ones(len(every)))
 
 
 class Match(NamedTuple):
@@ -142,7 +142,8 @@ class Round:
         rarity = self.sums.rarity(runs.total[is_single]) if self.has_signs else np.zeros(is_single.sum())
         part = runs.stop[is_single] - 1
         # A record may happen to equal the small subtotal of the group beside its own.
-        is_chance = self.is_labelled[part] & ~is_labelled[is_single] & (rarity < PROOF_BITS)
+        is_common = (rarity < PROOF_BITS) | np.isin(part, runs.stop[is_as_labelled & (runs.length > 1)])
+        is_chance = self.is_labelled[part] & ~is_labelled[is_single] & is_common
         bits[is_single] = np.where(is_chance, -np.inf, self.is_total[part] * rarity)
         bits += is_labelled * min(LABEL_BITS, 2 + np.log2(self.size / max(self.is_labelled.sum(), 1)))
         bits = np.where(is_as_labelled, np.maximum(bits, 0), bits)

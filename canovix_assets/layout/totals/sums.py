@@ -18,6 +18,8 @@ LABELLED_TOLERANCE = 0.03
 LARGEST_SUPPRESSED, SUPPRESSED_TOLERANCE = 2, 0.1
 MOST_MULTIPLES = 40
 MOST_DECIMALS = 4
+#: A smaller sum is too often met by chance, and no table counts its rows more times over than this.
+LEAST_CHECKED, MOST_LEVELS = 100, 5
 #: What a column costs when it is a rate, or cannot be checked, and when it should have added up but does not.
 ASIDE_BITS, DISSENT_BITS = 0.25, 4.0
 #: Being near a sum is weaker than equalling it, by more than the distance alone says.
@@ -62,9 +64,18 @@ def sums_the_rest(amounts: Floats, is_labelled: Mask) -> Mask:
     """The only row called a total, when sorting has left it among the rows that it adds up."""
     if is_labelled.sum() != 1 or is_labelled[[0, -1]].any():
         return np.zeros(len(amounts), bool)
-    stated, rest = np.nan_to_num(amounts[is_labelled][0]), np.nansum(amounts[~is_labelled], axis=0)
+    stated, rest = zeroed(amounts[is_labelled][0]), np.nansum(amounts[~is_labelled], axis=0)
     agrees = (stated != 0) & (np.abs(stated - rest) <= np.abs(stated) * TOLERANCE / 10)
     return np.asarray(is_labelled & (agrees.sum() * 2 >= max(np.count_nonzero(stated), 1)))
+
+
+def times_over(stated: Floats, parts: Floats) -> int:
+    """The whole number of times that the parts hold a stated total, in most of its columns. Zero if they do not."""
+    is_large = stated > LEAST_CHECKED
+    times = np.nansum(parts[:, is_large], axis=0) / stated[is_large]
+    count = round(float(np.median(times))) if len(times) else 0
+    is_near = (np.abs(times - count) < LABELLED_TOLERANCE) & ~(parts > stated)[:, is_large].any(axis=0)
+    return count if 0 < count <= min(MOST_LEVELS, len(parts) / 3) and is_near.mean() > 0.5 else 0
 
 
 def key_columns(amounts: Floats) -> Indexes:
@@ -82,7 +93,7 @@ class Sums:
         self.is_missing = np.isnan(amounts)
         self.values = np.asfortranarray(zeroed(amounts))
         self.weights = weights
-        self.running = _running(self.values)
+        self.running = running_sums(self.values)
 
     def nearest(self, column: int) -> Runs:
         """For each row, the runs whose sums in this column lie just under and just over its own value."""
@@ -141,7 +152,7 @@ def _over(runs: Runs, operation: np.ufunc, rows: NDArray[Any]) -> NDArray[Any]:
     return operation.reduceat(np.concatenate([rows, rows[:1]]), bounds)[::2]
 
 
-def _running(values: Floats) -> Floats:
+def running_sums(values: Floats) -> Floats:
     running = np.zeros((len(values) + 1, values.shape[1]), order="F")
     np.cumsum(values, axis=0, out=running[1:])
     return running

@@ -6,38 +6,48 @@ import numpy as np
 
 from canovix_assets.layout import words
 from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
-from canovix_assets.layout.totals.sums import in_last_digits
+from canovix_assets.layout.totals.labels import Labels
+from canovix_assets.layout.totals.sums import in_last_digits, running_sums, zeroed
 
 #: How many rows of a class must add up several others: rows that look alike, and rows that only arithmetic picks out.
 LEAST_ALIKE, LEAST_PLAIN = 2, 4
 MOSTLY = 0.8
 
 
-def unnamed_totals(cells: Cells, records: Indexes, amounts: Floats, is_called: Mask) -> Mask:
+def unnamed_totals(labels: Labels, amounts: Floats, is_called: Mask) -> Mask:
     """The first class of records in which each adds up the rows as far as the next, all above them or all below."""
-    found, rows = np.zeros(len(records), bool), np.flatnonzero(~is_called)
+    found, rows = np.zeros(len(amounts), bool), np.flatnonzero(~is_called)
     if len(rows) < 3 or not amounts.shape[1]:
         return found
-    values = np.nan_to_num(in_last_digits(amounts))
+    values = zeroed(in_last_digits(amounts))
     is_doubled = ((values[is_called] * 2 == values[rows].sum(axis=0)) & (values[is_called] > 0)).any()
-    classes = [(is_in[::step], least, step) for is_in, least in _looks(cells, records[rows]) for step in (1, -1)]
-    classes += [(_heads(values[rows[::step]]), LEAST_ALIKE if is_doubled else LEAST_PLAIN, step) for step in (1, -1)]
-    for is_in, least, step in classes:
-        if least <= is_in.sum() <= len(rows) / 2 and _add_up(values[rows[::step]], np.flatnonzero(is_in), least):
-            found[rows[::step]] = is_in
+    looks = list(_looks(labels))
+    for order, is_first in ((rows, labels.follows_break), (rows[::-1], np.append(labels.follows_break[1:], False))):
+        ordered = values[order]
+        classes = [(is_in[order], least) for is_in, least in looks]
+        classes += [(is_first[order] | (order == order[0]), LEAST_ALIKE)]
+        classes += [(_heads(ordered), LEAST_ALIKE if is_doubled else LEAST_PLAIN)]
+        for is_in, least in classes:
+            if least <= np.count_nonzero(is_in) <= len(rows) / 2 and _fall_into(ordered, np.flatnonzero(is_in), least):
+                found[order] = is_in
+                return found
+        found[order[_outline_heads(ordered, labels.depth[order])]] = True
+        if found.any():
             break
     return found
 
 
-def _looks(cells: Cells, rows: Indexes) -> Iterator[tuple[Mask, int]]:
+def _looks(labels: Labels) -> Iterator[tuple[Mask, int]]:
     """The ways in which publishers set a subtotal off, each with how many such rows it takes to believe it."""
-    is_text, columns = cells.is_text[rows], cells.label_column[rows]
-    has_label = np.asarray(is_text.any(axis=1))
+    cells, rows = labels.cells, labels.records
+    has_label = cells.is_text[rows, labels.columns]
     yield ~has_label, 1
-    yield cells.match(words.GROUP, rows, columns), 1
-    yield cells.match(words.CAPITALS, rows, columns) & has_label, LEAST_ALIKE
-    yield np.asarray((~is_text[:, is_text.mean(axis=0) >= 0.5]).any(axis=1)), LEAST_ALIKE
+    yield cells.match(words.GROUP, rows, labels.columns), 1
+    yield cells.match(words.CAPITALS, rows, labels.columns) & has_label, LEAST_ALIKE
+    yield labels.lacks_label, LEAST_ALIKE
+    # Chapter `1` stands over `1.1` and `1.2`.
+    is_dotted = cells.match(words.SUBCHAPTER, rows)
+    yield ~is_dotted & is_dotted.any(), LEAST_ALIKE
 
 
 def _heads(values: Floats) -> Mask:
@@ -52,14 +62,32 @@ def _heads(values: Floats) -> Mask:
     return is_head
 
 
-def _add_up(values: Floats, heads: Indexes, least: int) -> bool:
-    stated, lengths = values[heads], np.diff(heads, append=len(values)) - 1
-    is_exact = (np.add.reduceat(values, heads) == 2 * stated) & (stated != 0)
-    # The same columns must add up each time. The others may be rates.
-    is_exact &= is_exact.sum(axis=0) >= (stated[lengths > 0] != 0).sum(axis=0) * MOSTLY
-    holds = is_exact.sum(axis=1) * 2 >= (stated != 0).sum(axis=1).clip(1)
+def _fall_into(values: Floats, heads: Indexes, least: int) -> bool:
+    """Whether most of the rows fall into groups, from one head to the next, that add up."""
+    lengths = np.append(heads[1:], len(values)) - heads - 1
+    holds = _add_up(values, heads, lengths)
     several = (holds & (lengths > 1)).sum()
     is_typical = several * 2 >= holds.sum() >= (lengths > 0).sum() * MOSTLY
     # One sum alone must leave no row over.
     least = max(least, LEAST_ALIKE) if heads[0] else least
     return bool(several >= least and is_typical and lengths[holds].sum() * 2 >= len(values) - len(heads))
+
+
+def _outline_heads(values: Floats, depth: Indexes) -> Indexes:
+    """The rows that add up the several set in under them, if most such rows do."""
+    changes = np.flatnonzero(depth[1:] != depth[:-1])
+    lengths = np.append(changes[1:], len(depth) - 1) - changes
+    is_head = (depth[changes + 1] > depth[changes]) & (lengths > 1)
+    is_head &= np.append(depth, -1)[changes + lengths + 1] < depth[changes + 1]
+    if not is_head.any():
+        return changes[:0]
+    holds = _add_up(values, changes[is_head], lengths[is_head])
+    return np.compress(holds & (holds.mean() >= MOSTLY), changes[is_head])
+
+
+def _add_up(values: Floats, heads: Indexes, lengths: Indexes) -> Mask:
+    stated, running = values[heads], running_sums(values)
+    is_exact = (running[heads + lengths + 1] - running[heads + 1] == stated) & (stated != 0)
+    # The same columns must add up each time. The others may be rates.
+    is_exact &= is_exact.sum(axis=0) >= (stated[lengths > 0] != 0).sum(axis=0) * MOSTLY
+    return np.asarray(is_exact.sum(axis=1) * 2 >= np.maximum((stated != 0).sum(axis=1), 1))

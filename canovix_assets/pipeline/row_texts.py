@@ -1,0 +1,95 @@
+"""A release's raw rows as texts that can be compared between its files, whatever the order of their columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from canovix_assets.normalize.names import column_names
+from canovix_assets.normalize.numbers import approximate
+from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.rereading import raw_blocks
+
+_SAMPLE_ROWS = 200
+_BATCH_CELLS = 3_000_000
+_BETWEEN_CELLS = "\x1f"
+#: Rows of zeros are alike in any two files, and so are blank rows.
+_SAYS_NOTHING = r"^(?:\D*0[^1-9]*|[\s\x1f]*)$"
+
+#: A file's number, how many of these rows are in its sample, and their columns.
+_Run = tuple[int, int, list[pa.Array]]
+
+
+class RowTexts:
+    """Tables of `file`, `is_sampled`, and each row's `labels`, `figures` and `whole`."""
+
+    def __init__(self, files: Sequence[Sequence[Chosen]]) -> None:
+        self._files = files
+        self._places = {table: _places(table) for tables in files for table in tables}
+        shared, amounts = set.intersection(*map(set, self._places.values())), set[str]()
+        for table, places in self._places.items():
+            names, located = list(places), table.table.located
+            # Sorting a file numbers its rows anew.
+            shared -= set(names[: located.has_serial])
+            amounts.update(names[index] for index in located.amounts if index < len(names))
+        self.labels, self.amounts = sorted(shared - amounts), sorted(shared & amounts)
+
+    def samples(self) -> pa.Table:
+        firsts = (next(self._runs(tables[0], is_whole=False)) for tables in self._files)
+        rows = self._joined(
+            [(n, _SAMPLE_ROWS, [cells[:_SAMPLE_ROWS] for cells in run]) for n, run in enumerate(firsts)]
+        )
+        return rows.filter(pc.invert(pc.match_substring_regex(rows["whole"], _SAYS_NOTHING)))
+
+    def batches(self, is_whole: Iterable[bool]) -> Iterator[pa.Table]:
+        """Of a long text file, only the first rows unless it `is_whole`."""
+        held: list[_Run] = []
+        cells = 0
+        for number, (tables, whole) in enumerate(zip(self._files, is_whole, strict=True)):
+            for index, run in enumerate(run for table in tables for run in self._runs(table, whole)):
+                held.append((number, 0 if index else _SAMPLE_ROWS, run))
+                if (cells := cells + len(run) * len(run[0])) > _BATCH_CELLS:
+                    yield self._joined(held)
+                    held, cells = [], 0
+        if held:
+            yield self._joined(held)
+
+    def numbers(self, figures: pa.Array) -> NDArray[np.float64]:
+        cells = pc.split_pattern(figures, _BETWEEN_CELLS)
+        columns = (pc.list_element(cells, index) for index in range(len(self.amounts)))
+        return np.nan_to_num(np.column_stack([approximate(column) for column in columns]))
+
+    def _runs(self, chosen: Chosen, is_whole: bool) -> Iterator[list[pa.Array]]:
+        located, places = chosen.table.located, [self._places[chosen][name] for name in self.labels + self.amounts]
+        if located.sheet.is_head and (is_whole or not located.sheet.columns):
+            yield from ([columns[place] for place in places] for _, columns in raw_blocks(chosen.table))
+            return
+        run = [
+            located.sheet.columns[located.positions[place]][located.first_row - 1 : located.last_row]
+            for place in places
+        ]
+        if located.set_aside:
+            is_data = ~np.isin(np.arange(len(run[0])) + located.first_row, list(located.set_aside))
+            run = [cells.filter(is_data) for cells in run]
+        yield run
+
+    def _joined(self, runs: list[_Run]) -> pa.Table:
+        numbers, sampled, columns = zip(*runs, strict=True)
+        lengths = [len(run[0]) for run in columns]
+        cells = [as_published(pa.concat_arrays(parts)) for parts in zip(*columns, strict=True)]
+        parts = {"labels": cells[: len(self.labels)], "figures": cells[len(self.labels) :], "whole": cells}
+        texts = {name: pc.binary_join_element_wise(*part or cells[:1], _BETWEEN_CELLS) for name, part in parts.items()}
+        is_sampled = np.concatenate([np.arange(length) < count for length, count in zip(lengths, sampled, strict=True)])
+        return pa.table({"file": np.repeat(numbers, lengths), "is_sampled": is_sampled, **texts})
+
+
+def _places(chosen: Chosen) -> dict[str, int]:
+    served_as = {column.index: column.name for column in chosen.bound}
+    return {served_as.get(index, name): index for index, name in enumerate(_names(chosen.table.located.headers))}
+
+
+_names = lru_cache(maxsize=16)(column_names)
