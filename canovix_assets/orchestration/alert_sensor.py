@@ -11,7 +11,7 @@ from canovix_assets.alerts.messages import Message, Occasion
 from canovix_assets.alerts.outbox import record
 from canovix_assets.config.loading import Configs
 from canovix_assets.orchestration import naming
-from canovix_assets.orchestration.neglect import record_broken, record_stale
+from canovix_assets.orchestration.neglect import record_broken, record_low_disk, record_stale
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
 
@@ -22,13 +22,14 @@ MOST_RUNS = 100
 def alert_sensor(configs: Configs) -> dg.SensorDefinition:
     @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
     def alerts(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Alerts on crashed runs, broken configs and stale datasets, and tries again the receivers that were down."""
+        """Alerts on crashed runs, broken configs, stale datasets and a filling disk, and sends what is waiting."""
         with closing(Home.open()) as home:
             for place, run in _ended_runs(context.instance, int(context.cursor or 0)):
                 if run and run.tags.get("dagster/will_retry") != "true":
                     _record_ending(context.instance, home, run)
                 context.update_cursor(str(place))
             record_broken(home, configs)
+            record_low_disk(home)
             record_stale(home, configs.datasets.values())
             return dg.SkipReason(f"Sent {deliver(home, Settings.from_environment())} alerts.")
 

@@ -9,6 +9,7 @@ import dagster as dg
 from canovix_assets.config.loading import Configs
 from canovix_assets.orchestration.derived import derived_keys
 from canovix_assets.orchestration.forgetting import forget
+from canovix_assets.orchestration.lost_runs import fail_dead_runs
 from canovix_assets.orchestration.mirror import mirror
 from canovix_assets.orchestration.releases import LocalReleases
 from canovix_assets.store import catalog
@@ -30,6 +31,7 @@ def ledger_sensor(configs: Configs) -> dg.SensorDefinition:
     )
     def ledger(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Adds partitions for releases on disk, shows command-line loads, and follows each load with its history."""
+        fail_dead_runs(context.instance)
         local.register(context.instance, time.monotonic() + WORK_SECONDS)
         with closing(Home.open()) as home:
             for dataset_id in catalog.removed(home):

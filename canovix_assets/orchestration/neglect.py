@@ -1,5 +1,6 @@
-"""Alerts for the datasets that nothing is loading: those whose config is broken, and those that have gone stale."""
+"""Alerts for what no load reports: broken configs, stale datasets, and a disk that is filling up."""
 
+import shutil
 from collections.abc import Iterable
 
 from sqlalchemy import select
@@ -14,6 +15,8 @@ from canovix_assets.store.home import Home
 from canovix_assets.store.side_tables import alerts
 
 _ORIGIN = "sensor"
+#: A full disk cannot record its own alert, so this one is raised while there is still room.
+LOW_DISK_BYTES = 1000**3
 
 
 def record_broken(home: Home, configs: Configs) -> None:
@@ -40,3 +43,15 @@ def _freshness(stored: StoredDataset, days: int) -> Message:
         return occasion.says("success", "fresh again", "Something new is served.")
     detail = f"Nothing new has been published since {newest:%Y-%m-%d}. The limit, stale_after_days, is {days}."
     return occasion.says("warning", "stale", detail)
+
+
+def record_low_disk(home: Home) -> None:
+    occasion, free = Occasion("", None, _ORIGIN, whole="The home"), shutil.disk_usage(home.path).free
+    detail = f"{free / 1e6:,.0f} MB are free for {home.path}."
+    with home.write() as connection:
+        # Well above the mark, so that the scratch files of each load do not raise it anew.
+        if free >= 2 * LOW_DISK_BYTES:
+            record(connection, "", "disk", occasion.says("success", "there is room again", detail))
+        elif free < LOW_DISK_BYTES:
+            message = occasion.says("warning", "the disk is nearly full", detail, "`canovix prune` may help.")
+            record(connection, "", "disk", message)

@@ -1,8 +1,9 @@
+import shutil
 from datetime import timedelta
 
 import dagster as dg
 
-from canovix_assets.orchestration import loading
+from canovix_assets.orchestration import loading, neglect
 from canovix_assets.store import catalog, schema
 from canovix_assets_tests.orchestration.months import BROKEN, COLUMNS, month, series, single
 
@@ -160,6 +161,16 @@ def test_a_stale_dataset_alerts_until_something_new_is_served(project, dagster, 
     project.ingest("jobless")
     dagster.tick("alerts")
     assert titles(webhook) == ["jobless: stale", "jobless: fresh again"]
+
+
+def test_a_disk_that_is_nearly_full_alerts_until_it_has_room_to_spare(project, dagster, webhook, monkeypatch):
+    free, sent = shutil.disk_usage(project.root).free, []
+    for share in (0.1, 2, 0.7, 2, 0.1):
+        monkeypatch.setattr(neglect, "LOW_DISK_BYTES", free * share)
+        dagster.tick("alerts")
+        sent.append(len(webhook.messages))
+    assert sent == [0, 1, 1, 1, 2]
+    assert titles(webhook) == ["The home: the disk is nearly full", "The home: there is room again"]
 
 
 def test_the_onboarding_job_gives_the_portals_tables_assets(project, dagster, portal):

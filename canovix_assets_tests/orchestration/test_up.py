@@ -78,6 +78,14 @@ def test_a_child_that_dies_is_reported_with_its_last_words(tmp_path):
     assert (tmp_path / "up.log").read_text() == "no room\n"
 
 
+def test_a_log_with_no_room_drops_its_lines_in_silence(tmp_path, capfd):
+    (tmp_path / "up.log").symlink_to("/dev/full")
+    with closing(Processes(tmp_path / "up.log")) as processes:
+        processes.start("The child", ["/bin/sh", "-c", "echo one; echo two; touch done"], tmp_path, {})
+        eventually((tmp_path / "done").exists)
+    assert capfd.readouterr().err == ""
+
+
 def test_the_children_do_not_outlive_a_parent_that_is_killed(project):
     script = """
 import os, pathlib, time

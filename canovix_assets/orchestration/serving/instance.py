@@ -8,10 +8,9 @@ import yaml
 from dagster._core.scheduler.instigation import InstigatorStatus
 
 from canovix_assets.errors import ConfigError
+from canovix_assets.orchestration.lost_runs import fail_cut_off_runs
 from canovix_assets.orchestration.watchers import WATCHERS
 from canovix_assets.starter import SHIPPED
-
-_UNDER_WAY = [dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 
 
 def project_file(name: str) -> Path:
@@ -24,7 +23,7 @@ def prepare_instance(folder: Path, watch: bool) -> None:
     (folder / "dagster.yaml").write_text(yaml.safe_dump(_read(SHIPPED / "dagster.yaml") | _read(own)))
     try:
         with dg.DagsterInstance.from_config(str(folder)) as instance:
-            _end_lost_runs(instance)
+            fail_cut_off_runs(instance)
             if watch:
                 _forget_switches(instance)
     except Exception as fault:
@@ -37,13 +36,6 @@ def _read(file: Path) -> dict[str, Any]:
         return dict(yaml.safe_load(file.read_bytes()) or {})
     except (yaml.YAMLError, TypeError, ValueError) as fault:
         raise ConfigError(f"{file} must be a YAML mapping of Dagster's settings: {fault}") from None
-
-
-def _end_lost_runs(instance: dg.DagsterInstance) -> None:
-    """After a kill or a power cut they would hold the queue's places for a day. Failed, they are run again."""
-    if isinstance(instance.run_launcher, dg.DefaultRunLauncher):
-        for run in instance.get_runs(dg.RunsFilter(statuses=_UNDER_WAY)):
-            instance.report_run_failed(run, "Canovix stopped while this run was under way.")
 
 
 def _forget_switches(instance: dg.DagsterInstance) -> None:

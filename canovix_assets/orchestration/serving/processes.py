@@ -20,12 +20,17 @@ LOG_BYTES = 10_000_000
 _GUARD = f"trap '' TERM; read _; kill -TERM 0; sleep {GRACE_SECONDS}; kill -KILL 0"
 
 
+class _Log(RotatingFileHandler):
+    def handleError(self, record: logging.LogRecord) -> None:
+        """On a full disk a line is dropped. The default prints a traceback for each, by the hundred thousand."""
+
+
 class Processes:
     def __init__(self, log: Path) -> None:
         self.log, self._children = log, dict[str, subprocess.Popen[bytes]]()
         self._last_lines = deque[str](maxlen=12)
         log.parent.mkdir(exist_ok=True)
-        handler = RotatingFileHandler(log, maxBytes=LOG_BYTES, backupCount=3, encoding="utf-8")
+        handler = _Log(log, maxBytes=LOG_BYTES, backupCount=3, encoding="utf-8")
         source, self._output = os.pipe()
         self._copier = threading.Thread(target=self._copy, args=(source, handler), daemon=True)
         self._copier.start()
@@ -71,4 +76,5 @@ class Processes:
             for line in map(str.rstrip, lines):
                 self._last_lines.append(line)
                 handler.emit(logging.makeLogRecord({"msg": line}))
-        handler.close()
+        with suppress(OSError):
+            handler.close()

@@ -10,7 +10,7 @@ from canovix_assets.config.loading import config_files
 
 _RELOAD = "mutation { reloadWorkspace { __typename } }"
 _LOCATIONS = "{ workspaceOrError { ... on Workspace { locationEntries { locationOrLoadError { __typename } } } } }"
-HEALTH_SECONDS = 60
+HEALTH_SECONDS = 10
 
 
 class Reloader:

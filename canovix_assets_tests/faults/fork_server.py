@@ -1,6 +1,7 @@
-"""Runs commands in processes forked from a warm one, so that a hundred real kills take seconds.
+"""Runs loads in processes forked from a warm one, so that a hundred real kills take seconds.
 
-Each line of input is a list of orders to start at once; each line of output says how they ended.
+Each line of input is a list of orders to start at once; each line of output says how they ended. An order has the
+`arguments` of a command, or the `assets` of a Dagster run.
 """
 
 import importlib
@@ -11,13 +12,23 @@ import signal
 import sys
 import threading
 import traceback
+from functools import partial
 from itertools import count
 
 from canovix_assets.cli import main
 
-#: The calls that change the disk or the ledger. A kill falls just before or just after one.
+#: The calls that change the disk or a database. A kill falls just before or just after one.
 EFFECTS = {"chmod", "commit", "execute", "executemany", "fsync", "mkdir", "rename", "replace", "rmdir", "unlink"}
 WARM = "alerts.delivery ingestion.ingest pipeline.load store.warehouse_contents maintenance.copying"
+
+
+def prepare(order):
+    if "arguments" in order:
+        sys.argv = ["canovix", *order["arguments"]]
+        return main.main
+    from canovix_assets_tests.faults.run_worker import create_run, work
+
+    return partial(work, *create_run(order["assets"], order.get("partition")))
 
 
 def carry_out(order, report):
@@ -28,16 +39,16 @@ def carry_out(order, report):
         if is_effect and not isinstance(getattr(called, "__self__", None), str) and next(points) == order["kill_at"]:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    sys.argv = ["canovix", *order["arguments"]]
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     sys.stderr = os.fdopen(report, "w")
-    if "file_size" in order:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (order["file_size"], order["file_size"]))
-    if "kill_at" in order:
-        threading.setprofile(watch)
-        sys.setprofile(watch)
     try:
-        main.main()
+        work = prepare(order)
+        if "file_size" in order:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (order["file_size"], order["file_size"]))
+        if "kill_at" in order:
+            threading.setprofile(watch)
+            sys.setprofile(watch)
+        work()
     except SystemExit as stop:
         print(next(points), file=sys.stderr, flush=True)
         os._exit(stop.code or 0)
@@ -63,8 +74,8 @@ def finish(child, reading):
 
 if __name__ == "__main__":
     main.build_app()
-    for name in WARM.split():
-        importlib.import_module(f"canovix_assets.{name}")
+    for name in [*(f"canovix_assets.{name}" for name in WARM.split()), *sys.argv[1:]]:
+        importlib.import_module(name)
     for line in sys.stdin:
         started = [start(order) for order in json.loads(line)]
         print(json.dumps([finish(*child) for child in started]), flush=True)

@@ -1,17 +1,8 @@
 """Real kills, races, full disks and read-only homes. One whole edition is always served, and nothing needs repair."""
 
-import json
-import os
-import random
 import shutil
 import signal
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Event
 
-import duckdb
 import pytest
 
 from canovix_assets.maintenance.verifying import verify
@@ -19,60 +10,24 @@ from canovix_assets.store import catalog
 from canovix_assets.store.connection import connect
 from canovix_assets.store.home import Home
 from canovix_assets_tests.editions import COLUMNS, edition, loaded, served
+from canovix_assets_tests.faults.harm import (
+    SUMMARY,
+    assert_whole,
+    disk_full,
+    fork_server,
+    from_file,
+    kill_points,
+    read_only,
+    reader_running,
+)
 
 INGEST = {"arguments": ["ingest", "d"]}
-SUMMARY = "SELECT _release, count(*), min(amount), max(amount), any_value(typeof(amount)) FROM silver.d GROUP BY 1"
-CANOVIX = [sys.executable, "-c", "from canovix_assets.cli.main import main; main()"]
 
 
 @pytest.fixture
 def forked(project):
-    command = [sys.executable, "-m", "canovix_assets_tests.maintenance.forking"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
-
-        def run(*orders):
-            print(json.dumps(orders), file=server.stdin, flush=True)
-            return json.loads(server.stdout.readline())
-
+    with fork_server() as run:
         yield run
-
-
-def assert_whole(summary, releases):
-    assert len(summary) == releases
-    assert all(rows == 4 and least == most for _, rows, least, most, _ in summary), summary
-
-
-def from_file(home):
-    # Attached, because connections to one path in one process would share the file as it was first opened.
-    with duckdb.connect() as client:
-        client.execute(f"ATTACH '{home.path}/warehouse.duckdb' AS w (READ_ONLY); USE w")
-        return sorted(client.execute(SUMMARY).fetchall())
-
-
-@contextmanager
-def reader_running(project, check):
-    done = Event()
-
-    def read():
-        while not done.wait(0.15):
-            check(project.query(SUMMARY))
-            check(from_file(project.home))
-
-    with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(read)
-        try:
-            yield
-        finally:
-            done.set()
-        reading.result()
-
-
-def kill_points(forked, order, change, how_many):
-    """Seeded points, spread over all of the effects that the order has when it runs to its end."""
-    change(0)
-    (whole,) = forked({**order, "kill_at": 0})
-    assert whole["code"] == 0, whole["err"]
-    return random.Random(9).sample(range(1, int(whole["err"].split()[-1]) - 10), how_many)
 
 
 def test_a_load_killed_at_any_point(project, forked):
@@ -82,7 +37,7 @@ def test_a_load_killed_at_any_point(project, forked):
         project.write("data/d/f.csv", edition(number + 1))
 
     points, amounts, kills = kill_points(forked, INGEST, change, 90), [1], 0
-    with reader_running(project, lambda summary: assert_whole(summary, 1)):
+    with reader_running(project, releases=1):
         for number, point in enumerate(points, 1):
             change(number)
             (killed,) = forked({**INGEST, "kill_at": point})
@@ -106,7 +61,7 @@ def test_a_config_switch_killed_at_any_point(project, forked):
         project.config("d", releases="series", columns=[COLUMNS[0], amount])
 
     kills = 0
-    with reader_running(project, lambda summary: assert_whole(summary, 2)):
+    with reader_running(project, releases=2):
         for number, point in enumerate(kill_points(forked, INGEST, change, 30), 1):
             change(number)
             kills += forked({**INGEST, "kill_at": point})[0]["code"] == -signal.SIGKILL
@@ -172,19 +127,24 @@ def test_a_write_that_finds_no_room(project, forked, room):
     assert from_file(project.home)[0][2] == 2 and verify(project.home).damage == []
 
 
-def test_a_read_only_home_answers_queries_and_refuses_loads(project):
-    # Root ignores permissions unless it gives up that power.
-    unprivileged = ["setpriv", "--bounding-set", "-dac_override"] if os.geteuid() == 0 else []
-    if unprivileged and (not shutil.which("setpriv") or subprocess.run([*unprivileged, "true"]).returncode):
-        pytest.skip("root cannot give up its power here")
+def test_a_full_disk(project, small_disk, forked):
+    loaded(project, "single", {"f": 0})
+    for number, room in enumerate([0, 8_000, 40_000, 140_000, 200_000, 400_000], 1):
+        project.write("data/d/f.csv", edition(number))
+        with disk_full(project.home, room):
+            (stopped,) = forked(INGEST)
+            assert stopped["code"] == 1 and "Traceback" not in stopped["err"], stopped["err"]
+            assert served(project)["current"] in (number - 1, number)
+        assert project.ingest("d")[0].ok
+        assert from_file(project.home)[0][2] == number
+    assert verify(project.home).damage == []
+
+
+def test_a_read_only_home_answers_queries_and_refuses_loads(project, forked):
     loaded(project, "single", {"f": 1})
-    project.home.close()
     project.write("data/d/f.csv", edition(2))
-    subprocess.run(["chmod", "-R", "a-w", project.home.path], check=True)
-    query, check, load = (
-        subprocess.run([*unprivileged, *CANOVIX, *arguments], capture_output=True, text=True)
-        for arguments in (["query", "SELECT max(amount) AS m FROM silver.d", "--json"], ["verify"], ["ingest", "d"])
-    )
-    subprocess.run(["chmod", "-R", "u+w", project.home.path], check=True)
-    assert json.loads(query.stdout) == [{"m": 1}] and check.returncode == 0, check.stderr
-    assert load.returncode == 1 and "Permission denied" in load.stderr and "Traceback" not in load.stderr
+    with read_only(project.home):
+        *reads, load = forked({"arguments": ["query", SUMMARY]}, {"arguments": ["verify"]}, INGEST)
+    assert [read["code"] for read in reads] == [0, 0], reads
+    assert load["code"] == 1 and "Permission denied" in load["err"] and "Traceback" not in load["err"]
+    assert served(project) == {"current": 1} and project.ingest("d")[0].ok

@@ -1,0 +1,56 @@
+"""The temporary project's definitions, run and ticked in this process."""
+
+from dataclasses import dataclass
+
+import dagster as dg
+
+from canovix_assets.orchestration.assembly import build_definitions
+from canovix_assets.orchestration.naming import STAGES
+from canovix_assets.settings import Settings
+
+
+@dataclass
+class Dagster:
+    instance: dg.DagsterInstance
+
+    def __post_init__(self):
+        self.cursors = {}
+
+    @property
+    def defs(self):
+        return build_definitions(Settings.from_environment())
+
+    def run(self, keys, partition=None, **more):
+        job = self.defs.resolve_implicit_global_asset_job_def()
+        return job.execute_in_process(
+            instance=self.instance, asset_selection=keys, partition_key=partition, raise_on_error=False, **more
+        )
+
+    def materialize(self, dataset_id, release=None, stages=STAGES, **options):
+        if release:
+            self.instance.add_dynamic_partitions(f"{dataset_id}_releases", [release])
+        keys = [dg.AssetKey([dataset_id, stage]) for stage in stages]
+        return self.run(keys, release, run_config={"ops": {f"load_{dataset_id}": {"config": options}}})
+
+    def run_job(self, name, **config):
+        job = self.defs.resolve_job_def(name)
+        return job.execute_in_process({"ops": config}, instance=self.instance, raise_on_error=False)
+
+    def tick(self, name, defs=None):
+        defs = defs or self.defs
+        ref = self.instance.get_ref() if self.instance.is_persistent else None
+        with dg.build_sensor_context(
+            self.instance, self.cursors.get(name), definitions=defs, instance_ref=ref
+        ) as context:
+            result = defs.resolve_sensor_def(name).evaluate_tick(context)
+        self.cursors[name] = result.cursor
+        for request in result.dynamic_partitions_requests or ():
+            self.instance.add_dynamic_partitions(request.partitions_def_name, list(request.partition_keys))
+        return result
+
+    def materializations(self, key):
+        return self.instance.fetch_materializations(dg.AssetKey.from_user_string(key), 100, ascending=True).records
+
+    def shown(self, key):
+        metadata = self.materializations(key)[-1].asset_materialization.metadata
+        return {name: value.value for name, value in metadata.items()}
