@@ -1,7 +1,10 @@
 """The stated limits, set above real use. Past one, the refusal names it."""
 
+from canovix_assets.errors import Refused
+
 MAX_FILE_BYTES = 5 * 1000**3
 MAX_UNPACKED_BYTES = 5 * 1000**3
+MAX_NESTING = 4
 MAX_COLUMNS = 2_000
 MAX_CELL_BYTES = 1000**2
 WORKBOOK_MEMORY_BYTES = 4 * 1024**3
@@ -10,3 +13,8 @@ WORKBOOK_MEMORY_BYTES = 4 * 1024**3
 FULL_SEARCH_ROWS = 50_000
 #: So is a longer one that shows signs of them, up to this many cells.
 FULL_SEARCH_CELLS = 5_000_000
+
+
+def check_file_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise Refused(f"{name} is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB for a file. Split it.")

@@ -10,9 +10,8 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from canovix_assets.digests import digest
-from canovix_assets.errors import Refused
 from canovix_assets.ingestion.options import Options
-from canovix_assets.limits import MAX_FILE_BYTES
+from canovix_assets.limits import check_file_size
 from canovix_assets.settings import Settings
 from canovix_assets.sources.offer import OfferedFile, Release
 from canovix_assets.store import catalog, entries, raw, schema, state
@@ -102,9 +101,8 @@ class Fetcher:
             from canovix_assets.sources.fetching import fetch
 
             checksum = raw.move_in(self.home, fetch(file, staging, self.settings))
-        elif (file.size or 0) > MAX_FILE_BYTES:
-            raise Refused(f"{file.name} is over the limit of {MAX_FILE_BYTES / 1000**3:g} GB for one file.")
         else:
+            check_file_size(file.name, file.size or 0)
             copy = self.options.copies.pop(file.path, None) or Copy(file.path, staging)
             if copy.is_large:
                 # Arrow and the pipeline take about as long to import as a large file takes to copy.

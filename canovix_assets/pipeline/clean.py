@@ -16,6 +16,7 @@ from canovix_assets.config.loading import parse
 from canovix_assets.config.table import TableSpec
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Refused
+from canovix_assets.limits import check_file_size
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
 from canovix_assets.pipeline.load import load_table
@@ -52,6 +53,7 @@ def spec_of(config: dict[str, Any]) -> TableSpec:
 def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = None) -> Iterator[Loaded]:
     """The load's parts, in a temporary folder, for a caller that streams them. A failed gate raises `Refused`."""
     try:
+        check_file_size(path.name, path.stat().st_size)
         checksum = checksum_of(path)
     except OSError as fault:
         raise Refused(f"{path}: {fault.strerror}.") from None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from canovix_assets.errors import Refused
 
+ZIP, GZIP = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 _HEAD_BYTES = 8192
 _OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _NOT_TABLES = {
@@ -35,9 +36,10 @@ def identify(path: Path) -> str:
         head = stream.read(_HEAD_BYTES)
     if len(head) < _HEAD_BYTES and not head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
         raise NotATable("empty")
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return _identify_zip(path)
-    if head.startswith(b"\x1f\x8b"):
+    if head.startswith(ZIP):
+        with zipfile.ZipFile(path) as archive:
+            return identify_zip(archive)
+    if head.startswith(GZIP):
         return "gzip"
     if head.startswith(_OFFICE):
         return _identify_office(path)
@@ -60,10 +62,9 @@ def _identify_text(head: bytes) -> str:
     return "text"
 
 
-def _identify_zip(path: Path) -> str:
-    with zipfile.ZipFile(path) as archive:
-        names = {name.lower().replace("\\", "/") for name in archive.namelist()}
-        mimetype = archive.open("mimetype").read(100) if "mimetype" in archive.namelist() else b""
+def identify_zip(archive: zipfile.ZipFile) -> str:
+    names = {name.lower().replace("\\", "/") for name in archive.namelist()}
+    mimetype = archive.open("mimetype").read(100) if "mimetype" in archive.namelist() else b""
     if names & {"xl/workbook.xml", "xl/workbook.bin"}:
         return "xlsx"
     if b"opendocument.spreadsheet" in mimetype:

@@ -3,16 +3,15 @@
 import shutil
 from pathlib import Path
 
-from canovix_assets import limits
-from canovix_assets.errors import Refused, Unavailable
+from canovix_assets.errors import Unavailable
+from canovix_assets.limits import check_file_size
 
 #: Left free for the ledger, which must still be able to record the failure.
 SPARE_BYTES = 100 * 1000**2
 
 
 def require_room(name: str, size: int, folder: Path, written: int = 0) -> None:
-    if size > limits.MAX_FILE_BYTES:
-        raise Refused(f"{name} is larger than the limit of {limits.MAX_FILE_BYTES / 1e9:g} GB for a file.")
+    check_file_size(name, size)
     needed, free = size - written + SPARE_BYTES, shutil.disk_usage(folder).free
     if free < needed:
         raise Unavailable(

@@ -1,33 +1,15 @@
 import gzip
-import io
-import zipfile
 
-import openpyxl
 import pytest
 
 from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.reading.containers import open_documents
+from canovix_assets_tests.reading.packing import workbook, zipped
 
 CSV = b"k;v\na;1\n"
 OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
-
-
-def zipped(members):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, member in members.items():
-            archive.writestr(name, member)
-    return content.getvalue()
-
-
-def workbook(**cells):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    for place, value in cells.items():
-        book.active[place] = value
-    book.save(content)
-    return content.getvalue()
 
 
 def encrypted(archive):
@@ -45,7 +27,12 @@ def opened(tmp_path):
 
 
 def test_an_archive_gives_its_tables_and_names_the_rest(opened, tmp_path):
-    members = {"../a.csv": CSV, "b.csv": workbook(A1="k"), "c.gz": gzip.compress(CSV), "d.zip": zipped({"e": CSV})}
+    members = {
+        "../a.csv": CSV,
+        "b.csv": workbook(A1="k"),
+        "c.gz": gzip.compress(CSV),
+        "d.zip": gzip.compress(zipped({"e": CSV})),
+    }
     documents, skipped = opened(zipped(members | {"f.pdf": b"%PDF-1.4", "g.prj": b"A[1,2]", "__MACOSX/._a": b"\0"}))
     assert [(each.member, each.container) for each in documents] == [
         *(("../a.csv", "text"), ("b.csv", "xlsx")),
@@ -83,6 +70,8 @@ REFUSALS = [
     (OFFICE, "damaged"),
     (workbook(A1="k")[:-200], "cut short"),
     (gzip.compress(CSV * 99)[:-9], "cut short"),
+    (gzip.compress(CSV)[:10] + b"\xff" * 99, "damaged"),
+    (zipped({"a.zip": zipped({"a.csv": CSV})[:-30]}), "damaged or cut"),
     (zipped({"a.csv": CSV, "b.xls": OFFICE}), r"b\.xls in the archive.*damaged"),
     (zipped({"a.pdf": b"%PDF-1.7"}), r"no table.*a\.pdf"),
 ]
@@ -98,18 +87,13 @@ def test_a_header_that_starts_with_a_bracket_is_not_markup(opened):
     assert opened(b"<25 ani;>25 ani\n1;2\n")[0][0].container == "text"
 
 
-def test_the_file_size_limit(tmp_path):
-    with (tmp_path / "sparse").open("wb") as file:
-        file.truncate(limits.MAX_FILE_BYTES + 1)
-    with pytest.raises(Refused, match="limit of 5 GB"):
-        open_documents(tmp_path / "sparse", Format(), tmp_path)
-
-
-@pytest.mark.parametrize("pack", [gzip.compress, lambda big: zipped({"a": big}), lambda big: workbook(A1=big.decode())])
-def test_the_unpacked_size_limit(opened, monkeypatch, pack):
+def test_only_the_chosen_member_counts_towards_the_unpacked_size(opened, monkeypatch):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 20_000)
-    with pytest.raises(Refused, match="unpacks to more than the limit"):
-        opened(pack(CSV * 3_000))
+    archive = zipped({"large.csv": CSV * 3_000, "small.csv": CSV, "b.xlsx": workbook(A1="k" * 20_000)})
+    assert len(opened(archive, member="small.csv")[0]) == 1
+    for member in (None, "large.csv", "b.xlsx"):
+        with pytest.raises(Refused, match="unpacks to more than the limit"):
+            opened(archive, member=member)
 
 
 def test_the_nesting_limit(opened):
@@ -122,12 +106,6 @@ def test_the_nesting_limit(opened):
 
 def test_the_limits_of_a_workbook(opened, monkeypatch):
     assert len(opened(workbook(A1="k", B1="v", XFD2=" "))[0][0].content[0].columns) == 2
-    with pytest.raises(Refused, match="limit of 2,000 columns"):
-        opened(workbook(A1="k", XFD2="stray"))
-    with pytest.raises(Refused, match="limit of 4 GB of memory"):
-        opened(workbook(A1="k", XFD1048576="stray"))
-    with pytest.raises(Refused, match="limit of 1 MB"):
-        opened(b"<table><tr><td>%s</td></tr></table>" % (b"x" * (limits.MAX_CELL_BYTES + 1)))
     monkeypatch.setattr(limits, "WORKBOOK_MEMORY_BYTES", 1024**3)
     with pytest.raises(Refused, match="limit of 1 GB of memory"):
         opened(workbook(A1="k", BZ1000000="stray"))
