@@ -52,7 +52,10 @@ def forked(dagster):
 
 def assert_needs_no_repair(project, dagster, forked, amount):
     dagster.tick("ledger")
-    assert not dagster.instance.get_runs(dg.RunsFilter(statuses=[STATUS.STARTING, STATUS.STARTED]))
+    # One that could not even record its process is left to Dagster's `start_timeout_seconds`.
+    for run in dagster.instance.get_runs(dg.RunsFilter(statuses=[STATUS.STARTING, STATUS.STARTED])):
+        assert run.status is STATUS.STARTING
+        assert not dagster.instance.all_logs(run.run_id, dg.DagsterEventType.ENGINE_EVENT)
     (again,) = forked(LOAD)
     assert again["code"] == 0, again["err"]
     assert dagster.tick("ledger").skip_message and dagster.tick("alerts").skip_message
