@@ -14,7 +14,14 @@ from canovix_assets.normalize.plan import NEARLY_ALL, Plan, plan_numbers, settle
 #: Spreadsheets keep 15 digits, so a longer whole number is an identifier.
 _LONGEST_AMOUNT = 15
 _NAMES_A_DATE = re.compile(r"(^|_)(data|datei|date|day|ziua?|termen(ul)?|valabil\w*|expir\w*|scadenta)(_|$)")
-_NAMES_NO_FRACTION = re.compile(r"nr_?crt|numar_curent|luna|luna_an(ul)?|perioada|data|date|month|period")
+_NAMES_NO_FRACTION = re.compile(
+    r"nr_?crt|numar_curent|luna|luna_an(ul)?|perioada|data|date|month|period|ora|versiunea?|version"
+    r"|(sub)?capitol(ul)?|articol(ul)?|alineat(ul)?|paragraf(ul)?|clasificati[ae](_(economica|functionala|bugetara))?"
+)
+_NAMES_A_FRACTION = re.compile(
+    r"(^|_)(lat|lon|lng|(lat|long)itud(e|inea?)|rata|rate|pct|procent(ul)?|pondere(a)?|coeficient(ul)?|curs(ul)?_(de_)?"
+    r"(schimb|valutar|bnr))(_|$)|^(nota|media|curs(ul)?)$"
+)
 
 
 @dataclass(frozen=True)
@@ -30,14 +37,17 @@ class Company:
 def company_of(columns: Iterable[tuple[str, Evidence]]) -> Company:
     """`columns` are headers with their evidence. Codes such as 47.11 say nothing about how amounts are written."""
     amounts = [
-        found
+        (found, header)
         for header, found in columns
         if found.numbers.total() * 2 > _values(found) and not _are_codes(found, header)
     ]
-    proofs = [(proven_convention(found.all_numbers), found) for found in amounts]
-    decimal = frozenset(mark.value for mark, _ in proofs if mark and mark is not Convention.UNDECIDED)
-    precise = frozenset(form.proves for found in amounts for form in found.numbers if form.proves and form.scale >= 3)
-    beside_wholes = (found for mark, found in proofs if not mark and _stand_beside_whole_numbers(found, decimal))
+    proofs = [(proven_convention(found.all_numbers), found, header) for found, header in amounts]
+    decimal = frozenset(mark.value for mark, *_ in proofs if mark and mark is not Convention.UNDECIDED)
+    precise = frozenset(
+        form.proves for found, _ in amounts for form in found.numbers if form.proves and form.scale >= 3
+    )
+    unproven = (found for mark, found, header in proofs if not mark and not _is_fraction_by_name(found, header))
+    beside_wholes = (found for found in unproven if _stand_beside_whole_numbers(found, decimal))
     grouping = {OTHER_MARK[mark] for mark in decimal}.union(*map(_lone_marks, beside_wholes))
     return Company(frozenset(grouping), decimal, precise)
 
@@ -51,7 +61,7 @@ def plan_inferred(evidence: Evidence, header: str, company: Company) -> Plan:
     if _are_dates(evidence, header):
         return Plan(ColumnType.TIMESTAMP if tally["timed"] else ColumnType.DATE, month_first=evidence.is_month_first)
     if evidence.numbers and not _are_codes(evidence, header):
-        return _plan_measure(evidence, company)
+        return _plan_measure(evidence, header, company)
     # A database that exports its codes as 1017,00 held them as numbers. As text they would join with nothing.
     were_numbers = tally["zero_fractions"] == values and not any(map(_is_code, evidence.numbers))
     return Plan(ColumnType.INTEGER if were_numbers else ColumnType.TEXT)
@@ -80,8 +90,8 @@ def _is_code(form: NumberForm) -> bool:
     return form.looks_like_code or (form.scale == 0 and form.digits > _LONGEST_AMOUNT)
 
 
-def _plan_measure(evidence: Evidence, company: Company) -> Plan:
-    settled = settle_by_own_values(evidence) or _settle_by_company(evidence, company)
+def _plan_measure(evidence: Evidence, header: str, company: Company) -> Plan:
+    settled = settle_by_own_values(evidence) or _settle_by_company(evidence, header, company)
     plan = plan_numbers(evidence, ColumnType.DECIMAL, *settled)
     readable = sum(rows for form, rows in evidence.numbers.items() if _is_readable(form, plan))
     if readable >= NEARLY_ALL * _values(evidence):
@@ -97,9 +107,11 @@ def _is_readable(form: NumberForm, plan: Plan) -> bool:
     return scale is not None and form.digits - scale <= WIDE_DIGITS - plan.scale and form.unit in (None, plan.unit)
 
 
-def _settle_by_company(evidence: Evidence, company: Company) -> tuple[Convention, str]:
+def _settle_by_company(evidence: Evidence, header: str, company: Company) -> tuple[Convention, str]:
     """Settle lone groups in a column where no value proves the decimal mark."""
     marks = _lone_marks(evidence)
+    if _is_fraction_by_name(evidence, header):
+        return Convention.UNDECIDED, "nothing: the header names a fraction, which may be whole in some rows"
     if _stand_beside_whole_numbers(evidence, company.decimal):
         return Convention.GROUPING, "the plain whole numbers beside them"
     if (
@@ -108,6 +120,12 @@ def _settle_by_company(evidence: Evidence, company: Company) -> tuple[Convention
     ):
         return Convention.GROUPING, "the file's other columns, where that mark groups thousands"
     return Convention.UNDECIDED, "nothing: no value in the file shows whether the mark groups thousands"
+
+
+def _is_fraction_by_name(evidence: Evidence, header: str) -> bool:
+    """A rate of 5 beside one of 4,975 is no sign of thousands. Hundreds beside them are, whatever the header."""
+    has_hundreds = any(form.digits >= 3 and not form.lone_mark for form in evidence.numbers)
+    return not has_hundreds and bool(_NAMES_A_FRACTION.search(snake_case(header)))
 
 
 def _lone_marks(evidence: Evidence) -> set[str]:

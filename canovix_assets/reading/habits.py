@@ -50,9 +50,13 @@ class Habits:
         lines = io.StringIO(self.sample, newline="")
         return filter(None, csv.reader(lines, delimiter=self.delimiter, quotechar=self.quote or None, quoting=quoting))
 
+    @property
+    def marks_in_two_rows(self) -> int:
+        return 2 * (self.width - 1)
+
     def are_rows(self, text: bytes) -> bool:
         """Whether what parses as one row with a cell of several lines is really rows, between two stray quotes."""
-        if text.count(self.delimiter.encode()) < 2 * (self.width - 1):
+        if text.count(self.delimiter.encode()) < self.marks_in_two_rows:
             return False
         first, *later = filter(None, text.decode("latin-1").replace("\r", "").split("\n"))
         if len(later) < (_MANY_LINES if self.quotes_properly or self.width == 1 else 1):

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +38,7 @@ def parse_rows(rows: Rows, cutter: RowCutter, encoding: str, repetitive: Collect
         columns, ragged = _parse(rows, cutter, repetitive, allow_ragged=False)
         columns = [_decoded(column, encoding) for column in columns]
     except pa.ArrowInvalid:
-        in_utf8 = Rows(memoryview(str(rows.data, encoding).encode()), rows.count, rows.size, rows.has_quotes)
+        in_utf8 = replace(rows, data=memoryview(str(rows.data, encoding).encode()))
         columns, ragged = _parse(in_utf8, cutter, repetitive, allow_ragged=True)
         columns = [_decoded(column, "utf-8") for column in columns]
     if len(columns[0]) + len(ragged) != rows.count:
@@ -60,14 +60,14 @@ def _parse(
 
     names = [str(index) for index in range(cutter.width)]
     # Arrow's two passes are quicker over a stretch that stays in the cache, but a row must not be longer than one.
-    stretch = len(rows.data) + 1 if allow_ragged or rows.has_quotes else _STRETCH_BYTES
+    stretch = len(rows.data) + 1 if allow_ragged or rows.has_breaks else _STRETCH_BYTES
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(rows.data)),
         pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=stretch),
         pyarrow.csv.ParseOptions(
             delimiter=cutter.delimiter.decode(),
             quote_char=cutter.quote.decode() if rows.has_quotes else False,
-            newlines_in_values=rows.has_quotes,
+            newlines_in_values=rows.has_breaks,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside if allow_ragged else None,
         ),

@@ -5,7 +5,7 @@ is proven well-formed, and each line that is not is first written again with its
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import MAX_CELL_BYTES
-from canovix_assets.normalize.buffers import Bytes, flags
+from canovix_assets.normalize.buffers import Bytes, Flags, arrow_flags, byte_set, flags, from_bytes
 from canovix_assets.reading.habits import Habits
 
 _LF, _CR = 10, 13
@@ -29,6 +29,8 @@ class Rows:
     #: How many bytes of the source they stand for.
     size: int
     has_quotes: bool = False
+    #: Whether a cell has a line break in it.
+    has_breaks: bool = False
 
 
 class RowCutter:
@@ -44,11 +46,34 @@ class RowCutter:
         _unify_line_ends(chunk)
         end = chunk.rfind(b"\n") + 1
         lines = memoryview(chunk)[:end]
-        has_quotes = bool(self.quote) and chunk.find(self.quote, 0, end) >= 0
-        if has_quotes and not self._matches(lines, np.array([0, end]), f"(?:{self._line})*")[0]:
-            rows = self._cut_with_care(bytes(lines), is_final=is_final)
-            return Rows(rows.data, rows.count, min(rows.size, size), has_quotes)
-        return Rows(lines, int(np.count_nonzero(_as_bytes(lines) == _LF)), min(end, size), has_quotes)
+        if not self.quote or chunk.find(self.quote, 0, end) < 0:
+            return Rows(lines, int(np.count_nonzero(_as_bytes(lines) == _LF)), min(end, size))
+        rows = self._cut_between_pairs(lines, is_final=is_final) or self._cut_with_care(bytes(lines), is_final=is_final)
+        return replace(rows, size=min(rows.size, size), has_quotes=True)
+
+    def _cut_between_pairs(self, lines: memoryview, *, is_final: bool) -> Rows | None:
+        """None unless each quote opens a field, closes one, or is doubled inside one."""
+        data = _as_bytes(lines)
+        quotes, line_ends = np.flatnonzero(data == self.quote[0]), np.flatnonzero(data == _LF) + 1
+        # Before the first byte comes the last, which is a line feed.
+        neighbours = (data.take(quotes[::2] - 1), data.take(quotes[1::2] + 1))
+        if not all(self._may_touch_quote.take(side).all() for side in neighbours) or (is_final and len(quotes) % 2):
+            return None
+        row_ends = np.flatnonzero(quotes.searchsorted(line_ends) % 2 == 0)
+        if not len(row_ends):
+            return None
+        offsets, has_breaks = np.append(0, line_ends[row_ends]), np.diff(row_ends, prepend=-1) > 1
+        if has_breaks.any() and self._hide_rows(lines, offsets, has_breaks):
+            return None
+        return Rows(lines[: offsets[-1]], len(row_ends), int(offsets[-1]), has_breaks=bool(has_breaks.any()))
+
+    def _hide_rows(self, lines: memoryview, offsets: np.ndarray, has_breaks: Flags) -> bool:
+        """Whether any of the rows that have several lines is really many rows, between two stray quotes."""
+        rows = _pieces(lines, offsets).filter(arrow_flags(has_breaks))
+        doubtful = rows.filter(
+            pc.greater_equal(pc.count_substring(rows, self.delimiter), self.habits.marks_in_two_rows)
+        )
+        return any(len(row) > 2 * MAX_CELL_BYTES or self.habits.are_rows(row) for row in doubtful.to_pylist())
 
     def _close_last_line(self, chunk: bytearray) -> None:
         start = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
@@ -60,7 +85,8 @@ class RowCutter:
     def _cut_with_care(self, text: bytes, *, is_final: bool) -> Rows:
         starts = np.concatenate([[0], np.flatnonzero(_as_bytes(text) == _LF) + 1])
         pieces, copied, done, rows = [], 0, 0, len(starts) - 1
-        for start in starts[:-1][~self._matches(text, starts, self._line)].tolist():
+        is_sound = flags(pc.match_substring_regex(_pieces(text, starts), f"^{self._line}$"))
+        for start in starts[:-1][~is_sound].tolist():
             if start < done:
                 continue
             row = self._row.match(text, start, start + 2 * MAX_CELL_BYTES)
@@ -71,13 +97,13 @@ class RowCutter:
             elif not row and not is_final and len(text) - start < MAX_CELL_BYTES and self._open_row.match(text, start):
                 # Its closing quote may be in the next chunk, so it is left for that one.
                 pieces.append(text[copied:start])
-                return Rows(memoryview(b"".join(pieces)), rows - text.count(b"\n", start), start)
+                return Rows(memoryview(b"".join(pieces)), rows - text.count(b"\n", start), start, has_breaks=True)
             else:
                 self._check_cell_size(text, start)
                 done = text.index(b"\n", start) + 1
             pieces += [text[copied:start], self._requoted(text[start:done])]
             copied = done
-        return Rows(memoryview(b"".join([*pieces, text[copied:]])), rows, len(text))
+        return Rows(memoryview(b"".join([*pieces, text[copied:]])), rows, len(text), has_breaks=not is_sound.all())
 
     def _check_cell_size(self, text: bytes, start: int) -> None:
         end = start + MAX_CELL_BYTES
@@ -94,18 +120,16 @@ class RowCutter:
     def _quoted(self, cell: bytes) -> bytes:
         return self.quote + cell.replace(self.quote, self.quote * 2) + self.quote
 
-    @staticmethod
-    def _matches(text: bytes | memoryview, offsets: np.ndarray, pattern: str) -> np.ndarray:
-        buffers = [None, pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(text)]
-        pieces = pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
-        return flags(pc.match_substring_regex(pieces, f"^{pattern}$"))
-
     def _spell(self, pattern: str) -> str:
         """Fill in D, the delimiter, and Q, the quote."""
         return pattern.replace("D", f"\\x{self.delimiter.hex()}").replace("Q", f"\\x{self.quote.hex()}")
 
     def _compile(self, pattern: str) -> re.Pattern[bytes]:
         return re.compile(self._spell(pattern).encode())
+
+    @lazy
+    def _may_touch_quote(self) -> Flags:
+        return byte_set(self.delimiter + self.quote + b"\r\n")
 
     @lazy
     def _line(self) -> str:
@@ -136,6 +160,10 @@ _PADDED_FIELD = r" *+(?:Q(?:[^Q]++|QQ)*+Q *+|[^QD\n][^D\n]*+|)"
 
 def _as_bytes(text: bytes | bytearray | memoryview) -> Bytes:
     return np.frombuffer(text, np.uint8)
+
+
+def _pieces(text: bytes | memoryview, offsets: np.ndarray) -> pa.Array:
+    return from_bytes(offsets, _as_bytes(text)).view(pa.binary())
 
 
 def _unify_line_ends(chunk: bytearray) -> None:

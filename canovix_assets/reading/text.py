@@ -73,7 +73,8 @@ class TextReader:
             return Sheet(None, [])
         kept = [rows for span, rows in blocks if not is_long or span.first_row <= max(reach, 1)]
         data = memoryview(b"".join(rows.data for rows in kept))
-        joined = Rows(data, sum(rows.count for rows in kept), len(data), any(rows.has_quotes for rows in kept))
+        has_quotes = any(rows.has_quotes for rows in kept)
+        joined = Rows(data, sum(rows.count for rows in kept), len(data), has_quotes, has_breaks=has_quotes)
         return _as_sheet(self.parse(blocks[0][0], joined), is_head=is_long)
 
     @property

@@ -182,3 +182,21 @@ def test_a_code_that_an_exporter_protected_is_unwrapped(load):
     text = 'cod;nume;n\n="0123";"Alba";1\n"=""0789""";Olt;3\n="0456";=1+1;7\n'
 
     assert load(text).rows == [("0123", "Alba", 1), ("0789", "Olt", 3), ("0456", "=1+1", 7)]
+
+
+@pytest.mark.parametrize(
+    ("header", "values", "read"),
+    [
+        ("Latitudine", ["44.432", "45", "46.771"], str),
+        ("Rata șomajului", ["4,975", "5", "6,771"], str),
+        ("Capitol", ["51.02", "54.1", "54.10"], str),
+        ("Rata lunară", ["4.975", "520", "6.771"], lambda value: int(value.replace(".", ""))),
+        ("Șomeri", ["4.975", "5", "6.771"], lambda value: int(value.replace(".", ""))),
+    ],
+)
+def test_a_header_can_forbid_a_guess(load, header, values, read):
+    text = f"oras;{header}\n" + "".join(
+        f"{town};{value}\n" for town, value in zip(("Arad", "Deva", "Aiud"), values, strict=True)
+    )
+
+    assert [value for _, value in load(text).rows] == list(map(read, values))

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from canovix_assets.errors import Refused
 from canovix_assets.reading.grid import Dialect, TextFile
+from canovix_assets.reading.quoting import RowCutter
 from canovix_assets.reading.text import TextReader
 
 seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -57,6 +58,15 @@ def test_any_text_loses_no_letter_and_reads_alike_in_any_blocks(rows_of, text, b
     assert [c for c in "".join(map("".join, rows)) if c in "ab"] == [c for c in text if c in "ab"]
     assert rows_of(text, block_bytes) == rows
     assert rows_of(text, block_bytes, again=True) == rows
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.sampled_from(['"', '"a"', '""', ",", "\n", "\r\n", "a", " ", "a,1\n"]), max_size=25).map("".join))
+def test_the_quick_cut_agrees_with_the_careful_one(rows_of, text):
+    quick = rows_of(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(RowCutter, "_cut_between_pairs", lambda *_, **__: None)
+        assert rows_of(text) == quick
 
 
 def test_a_stray_quote_is_data(rows_of):
