@@ -1,8 +1,10 @@
 """Columns as a flat file can hold them."""
 
 import json
+from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def flatten(column: pa.Array) -> pa.Array:
@@ -17,6 +19,24 @@ def flatten(column: pa.Array) -> pa.Array:
     if pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
         return column.cast(pa.string())
     return column
+
+
+def spelled_out(column: pa.Array) -> pa.Array:
+    """A flat column as text, with ISO dates and no exponents."""
+    texts = column.cast(pa.string())
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(texts, r"\.0+$", "")
+    if pa.types.is_decimal(column.type) and column.type.scale > 6:
+        # Arrow writes a zero with eight decimals as `0E-8`.
+        has_exponent = pc.match_substring(texts, "E")
+        small = texts.filter(has_exponent).dictionary_encode()
+        plain = pa.array([f"{Decimal(text):f}" for text in small.dictionary.to_pylist()], pa.string())
+        return pc.replace_with_mask(texts, has_exponent, plain.take(small.indices))
+    return texts
+
+
+def joined(texts: pa.Array, separator: str) -> bytes:
+    return bytes(pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)[0].as_buffer())
 
 
 def _as_text(value: object) -> str | None:

@@ -73,6 +73,12 @@ def _moved(offsets: Offsets, cells: Integers, new_lengths: Offsets | int) -> Off
     return offsets + np.repeat(growth, bounds[1:] - bounds[:-1])
 
 
+def mentions(text: pa.Array, pattern: str) -> bool:
+    """Whether a pattern with no anchors may be in any cell. One search of all the bytes is far quicker than many."""
+    data = byte_view(text)[1]
+    return bool(pc.match_substring_regex(from_bytes(np.array([0, len(data)]), data), pattern).true_count)
+
+
 def bytes_at(data: Bytes, positions: NDArray[np.integer]) -> Bytes:
     """One byte for each position. For an empty cell it is a neighbour's, so callers allow for that."""
     return data.take(positions, mode="clip") if len(data) else np.zeros(len(positions), np.uint8)

@@ -7,6 +7,7 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from python_calamine import CalamineWorkbook
 
 from canovix_assets.errors import ConfigError, Refused, Unavailable
 from canovix_assets.exports import workbook
@@ -56,8 +57,34 @@ def test_typed_values_keep_their_digits():
     assert pq.read_table(written(TYPED, "parquet")).to_pylist() == TYPED.to_pylist()
 
 
-def test_rows_past_a_sheets_limit_continue_on_the_next(monkeypatch):
-    monkeypatch.setattr(workbook, "SHEET_ROWS", 2)
+def test_a_second_reader_finds_each_kind_of_cell():
+    columns = {
+        "text": [" a & <b>\r\n", "_x0041_x0042_", "bell\x07\uffff", None],
+        "day": [dt.date(2024, 2, 29), dt.date(1900, 1, 1), dt.date(1900, 3, 1), dt.date(1899, 12, 31)],
+        "hour": [dt.time(9, 20, 1), None, None, None],
+        "is": [True, False, None, None],
+        "float": [1e-7, float("inf"), None, -2.5],
+        "whole": [10**18, -123456789012345, 1234567890123456, None],
+        "none": [None] * 4,
+    }
+    book = CalamineWorkbook.from_filelike(written(pa.table(columns), "xlsx"))
+    assert {
+        name: cells
+        for name, *cells in zip(*book.get_sheet_by_name("data", load_merged_cells=False).to_python(), strict=True)
+    } == {
+        "text": [" a & <b>\r\n", "_x0041_x0042_", "bell", ""],
+        "day": [*columns["day"][:3], "1899-12-31"],
+        "hour": [dt.time(9, 20, 1), "", "", ""],
+        "is": [True, False, "", ""],
+        "float": [1e-7, "inf", "", -2.5],
+        "whole": [10**18, -123456789012345, "1234567890123456", ""],
+        "none": [""] * 4,
+    }
+
+
+@pytest.mark.parametrize("limit", ["SHEET_ROWS", "SHEET_BYTES"])
+def test_rows_past_a_sheets_limit_continue_on_the_next(monkeypatch, limit):
+    monkeypatch.setattr(workbook, limit, 2)
     book = openpyxl.load_workbook(written(pa.table({"n": [1, 2, 3]}), "xlsx"))
     assert [list(sheet.values) for sheet in book] == [[("n",), (1,), (2,)], [("n",), (3,)]]
 
