@@ -1,21 +1,25 @@
 """What a feed's files printed in the cells that the register reads, taken from the raw archive."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from canovix_assets.entities.feeds import Feed
 from canovix_assets.errors import Unavailable
+from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.binding import Bound, bind
+from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.opening import open_tables
 from canovix_assets.pipeline.rereading import plans_of, raw_blocks
 from canovix_assets.semantics.personal import mask_published
-from canovix_assets.store import catalog
+from canovix_assets.store import catalog, raw
 from canovix_assets.store.home import Home
 
 
@@ -34,15 +38,16 @@ def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[list[pa.Ar
     spec, readings = catalog.run_config(home, feed.run), catalog.readings(home, feed.run)
     served = [column["name"] for column in feed.run.columns]
     for file in catalog.source_files(home, list(readings)):
-        if not (path := home.raw_path(file.checksum)).is_file() or path.stat().st_size != file.size:
+        if not raw.holds(home, file.checksum, file.size):
             raise Unavailable(f"The archived copy of {file.name} is missing or damaged. Run `canovix verify`.")
         with home.scratch() as scratch:
-            for table in (t for t in open_tables(path, spec, scratch)[0] if (t.label or "") in readings[file.id]):
+            tables = open_tables(home.raw_path(file.checksum), spec, scratch)[0]
+            for table in (table for table in tables if (table.label or "") in readings[file.id]):
                 bound = {column.name: column for column in bind(spec, table.headers, served)}
                 origins, plans = [_origin(bound, name) for name in names], plans_of(readings[file.id], table.label)
-                for rows, cells in raw_blocks(table):
-                    place = [pa.repeat(pa.scalar(text, pa.string()), len(rows)) for text in (file.id, table.label)]
-                    yield [*place, pa.array(rows), *(_shown(origin, cells, plans, home.secret) for origin in origins)]
+                for columns in raw_blocks(table, partial(_columns, origins, plans, home.secret)):
+                    place = (pa.scalar(text, pa.string()) for text in (file.id, table.label))
+                    yield [*(pa.repeat(text, len(columns[0])) for text in place), *columns]
 
 
 def _origin(bound: Mapping[str, Bound], name: str) -> Bound:
@@ -51,8 +56,13 @@ def _origin(bound: Mapping[str, Bound], name: str) -> Bound:
     return _origin(bound, source) if source else bound[name]
 
 
-def _shown(origin: Bound, cells: Sequence[pa.Array], plans: Mapping[str, Plan], secret: bytes) -> pa.Array:
-    if origin.index is None or not origin.is_served:
-        return pa.nulls(len(cells[0]), pa.string())
-    raw = cells[origin.index]
-    return as_published(mask_published(raw, secret) if plans[origin.name].is_masked else raw)
+def _columns(
+    origins: Sequence[Bound], plans: Mapping[str, Plan], secret: bytes, block: Block, is_data: Flags
+) -> list[pa.Array]:
+    def shown(origin: Bound) -> pa.Array:
+        if origin.index is None or not origin.is_served:
+            return pa.nulls(np.count_nonzero(is_data), pa.string())
+        cells = block.columns[origin.index].select(is_data).cast(pa.string())
+        return as_published(mask_published(cells, secret) if plans[origin.name].is_masked else cells)
+
+    return [pa.array(block.rows[is_data]), *map(shown, origins)]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from canovix_assets.errors import CanovixError, ConfigError, Unavailable
 from canovix_assets.findings.analysis import Analysis, Finding
-from canovix_assets.findings.column import Indexes
+from canovix_assets.findings.column import Column, Indexes
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.typed_cells import MARKS
@@ -76,7 +76,7 @@ class Collector:
             self._total_cells.append(_cells(part, column.name, [total_row], [_TYPES.index(pattern.error_type)]))
             count, examples = 1, [self._example(part.totals[column.name], part, total_row)]
         elif count := len(rows := self._claim(pattern)):
-            shown = _varied(column.codes, rows)
+            shown = _varied(column, rows)
             cells = zip(column.texts(column.codes[shown]), shown.tolist(), strict=True)
             examples = [
                 self._example(text, self._table.part_of(row), self._table.source_rows[row]) for text, row in cells
@@ -111,9 +111,11 @@ def _cells(part: Part, name: str, rows: ArrayLike, types: ArrayLike) -> pa.Recor
     return pa.record_batch([sheet, rows, position, column, pa.array(_TYPES).take(types)], _CELLS.names).cast(_CELLS)
 
 
-def _varied(codes: Indexes, rows: Indexes) -> Indexes:
+def _varied(column: Column, rows: Indexes) -> Indexes:
     """The first few rows, preferring those that show another value."""
     rows = rows[:100_000]
+    few = column.at(rows)
+    codes = few.values.chunk(0).dictionary_encode().indices.to_numpy()[few.codes]
     is_repeat = np.ones(len(rows), bool)
-    is_repeat[np.unique(codes[rows], return_index=True)[1]] = False
+    is_repeat[np.unique(codes, return_index=True)[1]] = False
     return np.sort(rows[np.argsort(is_repeat, kind="stable")[:MAX_EXAMPLES]])

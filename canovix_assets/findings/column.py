@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.normalize.buffers import Flags, flags
+from canovix_assets.normalize.buffers import Flags, flags, mentions, present
 from canovix_assets.normalize.dates import is_date
 from canovix_assets.normalize.names import names_a_code, snake_case
-from canovix_assets.normalize.numbers import approximate
+from canovix_assets.normalize.numbers import NARROW_DIGITS, approximate
+from canovix_assets.normalize.plain_integers import plain_integers
 from canovix_assets.normalize.typed_cells import as_published
 
 Indexes = NDArray[np.integer[Any]]
@@ -73,9 +74,14 @@ class Column:
         return self.each(approximate)
 
     @cached_property
+    def is_spelled(self) -> Flags:
+        """The values that are more than digits and a minus. Of a column of numbers, most patterns need only these."""
+        return self.each(lambda chunk: ~present(plain_integers(chunk, present(chunk), NARROW_DIGITS)))
+
+    @cached_property
     def probe(self) -> Self:
         """Filled rows from all over the column: enough to tell what it holds without reading every value."""
-        rows = np.flatnonzero(self.codes)
+        rows = np.flatnonzero(self.codes > 0)
         if len(rows) > PROBE_ROWS:
             rows = np.random.default_rng(0).choice(rows, PROBE_ROWS, replace=False)
         return self.at(rows)
@@ -110,17 +116,27 @@ class Column:
 
     def amounts(self) -> Numbers:
         """Each row as a number, or NaN."""
-        return self.numbers[self.codes]
+        return self.numbers.take(self.codes)
 
     def each(self, rule: Callable[[pa.Array], NDArray[Any]]) -> NDArray[Any]:
         """A rule's answer for every value, worked out a chunk at a time to bound its memory."""
         return np.concatenate([rule(chunk) for chunk in self.values.chunks])
 
-    def matching(self, pattern: str) -> Flags:
-        return self.each(lambda chunk: flags(pc.match_substring_regex(as_published(chunk), pattern)))
+    def matching(self, pattern: str, among: Flags | None = None) -> Flags:
+        """The values that match. Given `among`, no others are read."""
+        if among is None:
+            return self.each(lambda chunk: _matches(chunk, pattern))
+        found = among.copy()
+        found[among] = _matches(self.take(np.flatnonzero(among)), pattern)
+        return found
+
+    def mentions(self, pattern: str) -> bool:
+        return any(mentions(chunk, pattern) for chunk in self.values.chunks)
 
     def typed(self, mark: str) -> Flags:
         """The values that a workbook holds as this type, and which therefore have no spelling of their own."""
+        if not self.mentions(mark):
+            return np.zeros(len(self.values), bool)
         return self.each(lambda chunk: flags(pc.starts_with(chunk, mark)))
 
     def share(self, chosen: Flags) -> float:
@@ -129,7 +145,7 @@ class Column:
 
     def rows_with(self, chosen: Flags) -> Indexes:
         chosen = chosen & (self.counts > 0)
-        return np.flatnonzero(chosen[self.codes]) if chosen.any() else np.zeros(0, np.intp)
+        return np.flatnonzero(chosen.take(self.codes)) if chosen.any() else np.zeros(0, np.intp)
 
     def take(self, codes: Indexes) -> pa.Array:
         """The values with these codes, which must be in order."""
@@ -148,3 +164,7 @@ class Column:
         """A column of just these rows."""
         used, codes = np.unique(np.append(self.codes[rows], 0), return_inverse=True)
         return type(self)(self.heading, pa.chunked_array([self.take(used)]), codes[:-1], self.is_grouped)
+
+
+def _matches(values: pa.Array, pattern: str) -> Flags:
+    return flags(pc.match_substring_regex(as_published(values), pattern))

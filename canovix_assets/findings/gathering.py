@@ -12,11 +12,12 @@ from canovix_assets.errors import Refused
 from canovix_assets.findings.column import Heading, Indexes
 from canovix_assets.findings.spool import Piece, Spool, encode
 from canovix_assets.findings.table import Part, Table
+from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.names import column_names
 from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.choosing import Chosen
 from canovix_assets.pipeline.rereading import raw_blocks
-from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.semantics.personal import mask_text
 
 #: The `_row` numbers of totals, by file id and `_sheet`.
@@ -77,13 +78,11 @@ def _headings(chosen: Chosen, secret: bytes) -> dict[int, Heading]:
 
 
 def _encoded(chosen: Chosen, indexes: list[int], totals: Sequence[int]) -> Iterator[tuple[Indexes, list[Piece]]]:
-    def encode_block(block: tuple[Indexes, list[pa.Array]]) -> tuple[Indexes, list[Piece]]:
-        rows, columns = block
-        is_data = ~np.isin(rows, totals)
-        cells = (columns[index] if is_data.all() else columns[index].filter(is_data) for index in indexes)
-        return rows[is_data], list(map(encode, cells))
+    def encode_block(block: Block, is_data: Flags) -> tuple[Indexes, list[Piece]]:
+        is_data &= ~np.isin(block.rows, totals)
+        return block.rows[is_data], [encode(block.columns[index], is_data) for index in indexes]
 
-    return in_parallel(encode_block, (block for block in raw_blocks(chosen.table) if len(block[0])))
+    return (encoded for encoded in raw_blocks(chosen.table, encode_block) if len(encoded[0]))
 
 
 def _cells_of(chosen: Chosen, row: int | None) -> list[str]:

@@ -8,7 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Heading, Indexes
-from canovix_assets.normalize.buffers import present
+from canovix_assets.normalize.buffers import Flags, present
+from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of, present_text
 from canovix_assets.normalize.typed_cells import as_published
 
@@ -19,19 +20,29 @@ MAX_GROUPED_VALUES = 2_000_000
 MAX_GROUPED_BYTES = 128 * 1024**2
 #: Nor is one with more than this many, if they are amounts or if its rows nearly all differ.
 MANY_VALUES = 200_000
+_FIRST_CELLS, _MANY_CELLS = 2_000, 20_000
 _SCHEMA = pa.schema([("value", pa.string())])
 
 #: Values without the empty one, and for each row 0 or a value's index counted from 1.
 Piece = tuple[pa.Array, Indexes]
 
 
-def encode(cells: pa.Array) -> Piece:
-    """Clean a block's cells, each different one once."""
-    raw = pc.dictionary_encode(cells)
-    values = present_text(raw.dictionary)
-    is_present = present(values) & ~is_one_of(values, {*PLACEHOLDERS, *STATISTICAL_MARKS})
-    codes = np.where(is_present, np.cumsum(is_present), 0).astype(np.int32)
-    return values.filter(is_present), codes[raw.indices.to_numpy()]
+def encode(cells: Distinct, rows: Flags) -> Piece:
+    """Clean these rows of a block's column, each different cell once."""
+    cells = cells.encoded() if cells.codes is None and _repeats(cells.values) else cells
+    values = present_text(cells.values)
+    is_kept = present(values) & (cells.weights(rows) > 0) & ~is_one_of(values, {*PLACEHOLDERS, *STATISTICAL_MARKS})
+    codes = np.cumsum(is_kept, dtype=np.int32) * is_kept
+    return Distinct(values).select(is_kept), cells.per_row(codes)[rows]
+
+
+def _repeats(cells: pa.Array) -> bool:
+    """Whether over 1 cell in 50 may repeat another. A sample of one in eight holds 1 in 64 of such pairs."""
+    if len(cells) < _MANY_CELLS or len(pc.unique(cells[:_FIRST_CELLS])) < 0.9 * _FIRST_CELLS:
+        return True
+    sample = present_text(cells.filter(np.random.default_rng(0).integers(8, size=len(cells), dtype=np.uint8) == 0))
+    filled = sample.drop_null()
+    return len(pc.unique(filled)) <= 0.998 * len(filled)
 
 
 class Spool:
@@ -55,7 +66,7 @@ class Spool:
     def column(self, heading: Heading, height: int) -> Column:
         chunks, codes, known = [pa.array([""])], np.zeros(height, np.int32), 0
         for first, (values, own) in self._pieces(heading.name):
-            codes[first : first + len(own)] = np.where(own > 0, own + known, 0)
+            np.multiply(own + known, own > 0, out=codes[first : first + len(own)])
             chunks.append(values)
             known += len(values)
         return _grouped(Column(heading, pa.chunked_array(chunks), codes, is_grouped=False))

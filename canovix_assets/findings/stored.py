@@ -2,27 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.model.settings import chosen_model
 from canovix_assets.store import catalog, derived
 from canovix_assets.store.home import Home
 
-if TYPE_CHECKING:
-    from canovix_assets.config.dataset import Dataset
-
 #: Raised by any change that can alter what is found in the same files, so that stored analyses are redone.
-DETECTORS_VERSION = "1"
+DETECTORS_VERSION = "2"
 STEP = "findings"
 
 #: By run id: what the analysis was made from, and the analysis.
 Entries = Mapping[str, Mapping[str, Any]]
 
 
-def read_findings(home: Home, dataset: "Dataset | str", release: str | None = None) -> Analysis:
+def read_findings(home: Home, dataset_id: str, release: str | None = None) -> Analysis:
     """What is stored about a release's served run, by default the newest release's."""
-    dataset_id = dataset if isinstance(dataset, str) else dataset.id
     stored = catalog.find_dataset(home, dataset_id)
     run = stored.served_run(release) if stored else None
     if run is None:
@@ -33,9 +29,8 @@ def read_findings(home: Home, dataset: "Dataset | str", release: str | None = No
     return Analysis(reason, release=run.release, run_id=run.id)
 
 
-def analyse_dataset(home: Home, dataset: "Dataset | str", release: str | None = None, force: bool = False) -> Analysis:
+def analyse_dataset(home: Home, dataset_id: str, release: str | None = None, force: bool = False) -> Analysis:
     """Analyse a release's served run from the archive, unless that is already done, and store the outcome."""
-    dataset_id = dataset if isinstance(dataset, str) else dataset.id
     with home.lock(f"{STEP}.{dataset_id}"):
         stored = catalog.find_dataset(home, dataset_id)
         if not stored or not (run := stored.served_run(release)):

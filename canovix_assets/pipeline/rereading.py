@@ -1,22 +1,24 @@
 """Reading a file's raw cells again: one row to explain it, or every row to look for errors."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import Refused
-from canovix_assets.normalize.buffers import Integers
+from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.number_forms import Convention
 from canovix_assets.normalize.plan import Plan
+from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.opening import open_tables
 from canovix_assets.pipeline.settling import Settlement
 from canovix_assets.pipeline.tables import Table
+from canovix_assets.pipeline.workers import Result, in_parallel
+from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 
 
@@ -60,15 +62,18 @@ def reread_row(
     return table, [column.take(np.flatnonzero(block.rows == row))[0].as_py() for column in block.columns]
 
 
-def raw_blocks(table: Table) -> Iterator[tuple[Integers, list[pa.Array]]]:
-    """The `_row` numbers and raw cells of each block's data rows.
+def raw_blocks(table: Table, use: Callable[[Block, Flags], Result]) -> Iterator[Result]:
+    """What `use` makes of each block and the flags of its data rows. Several blocks are worked on at once.
 
-    Padding, notes, malformed rows and totals are left out, but for a long table's totals, which only a load finds.
+    Padding, notes, malformed rows and totals are not data, but for a long table's totals, which only a load finds.
     """
-    for span, text in table.spans():
-        block = table.block(span, text)
+
+    def read(piece: tuple[Span, Rows | None]) -> Result:
+        block = table.block(*piece, table.repetitive)
         is_padding = block.padding()
         is_data = ~(is_padding | block.malformed())
         for _, rows in block.not_data(is_padding):
             is_data &= ~rows
-        yield block.rows[is_data], [column.select(is_data).cast(pa.string()) for column in block.columns]
+        return use(block, is_data)
+
+    return in_parallel(read, table.spans())

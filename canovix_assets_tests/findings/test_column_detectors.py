@@ -68,6 +68,7 @@ def test_the_wrong_values_are_found_and_no_others(flagged, detector, header, val
     ("header", "values"),
     [
         ("amount", [*AMOUNTS, "", "N/A", "-", "*", ":", "empty"]),
+        ("balance", [*AMOUNTS, "-1"]),
         ("turnover", [str(round(1.3**n)) for n in ROWS]),
         ("growth_pct", [*AMOUNTS, "140", "-12"]),
         ("age_15_19", [*AMOUNTS, "190"]),
@@ -86,6 +87,13 @@ def test_the_wrong_values_are_found_and_no_others(flagged, detector, header, val
 )
 def test_odd_but_right_values_are_left_alone(flagged, header, values):
     assert flagged({"name": [f"row {n}" for n in range(len(values))], header: values}) == {}
+
+
+def test_minus_one_among_large_amounts_is_called_a_code(saved):
+    amounts = [*(f"{value}000" for value in AMOUNTS), "-1", "-1"]
+    (finding,) = canovix.detect(saved({"name": [f"row {n}" for n in range(62)], "amount": amounts})).findings
+    assert "a code for a missing one" in finding["description"]
+    assert finding["totalAffectedRows"] == 2
 
 
 def test_a_unit_with_no_usual_spelling_is_wrong_in_every_row(flagged):

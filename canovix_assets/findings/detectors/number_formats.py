@@ -25,18 +25,19 @@ def find(column: Column) -> Iterator[Pattern]:
     # Among codes, letters that recur are a second kind of code.
     if not column.heading.is_code or column.share(is_text) <= 0.05:
         yield of_values(column, ErrorType.FORMAT, "Values are not numbers, in a column of numbers.", is_text)
-    if column.is_measure and column.matching(r"[., ]").any():
+    if column.is_measure and column.mentions(r"[., ]"):
         yield from _conventions(column)
 
 
 def _conventions(column: Column) -> Iterator[Pattern]:
     is_written = ~column.typed(typed_cells.NUMBER)
-    marks = {"point": is_written & column.matching(_DECIMAL_POINT), "comma": column.matching(_DECIMAL_COMMA)}
+    spelled = is_written & column.is_spelled
+    marks = {"point": column.matching(_DECIMAL_POINT, spelled), "comma": column.matching(_DECIMAL_COMMA, spelled)}
     rare, usual = sorted(marks, key=lambda name: column.share(marks[name]))
     description = f"Numbers have a decimal {rare}, where the column's others have a decimal {usual}."
     yield of_values(column, ErrorType.FORMAT, description, marks[rare])
-    if not marks[usual].any():
-        forms = {"with": is_written & column.matching(_GROUPED), "without": is_written & column.matching(_UNGROUPED)}
+    if not marks[usual].any() and (grouped := column.matching(_GROUPED, spelled)).any():
+        forms = {"with": grouped, "without": column.matching(_UNGROUPED, is_written)}
         rare, usual = sorted(forms, key=lambda name: column.share(forms[name]))
         description = f"Thousands are written {rare} a separator, where the column's others are {usual} one."
         yield of_values(column, ErrorType.FORMAT, description, forms[rare])

@@ -23,7 +23,7 @@ def find(column: Column) -> Iterator[Pattern]:
     if probe.share(candidates) < 0.5 or (candidates.sum() < _TELLING_VALUES and not is_named):
         return
     if probe.each(_is_valid)[candidates].mean() >= (0.6 if is_named else 0.9):
-        wrong = column.matching(_WRITTEN_LIKE_ONE) & ~column.each(_is_valid)
+        wrong = column.matching(_WRITTEN_LIKE_ONE, ~column.each(_is_valid))
         yield of_values(column, ErrorType.VALUE, "Tax ids (CUI) have a wrong check digit.", wrong)
 
 

@@ -21,8 +21,8 @@ def find(column: Column) -> Iterator[Pattern]:
     probe = column.probe
     if column.heading.is_code or probe.share(probe.matching(_AMOUNT)) < 0.8:
         return
-    is_amount = column.matching(_AMOUNT)
-    has_unit = is_amount & ~column.matching(rf"^{_NUMBER}([eE][-+]?\d+)?$")
+    is_amount = column.matching(_AMOUNT, column.is_spelled)
+    has_unit = is_amount & ~column.matching(rf"^{_NUMBER}([eE][-+]?\d+)?$", is_amount)
     if not has_unit.any():
         return
     forms = _forms(probe)
