@@ -10,7 +10,7 @@ from limits import RateLimitItemPerMinute
 
 from canovix_assets.api import keys, signing
 from canovix_assets.api.problems import Problem
-from canovix_assets.api.service import Served, Service
+from canovix_assets.api.service import CurrentService, Service
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,14 @@ def unauthorised(detail: str) -> Problem:
     return Problem(401, detail, headers={"WWW-Authenticate": "Bearer"})
 
 
-def identify(request: Request, service: Served) -> Visitor:
+def identify(request: Request, service: CurrentService) -> Visitor:
     stranger = Visitor(f"address {request.client and request.client.host}", is_known=False)
     visitor = _by_header(request, service) or _by_cookie(request, service) or stranger
     request.state.is_known = visitor.is_known
     return visitor
 
 
-def admit(request: Request, service: Served) -> Visitor:
+def admit(request: Request, service: CurrentService) -> Visitor:
     visitor = identify(request, service)
     if not (visitor.is_known or service.is_public):
         raise unauthorised("Send the header `Authorization: Bearer KEY`. `canovix keys create NAME` makes a key.")

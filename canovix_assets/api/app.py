@@ -18,7 +18,7 @@ from canovix_assets.api.problems import Problem
 from canovix_assets.api.responses import problem_response
 from canovix_assets.api.service import Service
 from canovix_assets.api.v1 import datasets, entities, quality, records, rows
-from canovix_assets.api.v1.description import RESPONSES
+from canovix_assets.api.v1.openapi import RESPONSES
 from canovix_assets.errors import CanovixError, ConfigError, Refused
 
 _ABOUT = "Clean, typed, traceable tables from the CSV and Excel files on data.gov.ro."

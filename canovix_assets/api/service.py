@@ -50,4 +50,4 @@ async def _service(request: Request) -> Service:
     return service
 
 
-Served = Annotated[Service, Depends(_service)]
+CurrentService = Annotated[Service, Depends(_service)]

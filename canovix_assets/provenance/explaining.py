@@ -10,8 +10,8 @@ from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.pipeline.binding import Bound, bind
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.rereading import plans_of, reread_row
-from canovix_assets.provenance.finding import Found, find_row
 from canovix_assets.provenance.rules import cell_rules, derived_rules
+from canovix_assets.provenance.stored_rows import StoredRow, find_row
 from canovix_assets.semantics.personal import mask_published, mask_text
 from canovix_assets.store import catalog
 from canovix_assets.store.home import Home
@@ -26,7 +26,7 @@ def explain(
     return {"source": _source(found), "fields": _fields(home, found)}
 
 
-def _source(found: Found) -> dict[str, Any]:
+def _source(found: StoredRow) -> dict[str, Any]:
     return {
         "url": found.file.url,
         "name": found.file.name,
@@ -40,7 +40,7 @@ def _source(found: Found) -> dict[str, Any]:
     }
 
 
-def _fields(home: Home, found: Found) -> list[dict[str, Any]]:
+def _fields(home: Home, found: StoredRow) -> list[dict[str, Any]]:
     _require_readable(home, found)
     spec, reading = catalog.run_config(home, found.run), catalog.readings(home, found.run)[found.file.id]
     with home.scratch() as scratch:
@@ -54,7 +54,7 @@ def _fields(home: Home, found: Found) -> list[dict[str, Any]]:
     ]
 
 
-def _require_readable(home: Home, found: Found) -> None:
+def _require_readable(home: Home, found: StoredRow) -> None:
     if found.run.pipeline_version != PIPELINE_VERSION:
         raise Refused(
             "This row was loaded by another version of Canovix, which may have read its file differently. "

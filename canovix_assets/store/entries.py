@@ -125,6 +125,16 @@ class StoredDataset:
         """When new files were last published. Loading the same ones again, as after a config edit, does not count."""
         return max(min(one.archived_at, one.served.finished_at) for one in self.releases if one.served)
 
+    @property
+    def status(self) -> Literal["failed", "empty", "stale", "accepted", "ok"]:
+        if any(run.status != "published" for run in self.latest):
+            return "failed"
+        if not self.published:
+            return "empty"
+        if self.is_stale(self.settings.get("stale_after_days")):
+            return "stale"
+        return "accepted" if any(run.accepted for run in self.served) else "ok"
+
     def is_stale(self, days: int | None) -> bool:
         return bool(days and self.published and datetime.now(UTC) - self.renewed_at >= timedelta(days))
 

@@ -55,6 +55,21 @@ def test_the_top_of_a_queued_sheet_needs_a_key(project, serve):
     assert entry.command in (page := api.stranger.get("/queue").text) and "raw" not in page
 
 
+def test_a_stranger_sees_no_folder_of_the_server_in_the_queue(project, serve):
+    entry = Queued("/srv/inbox", "a.xlsx", "/srv/inbox/a.xlsx is cut short.", "canovix clean /srv/inbox/a.xlsx")
+    enqueue(Settings.from_environment(), entry)
+    api = serve(is_public=True)
+    assert api.read("queue?q=inbox")["data"] == [entry._asdict()]
+    for path in ("/queue", "/v1/queue"):
+        assert "a.xlsx is cut short" in (page := api.stranger.get(path).text) and "inbox" not in page
+    assert api.stranger.get("/v1/queue?q=inbox").json()["total"] == 0
+
+
+def test_a_parameter_that_would_do_nothing_is_refused(stocked):
+    for path in ("queue", "datasets/towns", "datasets/towns/croissant", "datasets/towns/datapackage"):
+        assert stocked.problem(path, colour="red") == (400, "colour")
+
+
 def test_each_dataset_has_its_columns_described(stocked):
     operation = stocked.get("/openapi.json").json()["paths"]["/v1/datasets/towns/rows"]["get"]
     types = {parameter["name"]: parameter["schema"]["type"] for parameter in operation["parameters"]}

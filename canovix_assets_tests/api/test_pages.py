@@ -46,6 +46,15 @@ def test_the_totals_of_a_series_are_of_one_release_unless_asked(stocked):
     assert "add up 3 releases" in parsed(stocked, "/datasets/sample_unemployment/totals?release=all").text_content()
 
 
+def test_the_notice_covers_every_release_in_view(project, api):
+    project.config("d", releases="series", columns=[{"name": "name"}, {"name": "amount", "type": "integer"}])
+    project.write("data/d/2023.csv", edition(1, rows=20, broken=1))
+    project.write("data/d/2024.csv", edition(2, rows=20))
+    project.ingest("d")
+    assert "the release 2023: 1 value in amount could not be read" in parsed(api, "/datasets/d").text_content()
+    assert "Before you quote" not in api.get("/datasets/d?release=2024").text
+
+
 def test_a_citation_stays_on_its_release_and_tells_of_a_correction(project, api):
     loaded(project, "snapshot", {"2023": 111})
     (link,) = parsed(api, "/datasets/d?name=item1").xpath("//*[@id='cite']//a/@href")

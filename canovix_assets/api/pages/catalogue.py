@@ -5,22 +5,21 @@ from fastapi import APIRouter, Request, Response
 from canovix_assets.api.access import Admitted
 from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.pages.rendering import render
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown import descriptions
+from canovix_assets.api.shown.queue import shown_queue
 from canovix_assets.api.shown.reports import shown_report
-from canovix_assets.normalize.names import fold
 from canovix_assets.onboarding.glimpses import read_glimpse
-from canovix_assets.onboarding.queue import read_queue
 
 router = APIRouter()
 _DATASETS_A_PAGE, _QUEUED_A_PAGE = 30, 20
 
 
 @router.get("/")
-def home(request: Request, service: Served) -> Response:
+def home(request: Request, service: CurrentService) -> Response:
     here, everything = Link.of(request), service.datasets()
     found = descriptions.search(everything, here.get("q") or "")
-    troubled = [stored for stored in found if descriptions.status(stored) != "ok"]
+    troubled = [stored for stored in found if stored.status != "ok"]
     listed = sorted(troubled if here.get("show") == "attention" else found, key=lambda stored: stored.title.lower())
     if here.get("show") == "recent":
         listed.sort(key=lambda stored: max((run.sequence for run in stored.published), default=0), reverse=True)
@@ -39,11 +38,10 @@ def home(request: Request, service: Served) -> Response:
 
 
 @router.get("/queue")
-def queue(request: Request, service: Served, visitor: Admitted) -> Response:
+def queue(request: Request, service: CurrentService, visitor: Admitted) -> Response:
     """The top of a refused sheet is raw data, so like the quarantine it needs a key."""
     pager = Pager(Link.of(request), _QUEUED_A_PAGE)
-    wanted = fold(pager.here.get("q") or "")
-    entries = [entry for entry in read_queue(service.settings.configs) if not wanted or wanted in fold(" ".join(entry))]
+    entries = shown_queue(service, visitor, pager.here.get("q") or "")
     shown = [
         (entry, read_glimpse(service.home.path, entry) if visitor.is_known else [])
         for entry in entries[pager.offset : pager.offset + pager.size]

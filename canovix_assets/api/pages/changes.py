@@ -10,7 +10,7 @@ from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.querying.question import Question
 from canovix_assets.api.querying.selection import Selection
-from canovix_assets.api.service import Served, Service
+from canovix_assets.api.service import CurrentService, Service
 from canovix_assets.api.shown.history import open_history
 from canovix_assets.api.shown.rows import find_release
 from canovix_assets.history.timeline import has_history
@@ -36,7 +36,7 @@ class Step:
 
 
 @router.get("/changes")
-def changes(id: str, request: Request, service: Served) -> Response:
+def changes(id: str, request: Request, service: CurrentService) -> Response:
     stored = service.dataset(id)
     steps = [Step(*pair) for pair in pairwise(stored.published)][::-1]
     history = _history(service, stored, Pager(Link.of(request))) if steps and has_history(stored) else None

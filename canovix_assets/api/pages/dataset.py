@@ -9,7 +9,7 @@ from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.pages.views import NEW_FILTER, view_question, view_values, with_new_filter
 from canovix_assets.api.problems import Problem
 from canovix_assets.api.querying.question import Question
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown import descriptions
 from canovix_assets.api.shown.provenance import trace
 from canovix_assets.api.shown.rows import open_rows
@@ -18,7 +18,7 @@ router = APIRouter(prefix="/datasets/{id}")
 
 
 @router.get("")
-def rows(id: str, request: Request, service: Served) -> Response:
+def rows(id: str, request: Request, service: CurrentService) -> Response:
     stored, here = service.dataset(id), Link.of(request)
     if any(name in request.query_params for name in NEW_FILTER):
         return RedirectResponse(str(with_new_filter(here)), 303)
@@ -40,12 +40,12 @@ def rows(id: str, request: Request, service: Served) -> Response:
 
 
 @router.get("/about")
-def about(id: str, request: Request, service: Served) -> Response:
+def about(id: str, request: Request, service: CurrentService) -> Response:
     stored = service.dataset(id)
     return render_dataset(request, stored, "about", dataset=descriptions.description(service, stored))
 
 
 @router.get("/trace")
-def traced(id: str, request: Request, service: Served) -> Response:
+def traced(id: str, request: Request, service: CurrentService) -> Response:
     stored = service.dataset(id)
     return render_dataset(request, stored, "trace", **trace(service, stored, Question(Link.of(request).pairs)))

@@ -30,7 +30,7 @@ def render_dataset(
         "base": f"{request.scope['root_path']}/datasets/{stored.id}",
         "api": f"{request.scope['root_path']}/v1/datasets/{stored.id}",
         "run": run,
-        "report": shown_report(service, stored, run),
+        "warnings": shown_report(service, stored, stored.served_run())["warnings"],
         "failed": [each for each in stored.latest if each.status != "published"],
         "is_revised": bool(run and here.get(CITED) not in (None, edition(run))),
     }

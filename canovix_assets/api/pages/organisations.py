@@ -5,7 +5,7 @@ from fastapi.responses import RedirectResponse
 
 from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.pages.rendering import render
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown.organisations import organisation
 from canovix_assets.entities.search import search
 
@@ -14,7 +14,7 @@ _ROWS_OF_EACH = 20
 
 
 @router.get("")
-def organisations(request: Request, service: Served) -> Response:
+def organisations(request: Request, service: CurrentService) -> Response:
     pager = Pager(Link.of(request))
     with service.engine.turn():
         found = search(service.home, pager.here.get("q") or "", pager.size, pager.offset)
@@ -22,7 +22,7 @@ def organisations(request: Request, service: Served) -> Response:
 
 
 @router.get("/{id}")
-def one(id: str, request: Request, service: Served) -> Response:
+def one(id: str, request: Request, service: CurrentService) -> Response:
     entity = organisation(service, id, _ROWS_OF_EACH)
     if entity["merged_into"]:
         return RedirectResponse(f"{request.scope['root_path']}/entities/{entity['merged_into']}", 303)

@@ -8,7 +8,7 @@ from canovix_assets.api.access import Admitted, require_key
 from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.querying.question import Question
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown.quarantine import quarantine_page
 from canovix_assets.api.shown.reports import shown_report
 from canovix_assets.api.shown.rows import find_release
@@ -20,7 +20,7 @@ _GLIMPSE_ROWS = 5
 
 
 @router.get("/quality")
-def quality(id: str, request: Request, service: Served, visitor: Admitted) -> Response:
+def quality(id: str, request: Request, service: CurrentService, visitor: Admitted) -> Response:
     stored = service.dataset(id)
     release = _release(stored, Link.of(request).get("release"))
     key, latest, run = (release.key, release.latest, release.served or release.latest) if release else (None,) * 3
@@ -39,7 +39,7 @@ def quality(id: str, request: Request, service: Served, visitor: Admitted) -> Re
 
 
 @router.get("/quarantine", dependencies=[Depends(require_key)])
-def quarantine(id: str, request: Request, service: Served) -> Response:
+def quarantine(id: str, request: Request, service: CurrentService) -> Response:
     stored, pager = service.dataset(id), Pager(Link.of(request))
     question = replace(Question(pager.here.pairs), offset=pager.offset)
     _, withheld, total = quarantine_page(service, stored, question, pager.size)

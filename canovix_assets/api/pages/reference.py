@@ -7,20 +7,20 @@ from fastapi import APIRouter, Depends, Request, Response
 from canovix_assets.api.access import Visitor, identify
 from canovix_assets.api.pages.rendering import render
 from canovix_assets.api.responses import json_response, site_url
-from canovix_assets.api.service import Served
-from canovix_assets.api.v1.description import openapi
+from canovix_assets.api.service import CurrentService
+from canovix_assets.api.v1.openapi import openapi
 
 router = APIRouter()
 
 
 @router.get("/openapi.json")
-def description(request: Request, service: Served, visitor: Annotated[Visitor, Depends(identify)]) -> Response:
+def description(request: Request, service: CurrentService, visitor: Annotated[Visitor, Depends(identify)]) -> Response:
     datasets = service.datasets() if visitor.is_known or service.is_public else []
     return json_response(request, openapi(request.app, site_url(request), service.is_public, datasets))
 
 
 @router.get("/docs")
-def reference(request: Request, service: Served, visitor: Annotated[Visitor, Depends(identify)]) -> Response:
+def reference(request: Request, service: CurrentService, visitor: Annotated[Visitor, Depends(identify)]) -> Response:
     document = openapi(request.app, site_url(request), service.is_public, [])
     operations = [{"path": path, **methods["get"]} for path, methods in document["paths"].items()]
     for operation in operations:

@@ -40,6 +40,11 @@ def marked(message: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if index % 2 else part for index, part in parts)
 
 
+def breakable(name: str) -> Markup:
+    """A long name wraps between its words."""
+    return Markup("_<wbr>").join(name.split("_"))
+
+
 def day(moment: date | str) -> str:
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     return f"{moment.day} {moment:%B %Y}"
@@ -64,7 +69,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= {
-    function.__name__: function for function in (cell, figure, heading, marked, counted, day, ago, share)
+    function.__name__: function for function in (cell, figure, heading, marked, breakable, counted, day, ago, share)
 }
 _templates.globals |= {"Link": Link, "REASONS": REASONS}
 

@@ -11,7 +11,7 @@ from canovix_assets.api import access, keys, signing
 from canovix_assets.api.pages.rendering import render
 from canovix_assets.api.problems import Problem
 from canovix_assets.api.responses import site_url
-from canovix_assets.api.service import Served, Service
+from canovix_assets.api.service import CurrentService, Service
 
 router = APIRouter()
 _MOST_FORM_BYTES = 20_000
@@ -20,7 +20,7 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @router.get("/sign-in")
-def follow_link(request: Request, service: Served, token: str = "", back: str = "") -> Response:
+def follow_link(request: Request, service: CurrentService, token: str = "", back: str = "") -> Response:
     if token and signing.unsign(service.home, "link", token) == signing.generation(service.home):
         return _signed_in(request, service, access.new_session(service), back)
     fault = "That link has expired, or belongs to another server." if token else None
@@ -28,7 +28,7 @@ def follow_link(request: Request, service: Served, token: str = "", back: str = 
 
 
 @router.post("/sign-in")
-async def give_key(request: Request, service: Served) -> Response:
+async def give_key(request: Request, service: CurrentService) -> Response:
     form = await _form(request)
     key = await run_in_threadpool(keys.find, service.home, keys.digest_of(form.get("key", "").strip()))
     if key is None:
@@ -37,7 +37,7 @@ async def give_key(request: Request, service: Served) -> Response:
 
 
 @router.post("/sign-out")
-async def sign_out(request: Request, service: Served) -> Response:
+async def sign_out(request: Request, service: CurrentService) -> Response:
     await _form(request)
     response = RedirectResponse(_front(request) + ("" if service.is_public else "sign-in"), 303)
     response.delete_cookie(access.cookie_name(service), _front(request))

@@ -9,7 +9,7 @@ from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.views import equality, view_question, view_values
 from canovix_assets.api.problems import bad_parameter
 from canovix_assets.api.querying.grouping import NUMERIC, Grouping
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown.rows import Rows, open_rows
 from canovix_assets.store.entries import StoredDataset
 
@@ -18,7 +18,7 @@ _MOST_BARS = 200
 
 
 @router.get("/datasets/{id}/totals")
-def totals(id: str, request: Request, service: Served) -> Response:
+def totals(id: str, request: Request, service: CurrentService) -> Response:
     stored, here = service.dataset(id), Link.of(request)
     if (release := _fitting_release(stored, here)) != here.get("release"):
         return RedirectResponse(str(here.without(CITED).having(release=release)), 303)

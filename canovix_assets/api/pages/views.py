@@ -5,6 +5,7 @@ from typing import Any
 
 from fastapi import Request
 
+from canovix_assets.api.pages.doubts import doubts
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.reuse import Reuse
 from canovix_assets.api.querying.comparisons import TRUTHS
@@ -66,6 +67,7 @@ def view_values(request: Request, service: Service, served: Rows, question: Ques
     return {
         "served": served,
         "own": ["_release", *own] if len(served.runs) > 1 else own,
+        "doubts": doubts(service, served.stored, served.runs),
         "chips": [_chip(served, Link.of(request), *pair) for pair in question.filters],
         "pairs": question.pairs,
         "operators": _WORDS,

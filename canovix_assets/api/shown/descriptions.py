@@ -30,16 +30,6 @@ def _about(stored: StoredDataset) -> str:
     )
 
 
-def status(stored: StoredDataset) -> str:
-    if any(run.status != "published" for run in stored.latest):
-        return "failed"
-    if not stored.published:
-        return "empty"
-    if stored.is_stale(stored.settings.get("stale_after_days")):
-        return "stale"
-    return "accepted" if any(run.accepted for run in stored.served) else "ok"
-
-
 def summary(stored: StoredDataset) -> dict[str, Any]:
     return {
         "id": stored.id,
@@ -48,7 +38,7 @@ def summary(stored: StoredDataset) -> dict[str, Any]:
         "publisher": stored.publisher,
         "licence": stored.licence,
         "kind": stored.kind,
-        "status": status(stored),
+        "status": stored.status,
         "release": stored.served[-1].release if stored.served else None,
         "rows": stored.rows,
         "loaded_at": stored.loaded_at,

@@ -1,6 +1,5 @@
 """Where one row came from."""
 
-import re
 from typing import Any
 
 from canovix_assets.api.problems import Problem, bad_parameter
@@ -8,9 +7,8 @@ from canovix_assets.api.querying.question import Question
 from canovix_assets.api.service import Service
 from canovix_assets.api.shown.reports import shown_url
 from canovix_assets.api.shown.rows import find_release
-from canovix_assets.errors import ConfigError
 from canovix_assets.provenance.explaining import explain
-from canovix_assets.provenance.finding import NoSuchRow
+from canovix_assets.provenance.stored_rows import NoSuchRow, UnclearRow
 from canovix_assets.store.entries import StoredDataset
 
 PROVENANCE_PARAMETERS = ("row", "release", "file", "sheet")
@@ -24,8 +22,6 @@ def trace(service: Service, stored: StoredDataset, question: Question) -> dict[s
             found = explain(service.home, stored.id, row, release, question.one("file"), question.one("sheet"))
     except NoSuchRow as fault:
         raise Problem(404, str(fault), "row") from None
-    except ConfigError as fault:
-        option = re.search(r"Choose with --(\w+)", str(fault))
-        reason = str(fault).replace("Choose with --", "Choose with ")
-        raise bad_parameter(option[1] if option else "file", f"must pick one row. {reason}") from None
+    except UnclearRow as fault:
+        raise bad_parameter(fault.option, f"must pick one row. The choices: {fault.choices}.") from None
     return found | {"source": found["source"] | {"url": shown_url(service, stored, found["source"]["url"])}}

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from canovix_assets.api.problems import gone
 from canovix_assets.api.responses import json_response
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown.organisations import organisation
 from canovix_assets.api.v1.routing import asked, endpoint
 from canovix_assets.api.v1.shapes import Entity, Page, Profile
@@ -17,7 +17,7 @@ _SEARCH = ("q", "limit", "cursor")
 
 
 @endpoint(router, "/entities", Page[Entity], _SEARCH)
-def entities(request: Request, service: Served) -> Response:
+def entities(request: Request, service: CurrentService) -> Response:
     """Organisations by words of their name, their CUI or their domain, best first."""
     question = asked(request, _SEARCH).unfiltered().resumed(service.home, "entities")
     with service.engine.turn():
@@ -29,6 +29,6 @@ def entities(request: Request, service: Served) -> Response:
 
 
 @endpoint(router, "/entities/{id}", Profile, ("limit",))
-def entity(id: str, request: Request, service: Served) -> Response:
+def entity(id: str, request: Request, service: CurrentService) -> Response:
     """All that is known about one organisation, by its id or CUI, with up to `limit` rows from each dataset."""
     return json_response(request, organisation(service, id, asked(request, ("limit",)).unfiltered().limit()))

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from canovix_assets.api.querying.question import ROW_PARAMETERS
 from canovix_assets.api.querying.selection import Selection
 from canovix_assets.api.responses import json_response
-from canovix_assets.api.service import Served, Service
+from canovix_assets.api.service import CurrentService, Service
 from canovix_assets.api.shown.history import open_history
 from canovix_assets.api.shown.rows import find_release
 from canovix_assets.api.v1.routing import asked, endpoint
@@ -16,13 +16,13 @@ _RECORDS = ("as_of", *(name for name in ROW_PARAMETERS if name != "release"))
 
 
 @endpoint(router, "/datasets/{id}/records", Page[Row], _RECORDS, filters=True)
-def records(id: str, request: Request, service: Served) -> Response:
+def records(id: str, request: Request, service: CurrentService) -> Response:
     """One record for each key, as they stand now or stood after a release."""
     return _history(request, service, id, of_changes=False)
 
 
 @endpoint(router, "/datasets/{id}/changes", Page[Change], ROW_PARAMETERS, filters=True)
-def changes(id: str, request: Request, service: Served) -> Response:
+def changes(id: str, request: Request, service: CurrentService) -> Response:
     """Each record that was added or removed, and each field that changed, in release order."""
     return _history(request, service, id, of_changes=True)
 

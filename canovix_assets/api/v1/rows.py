@@ -10,7 +10,7 @@ from canovix_assets.api.problems import bad_parameter
 from canovix_assets.api.querying.grouping import GROUP_PARAMETERS
 from canovix_assets.api.querying.question import MOST_ROWS, ROW_PARAMETERS
 from canovix_assets.api.responses import Download, etag_of, json_response, unchanged
-from canovix_assets.api.service import Served
+from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown.rows import open_rows
 from canovix_assets.api.v1.routing import asked, endpoint
 from canovix_assets.api.v1.shapes import Page, Row
@@ -21,7 +21,7 @@ _FILE: dict[int, Any] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.valu
 
 
 @endpoint(router, "/rows", Page[Row], ROW_PARAMETERS, filters=True)
-def rows(id: str, request: Request, service: Served) -> Response:
+def rows(id: str, request: Request, service: CurrentService) -> Response:
     """A page of rows. Paging stays on the loads that it began on, so it never skips or repeats a row."""
     stored, scope = service.dataset(id), f"rows {id}"
     question = asked(request, ROW_PARAMETERS).resumed(service.home, scope)
@@ -33,7 +33,7 @@ def rows(id: str, request: Request, service: Served) -> Response:
 
 
 @endpoint(router, "/aggregate", Page[Row], GROUP_PARAMETERS, filters=True)
-def aggregate(id: str, request: Request, service: Served) -> Response:
+def aggregate(id: str, request: Request, service: CurrentService) -> Response:
     """Counts and totals by group. Releases that count the same things again are kept apart, by `_release`."""
     stored, scope = service.dataset(id), f"aggregate {id}"
     question = asked(request, GROUP_PARAMETERS).resumed(service.home, scope)
@@ -52,7 +52,7 @@ def aggregate(id: str, request: Request, service: Served) -> Response:
     response_class=StreamingResponse,
     responses=_FILE,
 )
-def export(id: str, format: Literal["csv", "parquet", "xlsx"], request: Request, service: Served) -> Response:
+def export(id: str, format: Literal["csv", "parquet", "xlsx"], request: Request, service: CurrentService) -> Response:
     """Every row that matches, streamed. No text becomes a formula."""
     stored, question = service.dataset(id), asked(request, ROW_PARAMETERS)
     if question.one("cursor"):

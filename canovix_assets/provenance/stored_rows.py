@@ -1,6 +1,6 @@
 """Which stored row a row number means."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,8 +19,16 @@ class NoSuchRow(Refused):
     """No served row has that number."""
 
 
+class UnclearRow(ConfigError):
+    """The option `release`, `file` or `sheet` must be given, or given otherwise."""
+
+    def __init__(self, option: str, fault: str, choices: Iterable[str]) -> None:
+        self.option, self.choices = option, some(sorted(set(choices)), _MOST_CHOICES)
+        super().__init__(f"{fault} Choose with --{option}: {self.choices}.")
+
+
 @dataclass(frozen=True)
-class Found:
+class StoredRow:
     run: Run
     file: SourceFile
     #: Every column of the stored row, lineage included.
@@ -33,8 +41,8 @@ class Found:
 
 def find_row(
     home: Home, stored: StoredDataset, row: int, release: str | None, file: str | None, sheet: str | None
-) -> Found:
-    runs = stored.served if release is None else list(filter(None, [stored.release(release).served]))
+) -> StoredRow:
+    runs = stored.served if release is None else list(filter(None, [stored.served_run(release)]))
     if not runs:
         raise NoSuchRow(f"{stored.id} serves no rows{f' for {release}' if release else ''}: its load did not pass.")
     files = _files(home, runs, file)
@@ -56,25 +64,25 @@ def _files(home: Home, runs: Sequence[Run], wanted: str | None) -> dict[str, Sou
     if wanted is not None:
         exact = [file for file in files if wanted in (file.id, file.name)]
         if not (named := exact or [file for file in files if file.name.endswith(f"/{wanted}")]):
-            raise ConfigError(f"No served file is called {wanted!r}. The files: {_listed([f.name for f in files])}.")
+            raise UnclearRow("file", f"No served file is called {wanted!r}.", (file.name for file in files))
         files = named
     return {file.id: file for file in files}
 
 
 def _rows(
     home: Home, select: str, runs: Sequence[Run], files: dict[str, SourceFile], row: int, sheet: str | None
-) -> list[Found]:
+) -> list[StoredRow]:
     with reader(home) as connection:
         rows = fetch_records(connection, f"SELECT * FROM ({select}) WHERE _row = {min(max(row, 0), 2**63 - 1):d}")
     by_id = {run.id: run for run in runs}
     return [
-        Found(by_id[cells["_run_id"]], files[cells["_source_file_id"]], cells)
+        StoredRow(by_id[cells["_run_id"]], files[cells["_source_file_id"]], cells)
         for cells in rows
         if cells["_source_file_id"] in files and (not sheet or sheet == cells["_sheet"])
     ]
 
 
-def _require_one(found: Sequence[Found], row: int) -> None:
+def _require_one(found: Sequence[StoredRow], row: int) -> None:
     names = [one.file.name for one in found]
     choices = {
         "release": [one.run.release for one in found],
@@ -83,8 +91,4 @@ def _require_one(found: Sequence[Found], row: int) -> None:
     }
     for option, values in choices.items():
         if len(set(values)) > 1:
-            raise ConfigError(f"More than one {option} has a row {row}. Choose with --{option}: {_listed(values)}.")
-
-
-def _listed(values: Sequence[str]) -> str:
-    return some(sorted(set(values)), _MOST_CHOICES)
+            raise UnclearRow(option, f"More than one {option} has a row {row}.", values)
