@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import ConfigError, Refused, Unavailable
 
 if TYPE_CHECKING:
     from canovix_assets.findings.detect import detect
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from canovix_assets.store.connection import connect
     from canovix_assets.store.frames import read
 
-__all__ = ["ConfigError", "Refused", "clean", "connect", "detect", "read"]
+__all__ = ["ConfigError", "Refused", "Unavailable", "clean", "connect", "detect", "read"]
 
 # Each is imported when it is first used, so that importing the package costs nothing.
 _MODULES = {
@@ -26,3 +26,7 @@ def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

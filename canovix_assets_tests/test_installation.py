@@ -37,6 +37,7 @@ def test_the_wheel_holds_all_that_a_new_project_needs(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(site), "CANOVIX_HOME": str(project / "home")}
     run = partial(output, folder=project, environment=environment)
     assert run(sys.executable, "-c", "import canovix_assets; print(canovix_assets.__file__)").startswith(str(site))
+    assert re.fullmatch(r"canovix \d[\d.]+", run(site / "bin/canovix", "--version"))
     run(site / "bin/canovix", "init")
     [load] = json.loads(run(site / "bin/canovix", "ingest", "sample_schools", "--json"))
     assert (load["status"], load["rows_served"]) == ("published", 20)

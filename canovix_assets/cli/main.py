@@ -6,13 +6,13 @@ import gc
 import importlib
 import io
 import os
-import pkgutil
 import sys
+from typing import Annotated
 
 import typer
 
 from canovix_assets.cli import commands
-from canovix_assets.cli.output import harmless, note
+from canovix_assets.cli.output import harmless, note, say
 from canovix_assets.errors import CanovixError, describe_bug, describe_system_fault
 
 
@@ -27,11 +27,28 @@ class _WithoutPandas:
 def build_app(wanted: str | None = None) -> typer.Typer:
     """A command that has a module of its own name is built alone, which is quicker than building them all."""
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback(help="Clean, typed, traceable tables from the CSV and Excel files on data.gov.ro.")(lambda: None)
-    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [wanted] if wanted in names else names:
-        app.add_typer(importlib.import_module(f"{commands.__name__}.{name}").app)
+    app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_canovix)
+    panels = {name: panel for panel, names in commands.PANELS.items() for name in names}
+    for name in [wanted] if wanted in panels else panels:
+        group = importlib.import_module(f"{commands.__name__}.{name}").app
+        app.add_typer(group, rich_help_panel=panels[name])
+        for command in () if group.info.name else group.registered_commands:
+            command.rich_help_panel = panels[name]
     return app
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"canovix {version('canovix')}")
+        raise typer.Exit
+
+
+def _canovix(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Clean, typed, traceable tables from the CSV and Excel files on data.gov.ro."""
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -15,10 +16,12 @@ import typer
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from duckdb import DuckDBPyConnection
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 #: A table is for reading. Longer streams of rows are for `--format csv` or `json`, which are never cut.
 TABLE_ROWS = 1000
+_WIDEST = 70
+_NUMBERS = (int, float, Decimal)
 #: What a terminal would obey instead of showing: control characters, and marks that reverse the text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -79,17 +82,29 @@ def print_json(value: object) -> None:
 
 def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None:
     names = list(dict.fromkeys(name for record in records for name in record))
-    print_rows(names, [[record.get(name) for name in names] for record in records], form)
+    if records or form is Format.JSON:
+        print_rows(names, [[record.get(name) for name in names] for record in records], form)
 
 
 def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
     if form is Format.CSV:
         if (relation := connection.sql(sql)) is not None:
-            _stream_csv(relation.to_arrow_reader(100_000))
+            _stream_csv(_writable(relation).to_arrow_reader(100_000))
         return
     result = connection.execute(sql)
     names = [column[0] for column in result.description or ()]
     print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
+
+
+def _writable(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
+    """Arrow has no text for an interval or for bytes, and DuckDB has."""
+    from canovix_assets.store.sql import quote_name
+
+    cells = (
+        f"#{place}{'::VARCHAR' * (kind.id in ('interval', 'blob', 'bit'))} AS {quote_name(name)}"
+        for place, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
+    )
+    return relation.select(", ".join(cells))
 
 
 def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: Format) -> None:
@@ -127,22 +142,16 @@ def _stream_csv(reader: "pa.RecordBatchReader") -> None:
 
 
 def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from tabulate import tabulate
 
     shown = rows if isinstance(rows, Sequence) else list(islice(rows, TABLE_ROWS))
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for at, name in enumerate(names):
-        is_number = any(type(row[at]) in (int, float, Decimal) for row in shown)
-        table.add_column(Text(harmless(name)), justify="right" if is_number else "left", overflow="fold", max_width=80)
-    for row in shown:
-        table.add_row(*(Text(harmless(as_text(value))) for value in row))
-    # Squeezing many columns into the terminal would cut numbers in two.
-    console = Console(width=None if sys.stdout.isatty() and len(names) <= 4 else 100_000)
-    with console.capture() as drawn:
-        console.print(table)
-    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+    sides = ["right" if any(type(row[at]) in _NUMBERS for row in shown) else "left" for at in range(len(names))]
+    cells = [[_wrapped(harmless(as_text(value))) for value in row] for row in shown]
+    headers = [harmless(name) for name in names]
+    print(tabulate(cells, headers, colalign=sides if cells else None, disable_numparse=True, preserve_whitespace=True))
     if shown is not rows and next(iter(rows), None) is not None:
         note(f"Only the first {TABLE_ROWS:,} rows are shown. --format csv or --format json prints them all.")
+
+
+def _wrapped(text: str) -> str:
+    return "\n".join(textwrap.fill(line, _WIDEST) if len(line) > _WIDEST else line for line in text.split("\n"))

@@ -10,14 +10,13 @@ from typing import Any
 import pyarrow as pa
 
 from canovix_assets.config.table import TableSpec
-from canovix_assets.errors import Refused
 from canovix_assets.findings.collecting import Collector
 from canovix_assets.findings.gathering import Totals, gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.model.settings import ModelSettings
 from canovix_assets.findings.searching import search
 from canovix_assets.pipeline.choosing import choose
-from canovix_assets.pipeline.clean import spec_of
+from canovix_assets.pipeline.clean import file_at, spec_of
 from canovix_assets.pipeline.job import InputFile, Surroundings
 from canovix_assets.pipeline.load import load_table
 
@@ -37,15 +36,13 @@ class Detected:
 
 def detect(path: str | os.PathLike[str], **config: Any) -> Detected:
     """Find the error patterns in a file, or raise `Refused` if it cannot be read. Takes any config key."""
-    collector = search_file(Path(path), spec_of(config))
+    collector = search_file(file_at(path), spec_of(config))
     analysis = collector.analysis()
     return Detected(analysis.findings or [], collector.cells(), analysis.summary or "", list(analysis.faults))
 
 
 def search_file(path: Path, spec: TableSpec) -> Collector:
     ModelSettings.from_environment()  # A wrong setting is reported before the work, not after it.
-    if not path.is_file():
-        raise Refused(f"{path}: there is no such file.")
     files, secret = [InputFile(path, path.name, id="", checksum="")], secrets.token_bytes(32)
     with tempfile.TemporaryDirectory(prefix="canovix-") as name:
         folder = Path(name)

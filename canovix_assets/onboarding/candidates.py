@@ -13,7 +13,7 @@ from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.normalize.names import snake_case
 from canovix_assets.settings import Settings
 from canovix_assets.sources.families import Family, discover
-from canovix_assets.sources.listing import offered_file
+from canovix_assets.sources.listing import is_url, offered_file
 from canovix_assets.sources.local import local_file
 from canovix_assets.sources.offer import OfferedFile
 from canovix_assets.sources.packages import Package
@@ -50,14 +50,17 @@ def _stem(name: str) -> str:
 
 def named(place: str, settings: Settings, resource: str | None = None, is_family: bool = False) -> list[Candidate]:
     """The files that a path, a URL, or the name of a package or family stands for."""
-    if re.match(r"(?i)https?://", place):
+    if is_url(place):
         page = re.fullmatch(rf"{re.escape(settings.portal_url)}(?:/[a-z]{{2}})?/dataset/([\w-]+)/?", place)
-        return named(page[1], settings, resource, is_family) if page else [_at_url(place)]
+        if page:
+            return named(page[1], settings, resource, is_family)
     path = Path(place).expanduser()
-    if path.is_dir():
+    if place and path.is_dir():
         raise ConfigError(f"{place} is a folder. `canovix onboard {place}` takes every file in it.")
     if path.exists() or not re.fullmatch(r"[a-z0-9_-]+", place):
-        return [_on_disk(path, path.name, settings)]
+        if resource or is_family:
+            raise ConfigError("--resource and --family choose among the portal's packages, so they take no file.")
+        return [_at_url(place) if is_url(place) else _on_disk(path, path.name, settings)]
     if is_family:
         return of_family(_find_family(place, settings), resource)
     from canovix_assets.sources.ckan import Portal

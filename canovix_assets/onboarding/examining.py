@@ -13,7 +13,7 @@ from canovix_assets.onboarding.candidates import Candidate
 from canovix_assets.onboarding.drafts import Draft
 from canovix_assets.onboarding.survey import survey
 from canovix_assets.settings import Settings
-from canovix_assets.sources.fetching import fetch
+from canovix_assets.sources.fetching import fetch_by_name
 
 
 @dataclass
@@ -46,11 +46,7 @@ def examining(
 
 
 def _on_this_machine(candidate: Candidate, folder: Path, settings: Settings) -> Path:
-    """Under its published name, which refusals quote."""
-    if candidate.file.path:
-        return Path(*candidate.place)
-    copy = fetch(candidate.file, folder, settings)
-    return copy.rename(folder / (re.sub(r"[/\0]", "_", candidate.file.name)[-60:].lstrip(".") or "file"))
+    return Path(*candidate.place) if candidate.file.path else fetch_by_name(candidate.file, folder, settings)
 
 
 def _is_covered(later: Examined, draft: Draft, earlier: Sequence[Examined]) -> bool:

@@ -15,7 +15,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import parse
 from canovix_assets.config.table import TableSpec
 from canovix_assets.digests import checksum_of
-from canovix_assets.errors import Refused
+from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.limits import check_file_size
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
@@ -35,10 +35,20 @@ class Cleaned:
 
 def clean(path: str | os.PathLike[str], **config: Any) -> Cleaned:
     """Turn a file into a table, or raise `Refused`. Takes any config key."""
-    with cleaning(Path(path), spec_of(config)) as loaded:
+    with cleaning(file_at(path), spec_of(config)) as loaded:
         table = read_parts(loaded.silver, [*(column.name for column in loaded.columns), "_sheet", "_row"])
         quarantine = read_parts(loaded.quarantine).drop_columns(["_source_file_id", "_key"])
     return Cleaned(table, quarantine, loaded.report, loaded.columns)
+
+
+def file_at(path: str | os.PathLike[str]) -> Path:
+    try:
+        file = Path(os.fsdecode(path)).expanduser()
+    except (TypeError, RuntimeError):
+        raise ConfigError(f"Give the path of a file, not {path!r:.60}.") from None
+    if not os.path.isfile(file):  # noqa: PTH113 (`Path.is_file` raises for a name that is too long)
+        raise Refused(f"There is no file {file}.")
+    return file
 
 
 def spec_of(config: dict[str, Any]) -> TableSpec:

@@ -93,7 +93,7 @@ def _checked(siruta: pa.Table | None) -> pa.Table:
     if siruta is None:
         raise Refused(
             f"`canonical: locality` looks places up in the dataset {SIRUTA_DATASET!r}, which is not loaded. "
-            f"Run `canovix ingest {SIRUTA_DATASET}` first."
+            f"Run `canovix ingest {SIRUTA_DATASET}` first. `clean` reads no dataset, so use a config."
         )
     if missing := [name for name in _COLUMNS if name not in siruta.column_names]:
         raise Refused(

@@ -12,7 +12,17 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from canovix_assets.normalize import typed_cells
-from canovix_assets.normalize.buffers import Bytes, Flags, Offsets, arrow_flags, byte_view, flags, from_bytes, present
+from canovix_assets.normalize.buffers import (
+    Bytes,
+    Flags,
+    Offsets,
+    arrow_flags,
+    byte_view,
+    cells_at,
+    flags,
+    from_bytes,
+    present,
+)
 from canovix_assets.normalize.text import clean_text
 
 Positions = NDArray[np.intp]
@@ -102,7 +112,7 @@ def _runs(text: pa.Array, data: Bytes, offsets: Offsets) -> tuple[Positions, Pos
     starts = np.concatenate([_starts(data, offsets[first : last + 1]) for first, last in pairwise(cuts)])
     if not len(starts):
         return starts, starts
-    cells = np.searchsorted(offsets, starts.astype(offsets.dtype), side="right") - 1
+    cells = cells_at(offsets, starts)
     is_run = present(text)[cells]
     after_mark = np.flatnonzero(np.isin(data[starts - 1], (ord("."), ord(","))))
     if len(after_mark):

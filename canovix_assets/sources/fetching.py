@@ -1,6 +1,7 @@
 """Bringing a whole file into a folder, or nothing at all."""
 
 import errno
+import re
 import shutil
 import uuid
 from pathlib import Path
@@ -24,6 +25,11 @@ def fetch(file: OfferedFile, folder: Path, settings: Settings) -> Path:
             raise kind(f"{file.name} cannot be copied into {folder}: {fault}.") from None
         raise
     return target
+
+
+def fetch_by_name(file: OfferedFile, folder: Path, settings: Settings) -> Path:
+    """Under its published name, which refusals quote."""
+    return fetch(file, folder, settings).rename(folder / (re.sub(r"[/\0]", "_", file.name)[-60:].lstrip(".") or "file"))
 
 
 def _bring(file: OfferedFile, target: Path, settings: Settings) -> None:

@@ -24,9 +24,13 @@ def list_offer(dataset: Dataset, settings: Settings) -> Offer:
     return portal_offer(dataset, packages)
 
 
+def is_url(place: str) -> bool:
+    return place.lower().startswith(("http://", "https://"))
+
+
 def offered_file(place: str) -> OfferedFile:
     """A file that the user names, by its path or URL."""
-    if place.lower().startswith(("http://", "https://")):
+    if is_url(place):
         from canovix_assets.sources.direct import url_file
 
         return url_file(place)

@@ -15,11 +15,8 @@ from canovix_assets.store.views import rows_sql, silver_sql
 def read(dataset_id: str, release: str | None = None) -> pd.DataFrame:
     """The served rows, or one release's, or with `all` every release's. Integers and decimals stay exact."""
     home = Home.open()
-    stored = catalog.dataset(home, dataset_id)
-    runs = stored.published
-    if release not in (None, "all"):
-        served = stored.release(str(release)).served
-        runs = [served] if served else []
+    stored = catalog.dataset(home, str(dataset_id))
+    runs = stored.published if release in (None, "all") else list(filter(None, [stored.served_run(str(release))]))
     if not runs:
         raise Refused(f"No such load of {dataset_id} is published. `canovix quality {dataset_id}` says why.")
     with bare(home) as connection:

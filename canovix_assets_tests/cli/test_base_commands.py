@@ -1,5 +1,6 @@
 import csv
 import io
+import pkgutil
 import signal
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from decimal import Decimal
 
 import pytest
 
+from canovix_assets.cli import commands
 from canovix_assets_tests.editions import COLUMNS, edition, loaded
 
 SAMPLES = ["sample_companies", "sample_schools", "sample_unemployment", "sample_vehicles"]
@@ -58,6 +60,8 @@ def test_a_dataset_that_was_never_loaded_is_not_measured(project, cli):
         (["ingest", "e"], 2, "nearest are d"),
         (["ingest", "--all", "--file", "x.csv"], 2, "one dataset"),
         (["ingest", "d", "--file", "absent.csv"], 1, "no file absent.csv"),
+        (["scaffold", "a.csv", "--family"], 2, "no file"),
+        (["records", "d", "--reason", "typo"], 2, "--set"),
         (["query", "SELEC 1"], 2, "syntax error"),
         (["query", " "], 2, "no SQL"),
         (["query", "SELECT amont FROM silver.d"], 2, "amount"),
@@ -96,6 +100,24 @@ def test_text_stays_text_in_a_terminal_and_in_a_spreadsheet(cli):
     table = cli("query", sql).out
     assert "[bold]x[/oops]\\x1b[2J" in table and "[red]" in table
     assert list(csv.reader(io.StringIO(cli("query", sql, "--format", "csv").out)))[1][1:] == ["'=1+1", "-5"]
+
+
+def test_csv_can_hold_any_result(project, cli):
+    project.config("d")
+    assert cli("query", "SELECT INTERVAL 2 DAY AS i, 'ab'::BLOB AS b", "--format", "csv").out == "i,b\n2 days,ab\n"
+    for arguments in (["verify"], ["quality", "d"]):
+        result = cli(*arguments, "--format", "csv")
+        assert (result.code, result.out) == (0, "")
+
+
+def test_a_table_keeps_codes_and_lines_up_numbers(cli):
+    lines = cli("query", "FROM (VALUES ('0012', 1.50), ('1e3', 100.25)) t(code, n)").out.splitlines()
+    assert lines[2:] == ["0012      1.50", "1e3     100.25"]
+
+
+def test_every_module_of_commands_is_in_the_help():
+    listed = [name for names in commands.PANELS.values() for name in names]
+    assert sorted(listed) == sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 
 
 def test_a_long_table_says_that_it_is_cut(cli):

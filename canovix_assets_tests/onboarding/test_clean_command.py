@@ -5,6 +5,10 @@ import sys
 from decimal import Decimal
 
 import pyarrow.parquet as pq
+import pytest
+
+import canovix_assets as canovix
+from canovix_assets_tests.servers.ckan import Ckan
 
 
 def test_rows_go_to_stdout_and_the_summary_to_stderr(cli, inputs, project):
@@ -49,7 +53,7 @@ def test_bad_usage_names_the_cause(cli, inputs):
         ((file, "-o", "out.txt"), 2, ".parquet"),
         ((file, "--header-row", "two"), 2, "header_row"),
         ((file.with_name("absent.csv"),), 1, "absent.csv"),
-        ((file.parent,), 1, "directory"),
+        ((file.parent,), 1, "no file"),
     ]:
         result = cli("clean", *arguments)
         assert (result.code, cause in result.err) == (code, True), result.err
@@ -58,3 +62,20 @@ def test_bad_usage_names_the_cause(cli, inputs):
 def test_standard_input():
     command = [sys.executable, "-c", "from canovix_assets.cli.main import main; main()", "clean", "-"]
     assert subprocess.run(command, input=b"an;v\n2023;1,5\n", capture_output=True).stdout == b"year,v\n2023,1.5\n"
+
+
+def test_a_url_is_cleaned_and_leaves_nothing_behind(cli, project):
+    with Ckan() as server:
+        [resource] = server.publish("someri", {"someri.csv": "an;v\n2023;1,5\n"})["resources"]
+        assert cli("clean", resource["url"]).out == "year,v\n2023,1.5\n"
+        assert cli("clean", f"{server.url}/absent.csv").code == 1
+    assert not (project.root / ".canovix").exists()
+
+
+def test_python_takes_any_kind_of_path_and_nothing_else(inputs):
+    assert canovix.clean(bytes(inputs.text())).table.num_rows == 3
+    for function in (canovix.clean, canovix.detect):
+        with pytest.raises(canovix.ConfigError, match="path of a file"):
+            function(None)
+        with pytest.raises(canovix.Refused, match="no file"):
+            function("x" * 5000)

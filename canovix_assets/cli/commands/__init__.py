@@ -1,1 +1,9 @@
 """One module per group of commands. Each has a Typer `app`, and imports heavy modules only when run."""
+
+#: The modules, under the headings of `canovix --help`.
+PANELS = {
+    "Start": ("init", "clean", "up"),
+    "Add datasets": ("discover", "scaffold", "onboard", "ingest"),
+    "Read them": ("list", "query", "quality", "explain", "findings", "records", "entities", "metadata"),
+    "Run a server": ("serve", "keys", "alerts", "maintain", "backup"),
+}

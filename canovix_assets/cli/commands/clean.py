@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,7 +28,9 @@ app = typer.Typer()
 @app.command()
 @with_hints
 def clean(
-    file: Annotated[Path, typer.Argument(help="CSV, XLSX, XLS, ODS or HTML, zipped or not. - is standard input.")],
+    file: Annotated[
+        str, typer.Argument(metavar="FILE|URL", help="CSV, XLSX, XLS, ODS or HTML, zipped or not. - is standard input.")
+    ],
     hints: dict[str, Any],
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Write a .parquet, .csv or .xlsx file.")] = None,
     quarantine: Annotated[Path | None, typer.Option(help="Write the rows that were left out to such a file.")] = None,
@@ -42,7 +45,7 @@ def clean(
 
     for target in filter(None, (out, quarantine)):
         format_of(target)
-    _check_distinct([file, *filter(None, (out, quarantine, report))])
+    _check_distinct([Path(file), *filter(None, (out, quarantine, report))])
     with _cleaning(file, hints, accept) as loaded:
         rows = _reader(loaded.silver, [column.name for column in loaded.columns])
         if out:
@@ -65,7 +68,7 @@ def _check_distinct(paths: Sequence[Path]) -> None:
 
 
 @contextmanager
-def _cleaning(file: Path, hints: dict[str, Any], accept: bool) -> Iterator["Loaded"]:
+def _cleaning(file: str, hints: dict[str, Any], accept: bool) -> Iterator["Loaded"]:
     from canovix_assets.cli.progress import progress_bar
     from canovix_assets.onboarding.options import OPEN_GATE
     from canovix_assets.pipeline.clean import cleaning, spec_of
@@ -75,7 +78,7 @@ def _cleaning(file: Path, hints: dict[str, Any], accept: bool) -> Iterator["Load
     with ExitStack() as stack:
         path = stack.enter_context(_on_disk(file))
         try:
-            with progress_bar(f"Cleaning {path.name}", path.stat().st_size if path.is_file() else 0) as advance:
+            with progress_bar(f"Cleaning {path.name}", path.stat().st_size) as advance:
                 loaded = stack.enter_context(cleaning(path, spec, Surroundings(on_progress=advance)))
         except Refused as refusal:
             raise Refused("\n".join([str(refusal), *_ways_out(file, refusal)])) from None
@@ -83,24 +86,35 @@ def _cleaning(file: Path, hints: dict[str, Any], accept: bool) -> Iterator["Load
 
 
 @contextmanager
-def _on_disk(file: Path) -> Iterator[Path]:
-    """A file is read more than once, which a pipe cannot be."""
-    if str(file) != "-" and not file.is_fifo():
-        yield file
-        return
-    with tempfile.TemporaryDirectory(prefix="canovix-") as folder:
-        with file.open("rb") if file.is_fifo() else sys.stdin.buffer as pipe, Path(folder, "input").open("wb") as copy:
-            shutil.copyfileobj(pipe, copy)
-        yield Path(folder, "input")
+def _on_disk(file: str) -> Iterator[Path]:
+    """A file is read more than once, which a pipe or a download cannot be."""
+    from canovix_assets.pipeline.clean import file_at
+    from canovix_assets.settings import Settings
+    from canovix_assets.sources.fetching import fetch_by_name
+    from canovix_assets.sources.listing import is_url, offered_file
+
+    with tempfile.TemporaryDirectory(prefix="canovix-") as name:
+        folder = Path(name)
+        if is_url(file):
+            yield fetch_by_name(offered_file(file), folder, replace(Settings.from_environment(), home=folder / ".home"))
+        elif file == "-" or Path(file).is_fifo():
+            with (
+                sys.stdin.buffer if file == "-" else Path(file).open("rb") as pipe,
+                (folder / "input").open("wb") as copy,
+            ):
+                shutil.copyfileobj(pipe, copy)
+            yield folder / "input"
+        else:
+            yield file_at(file)
 
 
-def _ways_out(file: Path, refusal: Refused) -> Iterator[str]:
+def _ways_out(file: str, refusal: Refused) -> Iterator[str]:
     from canovix_assets.onboarding.options import as_options
 
     if refusal.formats:
-        yield f"\nAs a command: {shlex.join(['canovix', 'clean', str(file), *as_options(refusal.formats[0])])}"
+        yield f"\nAs a command: {shlex.join(['canovix', 'clean', file, *as_options(refusal.formats[0])])}"
         if refusal.formats[1:]:
-            yield f"For a config of each block: {shlex.join(['canovix', 'scaffold', str(file)])}"
+            yield f"For a config of each block: {shlex.join(['canovix', 'scaffold', file])}"
     elif refusal.report and refusal.report["rows_served"]:
         yield "--accept gives the good rows all the same, and --quarantine FILE.csv then shows the others."
     elif "format" in str(refusal):

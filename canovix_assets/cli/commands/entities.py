@@ -21,9 +21,7 @@ from canovix_assets.phrases import counted
 if TYPE_CHECKING:
     from canovix_assets.store.home import Home
 
-app = typer.Typer()
-entities = typer.Typer(no_args_is_help=True, help="Find an organisation, and all that the datasets say about it.")
-app.add_typer(entities, name="entities")
+app = typer.Typer(name="entities", no_args_is_help=True, help="Find an organisation, and all that is known of it.")
 
 Reference = Annotated[str, typer.Argument(metavar="ENTITY", help="Its id or its CUI.")]
 Reason = Annotated[str, typer.Option(help="Why, for whoever reads it later.")]
@@ -38,7 +36,7 @@ def _level_home() -> "Home":
     return home
 
 
-@entities.command()
+@app.command()
 def search(
     words: Annotated[list[str] | None, typer.Argument(help="Words of a name, a CUI or a domain.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most to show.")] = 50,
@@ -56,7 +54,7 @@ def search(
         note(f"These are the first {limit:,} of {found.total:,}. Add a word, or raise --limit.")
 
 
-@entities.command()
+@app.command()
 def show(
     reference: Reference,
     rows: Annotated[int, typer.Option(min=0, max=10**9, help="The most rows to show of each dataset.")] = 100,
@@ -96,7 +94,7 @@ def _provenance_row(row: dict[str, Any]) -> list[object]:
     ]
 
 
-@entities.command("set")
+@app.command("set")
 def set_value(
     reference: Reference, assignment: Annotated[str, typer.Argument(metavar="FIELD=VALUE")], reason: Reason
 ) -> None:
@@ -106,7 +104,7 @@ def set_value(
     _say_decided("Set", editing.set_value(_level_home(), reference, *split_assignment(assignment), reason))
 
 
-@entities.command()
+@app.command()
 def merge(duplicate: str, survivor: str, reason: Reason) -> None:
     """Make two entities one. The duplicate stays, pointing at the survivor."""
     from canovix_assets.entities import editing
@@ -118,7 +116,7 @@ def _say_decided(done: str, number: int) -> None:
     say(f"{done}, as decision {number}. To take it back: canovix entities undo {number}")
 
 
-@entities.command()
+@app.command()
 def undo(number: Annotated[int, typer.Argument(metavar="N")]) -> None:
     """Take back a merge, or a value set by hand."""
     from canovix_assets.entities import editing
@@ -128,7 +126,7 @@ def undo(number: Annotated[int, typer.Argument(metavar="N")]) -> None:
     say(f"Decision {number} is undone.")
 
 
-@entities.command()
+@app.command()
 def decisions(as_json: JsonFlag = False, form: FormatOption = None) -> None:
     """List the merges and the values set by hand."""
     from canovix_assets.entities.updating import update
@@ -138,7 +136,7 @@ def decisions(as_json: JsonFlag = False, form: FormatOption = None) -> None:
     print_decisions(made(home), built.note["applied"] if built else [], chosen(as_json, form))
 
 
-@entities.command()
+@app.command()
 def skipped(as_json: JsonFlag = False, form: FormatOption = None) -> None:
     """List the served rows that are linked to no organisation, each with its reason."""
     from canovix_assets.entities.search import opened

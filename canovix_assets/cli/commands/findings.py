@@ -1,6 +1,5 @@
 """`canovix findings`: the errors that load cleanly."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -44,10 +43,11 @@ def _analyse(target: str, release: str | None, force: bool) -> "Analysis":
     if not target.isidentifier():
         from canovix_assets.config.table import TableSpec
         from canovix_assets.findings.detect import search_file
+        from canovix_assets.pipeline.clean import file_at
 
         if release:
             raise typer.BadParameter("a file has no releases", param_hint="--release")
-        return search_file(Path(target), TableSpec()).analysis()
+        return search_file(file_at(target), TableSpec()).analysis()
     from canovix_assets.findings.model.settings import ModelSettings
     from canovix_assets.findings.stored import analyse_dataset
     from canovix_assets.store import catalog

@@ -26,3 +26,4 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to lay the project o
     say(f"Wrote {len(new)} files in {folder.absolute()}; {len(targets) - len(new)} were already there.")
     samples = " ".join(sorted(file.stem for file in (SHIPPED / "configs" / "samples").glob("*.yaml")))
     say(f"Next, in that folder:\n  canovix ingest {samples}\n  canovix up")
+    say("One month of the samples fails the quality gate, to show what that looks like.")

@@ -60,4 +60,4 @@ def _status(stored: "StoredDataset | None", has_config: bool) -> str:
         return "not loaded"
     if failed := [run.release for run in stored.latest if run.status != "published"]:
         return f"failed: {', '.join(failed)}" if len(failed) < 3 else f"failed: {len(failed)} releases"
-    return "ok" if has_config else "no config"
+    return stored.status if has_config else "no config"

@@ -32,6 +32,8 @@ def records(
     """Show the records of a keyed dataset, now or after any release, or set a value by hand."""
     if sum([changes or as_of is not None, assignment is not None, decisions, undo is not None]) > 1:
         raise ConfigError("--set, --undo and --decisions each go alone, without --as-of or --changes.")
+    if reason and assignment is None:
+        raise ConfigError("--reason goes with --set FIELD=VALUE.")
     from canovix_assets.store.home import Home
 
     if assignment is not None:
