@@ -28,7 +28,7 @@ def text_rows(path):
 
 
 def sheet_rows(name):
-    return CalamineWorkbook.from_path(FILES / name, load_merged_cells=False).get_sheet_by_index(0).to_python()
+    return CalamineWorkbook.from_path(FILES / name).get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 def load(project, dataset_id, *files):
