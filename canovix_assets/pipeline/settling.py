@@ -16,6 +16,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.pipeline.bundles import Piece, bundled
 from canovix_assets.pipeline.casting import Recipe
 from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.joining import Joined
 from canovix_assets.pipeline.long_totals import Collapsed, find_totals
 from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.pipeline.planner import Planner, Plans, casts_alike, common_plans, settle
@@ -158,7 +159,7 @@ class Settlement:
         settled = (self._plans_for(job) or job.staged[0].plans) if is_settled else {}
         plan = (lambda *_: settled) if is_settled else partial(self._planner.observe, job.pieces[0].table)
         staged = [Staged(piece.span, self._rulings(piece)) for piece in job.pieces]
-        Stager(self.recipe, self.folder, job.pieces, staged, plan, claim).stage()
+        Stager(self.recipe, self.folder, Joined(job.pieces), staged, plan, claim).stage()
         if self._errands:
             for file in staged[0].files.values():
                 self._errands.add(partial(sync, file))

@@ -9,18 +9,15 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.config.reasons import Action
-from canovix_assets.lazy import lazy
-from canovix_assets.normalize.buffers import Flags, Integers
-from canovix_assets.normalize.distinct import Distinct
+from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
-from canovix_assets.pipeline.bundles import Piece, extents, joined
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column, read_column
-from canovix_assets.pipeline.choosing import Chosen
 from canovix_assets.pipeline.counting import tally_amounts, tally_block, tally_served
+from canovix_assets.pipeline.joining import Joined
 from canovix_assets.pipeline.long_totals import Collapsed, collapse
-from canovix_assets.pipeline.parts import lineage, new_path, write_part
+from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.planner import Plans
 from canovix_assets.pipeline.quarantine import quarantine_rows
 from canovix_assets.reading.text import Span
@@ -64,18 +61,18 @@ class Staged:
     collapsed: Collapsed | None = None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Stager:
     recipe: Recipe
     folder: Path
-    pieces: Sequence[Piece]
+    joined: Joined
     #: Filled in, one for each piece.
     staged: Sequence[Staged]
     plan: Callable[[Sequence[Bound], Mapping[str, Evidence]], Plans]
     claim: Claim
 
     def stage(self) -> None:
-        block, table, first = self._block, self._table, self.staged[0]
+        block, table, first = self.joined.block, self.joined.table, self.staged[0]
         sources = [bound for bound in table.bound if not bound.column.is_derived]
         read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
         verdicts, counted, totals = self._sort_rows(read)
@@ -83,7 +80,7 @@ class Stager:
         for column in columns:
             _judge(column, verdicts, counted)
         is_duplicate = self._find_duplicates(columns, verdicts)
-        verdicts.add("sequence_gap", self._among([staged.rulings.gaps for staged in self.staged]))
+        verdicts.add("sequence_gap", self.joined.among([staged.rulings.gaps for staged in self.staged]))
 
         first.tally = tally_block(columns, verdicts, counted)
         if not block.located.is_searched:
@@ -91,40 +88,12 @@ class Stager:
         self._write_rows(columns, verdicts.is_served, is_duplicate)
         if len(withheld := np.flatnonzero(verdicts.is_quarantined)):
             payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
-            self._write("quarantine", pa.table(self._lineage(withheld) | payloads))
+            self._write("quarantine", pa.table(self.joined.lineage(withheld) | payloads))
         self._note_each(columns, verdicts, totals)
-
-    @property
-    def _table(self) -> Chosen:
-        """The first, whose layout the others share."""
-        return self.pieces[0].table
-
-    @lazy
-    def _blocks(self) -> list[Block]:
-        return [piece.read() for piece in self.pieces]
-
-    @lazy
-    def _block(self) -> Block:
-        return joined(self._blocks)
-
-    @lazy
-    def _extents(self) -> list[slice]:
-        return extents(self._blocks)
-
-    def _piece_of(self, rows: Integers) -> Integers:
-        if len(self.pieces) == 1:
-            return np.zeros(len(rows), np.intp)
-        return np.searchsorted([inside.stop for inside in self._extents], rows, side="right")
-
-    def _among(self, numbers: Sequence[Sequence[int]]) -> Flags | None:
-        """The rows that have these `_row` numbers, which are given for each piece."""
-        if not any(numbers):
-            return None
-        return np.concatenate([np.isin(block.rows, own) for block, own in zip(self._blocks, numbers, strict=True)])
 
     def _sort_rows(self, read: Sequence[WorkingColumn]) -> tuple[Verdicts, Flags, Flags]:
         """The first verdicts, the rows whose cells count, and the total rows."""
-        block = self._block
+        block = self.joined.block
         own = len(block.located.positions)
         in_table = [column for column in read if column.bound.index is not None and column.bound.index < own]
         is_padding = block.padding(column.spread.per_row(column.cells.is_present) for column in in_table)
@@ -133,7 +102,7 @@ class Stager:
         verdicts = Verdicts(self.recipe.spec, is_padding)
         for code, rows in block.not_data(is_padding):
             verdicts.add(code, rows)
-        verdicts.add("total_row", self._among([staged.rulings.totals for staged in self.staged]))
+        verdicts.add("total_row", self.joined.among([staged.rulings.totals for staged in self.staged]))
         verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
@@ -141,25 +110,21 @@ class Stager:
     def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
         done = {column.bound.name: column for column in read}
-        for bound in (bound for bound in self._table.bound if bound.column.is_derived):
+        for bound in (bound for bound in self.joined.table.bound if bound.column.is_derived):
             source, within = bound.column.from_, bound.column.within
-            given = done[source].typed if source else self._paths()
+            given = done[source].typed if source else self.joined.paths()
             done[bound.name] = derive_column(
-                bound, given, done[within].typed if within else None, self.recipe, self._table.calendar
+                bound, given, done[within].typed if within else None, self.recipe, self.joined.table.calendar
             )
             self._cast([done[bound.name]], counted, totals)
             if source and not done[source].bound.is_served:
                 # Its misses would show the values of a column that is withheld.
                 done[bound.name].shows_misses = False
-        return [done[bound.name] for bound in self._table.bound]
-
-    def _paths(self) -> Distinct:
-        names = pa.array([piece.table.name for piece in self.pieces])
-        return Distinct(names, self._piece_of(np.arange(len(self._block.rows))))
+        return [done[bound.name] for bound in self.joined.table.bound]
 
     def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
         for column in columns:
-            column.examine(counted, totals, self._extents)
+            column.examine(counted, totals, self.joined.extents)
         plans = self.plan(
             [column.bound for column in columns], {column.bound.name: column.evidence for column in columns}
         )
@@ -180,7 +145,7 @@ class Stager:
     def _write_rows(self, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:
         def typed_rows(rows: Flags) -> pa.Table:
             values = {column.bound.name: column.typed.select(rows) for column in columns if column.bound.is_served}
-            return pa.table(values | self._lineage(np.flatnonzero(rows)))
+            return pa.table(values | self.joined.lineage(np.flatnonzero(rows)))
 
         served, tally = typed_rows(is_served), self.staged[0].tally
         tally_served(tally, columns, served)
@@ -190,20 +155,17 @@ class Stager:
         if is_duplicate.any():
             self._write("duplicates", typed_rows(is_duplicate))
 
-    def _lineage(self, rows: Integers) -> dict[str, pa.Array]:
-        return lineage([piece.table.place for piece in self.pieces], self._piece_of(rows), self._block.rows[rows])
-
     def _write(self, kind: str, rows: pa.Table) -> None:
         self.staged[0].files[kind] = write_part(rows, new_path(self.folder, kind))
 
     def _note_each(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, totals: Flags) -> None:
         plans, served = {column.bound.name: column.plan for column in columns}, 0
-        for number, (staged, block, inside) in enumerate(zip(self.staged, self._blocks, self._extents, strict=True)):
+        for number, (staged, inside) in enumerate(zip(self.staged, self.joined.extents, strict=True)):
             staged.plans, staged.files = plans, self.staged[0].files
             staged.evidence = {column.bound.name: column.evidence_by_piece[number] for column in columns}
             staged.tally.counts.update(verdicts.outcomes(inside))
             staged.in_part = slice(served, served := served + staged.tally.counts["rows_served"])
-            staged.stated = _stated(block, columns, totals, inside)
+            staged.stated = _stated(self.joined.blocks[number], columns, totals, inside)
 
 
 def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
