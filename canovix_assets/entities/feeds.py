@@ -9,7 +9,7 @@ from canovix_assets.store.home import Home
 
 STEP = "register"
 #: Raised by any change to matching or to what is stored, so that the register is made again.
-REGISTER_VERSION = "3"
+REGISTER_VERSION = "4"
 
 FIELDS = ("name", "cui", "domain", "website", "description", "language", "county")
 CONTACTS = ("phone", "email")

@@ -27,6 +27,10 @@ _BY_PLAIN_CUI = """SELECT claim.identity, entity_id, 'cui', first FROM claims cl
     WHERE cui NOT IN (
         FROM disputed UNION SELECT cui FROM known WHERE cui NOT NULL GROUP BY cui HAVING count(*) > 1
     )"""
+#: A row with a shared CUI and no domain to choose by is about one of the holders, and so must not found another.
+_NAMES_NO_HOLDER = "FROM claims WHERE identity = 'RO' || cui AND cui IN (FROM disputed UNION ALL SELECT cui FROM known)"
+_BY_FIRST_HOLDER = """SELECT claim.identity, arg_min(entity_id, (entity_id != claim.identity, entity_id)), 'cui', first
+    FROM claims claim JOIN known USING (cui) GROUP BY claim.identity, first"""
 #: How a row joins the earlier rows of its own identity, by tier.
 _OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
 
@@ -36,13 +40,25 @@ def match(bench: Workbench, dataset_id: str) -> None:
     bench.run("CREATE OR REPLACE TABLE links (identity VARCHAR, entity_id VARCHAR, method VARCHAR, first BIGINT)")
     for (tier,) in bench.run("SELECT DISTINCT tier FROM seen WHERE tier IS NOT NULL ORDER BY tier"):
         bench.table("claims", _claims(bench, tier))
-        if tier == 1:
-            _link(bench, _BY_PLAIN_CUI)
-            _link(bench, _sole_candidates(_SAME_CUI_AND_DOMAIN))
-        _link(bench, _sole_candidates(*_METHODS))
-        _link(bench, _founded_before(dataset_id))
-        _found(bench, dataset_id)
+        (_settle_by_cui if tier == 1 else _settle)(bench, dataset_id)
     bench.run("DROP TABLE IF EXISTS claims")
+
+
+def _settle_by_cui(bench: Workbench, dataset_id: str) -> None:
+    _link(bench, _BY_PLAIN_CUI)
+    _link(bench, _sole_candidates(_SAME_CUI_AND_DOMAIN))
+    # These wait for the other claims, which may found the CUI's first holder.
+    bench.table("undecided", _NAMES_NO_HOLDER)
+    bench.run("DELETE FROM claims WHERE identity IN (SELECT identity FROM undecided)")
+    _settle(bench, dataset_id)
+    bench.table("claims", "FROM undecided")
+    _link(bench, _BY_FIRST_HOLDER)
+
+
+def _settle(bench: Workbench, dataset_id: str) -> None:
+    _link(bench, _sole_candidates(*_METHODS))
+    _link(bench, _founded_before(dataset_id))
+    _found(bench, dataset_id)
 
 
 def linked() -> str:

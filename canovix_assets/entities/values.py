@@ -17,7 +17,6 @@ Rule = Callable[[pa.Array], pa.Array]
 
 _EMAIL = r"[a-z0-9][a-z0-9._%+-]*@(?:[a-z0-9-]+\.)+[a-z]{2,}"
 _TWO_PHONES = r"(?:((?:\d[ .-]?){6}) *(?:/| - )|(\d{9}) ) *([0+])"
-_RULES: dict[str, Rule] = {"cui": identifiers.cui, "domain": identifiers.domain, "phone": identifiers.phone}
 _FORMS = {
     "cui": "as_cui({0})",
     "domain": "as_domain({0})",
@@ -29,17 +28,20 @@ _FORMS = {
 def define_forms(connection: DuckDBPyConnection, home: Home) -> None:
     # The home has no aliases of its own, so these are the shipped ones, and a rebuild needs nothing outside it.
     county: Rule = partial(each, cache(Counties(read_aliases("county", home.path)).find))
-    for name, rule in {**_RULES, "county": county}.items():
+    repeating = {"domain": identifiers.domain, "phone": identifiers.phone, "county": county}
+    rules = {"cui": identifiers.cui} | {name: partial(_once_per_value, rule) for name, rule in repeating.items()}
+    for name, rule in rules.items():
         options = {"type": "arrow", "null_handling": "special"}
-        connection.create_function(f"as_{name}", _once_per_value(rule), ["VARCHAR"], "VARCHAR", **options)  # type: ignore[call-overload]
+        connection.create_function(f"as_{name}", _on_chunks(rule), ["VARCHAR"], "VARCHAR", **options)  # type: ignore[call-overload]
 
 
-def _once_per_value(rule: Rule) -> Callable[[pa.ChunkedArray], pa.Array]:
-    def apply(text: pa.ChunkedArray) -> pa.Array:
-        coded = pc.dictionary_encode(text.combine_chunks().cast(pa.string()))
-        return rule(coded.dictionary).take(coded.indices) if len(coded.dictionary) else pa.nulls(len(text), pa.string())
+def _on_chunks(rule: Rule) -> Callable[[pa.ChunkedArray], pa.Array]:
+    return lambda text: rule(text.combine_chunks().cast(pa.string()))
 
-    return apply
+
+def _once_per_value(rule: Rule, text: pa.Array) -> pa.Array:
+    coded = pc.dictionary_encode(text)
+    return rule(coded.dictionary).take(coded.indices) if len(coded.dictionary) else text
 
 
 def field_sql(field: str, text: str) -> str:
