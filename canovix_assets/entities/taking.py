@@ -58,7 +58,7 @@ class Taking:
         if field == "name":
             self.bench.run(
                 """INSERT INTO other_names SELECT entity_id, linked.name, linked.name_key
-                FROM linked JOIN known USING (entity_id) 
+                FROM linked JOIN known USING (entity_id)
                 WHERE match_method != 'new' AND linked.name_key != known.name_key
                 EXCEPT FROM other_names"""
             )
