@@ -183,7 +183,14 @@ def test_a_heavy_query_is_refused(project, serve, monkeypatch):
 @given(st.lists(st.text("abș", max_size=5), min_size=1, max_size=8), st.text("abș", min_size=1, max_size=4))
 def test_a_search_never_matches_across_cells(cells, wanted):
     folded = Folded.of(pa.array(cells))
-    assert folded.containing([wanted]).take(folded.codes).tolist() == [wanted in cell for cell in cells]
+    assert folded.per_row(folded.containing([wanted])).tolist() == [wanted in cell for cell in cells]
+
+
+def test_a_column_of_different_values_is_matched_without_codes():
+    folded = Folded.of(pa.array([f"n{number}." for number in range(20_000)]))
+    assert folded.codes is None
+    assert folded.per_row(folded.containing(["n1999"])).nonzero()[0].tolist() == [1999, *range(19_990, 20_000)]
+    assert folded.per_row(folded.equal(["n7.", "n9."])).nonzero()[0].tolist() == [7, 9]
 
 
 _filters = st.tuples(st.sampled_from([*NAMES, "_row", "_sheet"]), st.sampled_from(OPERATORS)).map("__".join)

@@ -14,33 +14,40 @@ from canovix_assets.api.querying.comparisons import folded
 from canovix_assets.api.querying.conditions import Condition
 from canovix_assets.api.querying.engine import Turn
 from canovix_assets.api.querying.table import Block, Table
-from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, flags
+from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, cells_at, flags
 from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.store.sql import quote_name
 
 TEXT_OPERATORS = ("in", "ne", "contains")
+_SAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
 class Folded:
-    """A stretch of one column, as its distinct folded values. An empty one stands for NULL."""
+    """A stretch of one column, folded. An empty value stands for NULL."""
 
     values: pa.Array
-    #: Each row's place among the values.
-    codes: NDArray[np.unsignedinteger]
+    #: Each row's place among the values. None where they seldom repeat, and so are kept one per row.
+    codes: NDArray[np.unsignedinteger] | None
     #: For each pair of bytes, the number of binary digits in how often it stands in the values.
     census: Bytes
 
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
-        encoded = cells.dictionary_encode()
-        codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
-        counts = np.bincount(_pairs(byte_view(encoded.dictionary)[1]), minlength=2**16)
-        return cls(encoded.dictionary, codes, np.frexp(counts)[1].astype(np.uint8))
+        codes = None
+        if len(cells[:_SAMPLE_ROWS].unique()) < 0.8 * _SAMPLE_ROWS:
+            encoded = cells.dictionary_encode()
+            cells = encoded.dictionary
+            codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(cells)))
+        counts = np.bincount(_pairs(byte_view(cells)[1]), minlength=2**16)
+        return cls(cells, codes, np.frexp(counts)[1].astype(np.uint8))
 
     @property
     def nbytes(self) -> int:
-        return int(self.values.nbytes) + self.codes.nbytes + self.census.nbytes
+        return sum(int(part.nbytes) for part in (self.values, self.codes, self.census) if part is not None)
+
+    def per_row(self, per_value: Flags) -> Flags:
+        return per_value if self.codes is None else per_value.take(self.codes)
 
     def equal(self, wanted: Sequence[str]) -> Flags:
         listed = pa.array([text for text in wanted if text], pa.string())
@@ -58,7 +65,7 @@ class Folded:
         starts = np.flatnonzero((shifted[first] == needle[first]) & (shifted[second] == needle[second]))
         for at in (*range(first), *range(second + 1, len(needle))):
             starts = starts[shifted[at][starts] == needle[at]]
-        cells = np.searchsorted(offsets, starts.astype(np.int32), side="right") - 1
+        cells = cells_at(offsets, starts)
         found[cells[starts + len(needle) <= offsets[cells + 1]]] = True
         return found
 
@@ -75,7 +82,7 @@ def matching_rows(turn: Turn, table: Table, condition: Condition) -> Flags:
         matched = np.zeros(sum(block.rows for block in stretch[0]), bool)
         for column in stretch[1]:
             if (values := test(column, wanted)).any():
-                matched |= values.take(column.codes)
+                matched |= column.per_row(values)
         return matched
 
     stretches = ((blocks, _columns(turn, table, blocks, condition.columns)) for blocks in table.stretches())
