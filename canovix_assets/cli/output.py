@@ -1,14 +1,13 @@
 """How commands present results: readable tables, or JSON and CSV for machines. Results go to stdout."""
 
-import json
-import math
 import re
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import StrEnum
+from functools import cache
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,13 +53,21 @@ def note(text: str) -> None:
 
 def as_json(value: object) -> str:
     """JSON in which a decimal is a number with its exact digits, which the standard encoder cannot write."""
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{as_json(str(key))}: {as_json(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(as_json, value)) + "]"
-    if isinstance(value, float | Decimal):
-        return as_text(value) if math.isfinite(value) else "null"
-    return _encode(value)
+    return _encoder()(value)
+
+
+@cache
+def _encoder() -> Callable[[object], str]:
+    from msgspec import Raw, json
+
+    def number(value: Decimal) -> Raw | None:
+        return Raw(f"{value:f}") if value.is_finite() else None
+
+    def plain(value: object) -> object:
+        return dict(value) if isinstance(value, Mapping) else float(value) if isinstance(value, float) else str(value)
+
+    encode = json.Encoder(enc_hook=plain, decimal_format=number).encode
+    return lambda value: json.format(encode(value), indent=0).decode()
 
 
 def as_text(value: object) -> str:
@@ -71,9 +78,6 @@ def as_text(value: object) -> str:
     if isinstance(value, bool | list | tuple | Mapping):
         return as_json(value)
     return "" if value is None else str(value)
-
-
-_encode = json.JSONEncoder(ensure_ascii=False, default=as_text).encode
 
 
 def print_json(value: object) -> None:
@@ -113,13 +117,10 @@ def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: For
 
 def _print_json_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     # A join can give two columns one name, and an object would keep only the last.
-    keys = [
-        as_json(f"{name}_{names[:at].count(name)}" if name in names[:at] else name) for at, name in enumerate(names)
-    ]
+    keys = [f"{name}_{names[:at].count(name)}" if name in names[:at] else name for at, name in enumerate(names)]
     opening = "["
     for row in rows:
-        fields = ", ".join(f"{key}: {as_json(value)}" for key, value in zip(keys, row, strict=True))
-        sys.stdout.write(f"{opening}{{{fields}}}")
+        sys.stdout.write(opening + as_json(dict(zip(keys, row, strict=True))))
         opening = ",\n "
     print("[]" if opening == "[" else "]")
 

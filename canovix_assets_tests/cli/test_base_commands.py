@@ -87,7 +87,7 @@ def test_json_keeps_every_digit_and_every_column(cli):
             "n_1": 0,
             "f": None,
             "d": "2024-03-01",
-            "t": "2024-03-01T00:00:00+00:00",
+            "t": "2024-03-01T00:00:00Z",
             "l": [Decimal("1.5")],
             "s": 'ș"',
         }
