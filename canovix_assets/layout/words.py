@@ -17,18 +17,19 @@ OF_WHICH = r"\W*(?:din care|d\.c\.|of which)"
 ONLY_TOTAL = (
     rf"^\W*{_NUMBERING}{_TOTAL}(?:\W+(?:(?:pe |la nivel )?(?:{_WHOLE}|jude{_T}e?)|general|g e n e r a l))*"
     rf"(?:{OF_WHICH})?{_FOOTNOTE}$|^{_WHOLE}\W+total{_FOOTNOTE}$"
+    rf"|^(?:(?:la )?nivel|medi[ae](?: pe)?) {_WHOLE}{_A}?{_FOOTNOTE}$"
 )
 STARTS_AS_TOTAL = rf"^\W*{_NUMBERING}{_TOTAL}(?:[^{_LETTERS}]|$)"
 #: `Total județul Alba`, `Alba - total`: a total if the arithmetic agrees.
 TOTAL = rf"{STARTS_AS_TOTAL}|[^{_LETTERS}]total(?:{OF_WHICH})?{_FOOTNOTE}$"
 #: Names for everything, which in another table may be one country among many.
 WHOLE = rf"^(?:{_WHOLE}|ambele sexe){_FOOTNOTE}$"
+#: No firm is called this, so it is a total's label even beside a code.
+NAMED_SUM = rf"{_TOTAL}\W+(?:venit|cheltuiel|active|datorii|capital|buget|titlu|jude{_T})"
 SUBTOTAL = r"^\W*sub[ -]?total"
 #: `Impozite, din care:`, whose parts follow.
 ANNOUNCES = rf"{OF_WHICH}\W*$"
 SECTOR = r"^(?:bucure\Sti\W+)?sector(?:ul)? ?[1-6]$"
-#: Whatever matches one of the above matches this, which is far quicker to look for.
-CLUE = rf"total|t o t a l|din care|d\.c\.|of which|sector|ambele|^{_WHOLE}"
 SUBCHAPTER = r"^\w+\.\w"
 #: A name that often stands for other rows together.
 GROUP = (
@@ -36,6 +37,8 @@ GROUP = (
     rf"|^(?:centru|vest|sum{_A}?)$|^(?:toate|to{_T}i|all)(?: |$)|^(?:trim|sem)(?:estrul?|\.)? ?[iv1-4]+\b"
     rf"|^(?:{_I}nsumat|cumulat|összesen)|total[ăe]|\b(?:rd|r{_A}nd)\W*\d+ ?\+"
 )
+#: Whatever matches one of the above matches this, so that most tables are searched only once.
+CLUE = rf"total|t o t a l|din care|d\.c\.|of which|sector|ambele|^(?:la )?nivel|^medi|^{_WHOLE}|{GROUP}"
 #: A row worked out from the others that is not their sum.
 STATISTIC = (
     rf"^(?:medi[ae](?: (?:pe )?(?:{_WHOLE}{_A}?|general{_A}|anual{_A}))?|average|m(?:in|ax)im(?:um|{_A})?"
@@ -69,6 +72,8 @@ SECTION = (
 CAPITALS = rf"(?-i)^[^{_LETTERS}]+$"
 LOWER_CASE = rf"(?-i)^[{_LETTERS}]"
 KEY = r"^\S*\d\S*$"
+#: An amount that will not parse, as accountants and statisticians mark one. `(1,000)` is a unit.
+MARKED_AMOUNT = r"^[(<>~]?[-+]?[\d., ]*(?:[2-9]|\d[\d., ]*1|[.,]00?\b)[\d., ]*[)*]*$"
 UNIT = r"^\(.*\)$|^-.+-$|^(?:(?:mii|mil|mld)\.? )?(?:lei|ron|euro?|usd|%|ha|tone|kg|km|mp|nr\.?|num[aă]r|persoane)$"
 PAGE_NUMBER = r"^\W*(?:pag(?:ina|e)?\.? ?\d+.{0,10}|continuare|continued)\W*$"
 #: A line left to be filled in by hand.

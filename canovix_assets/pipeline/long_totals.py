@@ -91,9 +91,8 @@ def _subtotal(
 ) -> Sign | None:
     """Looked for in the two largest columns of amounts, since one may be a rate."""
     largest = sorted(amounts.keys() & block.located.amounts, key=lambda index: -np.nansum(sums[index]))[:2]
-    return next(
-        filter(None, (chained_subtotal(amounts[index][0] * ~is_labelled, block.rows) for index in largest)), None
-    )
+    unlabelled = (amounts[index][0] * ~is_labelled if is_labelled.any() else amounts[index][0] for index in largest)
+    return next(filter(None, (chained_subtotal(floats, block.rows) for floats in unlabelled)), None)
 
 
 def _heading(block: Block, is_data: Flags) -> Sign | None:

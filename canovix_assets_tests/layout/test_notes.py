@@ -44,6 +44,7 @@ BODIES = {
     "the date of an export": "H Firma|Oras|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733\n N Data generarii|12.03.2024",
     "a source with no colon": "H Județ|Ferme|Ha\n d Alba|41|1203\n d Arad|17|866\n N Sursa APIA",
     "a count of something else": "H Indicator|Valoare\n d Cereri|410\n d Avize|733\n d Nr. înregistrări|96",
+    "signed under posts": "H Funcția|Grad|Brut\n d Primar|I|13520\n d Consilier|II|7410\n N Primar,\n N Ion Exemplu",
     "a legend": """
         H Județ|Ferme|Hectare
         d Alba|41|1203

@@ -5,6 +5,15 @@ import pytest
 from canovix_assets_tests.layout.drawing import located
 
 TABLES = {
+    "a budget whose totals have codes": """
+        H Denumire|Cod|Plan
+        T TOTAL VENITURI|00.01|5200
+        d Impozite|07.02|4200
+        d Subvenții|42.02|1000
+        T TOTAL CHELTUIELI|49.02|5000
+        d Personal|10|3500
+        d Bunuri|20|1500
+        """,
     "din care, with no total": """
         H Indicator|2022|2023
         d Impozite|55310|53907

@@ -15,6 +15,8 @@ TABLES = {
     "percentages for names": "H k|10%|20%\n d a|4|7\n d b|5|9",
     "percentages for values": "d a|10%|20%\n d b|5%|9%",
     "column codes out of order": "H Rural|Urban|Total|Județ\n H 3|2|1|A\n d 41|12|53|Alba\n d 17|9|26|Arad",
+    "a first amount in brackets": "H Județ|Sold\n d Alba|(1.234,50)\n d Arad|200,10\n d Argeș|(3,00)\n d Bacău|17,25",
+    "a first record of placeholders": "H Județ|Ferme|Ha\n d Alba|(NA)|(X)\n d Arad|1|5\n d Cluj|20|7",
     "units under a key": "H Auto|Suprafața|Recolta\n H UM|hectare|chintale\n d AB|1|5\n d AR|20|7",
 }
 

@@ -23,6 +23,11 @@ TABLES = {
     "sorted in among its parts": "d Sibiu|412; d Timiș|173; T TOTAL|1191; d Tulcea|529; d Vaslui|77",
     "statistics after the total": "d Alba|412; d Arad|174; T Total|586; T Media|293",
     "an average": "d Alba|6,1; d Arad|7,4; d Cluj|8,2; d Dolj|6,9; d Olt|6,5; T Media pe țară|7,1",
+    "a national level": "d Alba|3,9; d Arad|1,4; d Cluj|1,2; T Nivel național|2,1",
+    "a formula that misses a row": "d Alba|2100; d Arad|1870; d Cluj|1700; T Total ferme|3970",
+    "a small last firm called Total": "d Alfa|2100; d Beta|1870; d Gama|1700; d Total Trans|1970",
+    "small sums over proven ones": """d Aiud|5; d Blaj|33; T Total Alba|38; d Dej|1; d Iara|2; d Turda|8;
+        T Total Cluj|11; T Regiune|49""",
     "a medium size": "d Mică|30; d Mare|10; d Medie|20",
     "a running balance": "d 2023-01-01|1234,56; d 2023-01-02|1000; d 2023-01-03|2234,56",
     "a record equal to the subtotal before it": """d Aiud|1; d Blaj|4; T Total Alba|5; d Ineu|5; d Lipova|3;

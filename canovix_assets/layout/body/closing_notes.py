@@ -61,9 +61,10 @@ def _opens_notes(contrast: Contrast, tail: Indexes, is_marked: Mask, width: int)
     is_sparse = is_thin[: np.flatnonzero(cells.fill[tail] > 1).max(initial=len(tail) // 2) + 1].mean() > 0.5
     is_thin, is_lone = is_thin & ~is_sparse, is_lone & ~is_sparse
     is_misplaced = (contrast.headings[tail] > 0) & (contrast.values[tail] == 0)
-    # A post is one more record under other posts, or where it stands bare at the very end, with no name to sign.
+    # A post with no name below it is one more record, when it stands bare or under other posts.
     is_post = cells.match(words.POST, tail)
-    is_post &= (is_post & contrast.is_record[tail]).any() | (cells.match(rf"{words.POST}$", tail) & (tail == tail[-1]))
+    is_listed = (is_post & contrast.is_record[tail]).any() | cells.match(rf"{words.POST}$", tail)
+    is_post = np.logical_and.accumulate(is_post[::-1])[::-1] & is_listed
     is_signed = cells.match(words.SIGNATURE, tail) & ~(is_post & is_lone & ~is_apart)
     is_remark = is_lone & (is_misplaced | (is_short & _is_sentence(cells, tail))) & (width > 2)
     return np.asarray(

@@ -15,7 +15,8 @@ from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, is_one
 
 EMPTY, MARK, TEXT, NUMBER, DATE = range(5)
 _LONGEST_VALUE = 36
-_MARKS = NULL_TOKENS | STATISTICAL_MARKS
+#: Yearbooks bracket their placeholders, which would otherwise read as units.
+_MARKS = NULL_TOKENS | STATISTICAL_MARKS | {"(na)", "(x)", "(d)", "(s)", "(z)", "(-)", "(*)"}
 _ERROR = typed_cells.ERROR.encode()
 _DATE_INITIALS = byte_set(b"0123456789" + typed_cells.DATE.encode()[:1])
 

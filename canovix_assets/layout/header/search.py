@@ -121,6 +121,7 @@ class HeaderSearch:
     def _is_second_line(self, row: int, is_new: Mask) -> bool:
         """Under a header that is complete: units, or a different word over every column of values."""
         columns = np.flatnonzero(is_new & self.cells.is_text[row])
+        columns = columns[~self.cells.match(words.MARKED_AMOUNT, np.full(len(columns), row), columns)]
         if len(columns) and self.cells.match(words.UNIT, np.full(len(columns), row), columns).all():
             return True
         of_values = (self.contrast.holds_values & self.contrast.is_used).sum()

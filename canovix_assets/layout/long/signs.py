@@ -57,12 +57,13 @@ def headings(cells: Cells, rows: Indexes, follows_gap: Mask, value_columns: list
 
 def chained_subtotal(amounts: Floats, rows: Indexes) -> Sign | None:
     """A large row that adds up the run beside it, where the next row does the same, and so on."""
-    amounts, rows = amounts[amounts > 0], rows[amounts > 0]
+    if not (is_counted := amounts > 0).all():
+        amounts = np.compress(is_counted, amounts)
     sample = np.sort(amounts[:: len(amounts) // 2000 + 1])
     large = np.flatnonzero(amounts > sample[-5:].min(initial=np.inf))[:MOST_STARTS]
     for values, starts in ((amounts, large), (amounts[::-1], len(amounts) - 1 - large)):
         if len(found := large[_chain_bits(values, starts) >= CHAIN_BITS]):
-            return Sign(int(rows[found[0]]), "is one of many subtotals that are not called so")
+            return Sign(int(rows[is_counted][found[0]]), "is one of many subtotals that are not called so")
     return None
 
 

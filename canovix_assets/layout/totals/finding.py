@@ -45,7 +45,11 @@ def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
     is_total = found.is_total | is_apart | _by_label(labels, amounts, found.tree)
     is_total |= rows_under(details, is_total, found.tree)
     is_total |= _closing_statistics(cells, records, amounts, is_total)
-    grand = count - 1 if is_total.sum() == 1 and is_total[-1] and labels.is_anonymous[-1] else found.grand
+    grand = (
+        count - 1
+        if is_total.sum() == 1 and is_total[-1] and (labels.is_anonymous[-1] or labels.closes_as_total)
+        else found.grand
+    )
     if is_apart.any():
         only = np.flatnonzero((labels.is_only_called & is_total) | is_sorted_in)
         grand = int(only[0]) if len(only) == 1 else None
@@ -89,7 +93,13 @@ def _by_label(labels: Labels, amounts: Floats, tree: Tree) -> Mask:
         return labels.is_called
     is_free = ~tree.covered(len(amounts))
     is_stated = labels.is_anonymous & (labels.is_edge | ~np.isnan(amounts).all(axis=1))
+    is_stated[-1] |= labels.closes_as_total and _is_about_the_sum(np.nansum(np.abs(amounts), axis=1))
     return labels.is_subtotal | (is_free & (is_stated | _miscounted(tree, amounts, labels.is_called, is_free)))
+
+
+def _is_about_the_sum(sizes: Floats) -> bool:
+    """A last row whose formula has missed some rows is still above each of them."""
+    return bool(len(sizes) > 3 and max(sizes[:-1].max(), sizes[:-1].sum() / 2) < sizes[-1] < sizes[:-1].sum() * 2)
 
 
 def _miscounted(tree: Tree, amounts: Floats, is_called: Mask, is_free: Mask) -> Mask:

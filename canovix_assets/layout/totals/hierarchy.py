@@ -8,6 +8,7 @@ from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 from canovix_assets.layout.totals.exact_trees import exact_tree
 from canovix_assets.layout.totals.proofs import PROOF_BITS, Hints, Round
 from canovix_assets.layout.totals.sums import in_last_digits, key_columns
+from canovix_assets.layout.totals.unnamed import outlined
 
 MOST_ROUNDS = 24
 
@@ -39,16 +40,18 @@ def grow(numbers: Floats, hints: Hints) -> Tree:
     if len(numbers) < 2 or not numbers.shape[1]:
         return Tree()
     amounts = in_last_digits(numbers)
-    growth, exact = _Growth(amounts, hints), exact_tree(amounts, hints)
+    growth = _Growth(amounts, hints)
+    exact = exact_tree(amounts, hints, growth.rows, growth.is_total)
     for _ in range(MOST_ROUNDS):
-        if len(growth.rows) < 2 or not (growth.fold_totals() or growth.fold_details()):
+        if len(growth.rows) < 2 or not (
+            growth.fold_outline() or growth.fold_totals() or growth.fold_rest() or growth.fold_details()
+        ):
             break
     # Only the rounds can tell that separate trees count the same things twice.
     adds_more = exact and len(exact.folds) > len(growth.tree.spans) and not growth.tree.restated()
     if exact and (exact.has_one_root or adds_more):
         growth = _Growth(amounts, hints)
-        for total, *parts in exact.folds:
-            growth.fold(total, np.array(parts))
+        growth.fold(exact.folds)
     return growth.tree
 
 
@@ -66,14 +69,28 @@ class _Growth:
         views = ((self.rows, breaks[self.first[self.rows]]), (backwards, breaks[self.last[backwards] + 1]))
         found = [(Round(self.amounts, self.hints, self.is_total, *view).proven(self.keys), view[0]) for view in views]
         matches, order = max(found, key=lambda one: sum(match.bits + PROOF_BITS for match in one[0]))
-        is_open = np.ones(len(order), bool)
-        for match in reversed(matches):
-            self.fold(int(order[match.total]), order[match.total + 1 : match.stop])
-            is_open[match.total + 1 : match.stop] = False
-        self.rows = np.sort(order[is_open])
-        return bool(matches)
+        return self.fold([order[match.total : match.stop].tolist() for match in reversed(matches)])
 
-    def fold(self, total: int, parts: Indexes) -> None:
+    def fold_outline(self) -> bool:
+        """Rows set in under one that they add up to."""
+        if not (depth := self.hints.depth[self.rows]).any():
+            return False
+        return any(self.fold(outlined(self.amounts, self.rows[::step], depth[::step])) for step in (1, -1))
+
+    def fold_rest(self) -> bool:
+        """Beside totals that are proven, sums too small to prove themselves leave hardly a row over."""
+        rest = exact_tree(self.amounts, self.hints, self.rows, self.is_total) if self.tree.spans else None
+        return self.fold(rest.folds if rest else [])
+
+    def fold(self, folds: list[list[int]]) -> bool:
+        """Each is a total and then its parts."""
+        for total, *parts in folds:
+            self._fold(total, np.array(parts))
+        if folds:
+            self.rows = np.setdiff1d(self.rows, [part for _, *parts in folds for part in parts])
+        return bool(folds)
+
+    def _fold(self, total: int, parts: Indexes) -> None:
         start, end = int(self.first[parts].min()), int(self.last[parts].max())
         broken_down = parts[(self.last[parts] > parts) & ~self.is_total[parts]]
         self.tree.details.update(zip(broken_down.tolist(), self.last[broken_down].tolist(), strict=True))

@@ -25,7 +25,7 @@ class Labels:
         self.depth: Indexes = cells.indents(records) + _rows(self._saying(words.SECTOR))
 
         says_whole, says_only = self._marking(words.WHOLE), self._marking(words.ONLY_TOTAL)
-        says_total = self._marking(words.TOTAL) & ~self._saying(words.FIRM)
+        says_total = says_only | (self._marking(words.TOTAL) & ~self._saying(words.FIRM))
         #: The cells that say total, or name the whole country.
         self.says_total: Mask = says_total | says_whole
         self.is_whole, self.is_subtotal = _rows(says_whole), _rows(self._marking(words.SUBTOTAL))
@@ -37,7 +37,10 @@ class Labels:
         # A row that has a serial number or a code like the others is one of them, unless it ends the table.
         is_numbered = _rows(has[:, contrast.holds_values & ~is_period])
         is_called = _rows(says_total) & (self.is_only_called | ~is_numbered)
-        self.is_called: Mask = is_called | (self.is_edge & _rows(self.says_total))
+        self.closes_as_total = bool(is_called[-1]) and is_called.sum() == 1
+        self.is_called: Mask = (
+            is_called | (self.is_edge & _rows(self.says_total)) | _rows(self._marking(words.NAMED_SUM))
+        )
         #: Without one of the labels that most records have, and called a total without most of them.
         is_usual = has.sum(axis=0) * 2 > len(records)
         self.lacks_label = _rows(~has[:, is_usual] | ~(is_text | contrast.holds_values)[:, is_usual])
@@ -46,6 +49,7 @@ class Labels:
         is_full = cells.fill[records] >= contrast.usual_fill
         self.is_only_dated: Mask = _rows(has[:, is_period]) & ~_rows(is_text) & is_full
 
+        self.names_group = _rows(self._saying(words.GROUP) & (np.arange(cells.width) == self.columns[:, None]))
         self.says_of_which = _rows(self._saying(f"^{words.OF_WHICH}"))
         is_announced = np.append(False, _rows(self._saying(words.ANNOUNCES))[:-1])
         is_announced[self.follows_break] |= cells.match(words.ANNOUNCES, records[self.follows_break] - 1)

@@ -17,7 +17,6 @@ ISOLATED_BITS = 20.0
 LINK_BITS = 1.5
 #: What it adds that a row is called a total, and that its run stops where the layout does.
 LABEL_BITS, BOUNDARY_BITS = 6.0, 2.0
-MANY_MATCHES = 500
 
 
 @dataclass(frozen=True)
@@ -59,15 +58,12 @@ class Round:
         self.is_boundary[1:-1] |= depth[1:] < depth[:-1]
         self.tolerance = np.where(self.is_labelled, LABELLED_TOLERANCE, TOLERANCE)
         self.proven_count = int(is_total.sum())
-        self.has_signs = bool(self.proven_count or self.is_labelled.any())
 
     def proven(self, keys: Indexes) -> list[Match]:
         """The matches that hold alone, or as a chain in which each starts where the last one stops."""
         matches = _compatible(self._matches(self._proposals(keys)))
         chains = [(sum(match.bits - LINK_BITS for match in chain), chain) for chain in _chains(matches)]
         needed = PROOF_BITS + np.log2(self.size)
-        if not self.has_signs and all(bits < needed for bits, _ in chains):
-            return []
         covered = sum(chain[-1].stop - chain[0].total for bits, chain in chains if bits >= needed)
         if covered < self.size / 3 and not (self.proven_count and self.size < 200):
             needed += ISOLATED_BITS
@@ -77,9 +73,6 @@ class Round:
             len(as_labelled) * 3 >= self.is_labelled.sum() and sum(as_labelled) * 50 >= self.sums.weights.sum()
         )
         proven = [match for bits, chain in chains if bits >= needed for match in self._trimmed(chain)]
-        proven += [
-            match for bits, chain in chains if bits >= -LINK_BITS and self._is_confirmed(chain) for match in chain
-        ]
         return sorted({*proven, *(match for match in matches if match.is_as_labelled and labels_hold)})
 
     def _trimmed(self, chain: list[Match]) -> list[Match]:
@@ -88,26 +81,6 @@ class Round:
         firm = np.flatnonzero(is_rare | [match.bits > 0 or match.stop > match.total + 2 for match in chain])
         is_start_fixed = chain[0].total <= 1 or self.is_boundary[chain[0].total]
         return chain[0 if is_start_fixed else firm[0] : None if self.is_boundary[chain[-1].stop] else firm[-1] + 1]
-
-    def _is_confirmed(self, chain: list[Match]) -> bool:
-        return self._fills_gap(chain) or self._makes_up_total(chain)
-
-    def _makes_up_total(self, chain: list[Match]) -> bool:
-        """Without these subtotals, the rows add up exactly to a first or last one that is called a total."""
-        start, stop, values = chain[0].total, chain[-1].stop, self.sums.values
-        covers_all = len(chain) > 1 and stop - start == self.size - 1
-        if not covers_all and sum(match.bits for match in chain) < PROOF_BITS / 2:
-            return False
-        rest = self.sums.running[-1] - values[[match.total for match in chain]].sum(axis=0)
-        stated = values[[row for row in (0, self.size - 1) if self.is_labelled[row] and not start <= row < stop]]
-        return bool(((rest == 2 * stated) & (stated != 0)).any())
-
-    def _fills_gap(self, chain: list[Match]) -> bool:
-        """Among many proven subtotals, the rows between two of them had one way to add up, and do."""
-        start, stop = chain[0].total, chain[-1].stop
-        if self.proven_count < 3 or self.is_total[start:stop].any():
-            return False
-        return bool((start <= 1 or self.is_total[start - 1]) and (stop == self.size or self.is_total[stop]))
 
     def _proposals(self, keys: Indexes) -> Runs:
         """The runs that fit in a key column: of any length, as far as the next boundary, or to the end."""
@@ -137,31 +110,27 @@ class Round:
             is_bounded | np.append(self.is_total, True)[runs.stop], BOUNDARY_BITS, -np.log2(runs.length) / 2
         )
         bits += (runs.length == self.size - 1) * (2 * np.log2(self.sums.weights.sum()) - BOUNDARY_BITS)
-        # Equal neighbours prove nothing, unless one is a total already.
         is_single = (runs.length == 1) & (self.sums.weights[runs.stop - 1] == 1)
-        rarity = self.sums.rarity(runs.total[is_single]) if self.has_signs else np.zeros(is_single.sum())
-        part = runs.stop[is_single] - 1
-        # A record may happen to equal the small subtotal of the group beside its own.
-        is_common = (rarity < PROOF_BITS) | np.isin(part, runs.stop[is_as_labelled & (runs.length > 1)])
-        is_chance = self.is_labelled[part] & ~is_labelled[is_single] & is_common
-        bits[is_single] = np.where(is_chance, -np.inf, self.is_total[part] * rarity)
+        bits[is_single] = self._bits_as_twins(runs[is_single], runs[is_as_labelled & (runs.length > 1)])
         bits += is_labelled * min(LABEL_BITS, 2 + np.log2(self.size / max(self.is_labelled.sum(), 1)))
         bits = np.where(is_as_labelled, np.maximum(bits, 0), bits)
         # To say that a total is counted twice takes more.
         is_kept = bits >= np.where(self.is_total[runs.total], 2 * PROOF_BITS, 0)
-        if is_kept.sum() > MANY_MATCHES:
-            is_kept &= _near_strong(runs, is_kept, is_as_labelled | (bits >= PROOF_BITS / 2), self.size)
         return list(map(Match, *(part[is_kept].tolist() for part in (runs.total, runs.stop, bits, is_as_labelled))))
 
-
-def _near_strong(runs: Runs, is_kept: Mask, is_strong: Mask, size: int) -> Mask:
-    """Small counts match by the thousand. Only those within a few links of a strong match can join its chain."""
-    is_near = is_kept & is_strong
-    for _ in range(3):
-        is_stop, is_start = np.zeros((2, size + 1), bool)
-        is_stop[runs.stop[is_near]], is_start[runs.total[is_near]] = True, True
-        is_near |= is_kept & (is_stop[runs.total] | is_start[runs.stop])
-    return is_near
+    def _bits_as_twins(self, runs: Runs, labelled: Runs) -> Floats | float:
+        """Equal neighbours prove nothing, unless one is a total already."""
+        part = runs.stop - 1
+        if not (self.is_total[part] | self.is_labelled[part]).any():
+            return 0
+        # A record may happen to equal the subtotal of the group beside its own.
+        rarity = self.sums.rarity(runs.total)
+        is_chance = (
+            self.is_labelled[part]
+            & ~self.is_labelled[runs.total]
+            & ((rarity < PROOF_BITS) | np.isin(part, labelled.stop))
+        )
+        return np.where(is_chance, -np.inf, self.is_total[part] * rarity)
 
 
 def _compatible(matches: list[Match]) -> list[Match]:

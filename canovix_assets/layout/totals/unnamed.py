@@ -31,9 +31,6 @@ def unnamed_totals(labels: Labels, amounts: Floats, is_called: Mask) -> Mask:
             if least <= np.count_nonzero(is_in) <= len(rows) / 2 and _fall_into(ordered, np.flatnonzero(is_in), least):
                 found[order] = is_in
                 return found
-        found[order[_outline_heads(ordered, labels.depth[order])]] = True
-        if found.any():
-            break
     return found
 
 
@@ -42,7 +39,7 @@ def _looks(labels: Labels) -> Iterator[tuple[Mask, int]]:
     cells, rows = labels.cells, labels.records
     has_label = cells.is_text[rows, labels.columns]
     yield ~has_label, 1
-    yield cells.match(words.GROUP, rows, labels.columns), 1
+    yield labels.names_group, 1
     yield cells.match(words.CAPITALS, rows, labels.columns) & has_label, LEAST_ALIKE
     yield labels.lacks_label, LEAST_ALIKE
     # Chapter `1` stands over `1.1` and `1.2`.
@@ -73,16 +70,17 @@ def _fall_into(values: Floats, heads: Indexes, least: int) -> bool:
     return bool(several >= least and is_typical and lengths[holds].sum() * 2 >= len(values) - len(heads))
 
 
-def _outline_heads(values: Floats, depth: Indexes) -> Indexes:
-    """The rows that add up the several set in under them, if most such rows do."""
+def outlined(amounts: Floats, rows: Indexes, depth: Indexes) -> list[list[int]]:
+    """Each row that adds up those set in under it, and then those rows, if most such rows do."""
     changes = np.flatnonzero(depth[1:] != depth[:-1])
-    lengths = np.append(changes[1:], len(depth) - 1) - changes
-    is_head = (depth[changes + 1] > depth[changes]) & (lengths > 1)
-    is_head &= np.append(depth, -1)[changes + lengths + 1] < depth[changes + 1]
-    if not is_head.any():
-        return changes[:0]
-    holds = _add_up(values, changes[is_head], lengths[is_head])
-    return np.compress(holds & (holds.mean() >= MOSTLY), changes[is_head])
+    lengths, inner = np.append(changes[1:], len(depth) - 1) - changes, depth[changes + 1]
+    is_head = (inner > depth[changes]) & (inner > np.append(depth, -1)[changes + lengths + 1])
+    heads, lengths = changes[is_head], lengths[is_head]
+    if not (lengths > 1).any():
+        return []
+    holds = _add_up(zeroed(amounts[rows]), heads, lengths)
+    holds &= holds.mean() >= MOSTLY
+    return [rows[head : head + length + 1].tolist() for head, length in zip(heads[holds], lengths[holds], strict=True)]
 
 
 def _add_up(values: Floats, heads: Indexes, lengths: Indexes) -> Mask:
