@@ -2,6 +2,7 @@
 
 import glob
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 from canovix_assets.store.entries import Derived, Part, Run, StoredDataset
@@ -17,6 +18,9 @@ _WIDER = {frozenset({"integer", "decimal"}): "decimal", frozenset({"date", "time
 _LINEAGE = "_source_file_id::VARCHAR AS _source_file_id, _sheet::VARCHAR AS _sheet, _row::BIGINT AS _row"
 _NO_QUARANTINE = """SELECT '' AS _run_id, '' AS _release, '' AS _source_file_id, '' AS _sheet, 0::BIGINT AS _row,
     [''] AS reason_codes, [{'code': '', 'column': ''}] AS reasons, '' AS raw_payload"""
+_LONGEST_CHAIN, _STRETCH = 200, 50
+_NOT_AN_UNSOUND_CLIENT = rf"""CASE WHEN regexp_matches(version(), '^v1\.[1-4]\.')
+    THEN error('This table has over {_LONGEST_CHAIN} releases, and needs DuckDB 1.5 or later.') ELSE true END"""
 
 
 def folder_sql(home: Home) -> str:
@@ -70,14 +74,15 @@ def _run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
 
 
 def union_sql(selects: Sequence[str]) -> str:
-    """Nested by halves, so that years of daily releases stay within DuckDB's limit on depth.
+    """A chain that grows on its left, the one shape of which DuckDB 1.1 to 1.4 do not silently drop rows.
 
-    Each half is a subquery. Given a stored union of three, a DuckDB 1.4 client silently reads only two.
+    Each link is a subquery, or DuckDB would store the chain as a balanced tree. Years of daily releases would pass its
+    limit on depth, so they are chained in stretches, and those clients are told to upgrade.
     """
-    if len(selects) == 1:
-        return selects[0]
-    half = len(selects) // 2
-    return f"SELECT * FROM ({union_sql(selects[:half])}) UNION ALL SELECT * FROM ({union_sql(selects[half:])})"
+    if len(selects) <= _LONGEST_CHAIN:
+        return reduce(lambda chain, select: f"SELECT * FROM ({chain}) UNION ALL SELECT * FROM ({select})", selects)
+    stretches = [union_sql(selects[start : start + _STRETCH]) for start in range(0, len(selects), _STRETCH)]
+    return f"SELECT * FROM ({union_sql(stretches)}) WHERE {_NOT_AN_UNSOUND_CLIENT}"
 
 
 def rows_sql(root: Root, runs: Sequence[Run]) -> str:

@@ -12,6 +12,8 @@ from canovix_assets.store import state
 from canovix_assets.store.home import Home
 
 WAREHOUSE_FILE = "warehouse.duckdb"
+#: Raised by any change to the SQL of the views, so that an existing file is written anew.
+VIEWS_VERSION = "2"
 _BATCH_SECONDS = 10
 _not_before: dict[Home, float] = {}
 
@@ -23,7 +25,7 @@ def refresh(home: Home, afresh: bool = False) -> None:
     if afresh or not _is_level(home):
         with home.lock("warehouse"), home.scratch() as folder:
             if afresh or not _is_level(home):
-                _replace(home, folder / WAREHOUSE_FILE, afresh)
+                _replace(home, folder / WAREHOUSE_FILE, afresh or _has_older_views(home))
     if home in _not_before:
         _not_before[home] = time.monotonic() + _BATCH_SECONDS
 
@@ -42,13 +44,18 @@ def batched(home: Home) -> Iterator[None]:
 def _stamp(home: Home, revision: int) -> list[object]:
     """Ties a revision to one file, so that a copy, a restore or a client's own edit is looked into."""
     status = (home.path / WAREHOUSE_FILE).stat()
-    return [revision, str(home.path), status.st_size, status.st_mtime_ns]
+    return [VIEWS_VERSION, revision, str(home.path), status.st_size, status.st_mtime_ns]
 
 
 def _is_level(home: Home) -> bool:
     with home.read() as ledger:
         written, revision = state.get(ledger, "warehouse"), state.revision(ledger)
     return (home.path / WAREHOUSE_FILE).exists() and written == _stamp(home, revision)
+
+
+def _has_older_views(home: Home) -> bool:
+    with home.read() as ledger:
+        return VIEWS_VERSION not in (state.get(ledger, "warehouse") or [VIEWS_VERSION])
 
 
 def _replace(home: Home, copy: Path, afresh: bool) -> None:

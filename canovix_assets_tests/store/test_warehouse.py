@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import canovix_assets as canovix
-from canovix_assets.store import catalog, derived
+from canovix_assets.store import catalog, derived, warehouse
 from canovix_assets.store.connection import connect
 from canovix_assets.store.home import Home
 from canovix_assets.store.views import rows_sql
@@ -43,6 +43,15 @@ def test_a_lost_file_returns_with_the_next_ingest(project, harm):
     harm(project.home.path / "warehouse.duckdb")
     project.ingest("d")
     assert from_file(project.home.path, "SELECT count(*) FROM silver.d") == [(4,)]
+
+
+def test_an_upgrade_rewrites_the_views_of_a_dataset_that_has_not_changed(project, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(warehouse, "VIEWS_VERSION", "1")
+        earlier.setattr("canovix_assets.store.views.union_sql", lambda selects: selects[0])
+        loaded(project, "series", {"2023": 1, "2024": 2})
+    project.ingest("d")
+    assert from_file(project.home.path, "SELECT count(*) FROM silver.d") == [(8,)]
 
 
 def test_a_copied_home_reads_its_own_files(project, tmp_path):
