@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from canovix_assets.digests import digest
 from canovix_assets.sources.formats import looks_like_table
+from canovix_assets.sources.kinship import describes, kin_groups
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import any_of, name_pattern
-from canovix_assets.sources.subjects import is_respelt, is_reworded, subject, subject_words, topic
+from canovix_assets.sources.subjects import subject_words
 from canovix_assets.sources.wording import unaccented
 
 
@@ -63,7 +64,7 @@ class Family:
         for name in package.names:
             pattern = name_pattern(name)
             taken = {other.name for other in self.neighbours if other.is_in(_whole([pattern]))}
-            if package.name in taken and taken <= own and _describes(name, package):
+            if package.name in taken and taken <= own and describes(name, package):
                 return pattern
         return re.escape(package.name).replace("\\-", "-")
 
@@ -82,20 +83,6 @@ def _whole(patterns: Iterable[str]) -> str:
     return any_of(patterns) + "$"
 
 
-def _overlap(one: frozenset[str], other: frozenset[str]) -> bool:
-    return 2 * len(one & other) >= min(len(one), len(other)) > 0
-
-
-def _describes(name: str, package: Package) -> bool:
-    """A name may be shorter than the title. One that brings in other words is about something else."""
-    named, titled = subject(name), subject(package.title)
-    return bool(named & titled) and (named <= titled or titled <= named or is_respelt(named, titled))
-
-
-def _topic(package: Package) -> frozenset[str]:
-    return topic(package.title, package.publisher or "")
-
-
 def _tables(package: Package) -> int:
     return sum(bool(one.url) and looks_like_table(one.file_name, one.format) for one in package.resources)
 
@@ -105,33 +92,8 @@ def discover(packages: Iterable[Package]) -> list[Family]:
     by_publisher: dict[str, list[Package]] = {}
     for package in packages:
         by_publisher.setdefault(package.organization, []).append(package)
-    families = [_family(group, own) for own in by_publisher.values() for group in _groups(filter(_tables, own))]
+    families = [_family(group, own) for own in by_publisher.values() for group in kin_groups(filter(_tables, own))]
     return sorted(_named_apart(families), key=lambda family: (-family.score, family.name))
-
-
-def _groups(packages: Iterable[Package]) -> list[list[Package]]:
-    """A publisher's packages belong together when their titles have one subject, or nearly one."""
-    by_title: dict[object, list[Package]] = {}
-    for package in packages:
-        by_title.setdefault(_topic(package) or subject(package.name) or package.name, []).append(package)
-    groups: list[list[Package]] = []
-    for group in sorted(by_title.values(), key=len, reverse=True):
-        if kin := next((other for other in groups if _continues(group, other)), None):
-            kin += group
-        else:
-            groups.append(group)
-    return groups
-
-
-def _continues(group: Sequence[Package], kin: Sequence[Package]) -> bool:
-    """A retitled series fills the gaps of the old one. Two titles for one period are two datasets, however alike."""
-    about, kin_about = _topic(group[0]), _topic(kin[0])
-    periods = {package.period for package in group}
-    if not _overlap(about, kin_about) or periods == {None} or not periods.isdisjoint(one.period for one in kin):
-        return False
-    names = {subject(package.name) for package in group if _describes(package.name, package)}
-    is_alike = is_respelt(about, kin_about) or is_reworded(about, kin_about)
-    return is_alike or not names.isdisjoint(subject(package.name) for package in kin)
 
 
 def _family(packages: list[Package], neighbours: Sequence[Package]) -> Family:

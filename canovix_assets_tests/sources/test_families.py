@@ -32,6 +32,48 @@ def test_word_order_grammar_typos_and_junk_names_do_not_split_a_family():
     ) == [["plati-isc-mai-2021", "xdx", "isc-plati-iulie-2021"]]
 
 
+def titled(*titles):
+    publisher = {"name": "a", "title": "Ministerul Apelor, Pădurilor și Mediului Rural"}
+    entries = ({"name": f"p{number}", "title": title} for number, title in enumerate(titles))
+    return [
+        Package.from_ckan(entry | {"organization": publisher, "resources": [{"url": "a.csv"}]}) for entry in entries
+    ]
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("Stadiul actelor de control 2020", "Acte control 2021"),
+        ("Situația achizițiilor directe 2020", "Date statistice privind achizitii directe 2021"),
+        ("Amenzi aplicate în primele nouă luni din 2020", "Amenzi aplicate 2021"),
+        ("Bilanț MAPMR 2020", "Bilanț MMAP 2021", "Bilanț 2022"),
+        ("Calendarul lucrărilor în păduri 2020", "Calendarul lucrărilor 2021"),
+        ("Vânat pe specii și fonduri 2020", "Vânat pe specii și fonduri cinegetice 2021"),
+        ("Avize de starre tehnică 2020", "Avize de stare tehnică 2021"),
+    ],
+)
+def test_a_reworded_title_continues_its_series(titles):
+    assert len(groups(*titled(*titles))) == 1
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("Proiecte de mediu contractate cu Serbia 2020", "Proiecte de mediu contractate cu Ucraina 2021"),
+        ("Vânat pe specii și fonduri 2020", "Vânat pe specii și fonduri cinegetice 2020"),
+        ("Registrul fondurilor de vânătoare active 2020", "Legenda registrului fondurilor de vânătoare active"),
+        ("Rețea hidrografică, debite 2020", "Rețea hidrografică, stații 2020", "Rețea hidrografică 2021"),
+        ("Plăți POC 2020", "Plăți POCA 2021"),
+    ],
+)
+def test_titles_that_are_only_alike_stay_apart(titles):
+    assert len(groups(*titled(*titles))) == len(titles)
+
+
+def test_a_vague_title_does_not_bridge_two_datasets():
+    assert len(groups(*titled("Lucrări silvice nord 2020", "Lucrări silvice 2021", "Lucrări silvice vest 2022"))) == 2
+
+
 @pytest.mark.parametrize(
     "pair",
     [

@@ -1,0 +1,106 @@
+"""Which of one publisher's packages are releases of the same dataset. In doubt, they stay apart."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations, product
+from typing import Self
+
+from canovix_assets.sources.packages import Package
+from canovix_assets.sources.periods import Period
+from canovix_assets.sources.subjects import Subject, differences, own_words, subject, topic
+
+#: The share of its words that a title must have in common with one that says more. A period is evidence too.
+_ALIKE, _ALIKE_IF_UNDATED = 0.5, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class _Series:
+    """Packages whose titles have one subject."""
+
+    about: Subject
+    packages: list[Package]
+
+    @cached_property
+    def periods(self) -> set[Period]:
+        return {package.period for package in self.packages if package.period}
+
+    @cached_property
+    def names(self) -> set[Subject]:
+        return {subject(package.name) for package in self.packages if describes(package.name, package)}
+
+    def adds(self, other: Self) -> Subject:
+        """Its words that the other lacks, but for those that only name the publisher."""
+        first = self.packages[0]
+        return differences(self.about, other.about)[0] - own_words(first.title, first.publisher or "")
+
+    def likeness(self, other: Self) -> float:
+        shared = len(self.about - differences(self.about, other.about)[0])
+        return shared / (shared + len(self.adds(other)) + len(other.adds(self)))
+
+    def contrasts_with(self, other: Self) -> bool:
+        """Each has a word in place of the other's, as Bulgaria for Ungaria."""
+        return bool(self.adds(other) and other.adds(self)) and not self.names & other.names
+
+
+def kin_groups(packages: Iterable[Package]) -> list[list[Package]]:
+    """Series that are worded alike join, the most alike first."""
+    kin: dict[_Series, tuple[_Series, ...]] = {series: (series,) for series in _by_subject(packages)}
+    vague = {series for series in kin if _is_vague(series, kin)}
+    rewordings = (pair for pair in combinations(kin, 2) if _is_rewording(*pair, vague))
+    for one, other in sorted(rewordings, key=lambda pair: -pair[0].likeness(pair[1])):
+        if kin[one] != kin[other] and _may_join(kin[one], kin[other]):
+            kin |= dict.fromkeys(joined := kin[one] + kin[other], joined)
+    return [[package for series in group for package in series.packages] for group in dict.fromkeys(kin.values())]
+
+
+def describes(name: str, package: Package) -> bool:
+    """A name may be shorter than the title. One that brings in other words is about something else."""
+    named, titled = subject(name), subject(package.title)
+    return bool(named & titled) and not all(differences(named, titled))
+
+
+def _by_subject(packages: Iterable[Package]) -> list[_Series]:
+    found: dict[Subject, list[Package]] = {}
+    for package in packages:
+        about = topic(package.title, package.publisher or "") or subject(package.name) or frozenset([package.name])
+        found.setdefault(about, []).append(package)
+    return [_Series(*entry) for entry in found.items()]
+
+
+def _is_vague(series: _Series, others: Iterable[_Series]) -> bool:
+    """Whether its title could be short for either of two datasets."""
+    fuller = [other for other in others if series.about < other.about and series.likeness(other) >= _ALIKE]
+    continued = [other for other in fuller if not _are_side_by_side([series], [other])]
+    return any(_are_side_by_side([one], [other]) for one, other in combinations(continued, 2))
+
+
+def _is_rewording(one: _Series, other: _Series, vague: set[_Series]) -> bool:
+    is_near = 2 * len(one.about & other.about) >= min(len(one.about), len(other.about))
+    if not is_near or not (one.periods or other.periods) or one.contrasts_with(other):
+        return False
+    if one.names & other.names:
+        return True
+    longer, shorter = (one, other) if one.adds(other) else (other, one)
+    added = longer.adds(shorter)
+    # What an undated title adds makes it a companion, such as a legend. An added number or code makes another dataset.
+    if added and (shorter in vague or not longer.periods or not all(w.isalpha() and len(w) > 3 for w in added)):
+        return False
+    return one.likeness(other) > (_ALIKE if shorter.periods else _ALIKE_IF_UNDATED)
+
+
+def _may_join(group: Sequence[_Series], other: Sequence[_Series]) -> bool:
+    """A title that lies between two datasets must not bridge them."""
+    is_bridged = any(one.contrasts_with(rival) for one, rival in product(_longest(group), _longest(other)))
+    return not is_bridged and not _are_side_by_side(group, other)
+
+
+def _longest(group: Sequence[_Series]) -> list[_Series]:
+    most = max(len(series.packages) for series in group)
+    return [series for series in group if len(series.packages) == most]
+
+
+def _are_side_by_side(*groups: Sequence[_Series]) -> bool:
+    """A retitled series fills the gaps of the old one. Two titles for the same periods are two datasets."""
+    fewer, more = sorted(({period for series in group for period in series.periods} for group in groups), key=len)
+    return 5 * len(fewer & more) > len(fewer)
