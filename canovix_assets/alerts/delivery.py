@@ -83,10 +83,13 @@ def _catch_up(home: Home, key: str, receiver: "NotifyBase") -> None:
 
 
 def _send(receiver: "NotifyBase", level: str, title: str, body: str) -> bool:
-    from apprise import Apprise
+    from apprise import Apprise, OverflowMode
 
+    # By default a body is sent whole. A service that refuses its length would then never get past that alert.
+    if receiver.overflow_mode is OverflowMode.UPSTREAM:
+        receiver.overflow_mode = OverflowMode.SPLIT
     body = _CHAT_MARKUP.sub("\\g<0>\u200b", body)
-    return bool(Apprise(receiver).notify(body, f"[Canovix] {title}", level, body_format="text"))
+    return bool(Apprise([receiver]).notify(body, f"[Canovix] {title}", level, body_format="text"))
 
 
 def _compose(batch: Sequence[Alert]) -> tuple[str, str, str]:

@@ -71,7 +71,8 @@ class Portal:
         return self._read([package])[0]
 
     def _page(self, search: Search) -> tuple[list[Package], int]:
-        since = {"fq": f"metadata_modified:[{search.since}Z TO *]"} if search.since else {}
+        # CKAN joins this to clauses of its own that begin with `+`, beside which Solr may take one without as optional.
+        since = {"fq": f"+metadata_modified:[{search.since}Z TO *]"} if search.since else {}
         try:
             result = self._call(
                 "package_search", sort="metadata_modified asc, id asc", start=search.start, rows=search.rows, **since
@@ -95,7 +96,9 @@ class Portal:
         if answer.get("success") and isinstance(answer.get("result"), dict):
             return dict(answer["result"])
         if isinstance(error := answer.get("error"), dict):
-            raise Refused(f"{self._url} answered {action} with {status_text(response)}: {error.get('message', error)}.")
+            # CKAN answers 409 when its search server is down.
+            kind = Hiccup if error.get("__type") == "Search Error" else Refused
+            raise kind(f"{self._url} answered {action} with {status_text(response)}: {error.get('message', error)}.")
         raise Hiccup(
             f"{self._url} answered {action} with {status_text(response)} and a page that is not CKAN's JSON. "
             "The portal may be under repair, or CANOVIX_PORTAL_URL may be wrong."

@@ -23,6 +23,12 @@ def download(file: OfferedFile, target: Path, settings: Settings) -> None:
         with web.open(file.url) as response:
             length = _save(web, response, file, target)
         _require_data(file, target)
+        if 0 < length < (file.size or 0) and _marks_its_end(response):
+            # CKAN keeps the old size when a file is replaced through its API, but nothing tells that from a bad copy.
+            raise Hiccup(
+                f"{file.url} came at {length:,} bytes, but the portal lists {file.size:,}, so it was not kept. If the "
+                "file is whole and the listing is out of date, load it with --file and its URL."
+            )
         if length < (file.size or 1):
             stated = f" of {file.size:,}" if file.size else ""
             raise Hiccup(f"The download of {file.url} was cut short at {length:,}{stated} bytes. It was not kept.")

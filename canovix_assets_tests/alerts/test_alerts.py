@@ -127,3 +127,11 @@ def test_a_test_message_proves_the_receiver(cli, webhook):
     assert len(webhook.messages) == 1
     webhook.down = True
     assert cli("alerts", "--test").code == 1
+
+
+def test_a_message_that_is_too_long_for_its_service_is_sent_in_parts(project, webhook, settings, monkeypatch):
+    monkeypatch.setenv("CANOVIX_ALERT_URLS", f"mmost://127.0.0.1:{webhook.port}/token")
+    queue(project, *(f"d{number}" for number in range(40)), fault="It is down. " * 20)
+    assert deliver(project.home, settings()) == 40
+    texts = [message["text"] for message in webhook.messages]
+    assert max(map(len, texts)) <= 4000 < sum(map(len, texts)) and "d39" in texts[-1]

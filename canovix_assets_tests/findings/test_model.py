@@ -29,7 +29,7 @@ def bedrock(service, monkeypatch):
     """Made-up credentials, and no other place for boto3 to look for any."""
     for name in [name for name in os.environ if name.startswith("AWS_")]:
         monkeypatch.delenv(name)
-    aws = {"ACCESS_KEY_ID": "MADEUP", "SECRET_ACCESS_KEY": "made-up", "DEFAULT_REGION": "eu-central-1"}
+    aws = {"ACCESS_KEY_ID": "MADEUP", "SECRET_ACCESS_KEY": "made-up", "REGION": "eu-central-1"}
     aws |= {"EC2_METADATA_DISABLED": "true", "CONFIG_FILE": os.devnull, "SHARED_CREDENTIALS_FILE": os.devnull}
     for name, value in aws.items():
         monkeypatch.setenv(f"AWS_{name}", value)
@@ -102,6 +102,14 @@ def test_an_answer_that_is_not_what_was_asked_for_is_a_fault(service, parcels, s
     assert canovix.detect(parcels).faults == [
         "language_model: The model's answer is not the JSON that it was asked for."
     ]
+
+
+def test_what_the_environment_holds_for_openai_goes_to_no_endpoint(service, parcels, monkeypatch):
+    for name in ("API_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: ambient\nauthorization: ambient")
+    assert canovix.detect(parcels).faults == []
+    assert "ambient" not in str(service.last_headers) and service.last_headers["Authorization"] == "Bearer made-up"
 
 
 def test_bedrock(bedrock, parcels):

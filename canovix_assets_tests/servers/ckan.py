@@ -20,6 +20,7 @@ FAULTS = {
     "closed_for_an_hour": lambda exchange, body: exchange.reply(503, b"", {"Retry-After": "3600"}),
     "404": lambda exchange, body: exchange.reply(404, ERROR_PAGE),
     "bare_400": lambda exchange, body: exchange.reply(400, b'"Bad request"'),
+    "no_solr": lambda exchange, body: exchange.reply(*_json(409, error={"__type": "Search Error", "message": "Solr"})),
     "html": lambda exchange, body: exchange.reply(200, ERROR_PAGE, {"Content-Type": "text/csv"}),
     "cut": lambda exchange, body: exchange.reply(200, body, cut=True),
     "cut_without_length": lambda exchange, body: exchange.reply(200, body, cut=True, length=False),
@@ -133,7 +134,7 @@ class Ckan(LoopbackServer):
 
     def _search(self, query):
         assert query["sort"] == "metadata_modified asc, id asc"
-        since = re.fullmatch(r"metadata_modified:\[([\dT:-]+)Z TO \*\]", query["fq"])[1] if "fq" in query else ""
+        since = re.fullmatch(r"\+metadata_modified:\[([\dT:-]+)Z TO \*\]", query["fq"])[1] if "fq" in query else ""
         found = [package for package in self.packages.values() if package["metadata_modified"] >= since]
         found.sort(key=lambda package: (package["metadata_modified"], package["id"]))
         start = int(query.get("start", 0))

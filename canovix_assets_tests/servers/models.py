@@ -14,6 +14,7 @@ class ModelService(LoopbackServer):
         self.faults = []
         #: Each request's path, Authorization header and body.
         self.requests = []
+        self.last_headers = None
 
     def proposes(self, *proposals):
         keys = ("column", "errorType", "description", "predicate")
@@ -22,6 +23,7 @@ class ModelService(LoopbackServer):
     def answer(self, exchange):
         body = exchange.rfile.read(int(exchange.headers["Content-Length"])).decode()
         self.requests.append((exchange.path, exchange.headers["Authorization"], body))
+        self.last_headers = exchange.headers
         fault = self.faults.pop(0) if self.faults else None
         headers = {"Content-Type": "application/json", "retry-after-ms": "1"}
         if isinstance(fault, int):

@@ -40,7 +40,7 @@ def test_a_large_portal_is_asked_only_for_what_changed_until_it_is_listed_again(
     portal.publish("new")
     portal.withdraw("p0")
     assert {"new", "p0"} <= names(portal_packages(settings()))
-    assert [search.get("fq") for search in portal.searches[2:]] == ["metadata_modified:[2018-12-31T23:00:00Z TO *]"]
+    assert [search.get("fq") for search in portal.searches[2:]] == ["+metadata_modified:[2018-12-31T23:00:00Z TO *]"]
     assert names(portal_packages(settings(), complete=True)) == set(portal.packages)
 
 
@@ -68,7 +68,8 @@ def test_a_damaged_copy_is_replaced(portal, settings):
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("503", "503"), ("html", "not CKAN's JSON"), ("bare_400", "400"), ("cut", "cut")]
+    ("fault", "message"),
+    [("503", "503"), ("html", "not CKAN's JSON"), ("bare_400", "400"), ("cut", "cut"), ("no_solr", "Solr")],
 )
 def test_a_faulty_answer_is_retried_and_then_named(portal, settings, fault, message):
     fill(portal, 1)

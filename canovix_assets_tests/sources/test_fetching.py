@@ -63,6 +63,12 @@ def test_a_lasting_fault_is_named(portal, get, fault, error, message, requests):
     assert len(portal.requests) == requests
 
 
+def test_a_file_that_is_smaller_than_its_listing_is_not_kept_and_the_way_out_is_named(get):
+    with pytest.raises(Unavailable, match=r"came at 7,012 bytes, but the portal lists 7,013.*--file"):
+        get(size=len(ROWS) + 1)
+    assert get(size=len(ROWS) - 1) == ROWS
+
+
 def test_retry_after_is_honoured(portal, get):
     portal.fail("429", times=1)
     assert get() == ROWS

@@ -1,7 +1,9 @@
 """Asking a model. Each provider's own client retries passing faults with backoff and jitter, and no others."""
 
+import os
 import time
 from dataclasses import dataclass
+from typing import Any
 
 from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.findings.model.settings import ModelSettings
@@ -31,8 +33,14 @@ def _ask_openai(settings: ModelSettings, instructions: str, question: str) -> st
     timeout = openai.Timeout(settings.timeout, connect=settings.connect_timeout)
     # A local server needs no key, but without one the client would send OPENAI_API_KEY to it.
     key, retries = settings.api_key or "none", settings.max_attempts - 1
+    # It would also send whatever else the environment holds for OpenAI's own service.
+    ambient = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    withheld = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *ambient], openai.omit)
+    headers: dict[str, Any] = {**withheld, "Authorization": f"Bearer {key}"}
     try:
-        with openai.OpenAI(base_url=settings.url, api_key=key, timeout=timeout, max_retries=retries) as client:
+        with openai.OpenAI(
+            base_url=settings.url, api_key=key, timeout=timeout, max_retries=retries, default_headers=headers
+        ) as client:
             answer = client.chat.completions.create(
                 model=settings.model,
                 messages=[{"role": "system", "content": instructions}, {"role": "user", "content": question}],
@@ -54,7 +62,9 @@ def _ask_bedrock(settings: ModelSettings, instructions: str, question: str) -> s
     retries = {"mode": "standard", "total_max_attempts": settings.max_attempts}
     config = Config(connect_timeout=settings.connect_timeout, read_timeout=settings.timeout, retries=retries)
     try:
-        client = boto3.Session().client("bedrock-runtime", endpoint_url=settings.url, config=config)
+        # Unlike AWS's other tools, boto3 reads only AWS_DEFAULT_REGION.
+        session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+        client = session.client("bedrock-runtime", endpoint_url=settings.url, config=config)
         answer = client.converse(
             modelId=settings.model,
             system=[{"text": instructions}],
@@ -63,7 +73,7 @@ def _ask_bedrock(settings: ModelSettings, instructions: str, question: str) -> s
         return "".join(block.get("text", "") for block in answer["output"]["message"]["content"])
     except ClientError as fault:
         raise _refusal(fault.response["ResponseMetadata"]["HTTPStatusCode"]) from None
-    except BotoCoreError as fault:
+    except (BotoCoreError, ValueError) as fault:
         raise Unavailable(f"Bedrock could not be asked: {fault}") from None
     except KeyError:
         raise Unavailable("The provider's answer is not a Bedrock conversation. Check DATA_QUALITY_LLM_URL.") from None

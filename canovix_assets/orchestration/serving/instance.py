@@ -5,9 +5,9 @@ from typing import Any
 
 import dagster as dg
 import yaml
-from dagster._core.scheduler.instigation import InstigatorStatus
 
 from canovix_assets.errors import ConfigError
+from canovix_assets.orchestration.internals import reset_stopped
 from canovix_assets.orchestration.lost_runs import fail_cut_off_runs
 from canovix_assets.orchestration.watchers import WATCHERS
 from canovix_assets.starter import SHIPPED
@@ -25,7 +25,8 @@ def prepare_instance(folder: Path, watch: bool) -> None:
         with dg.DagsterInstance.from_config(str(folder)) as instance:
             fail_cut_off_runs(instance)
             if watch:
-                _forget_switches(instance)
+                # A switch that was turned off in the UI would outrank `--watch`.
+                reset_stopped(instance, WATCHERS)
     except Exception as fault:
         # Dagster has no one class for a bad key, a missing library or variable, and a database that is down.
         raise ConfigError(f"Dagster cannot start with the settings in {own}: {fault}") from None
@@ -36,10 +37,3 @@ def _read(file: Path) -> dict[str, Any]:
         return dict(yaml.safe_load(file.read_bytes()) or {})
     except (yaml.YAMLError, TypeError, ValueError) as fault:
         raise ConfigError(f"{file} must be a YAML mapping of Dagster's settings: {fault}") from None
-
-
-def _forget_switches(instance: dg.DagsterInstance) -> None:
-    """A switch that was turned off in the UI would outrank `--watch`."""
-    for state in instance.all_instigator_state():
-        if state.instigator_name in WATCHERS and state.status is InstigatorStatus.STOPPED:
-            instance.update_instigator_state(state.with_status(InstigatorStatus.DECLARED_IN_CODE))
