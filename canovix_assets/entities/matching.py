@@ -38,10 +38,13 @@ _OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
 def match(bench: Workbench, dataset_id: str) -> None:
     """Fills `links` with each identity's entity, and brings `known` up to date."""
     bench.run("CREATE OR REPLACE TABLE links (identity VARCHAR, entity_id VARCHAR, method VARCHAR, first BIGINT)")
-    for (tier,) in bench.run("SELECT DISTINCT tier FROM seen WHERE tier IS NOT NULL ORDER BY tier"):
-        bench.table("claims", _claims(bench, tier))
-        (_settle_by_cui if tier == 1 else _settle)(bench, dataset_id)
-    bench.run("DROP TABLE IF EXISTS claims")
+    _claim(bench, "(FROM seen WHERE cui IS NOT NULL)")
+    _settle_by_cui(bench, dataset_id)
+    bench.table("weaker", "FROM seen WHERE cui IS NULL AND tier IS NOT NULL")
+    for (tier,) in bench.run("SELECT DISTINCT tier FROM weaker ORDER BY tier"):
+        _claim(bench, f"(FROM weaker WHERE tier = {tier})")
+        _settle(bench, dataset_id)
+    bench.run("DROP TABLE claims; DROP TABLE weaker")
 
 
 def _settle_by_cui(bench: Workbench, dataset_id: str) -> None:
@@ -66,13 +69,15 @@ def linked() -> str:
     return f"SELECT seen.* EXCLUDE (identity), entity_id, {method} FROM seen JOIN links USING (identity)"
 
 
-def _claims(bench: Workbench, tier: int) -> str:
-    """One row for each identity, with the first value of each field. Most identities have one row, and need no work."""
-    bench.table("repeated", f"SELECT identity FROM seen WHERE tier = {tier} GROUP BY identity HAVING count(*) > 1")
+def _claim(bench: Workbench, rows: str) -> None:
+    """One claim for each identity, with the first value of each field. Most have one row, and need no work."""
+    bench.table("repeated", f"SELECT identity FROM {rows} GROUP BY identity HAVING count(*) > 1")
     firsts = ", ".join(f"arg_min({name}, n)" for name in HELD)
-    return f"""SELECT identity, n AS first, {", ".join(HELD)} FROM seen ANTI JOIN repeated USING (identity)
-        WHERE tier = {tier}
-        UNION ALL SELECT identity, min(n), {firsts} FROM seen SEMI JOIN repeated USING (identity) GROUP BY identity"""
+    bench.table(
+        "claims",
+        f"""SELECT identity, n AS first, {", ".join(HELD)} FROM {rows} ANTI JOIN repeated USING (identity) UNION ALL
+        SELECT identity, min(n), {firsts} FROM {rows} SEMI JOIN repeated USING (identity) GROUP BY identity""",
+    )
 
 
 def _sole_candidates(*methods: tuple[str, str]) -> str:

@@ -7,6 +7,8 @@ from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import rows_sql, text_sql
 from canovix_assets.store.workbench import Workbench
 
+#: A file's id and a `_sheet`.
+Sheet = tuple[str, str | None]
 #: A domain that has been seen under two names or in two counties.
 _SHARED = "SELECT domain FROM domains GROUP BY domain HAVING min(name_key) < max(name_key) OR min(county) < max(county)"
 #: A CUI that the feed and the register together give several domains. Only a `domain` column raises such a dispute,
@@ -64,20 +66,19 @@ def _stated(bench: Workbench, feed: Feed) -> str:
     ]
     cells += [f"{texts[name]} AS cell_{place}" for place, (field, name) in enumerate(mapped(feed)) if field in CONTACTS]
     return keyed(f"""(
-        SELECT {numbered("_own")} AS n, {", ".join(cells)}, {stated.get("cui", "NULL")} IS NOT NULL AS states_cui
-        FROM {rows} _own {on_sheets("_own")})""")
+        SELECT (sheets.place << 32) + _own._row AS n, {", ".join(cells)},
+            {stated.get("cui", "NULL")} IS NOT NULL AS states_cui
+        FROM {rows} _own
+        JOIN sheets ON _own._source_file_id = sheets.file AND _own._sheet IS NOT DISTINCT FROM sheets.sheet)""")
 
 
 def _columnwise(sheets: list[tuple[str, ...]]) -> list[list[object]]:
     return [[*range(len(sheets))], [file for file, _ in sheets], [sheet for _, sheet in sheets]]
 
 
-def numbered(row: str) -> str:
-    return f"((sheets.place << 32) + {row}._row)"
-
-
-def on_sheets(row: str) -> str:
-    return f"JOIN sheets ON {row}._source_file_id = sheets.file AND {row}._sheet IS NOT DISTINCT FROM sheets.sheet"
+def first_numbers(bench: Workbench) -> dict[Sheet, int]:
+    """What is added to a sheet's `_row` to give `n`."""
+    return {(file, sheet): first for file, sheet, first in bench.run("SELECT file, sheet, place << 32 FROM sheets")}
 
 
 def source_row(feed: Feed, source: str) -> tuple[str, str]:

@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from canovix_assets.entities.feeds import Feed
+from canovix_assets.entities.observing import Sheet, first_numbers
 from canovix_assets.errors import Unavailable
-from canovix_assets.normalize.buffers import Flags
+from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.binding import Bound, bind
@@ -21,20 +22,23 @@ from canovix_assets.pipeline.rereading import plans_of, raw_blocks
 from canovix_assets.semantics.personal import mask_published
 from canovix_assets.store import catalog, raw
 from canovix_assets.store.home import Home
+from canovix_assets.store.workbench import Workbench
 
 
-def write_printed(home: Home, feed: Feed, names: Sequence[str], path: Path) -> Path:
-    """The lineage of each row, and these columns' raw cells as `raw_0`, `raw_1` and so on."""
-    lineage = {"_source_file_id": pa.string(), "_sheet": pa.string(), "_row": pa.int64()}
-    shape = pa.schema(lineage | {f"raw_{place}": pa.string() for place in range(len(names))})
-    with pq.ParquetWriter(path, shape, compression="none", use_dictionary=["_source_file_id", "_sheet"]) as writer:
+def write_printed(bench: Workbench, feed: Feed, names: Sequence[str]) -> Path:
+    """Each row's `n`, and these columns' raw cells as `raw_0`, `raw_1` and so on."""
+    shape = pa.schema({"n": pa.int64()} | {f"raw_{place}": pa.string() for place in range(len(names))})
+    path, firsts = bench.new_path(), first_numbers(bench)
+    with pq.ParquetWriter(path, shape, compression="none", use_dictionary=False, write_statistics=["n"]) as writer:
         # Another version may have read the file differently, and no raw value is better than the wrong one.
-        for columns in _blocks(home, feed, names) if feed.run.pipeline_version == PIPELINE_VERSION else ():
-            writer.write_table(pa.table(columns, schema=shape))
+        blocks = _blocks(bench.home, feed, names) if feed.run.pipeline_version == PIPELINE_VERSION else ()
+        for sheet, rows, cells in blocks:
+            if sheet in firsts:
+                writer.write_table(pa.table([rows + firsts[sheet], *cells], schema=shape))
     return path
 
 
-def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[list[pa.Array]]:
+def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[tuple[Sheet, Integers, list[pa.Array]]]:
     spec, readings = catalog.run_config(home, feed.run), catalog.readings(home, feed.run)
     served = [column["name"] for column in feed.run.columns]
     for file in catalog.source_files(home, list(readings)):
@@ -45,9 +49,8 @@ def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[list[pa.Ar
             for table in (table for table in tables if (table.label or "") in readings[file.id]):
                 bound = {column.name: column for column in bind(spec, table.headers, served)}
                 origins, plans = [_origin(bound, name) for name in names], plans_of(readings[file.id], table.label)
-                for columns in raw_blocks(table, partial(_columns, origins, plans, home.secret)):
-                    place = (pa.scalar(text, pa.string()) for text in (file.id, table.label))
-                    yield [*(pa.repeat(text, len(columns[0])) for text in place), *columns]
+                for rows, cells in raw_blocks(table, partial(_shown, origins, plans, home.secret)):
+                    yield (file.id, table.label), rows, cells
 
 
 def _origin(bound: Mapping[str, Bound], name: str) -> Bound:
@@ -56,13 +59,13 @@ def _origin(bound: Mapping[str, Bound], name: str) -> Bound:
     return _origin(bound, source) if source else bound[name]
 
 
-def _columns(
+def _shown(
     origins: Sequence[Bound], plans: Mapping[str, Plan], secret: bytes, block: Block, is_data: Flags
-) -> list[pa.Array]:
+) -> tuple[Integers, list[pa.Array]]:
     def shown(origin: Bound) -> pa.Array:
         if origin.index is None or not origin.is_served:
             return pa.nulls(np.count_nonzero(is_data), pa.string())
         cells = block.columns[origin.index].select(is_data).cast(pa.string())
         return as_published(mask_published(cells, secret) if plans[origin.name].is_masked else cells)
 
-    return [pa.array(block.rows[is_data]), *map(shown, origins)]
+    return block.rows[is_data], list(map(shown, origins))

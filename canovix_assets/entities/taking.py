@@ -16,8 +16,9 @@ from canovix_assets.store.sql import quote_text
 from canovix_assets.store.workbench import Workbench
 
 Tables = dict[str, list[Path | Part]]
-#: An index cannot spill to disk, so a long feed's provenance is checked this many observations at a time.
-_SLICE = 5_000_000
+#: An index cannot spill to disk, so a long feed's provenance is made about this many observations at a time.
+_SLICE = 1_000_000
+_STRETCH_BITS = 16
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Taking:
         lineage, source = observing.source_row(self.feed, "linked")
         self._add("meta.entity_rows", f"SELECT entity_id, {lineage}, match_method, entity_id AS matched_id {source}")
         bench.table("repeated", "SELECT entity_id FROM linked GROUP BY entity_id HAVING count(*) > 1")
-        printed = write_printed(bench.home, self.feed, [name for _, name in mapped], bench.new_path())
+        printed = write_printed(bench, self.feed, [name for _, name in mapped])
         for place, (field, _) in enumerate(mapped):
             (self._find_contacts if field in CONTACTS else self._find_values)(field, place)
             self.tables["meta.entity_fields"] += self._provenance(field, place, bench.read([printed]))
@@ -76,10 +77,9 @@ class Taking:
     def _provenance(self, field: str, place: int, printed: str) -> Iterator[Path]:
         files = catalog.source_files(self.bench.home, self.feed.run.file_ids)
         fetched = ", ".join(f"{quote_text(file.id)}: TIMESTAMP '{file.fetched_at:%F %T}'" for file in files)
-        raw = f"SELECT {observing.numbered('_own')} AS n, raw_{place} FROM {printed} _own {observing.on_sheets('_own')}"
-        slices = -(-self.bench.count("news") // _SLICE)
-        for number in range(slices):
-            rows = f"(FROM (FROM news WHERE n % {slices} = {number}) LEFT JOIN ({raw}) USING (n))"
+        for within in self._slices():
+            raw = f"SELECT n, raw_{place} FROM {printed} WHERE {within}"
+            rows = f"(FROM (FROM news WHERE {within}) LEFT JOIN ({raw}) USING (n))"
             lineage, source = observing.source_row(self.feed, rows)
             yield write_provenance(
                 self.bench,
@@ -87,3 +87,10 @@ class Taking:
                 raw_{place} AS raw_value, match_method, n AS observation, {lineage}, MAP {{{fetched}}}[file] AS seen_at,
                 {quote_text(self.feed.run.pipeline_version)} AS pipeline_version {source}""",
             )
+
+    def _slices(self) -> list[str]:
+        """Conditions that part `news` into runs of rows, so that each reads only its own part of what was printed."""
+        stretches = f"SELECT n >> {_STRETCH_BITS} AS stretch, count(*) AS size FROM news GROUP BY stretch"
+        sliced = f"SELECT stretch, sum(size) OVER (ORDER BY stretch) // {_SLICE} AS slice FROM ({stretches})"
+        ends = self.bench.run(f"SELECT min(stretch), max(stretch) + 1 FROM ({sliced}) GROUP BY slice ORDER BY slice")
+        return [f"n >= {start << _STRETCH_BITS} AND n < {stop << _STRETCH_BITS}" for start, stop in ends]

@@ -43,9 +43,10 @@ def detect(path: str | os.PathLike[str], **config: Any) -> Detected:
 
 def search_file(path: Path, spec: TableSpec) -> Collector:
     ModelSettings.from_environment()  # A wrong setting is reported before the work, not after it.
-    files, secret = [InputFile(path, path.name, id="", checksum="")], secrets.token_bytes(32)
-    with tempfile.TemporaryDirectory(prefix="canovix-") as name:
-        folder = Path(name)
+    name = path.name.encode(errors="replace").decode()
+    files, secret = [InputFile(path, name, id="", checksum="")], secrets.token_bytes(32)
+    with tempfile.TemporaryDirectory(prefix="canovix-") as scratch:
+        folder = Path(scratch)
         tables = choose(files, spec, folder)[0]
         is_long = not all(chosen.table.located.is_searched for chosen in tables)
         totals = _totals(files, spec, folder / "load") if is_long else {}

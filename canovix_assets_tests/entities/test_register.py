@@ -38,7 +38,8 @@ def test_a_later_source_fills_gaps_and_replaces_nothing(register, cli):
     assert "also seen" in cli("entities", "show", cui).out
 
 
-def test_rows_of_one_number_in_several_files_and_sheets_keep_their_own_raw_values(register):
+def test_rows_of_one_number_in_several_files_and_sheets_keep_their_own_raw_values(register, monkeypatch):
+    monkeypatch.setattr("canovix_assets.entities.taking._SLICE", 5)
     project = register.project
     for file in "ab":
         book = openpyxl.Workbook()
