@@ -55,8 +55,10 @@ def test_the_top_of_a_queued_sheet_needs_a_key(project, serve):
     assert entry.command in (page := api.stranger.get("/queue").text) and "raw" not in page
 
 
-def test_a_stranger_sees_no_folder_of_the_server_in_the_queue(project, serve):
-    entry = Queued("/srv/inbox", "a.xlsx", "/srv/inbox/a.xlsx is cut short.", "canovix clean /srv/inbox/a.xlsx")
+def test_a_stranger_sees_no_cell_and_no_folder_in_the_queue(project, serve):
+    entry = Queued(
+        "/srv/inbox", "a.xlsx", "/srv/inbox/a.xlsx is cut short at “inbox”.", "canovix clean /srv/inbox/a.xlsx"
+    )
     enqueue(Settings.from_environment(), entry)
     api = serve(is_public=True)
     assert api.read("queue?q=inbox")["data"] == [entry._asdict()]

@@ -69,6 +69,16 @@ def test_a_refusal_quotes_no_cell(project, api):
     assert [path for path, body in everything(api).items() if HIDDEN.search(body)] == []
 
 
+def test_a_file_that_is_left_out_quotes_no_cell(project, api):
+    project.config("d", columns=COLUMNS)
+    project.write("data/d/a.csv", text())
+    project.write("data/d/b.txt", "Secret,Salariu\nhush,1\nhush,2\n\nHush pay,An,Loc\nx,2020,y\nz,2021,w\n")
+    project.write("data/d/c.csv", "Nume,Secret,Suma salariu\nx,hush,1\ny,hush,2\n")
+    project.ingest("d")
+    assert sum("was left out" in warning for warning in api.read("datasets/d/quality")["warnings"]) == 2
+    assert [path for path, body in everything(api).items() if HIDDEN.search(body)] == []
+
+
 def test_a_source_address_loses_its_token(project, api, portal):  # noqa: F811
     portal.publish("p", {"d.csv": "Nume,Suma\na,1\nb,5\n"})
     url = httpx.get(f"{portal.url}/api/3/action/package_show?id=p", trust_env=False).json()["result"]["resources"][0][

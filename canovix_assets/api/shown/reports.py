@@ -28,7 +28,7 @@ def shown_report(service: Service, stored: StoredDataset, run: Run | None) -> di
     report, dropped = catalog.report(home, run), dropped_names(stored)
     drift = report.get("drift", {})
     undeclared = len(drift.get("new_columns", ()))
-    warnings = [warning for warning in report["warnings"] if not _UNDECLARED.match(warning)]
+    warnings = [_unquoted(stored, warning) for warning in report["warnings"] if not _UNDECLARED.match(warning)]
     if undeclared:
         warnings.append(f"The file has {counted(undeclared, 'column')} that the config does not declare or serve.")
     reasons = [_unquoted(stored, reason) if run.status == "refused" else reason for reason in report["gate"]["reasons"]]
@@ -63,8 +63,12 @@ def _file(stored: StoredDataset, file: dict[str, Any]) -> dict[str, Any]:
     return file | {"skipped": skipped}
 
 
+def without_cells(sentence: str) -> str:
+    return _QUOTED.sub("'…'", sentence)
+
+
 def _unquoted(stored: StoredDataset, sentence: str) -> str:
-    return _QUOTED.sub("'…'", sentence) if stored.settings.get("columns") else sentence
+    return without_cells(sentence) if stored.settings.get("columns") else sentence
 
 
 def _without(dropped: set[str], sentences: Iterable[str], home: Home) -> list[str]:
