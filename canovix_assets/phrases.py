@@ -13,3 +13,8 @@ def some(names: Sequence[str], most: int = 5) -> str:
 
 def shortened(text: str, letters: int) -> str:
     return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
+def legible(name: str) -> str:
+    """A file's name with its bytes that are not UTF-8 spelled out, as no table, ledger or JSON can hold them."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")

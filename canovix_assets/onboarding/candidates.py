@@ -11,6 +11,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import parse
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.normalize.names import snake_case
+from canovix_assets.phrases import legible
 from canovix_assets.settings import Settings
 from canovix_assets.sources.families import Family, discover
 from canovix_assets.sources.listing import is_url, offered_file
@@ -77,6 +78,8 @@ def _at_url(url: str) -> Candidate:
 
 def _on_disk(path: Path, name: str, settings: Settings) -> Candidate:
     path, configs = path.parent.resolve() / path.name, settings.configs.resolve()
+    if (shown := legible(str(path))) != str(path):
+        raise Refused(f"A config cannot name {shown}, since the name is not UTF-8. Rename it.")
     # A file inside the project moves with it.
     written = os.path.relpath(path, configs) if path.is_relative_to(configs.parent) else str(path)
     keys = {"title": _stem(name), "source": {"path": written}}

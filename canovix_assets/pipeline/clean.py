@@ -17,6 +17,7 @@ from canovix_assets.config.table import TableSpec
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.limits import check_file_size
+from canovix_assets.phrases import legible
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
 from canovix_assets.pipeline.load import load_table
@@ -69,7 +70,7 @@ def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = No
         raise Refused(f"{path}: {fault.strerror}.") from None
     # `token` reads the folders of a path too, as it was given.
     name = path.as_posix() if any(column.token for column in spec.columns) else path.name
-    file = InputFile(path, name, checksum[:16], checksum)
+    file = InputFile(path, legible(name), checksum[:16], checksum)
     with tempfile.TemporaryDirectory(prefix="canovix-") as folder:
         loaded = load_table([file], spec, Path(folder), replace(surroundings or Surroundings(), is_durable=False))
         loaded.report["ingestion"] = {

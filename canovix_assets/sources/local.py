@@ -8,6 +8,7 @@ from pathlib import Path
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.digests import digest
 from canovix_assets.errors import Refused
+from canovix_assets.phrases import legible
 from canovix_assets.sources.editions import gather, single_offer
 from canovix_assets.sources.formats import may_be_table
 from canovix_assets.sources.offer import Offer, OfferedFile
@@ -20,7 +21,7 @@ def local_file(path: Path, name: str) -> OfferedFile:
     stat = path.stat()
     # The inode's change time also catches a copy that keeps the size and the modification time.
     token = digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    return OfferedFile(name, path.resolve().as_uri(), token, path.resolve(), stat.st_size)
+    return OfferedFile(legible(name), path.resolve().as_uri(), token, path.resolve(), stat.st_size)
 
 
 def local_offer(dataset: Dataset, pattern: str) -> Offer:

@@ -79,3 +79,14 @@ def test_python_takes_any_kind_of_path_and_nothing_else(inputs):
             function(None)
         with pytest.raises(canovix.Refused, match="no file"):
             function("x" * 5000)
+
+
+def test_a_name_that_is_not_utf8_is_loaded_or_refused_by_name(cli, inputs, project):
+    file = inputs.text("b\udce2d.csv")
+    assert cli("clean", file, "--json", "--report", project.root / "report.json").code == 0
+    assert cli("findings", file, "--json").code == 0
+    project.config("d", source={"path": "../in/*"})
+    assert cli("ingest", "d").code == 0
+    assert cli("explain", "d", "--row", "4", "--json").json["source"]["name"] == "b\\xe2d.csv"
+    for result in (cli("scaffold", file), cli("onboard", file.parent)):
+        assert result.code == 1 and "b\\xe2d.csv, since the name is not UTF-8" in result.err
