@@ -6,12 +6,13 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from canovix_assets.api.querying.conditions import OPERATORS
 from canovix_assets.api.querying.matching import Folded
 from canovix_assets_tests.api.towns import COLUMNS
+from canovix_assets_tests.seeded import examples
 
 ROWS, NAMES = "datasets/towns/rows", [column["name"] for column in COLUMNS]
 
@@ -179,7 +180,7 @@ def test_a_heavy_query_is_refused(project, serve, monkeypatch):
     assert serve().problem("datasets/d/rows") == (422, None)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@examples(200)
 @given(st.lists(st.text("abș", max_size=5), min_size=1, max_size=8), st.text("abș", min_size=1, max_size=4))
 def test_a_search_never_matches_across_cells(cells, wanted):
     folded = Folded.of(pa.array(cells))
@@ -207,7 +208,7 @@ _values = st.one_of(
 )
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
+@examples(400)
 @given(
     st.sampled_from(["rows", "aggregate", "export.csv"]), st.lists(st.tuples(_names, _values), min_size=1, max_size=2)
 )

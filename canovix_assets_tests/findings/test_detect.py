@@ -6,13 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
 
 import canovix_assets as canovix
 from canovix_assets.findings import spool, table
 from canovix_assets.findings.detectors import outliers
 from canovix_assets.reading import text
+from canovix_assets_tests.seeded import examples
 
 SHARED = Path(__file__).parents[3] / "shared"
 CNP = "1800101221144"
@@ -82,7 +83,7 @@ _CELLS = st.sampled_from(
 )
 
 
-@settings(derandomize=True, max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
+@examples(40, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.lists(_CELLS, min_size=1, max_size=3), min_size=5, max_size=5), st.integers(1, 40))
 def test_no_detector_crashes_on_odd_cells(saved, pools, height):
     names = ("age", "postal_code", "cui", "day", "note")

@@ -1,6 +1,5 @@
 """Random releases, published in random order, always give the history of a plain model."""
 
-import os
 import random
 from collections import Counter, defaultdict
 from decimal import Decimal
@@ -9,10 +8,10 @@ import pytest
 
 from canovix_assets.history import reading
 from canovix_assets.store.connection import bare
+from canovix_assets_tests.seeded import seeds
 
 FIELDS = ("name", "amount")
 #: More can be asked for when history's code changes.
-SEEDS = int(os.environ.get("HISTORY_SEEDS", 4))
 
 
 def reference(releases, remove_after):
@@ -57,7 +56,7 @@ def as_of(home, release):
         )
 
 
-@pytest.mark.parametrize("seed", range(SEEDS))
+@pytest.mark.parametrize("seed", seeds(4))
 def test_any_order_of_publishing_gives_the_models_history(firms, seed):
     luck, releases = random.Random(seed), {}
     remove_after, keep = [2, 1, 3][seed % 3], [50, 2][seed % 2]

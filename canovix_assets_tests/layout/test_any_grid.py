@@ -10,6 +10,7 @@ from canovix_assets.layout.body.closing_notes import closing_notes
 from canovix_assets.layout.sheets import choose_tables
 from canovix_assets.normalize.typed_cells import DATE, ERROR, NUMBER
 from canovix_assets_tests.layout.drawing import sheet_of
+from canovix_assets_tests.seeded import seeds
 
 WORDS = ["Județ", "Alba", "  Aiud", "Total", "Total Alba", "România", "din care:", "Sursa: INS", "Director,", "A", "C1"]
 NUMBERS = ["0", "1", "2", "3", "2020", "2021", "1.234", "-5,5", "1e308", "9" * 30, "7919", "15838", f"{NUMBER}0.1"]
@@ -36,7 +37,7 @@ def random_format(chance):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 def test_a_result_or_a_refusal(seed):
     chance = random.Random(seed)
     for _ in range(60):

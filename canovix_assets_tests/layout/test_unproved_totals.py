@@ -7,6 +7,7 @@ import pytest
 from canovix_assets.config.table import Format
 from canovix_assets.layout.table import locate
 from canovix_assets_tests.layout.drawing import located, sheet_of
+from canovix_assets_tests.seeded import seeds
 
 TABLES = {
     "small, in capitals": "T ALBA|7; d Bistra|4; d Ciugud|3; T CLUJ|9; d Aiton|5; d Baciu|2; d Dej|2",
@@ -75,7 +76,7 @@ def _tree(chance, depth, is_above, least_parts=1):
     return amount, [(amount, True), *rows] if is_above else [*rows, (amount, True)]
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", seeds(20))
 def test_every_level_of_a_deep_tree_is_found(seed):
     _, rows = _tree(random.Random(seed), 2 + seed % 3, seed % 2, least_parts=2)
     rows += [(70_331, False)] * (seed > 9)

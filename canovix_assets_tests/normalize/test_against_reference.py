@@ -15,8 +15,9 @@ from canovix_assets.normalize.cells import Cells
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.plan import plan_declared
 from canovix_assets.normalize.text import NULL_TOKENS, present_text
+from canovix_assets_tests.seeded import examples
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
+seeded = examples(200)
 
 
 def read(cells, kind):

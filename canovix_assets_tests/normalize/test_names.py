@@ -2,11 +2,12 @@ import re
 
 import duckdb
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from canovix_assets.normalize.names import GLOSSARY_FILE, column_names, find_header, names_a_code, nearest_header
 from canovix_assets.normalize.typed_cells import NUMBER
+from canovix_assets_tests.seeded import examples
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_codes_are_told_from_amounts():
     assert not any(map(names_a_code, ["Cheltuieli telefon", "Codlea", "Total", "Circuite"]))
 
 
-@settings(derandomize=True, deadline=None)
+@examples(100)
 @given(st.lists(st.text("aț?%_ 2.Țя", max_size=4) | st.sampled_from(["Jud", "county", "column_1"]), max_size=8))
 def test_names_are_unique_and_valid(headers):
     names = column_names(headers)

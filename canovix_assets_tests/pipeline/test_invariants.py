@@ -7,6 +7,8 @@ import random
 import openpyxl
 import pytest
 
+from canovix_assets_tests.seeded import seeds
+
 COLUMNS = [
     {"name": "cod", "required": True},
     {"name": "oras", "allowed": ["Arad", "Iași", "Târgu Mureș"]},
@@ -50,7 +52,7 @@ def outcome(result):
     return result.table.schema, result.rows, result.table["_row"].to_pylist(), quarantine, counts
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8))
 @pytest.mark.parametrize("config", [{"columns": COLUMNS, "key": ["cod"]}, {}], ids=["declared", "inferred"])
 def test_block_size_and_threads_change_nothing(load, in_blocks, seed, config):
     text = as_csv(messy_rows(seed))
@@ -83,7 +85,7 @@ def county_files(seed):
     return files
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", seeds(6))
 @pytest.mark.parametrize(
     "config",
     [{"columns": [*COLUMNS, {"name": "judet", "token": r"county(\d+)"}], "key": ["cod"]}, {}],
@@ -107,7 +109,7 @@ def test_small_files_share_a_part_unless_they_read_a_value_differently(load):
     assert [float(amount) for _, amount in mixed.rows] == [1.234, 5, 1.234, 7, 1234, 2.5]
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", seeds(2))
 def test_the_container_changes_nothing(load, seed):
     rows, book, saved = messy_rows(seed), openpyxl.Workbook(), io.BytesIO()
     for row in rows:

@@ -3,12 +3,13 @@ import io
 from contextlib import suppress
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.reading.dialect import open_text
+from canovix_assets_tests.seeded import examples
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +97,7 @@ def test_bytes_that_do_not_decode_are_refused(opened):
         opened("k;v\n".encode("utf-16")[:-1])
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@examples(300)
 @given(st.binary(max_size=40) | st.text('a1 ,;\t|^"\r\nș', max_size=60))
 def test_any_bytes_give_a_dialect_or_a_refusal(opened, content):
     with suppress(Refused):
@@ -108,7 +109,7 @@ def test_any_bytes_give_a_dialect_or_a_refusal(opened, content):
 CELLS = st.sampled_from(["Alba", "Str. Mare, 5", "3,14", "1.234,5", "7", "", 'SC "A" SRL', "a; b", "x\ny"])
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@examples(300)
 @given(st.sampled_from(",;\t|^"), st.lists(st.lists(CELLS, min_size=3, max_size=3), min_size=1, max_size=6))
 def test_what_a_csv_writer_wrote_is_recognised(opened, delimiter, rows):
     text = io.StringIO()

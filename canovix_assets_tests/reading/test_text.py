@@ -9,8 +9,9 @@ from canovix_assets.errors import Refused
 from canovix_assets.reading.grid import Dialect, TextFile
 from canovix_assets.reading.quoting import RowCutter
 from canovix_assets.reading.text import TextReader
+from canovix_assets_tests.seeded import examples
 
-seeded = settings(derandomize=True, max_examples=100, deadline=None, database=None)
+seeded = examples(100)
 
 
 @pytest.fixture(scope="module")

@@ -2,12 +2,13 @@ import re
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from stdnum.ro import cnp
 
 from canovix_assets.normalize.typed_cells import NUMBER
 from canovix_assets.semantics.personal import find_personal, mask, mask_published, mask_text, redact, should_mask
+from canovix_assets_tests.seeded import examples
 
 SECRET = b"a secret"
 ONE, TWO = (body + cnp.calc_check_digit(body) for body in ("185010112001", "290123140002"))
@@ -84,7 +85,7 @@ pieces = st.sampled_from([ONE, TWO, BARCODE, "7", "12345678", " ", "ș", "ab", "
 cells = st.none() | st.lists(pieces, max_size=5).map("".join)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@examples(200)
 @given(st.lists(cells, max_size=8), st.integers(0, 3))
 def test_masking_equals_a_plain_substitution(cells, skipped):
     def substitute(run):

@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from canovix_assets.sources.periods import period_key
+from canovix_assets_tests.seeded import examples
 
 PERIODS = {
     "somajul-inregistrat-dcembrie-2021": "2021-12",
@@ -70,7 +71,7 @@ def test_a_key_reads_as_itself(key):
 WORDS = ["2020", "2024", "1999", "31", "02", "0", "4", "mai", "dec", "t", "s", "iv", "sem", "luna", "/", "ş", "²", "٣"]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@examples(300)
 @given(st.lists(st.sampled_from(WORDS), max_size=8), st.sampled_from(["", "-", " "]))
 def test_any_name_gives_a_key_that_starts_with_a_year_or_none(words, gap):
     key = period_key(gap.join(words))
