@@ -10,6 +10,8 @@ from canovix_assets.sources.offer import CURRENT
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
 FAILED = "failed"
+#: How the ledger marks the origin of a load that a Dagster run made, before the id of that run.
+DAGSTER_ORIGIN = "dagster:"
 
 Level = Literal["failure", "warning", "success"]
 Report = Mapping[str, Any]
@@ -30,7 +32,6 @@ class Occasion:
 
     dataset_id: str
     release: str | None
-    #: `dagster:<run id>` for a Dagster run.
     origin: str
     run_id: str | None = None
     #: What a message about no one dataset is about.
@@ -43,8 +44,8 @@ class Occasion:
 
     @property
     def link(self) -> str:
-        if self.origin.startswith("dagster:"):
-            return f"/runs/{self.origin.removeprefix('dagster:')}"
+        if self.origin.startswith(DAGSTER_ORIGIN):
+            return f"/runs/{self.origin.removeprefix(DAGSTER_ORIGIN)}"
         if not self.dataset_id:
             return "/automation"
         # A load from the command line has no Dagster run, and shows among the checks of its asset.

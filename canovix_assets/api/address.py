@@ -4,6 +4,7 @@ import os
 from urllib.parse import urlsplit
 
 from canovix_assets.errors import ConfigError
+from canovix_assets.ports import reachable
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 
@@ -22,5 +23,5 @@ def public_url() -> str | None:
 
 
 def base_url(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> str:
-    reachable = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return public_url() or f"http://{f'[{reachable}]' if ':' in reachable else reachable}:{port}"
+    address = reachable(host)
+    return public_url() or f"http://{f'[{address}]' if ':' in address else address}:{port}"

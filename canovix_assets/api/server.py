@@ -1,7 +1,6 @@
 """Listening for requests."""
 
 import logging
-import socket
 from collections.abc import Callable
 from ipaddress import ip_address
 
@@ -10,7 +9,7 @@ import uvicorn
 from canovix_assets.api.address import base_url
 from canovix_assets.api.app import build_app
 from canovix_assets.api.service import Service
-from canovix_assets.errors import Unavailable
+from canovix_assets.ports import listen
 from canovix_assets.settings import Settings
 
 _GRACE_SECONDS = 3
@@ -23,14 +22,6 @@ def serve(host: str, port: int, is_public: bool, log_requests: bool, announce: C
         server = build_server(service, log_requests)
         announce(service, base_url(host, port))
         server.run([listener])
-
-
-def listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, TypeError) as fault:
-        reason = str(getattr(fault, "strerror", fault)).partition(" (")[0]
-        raise Unavailable(f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host.") from None
 
 
 def build_server(service: Service, log_requests: bool = False) -> uvicorn.Server:

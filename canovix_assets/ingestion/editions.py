@@ -100,7 +100,7 @@ class Fetcher:
         if file.path is None:
             from canovix_assets.sources.fetching import fetch
 
-            checksum = raw.move_in(self.home, fetch(file, staging, self.settings))
+            checksum = raw.take_in(self.home, fetch(file, staging, self.settings))
         else:
             check_file_size(file.name, file.size or 0)
             copy = self.options.copies.pop(file.path, None) or Copy(file.path, staging)

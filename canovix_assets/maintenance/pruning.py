@@ -88,16 +88,16 @@ def _sweep(home: Home, root: Path, held: Iterable[Holding], cutoff: datetime, re
 
 
 def _delete_leftovers(home: Home) -> list[int]:
-    """What killed processes left: unfinished loads, and scratch folders that have lain still for a day."""
+    """What killed processes left: unfinished loads, and scratch and half-written files that lay still for a day."""
     sizes = []
     for folder in _folders(home, "work"):
         if any(folder.iterdir()):
             with home.dataset_lock(folder.name):
                 sizes += _delete(folder)
-    for folder in _folders(home, "scratch"):
+    for path in (*_folders(home, "scratch"), *home.path.glob("*/.*.partial")):
         with suppress(FileNotFoundError):
-            if folder.stat().st_mtime < (schema.now() - GRACE).timestamp():
-                sizes += _delete(folder)
+            if path.stat().st_mtime < (schema.now() - GRACE).timestamp():
+                sizes += _delete(path)
     return sizes
 
 

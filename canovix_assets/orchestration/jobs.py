@@ -20,13 +20,13 @@ from canovix_assets.orchestration.watchers import busy
 from canovix_assets.store import catalog
 
 
-class Chosen(dg.Config):
+class IngestOptions(dg.Config):
     #: All of them, when none is named.
     datasets: list[str] = Field(default=[])
     force: bool = False
 
 
-class Wanted(dg.Config):
+class OnboardOptions(dg.Config):
     #: As the options of `canovix onboard`.
     publisher: str | None = None
     limit: int | None = Field(default=None, ge=1)
@@ -34,7 +34,7 @@ class Wanted(dg.Config):
 
 
 @dg.op
-def draft_and_load(context: dg.OpExecutionContext, config: Wanted, normalizer: Normalizer) -> None:
+def draft_and_load(context: dg.OpExecutionContext, config: OnboardOptions, normalizer: Normalizer) -> None:
     from canovix_assets.onboarding.batches import onboard_all, portal_groups
 
     counts = Counter[str]()
@@ -50,7 +50,7 @@ def draft_and_load(context: dg.OpExecutionContext, config: Wanted, normalizer: N
 
 
 @dg.op
-def ingest_datasets(context: dg.OpExecutionContext, config: Chosen, normalizer: Normalizer) -> None:
+def ingest_datasets(context: dg.OpExecutionContext, config: IngestOptions, normalizer: Normalizer) -> None:
     with plain_failures():
         named = [find_config(normalizer.settings.configs, name) for name in config.datasets]
         datasets = upstream_first(named or _configured(normalizer))

@@ -6,7 +6,7 @@ import dagster as dg
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Refused
-from canovix_assets.findings.stored import analyse_dataset
+from canovix_assets.findings import stored as findings
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.steps import FAULTS
 from canovix_assets.orchestration.metadata import raw_metadata
@@ -39,9 +39,11 @@ def materialize(context: dg.AssetExecutionContext, normalizer: Normalizer, datas
         if not (stages := stages - {"raw"}) and not checks:
             return
         run = _latest_run(normalizer, dataset, release)
-    for result in load_results(normalizer.home, run, stages, analyse_dataset):
+    for result in load_results(normalizer.home, run, stages, findings.analyse_dataset):
         if not isinstance(result, dg.AssetCheckResult) or result.check_name in checks:
             yield result
+    # Last, because a new analysis withdraws the old in the same write.
+    findings.update(normalizer.home, dataset.id)
     if run.status != "published":
         _tag(context, {FAILURE_TAG: run.status})
         # The blocking check would fail the step without its reasons, and can be left out of a run.

@@ -2,6 +2,7 @@
 
 import dagster as dg
 
+from canovix_assets.alerts.messages import DAGSTER_ORIGIN
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.sources.offer import CURRENT
 
@@ -11,7 +12,6 @@ HISTORY = "history"
 DATASET_TAG = "canovix/dataset"
 #: On a run whose failure is in the ledger, and has therefore raised its own alert.
 FAILURE_TAG = "canovix/failure"
-_ORIGIN = "dagster:"
 
 
 def asset_key(dataset_id: str, stage: str) -> dg.AssetKey:
@@ -35,9 +35,8 @@ def release_of(run: dg.DagsterRun) -> str:
 
 
 def origin_of(run_id: str) -> str:
-    """How the ledger names the Dagster run that made a load."""
-    return f"{_ORIGIN}{run_id}"
+    return f"{DAGSTER_ORIGIN}{run_id}"
 
 
 def run_id_in(origin: str) -> str | None:
-    return origin.removeprefix(_ORIGIN) if origin.startswith(_ORIGIN) else None
+    return origin.removeprefix(DAGSTER_ORIGIN) if origin.startswith(DAGSTER_ORIGIN) else None

@@ -9,11 +9,11 @@ from pydantic import PrivateAttr
 from canovix_assets.alerts.delivery import deliver
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import CanovixError, describe_system_fault
-from canovix_assets.findings import stored as findings
 from canovix_assets.ingestion import ingest
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.maintenance.following import follow
+from canovix_assets.onboarding.clearing import withdraw_loaded
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
 
@@ -57,10 +57,9 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     def _tidied(self, dataset: Dataset, outcomes: list[Outcome]) -> list[Outcome]:
         """The sensor runs the later steps after a new load. An edit of `history` or `entity` makes no load to see."""
-        if any(outcome.status == "published" for outcome in outcomes):
-            findings.update(self.home, dataset.id)
-        else:
+        if not any(outcome.status == "published" for outcome in outcomes):
             self.follow(dataset.id)
+        withdraw_loaded(self.home, self.settings, dataset.id)
         return outcomes
 
 

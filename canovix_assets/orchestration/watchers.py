@@ -11,7 +11,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.orchestration import naming
 from canovix_assets.settings import Settings, number_setting
 from canovix_assets.store.home import Home
-from canovix_assets.watching.progress import Due
+from canovix_assets.watching.backlog import Due
 
 WATCHERS = ("portal", "daily")
 TICK_SECONDS = 30

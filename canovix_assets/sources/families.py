@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from canovix_assets.digests import digest
+from canovix_assets.normalize.names import fold
 from canovix_assets.sources.formats import looks_like_table
 from canovix_assets.sources.kinship import describes, kin_groups
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import any_of, name_pattern
 from canovix_assets.sources.subjects import subject_words
-from canovix_assets.sources.wording import unaccented
 
 
 class Member(NamedTuple):
@@ -43,8 +43,8 @@ class Family:
         return self.newest.publisher
 
     def mentions(self, words: str) -> bool:
-        text = unaccented(" ".join(f"{one.name} {one.title}" for one, _ in self.members)).lower()
-        return all(word in text for word in unaccented(words).lower().split())
+        text = fold(" ".join(f"{one.name} {one.title}" for one, _ in self.members))
+        return all(word in text for word in fold(words).split())
 
     @cached_property
     def source(self) -> dict[str, str]:

@@ -22,8 +22,7 @@ def matching(source: Source, packages: Iterable[Package]) -> list[Package]:
         return [package for package in packages if source.package in (package.name, package.id)]
     if source.publisher:
         packages = [package for package in packages if package.organization == source.publisher]
-    is_member = re.compile(source.family).search
-    return [package for package in packages if any(map(is_member, package.names))]
+    return [package for package in packages if package.is_in(source.family)]
 
 
 def portal_offer(dataset: Dataset, packages: Iterable[Package]) -> Offer:

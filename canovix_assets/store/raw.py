@@ -11,7 +11,7 @@ from canovix_assets.store.files import sync_folders
 from canovix_assets.store.home import Home
 
 
-def move_in(home: Home, file: Path, checksum: str | None = None) -> str:
+def take_in(home: Home, file: Path, checksum: str | None = None) -> str:
     """Take a file that is on the home's disk. The ledger may name it only after `make_durable`."""
     checksum = checksum or checksum_of(file)
     target = home.raw_path(checksum)
@@ -25,7 +25,7 @@ def move_in(home: Home, file: Path, checksum: str | None = None) -> str:
 
 
 def copy_in(home: Home, copy: Copy) -> str:
-    return move_in(home, copy.path, copy.finish())
+    return take_in(home, copy.path, copy.finish())
 
 
 def holds(home: Home, checksum: str, size: int) -> bool:

@@ -15,7 +15,7 @@ from canovix_assets.ingestion.rules import Rules
 from canovix_assets.sources.offer import Offer, day_number
 from canovix_assets.store import catalog, state
 from canovix_assets.store.home import Home
-from canovix_assets.watching.progress import Due, Progress, Request
+from canovix_assets.watching.backlog import Backlog, Due, Request
 
 #: Pairs of a dataset's id and a release that have a run queued or under way.
 Busy = Collection[tuple[str, str]]
@@ -61,7 +61,7 @@ class Watch:
         with self.home.write() as connection:
             record_fetch(connection, dataset_id, None, None)
             standing = standing_causes(connection, dataset_id)
-            progress = Progress(
+            backlog = Backlog(
                 dataset_id,
                 rules,
                 self.stored.get(dataset_id),
@@ -71,9 +71,9 @@ class Watch:
                 busy=self._busy.get(dataset_id, ()),
                 by_hand=self._given_by_hand(connection, dataset_id, offer),
             )
-            self.result.due += progress.due(offer.releases)
-            requests = {key: tuple(vars(request).values()) for key, request in progress.requests.items()}
-            settled = signature if progress.is_settled(offer.releases) else None
+            self.result.due += backlog.due(offer.releases)
+            requests = {key: tuple(vars(request).values()) for key, request in backlog.requests.items()}
+            settled = signature if backlog.is_settled(offer.releases) else None
             state.put(connection, "watch", {"settled": settled, "requests": requests}, dataset_id)
 
     def _given_by_hand(self, connection: Connection, dataset_id: str, offer: Offer) -> set[str]:

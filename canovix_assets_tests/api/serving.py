@@ -9,8 +9,9 @@ from threading import Thread
 import httpx
 
 from canovix_assets.api import keys
-from canovix_assets.api.server import build_server, listen
+from canovix_assets.api.server import build_server
 from canovix_assets.api.service import Service
+from canovix_assets.ports import listen
 from canovix_assets.settings import Settings
 
 

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 from datetime import timedelta
 
@@ -190,3 +191,13 @@ def test_a_fault_in_history_never_unpublishes_a_load(project, cli, monkeypatch):
     result = cli("ingest", "d")
     assert result.code == 1 and "history could not be brought up to date" in result.err
     assert served(project) == {"current": 1}
+
+
+def test_prune_deletes_a_half_written_file_after_a_day(project, cli):
+    (folder := project.home.path / "portal").mkdir()
+    for name in (".old.partial", ".new.partial", "old.json"):
+        (folder / name).touch()
+        if "old" in name:
+            os.utime(folder / name, (0, 0))
+    assert cli("prune").code == 0
+    assert sorted(file.name for file in folder.iterdir()) == [".new.partial", "old.json"]

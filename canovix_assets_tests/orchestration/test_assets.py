@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import dagster as dg
 
+from canovix_assets.onboarding.queue import read_queue
 from canovix_assets.store import catalog
 from canovix_assets_tests.orchestration.months import BROKEN, COLUMNS, month, series, single
 
@@ -168,3 +169,15 @@ def test_a_missing_or_unreadable_file_fails_with_its_reason(project, dagster):
     assert made(result) == ["raw"]
     assert verdicts(result) == {"quality_gate": False}
     assert not result.success
+
+
+def test_a_load_clears_its_files_line_in_the_queue_and_the_findings_of_the_load_before(project, dagster, cli):
+    file = project.write("data/jobless/somaj.csv", b"%PDF-1.4")
+    cli("onboard", file.parent)
+    assert len(read_queue(project.configs)) == 1
+    single(project, month())
+    assert dagster.materialize("jobless").success and read_queue(project.configs) == []
+    assert project.query("SELECT count(*) FROM meta.analyses") == [(1,)]
+    single(project, month(11))
+    assert dagster.materialize("jobless", stages=["raw", "silver"]).success
+    assert project.query("SELECT count(*) FROM meta.analyses") == [(0,)]

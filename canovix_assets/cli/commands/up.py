@@ -21,20 +21,20 @@ def up(
     """Run the Dagster UI and daemon, the API and the catalogue, until Ctrl-C."""
     from canovix_assets.api.address import base_url
     from canovix_assets.api.signing import sign_in_link
-    from canovix_assets.orchestration.serving.service import Service
+    from canovix_assets.orchestration.serving.supervisor import Supervisor
     from canovix_assets.settings import Settings
     from canovix_assets.store.home import Home
 
     settings = Settings.from_environment()
-    service, home = Service(settings, host, port, ui_port, public, watch), Home.open(settings)
+    supervisor, home = Supervisor(settings, host, port, ui_port, public, watch), Home.open(settings)
 
     def announce() -> None:
         address = base_url(host, port)
-        say(f"Dagster UI  {service.ui_url}")
+        say(f"Dagster UI  {supervisor.ui_url}")
         say(f"Catalogue   {address if public else sign_in_link(home, address)}")
         say(f"API         {address}/docs")
         sys.stdout.flush()
-        note(f"{f'Watching {settings.portal_url}. ' * watch}The log is {service.log}. Ctrl-C stops everything.")
+        note(f"{f'Watching {settings.portal_url}. ' * watch}The log is {supervisor.log}. Ctrl-C stops everything.")
 
     note("Starting Dagster and the catalogue…")
-    service.run(announce)
+    supervisor.run(announce)

@@ -38,7 +38,7 @@ class Request:
 
 
 @dataclass
-class Progress:
+class Backlog:
     dataset_id: str
     #: The fingerprint of the dataset's rules as they stand.
     rules: str

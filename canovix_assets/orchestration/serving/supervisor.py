@@ -1,6 +1,5 @@
 """Starting Dagster and the catalogue, and keeping them until told to stop."""
 
-import errno
 import os
 import signal
 import socket
@@ -18,10 +17,9 @@ from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.orchestration.serving.instance import prepare_instance, project_file
 from canovix_assets.orchestration.serving.processes import Processes
 from canovix_assets.orchestration.serving.reloading import Reloader
+from canovix_assets.ports import LOOPBACK, listen, reachable
 from canovix_assets.settings import Settings
 
-#: The Dagster UI has no login, so no option puts it anywhere else.
-LOOPBACK = "127.0.0.1"
 LOOK_SECONDS = 2
 _DAGSTER_DEFAULTS = {
     # Staleness is counted in days, and each evaluation reads every asset.
@@ -33,7 +31,7 @@ _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
-class Service:
+class Supervisor:
     settings: Settings
     host: str
     port: int
@@ -77,6 +75,7 @@ class Service:
             reloader.look()
 
     def _commands(self) -> dict[str, Sequence[object]]:
+        # The Dagster UI has no login, so no option puts it anywhere but on loopback.
         ui = ["--workspace", project_file("workspace.yaml"), "--host", LOOPBACK, "--port", self.ui_port]
         catalogue = ["--host", self.host, "--port", self.port, "--no-link", *["--public"] * self.public]
         return {
@@ -97,8 +96,8 @@ class Service:
     def _check_ports(self) -> None:
         if self.port == self.ui_port:
             raise ConfigError(f"--port and --ui-port are both {self.port}. Give each a port of its own.")
-        _check_port(LOOPBACK, self.ui_port, "--ui-port")
-        _check_port(self.host, self.port, "--port")
+        listen(LOOPBACK, self.ui_port, "--ui-port").close()
+        listen(self.host, self.port).close()
 
     def _only_one(self) -> AbstractContextManager[object]:
         lock = FileLock(self.folder / "up.lock")
@@ -110,17 +109,8 @@ class Service:
             ) from None
 
 
-def _check_port(host: str, port: int, option: str) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as fault:
-        if fault.errno == errno.EADDRINUSE:
-            raise Unavailable(f"Port {port} is taken. Stop what uses it, or choose another with {option}.") from None
-        raise ConfigError(f"Cannot listen on {host}, port {port}: {fault.strerror}.") from None
-
-
 def _is_listening(host: str, port: int) -> bool:
-    with suppress(OSError), socket.create_connection(({"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host), port), 1):
+    with suppress(OSError), socket.create_connection((reachable(host), port), 1):
         return True
     return False
 
