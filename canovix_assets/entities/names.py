@@ -10,7 +10,7 @@ _PUBLIC = "(?:(?:primaria|u ?a ?t) )?(?:comuna|comunei|oras|orasul|orasului|muni
 SHORTEST_KEY = 3
 
 
-def folded(name: str) -> str:
+def as_words(name: str) -> str:
     """In lower case, without accents or punctuation, and parted by single spaces."""
     # Dots and lone spaces are the usual gaps, and sparing the pattern each of them halves the time.
     gaps = r"[^\pL\pN ][^\pL\pN]*| [^\pL\pN]+"
@@ -28,4 +28,4 @@ def keyed(source: str) -> str:
     """
     return f"""SELECT * EXCLUDE (words, bare), nullif(replace(bare, ' ', ''), '') AS name_key,
             if(bare = words, NULL, regexp_matches(words, '^(?:{_PUBLIC}) ') AND ends_with(words, bare)) AS is_public
-        FROM (SELECT *, {without_form("words")} AS bare FROM (SELECT *, {folded("name")} AS words FROM {source}))"""
+        FROM (SELECT *, {without_form("words")} AS bare FROM (SELECT *, {as_words("name")} AS words FROM {source}))"""

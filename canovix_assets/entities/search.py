@@ -9,7 +9,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from canovix_assets.entities.feeds import STEP
-from canovix_assets.entities.names import folded, without_form
+from canovix_assets.entities.names import as_words, without_form
 from canovix_assets.errors import Refused
 from canovix_assets.semantics import identifiers
 from canovix_assets.semantics.personal import mask_typed
@@ -61,11 +61,11 @@ def search(home: Home, q: str = "", limit: int = 50, offset: int = 0) -> Found:
 
 
 def _find_hits(connection: DuckDBPyConnection, text: str) -> None:
-    [(words,)] = connection.execute(f"SELECT {without_form(folded('?'))}", [text]).fetchall()
+    [(words,)] = connection.execute(f"SELECT {without_form(as_words('?'))}", [text]).fetchall()
     # The words are only letters and digits by now.
     in_key, in_name = (
         " AND ".join(f"contains({held}, '{word}')" for word in words.split()[:20]) or "false"
-        for held in ("name_key", folded("name"))
+        for held in ("name_key", as_words("name"))
     )
     # The key is quick to look through, but it has no spaces, so a word can be found across two of the name's.
     has_words = f"if({in_key}, starts_with(name_key, $4) OR {in_name}, false)"

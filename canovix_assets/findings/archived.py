@@ -1,5 +1,6 @@
 """Analysing a published run, from its files in the raw archive."""
 
+from collections.abc import Set
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +33,7 @@ def analyse_run(home: Home, run: Run, previous: Run | None) -> Analysis:
         return Analysis(f"Reading the archived files stopped with {type(fault).__name__}.", is_retryable=True)
 
 
-def _table(home: Home, run: Run, folder: Path) -> Table:
+def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> Table:
     # The load has already left out the files that repeat another, or hold some other table.
     readings = catalog.readings(home, run)
     loaded = [file for file in catalog.source_files(home, run.file_ids) if file.id in readings]
@@ -41,7 +42,7 @@ def _table(home: Home, run: Run, folder: Path) -> Table:
         raise Refused(f"{lost[0]} is missing from the raw archive; `canovix verify` says more.")
     opened = choose(files, catalog.run_config(home, run), folder)[0]
     tables = [chosen for chosen in opened if (chosen.table.label or "") in readings[chosen.file.id]]
-    return gather(tables, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret)
+    return gather(tables, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
 
 
 def _searched(home: Home, table: Table) -> Analysis:

@@ -16,7 +16,7 @@ from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import shortened
 from canovix_assets.semantics.personal import mask_text
 
-MAX_EXAMPLES = 5
+_MOST_EXAMPLES = 5
 _LONGEST_EXAMPLE = 300
 _TYPES = list(ErrorType)
 _CELLS = pa.schema(
@@ -118,4 +118,4 @@ def _varied(column: Column, rows: Indexes) -> Indexes:
     codes = few.values.chunk(0).dictionary_encode().indices.to_numpy()[few.codes]
     is_repeat = np.ones(len(rows), bool)
     is_repeat[np.unique(codes, return_index=True)[1]] = False
-    return np.sort(rows[np.argsort(is_repeat, kind="stable")[:MAX_EXAMPLES]])
+    return np.sort(rows[np.argsort(is_repeat, kind="stable")[:_MOST_EXAMPLES]])

@@ -21,7 +21,7 @@ from canovix_assets.normalize.typed_cells import as_published
 Indexes = NDArray[np.integer[Any]]
 Numbers = NDArray[np.float64]
 
-PROBE_ROWS = 2_000
+_PROBE_ROWS = 2_000
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,8 @@ class Column:
     def probe(self) -> Self:
         """Filled rows from all over the column: enough to tell what it holds without reading every value."""
         rows = np.flatnonzero(self.codes > 0)
-        if len(rows) > PROBE_ROWS:
-            rows = np.random.default_rng(0).choice(rows, PROBE_ROWS, replace=False)
+        if len(rows) > _PROBE_ROWS:
+            rows = np.random.default_rng(0).choice(rows, _PROBE_ROWS, replace=False)
         return self.at(rows)
 
     @cached_property

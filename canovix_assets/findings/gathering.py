@@ -1,6 +1,6 @@
 """From a release's located tables to one table of cells as published."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 import numpy as np
@@ -36,12 +36,16 @@ def totals_in(quarantine: Sequence[Path]) -> Totals:
     return totals
 
 
-def gather(tables: Sequence[Chosen], totals: Totals, spool_file: Path, secret: bytes) -> Table:
+def gather(
+    tables: Sequence[Chosen], totals: Totals, spool_file: Path, secret: bytes, only: Set[str] | None = None
+) -> Table:
+    """`only` names the columns that are wanted, if not all are."""
     spool, height = Spool(spool_file), 0
     headings: dict[str, Heading] = {}
     parts, source_rows = [], []
     for chosen in tables:
-        own, first = _headings(chosen, secret), height
+        own = {index: each for index, each in _headings(chosen, secret).items() if only is None or each.name in only}
+        first = height
         for rows, pieces in _encoded(chosen, list(own), totals.get(chosen.place, ())):
             for heading, piece in zip(own.values(), pieces, strict=True):
                 spool.add(headings.setdefault(heading.name, heading).name, height, piece)
@@ -49,7 +53,7 @@ def gather(tables: Sequence[Chosen], totals: Totals, spool_file: Path, secret: b
             height += len(rows)
         if height > first:
             parts.append(_part(chosen, own, range(first, height)))
-    if not height or not headings:
+    if not height or not (headings or only):
         raise Refused("The table has no data rows to analyse.")
     return Table(list(headings.values()), parts, np.concatenate(source_rows), spool)
 

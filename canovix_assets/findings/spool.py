@@ -14,12 +14,12 @@ from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of, present_
 from canovix_assets.normalize.typed_cells import as_published
 
 #: Plainly missing, like the null tokens, and so never a finding.
-PLACEHOLDERS = ("empty", "none", "(blank)", "(null)", "unknown", "necunoscut", "lipsa", "lipsă", "--", "---")
+_PLACEHOLDERS = ("empty", "none", "(blank)", "(null)", "unknown", "necunoscut", "lipsa", "lipsă", "--", "---")
 #: A column with more different values than this is not searched for values that repeat.
-MAX_GROUPED_VALUES = 2_000_000
-MAX_GROUPED_BYTES = 128 * 1024**2
+_MOST_GROUPED_VALUES = 2_000_000
+_MOST_GROUPED_BYTES = 128 * 1024**2
 #: Nor is one with more than this many, if they are amounts or if its rows nearly all differ.
-MANY_VALUES = 200_000
+_MANY_VALUES = 200_000
 _FIRST_CELLS, _MANY_CELLS = 2_000, 20_000
 _SCHEMA = pa.schema([("value", pa.string())])
 
@@ -31,7 +31,7 @@ def encode(cells: Distinct, rows: Flags) -> Piece:
     """Clean these rows of a block's column, each different cell once."""
     cells = cells.encoded() if cells.codes is None and _repeats(cells.values) else cells
     values = present_text(cells.values)
-    is_kept = present(values) & (cells.weights(rows) > 0) & ~is_one_of(values, {*PLACEHOLDERS, *STATISTICAL_MARKS})
+    is_kept = present(values) & (cells.weights(rows) > 0) & ~is_one_of(values, {*_PLACEHOLDERS, *STATISTICAL_MARKS})
     codes = np.cumsum(is_kept, dtype=np.int32) * is_kept
     return Distinct(values).select(is_kept), cells.per_row(codes)[rows]
 
@@ -81,7 +81,7 @@ class Spool:
 
 def _grouped(column: Column) -> Column:
     """Give equal values one code, whichever block they were in and whether or not a workbook typed them."""
-    if len(column.values) > MANY_VALUES and (len(column.values) > 0.95 * column.filled or column.is_measure):
+    if len(column.values) > _MANY_VALUES and (len(column.values) > 0.95 * column.filled or column.is_measure):
         return column
     distinct = _distinct(column.values.chunks)
     if distinct is None:
@@ -98,6 +98,6 @@ def _distinct(chunks: Sequence[pa.Array]) -> pa.Array | None:
     distinct = pa.array([], pa.string())
     for start in range(0, len(chunks), 16):
         distinct = pc.unique(pa.chunked_array([distinct, *map(as_published, chunks[start : start + 16])]))
-        if len(distinct) > MAX_GROUPED_VALUES or distinct.nbytes > MAX_GROUPED_BYTES:
+        if len(distinct) > _MOST_GROUPED_VALUES or distinct.nbytes > _MOST_GROUPED_BYTES:
             return None
     return distinct

@@ -1,7 +1,7 @@
 """The cells of one release as published, totals and notes aside."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,8 +11,8 @@ from canovix_assets.findings.column import Column, Heading, Indexes
 from canovix_assets.findings.spool import Spool
 
 #: Relations between columns are looked for in this many rows, and then checked on all of them.
-SAMPLE_ROWS = 50_000
-SAMPLE_CELLS = 5_000_000
+_SAMPLE_ROWS = 50_000
+_SAMPLE_CELLS = 5_000_000
 _STRETCHES = 25
 #: A table that takes less than this on disk keeps its columns in memory.
 _HELD_BYTES = 300 * 1024**2
@@ -40,8 +40,8 @@ class Table:
     #: Each row's `_row`.
     source_rows: Indexes
     spool: Spool
-    #: Reads the release before this one, where there is one to compare with.
-    previous: "Callable[[], Table] | None" = None
+    #: Reads the named columns of the release before this one, where there is one to compare with.
+    previous: "Callable[[Set[str]], Table] | None" = None
     _held: dict[str, Column] = field(default_factory=dict)
     _samples: dict[str, Column] = field(default_factory=dict)
 
@@ -77,7 +77,7 @@ class Table:
 
     @cached_property
     def _sampled(self) -> Indexes | None:
-        size = min(SAMPLE_ROWS, SAMPLE_CELLS // len(self.headings))
+        size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.headings))
         if self.height <= size:
             return None
         # Unbroken stretches, because the rows about one thing tend to stand together.

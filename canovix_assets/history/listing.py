@@ -14,14 +14,14 @@ from canovix_assets.store.sql import quote_name, quote_text
 
 def listing(home: Home, dataset_id: str, as_of: str | None, changes: bool, key: Sequence[str] | None) -> str:
     timeline, conditions = Timeline.of(home, catalog.dataset(home, dataset_id)), ["true"]
-    selection = reading.changes(home, dataset_id) if changes else reading.records(home, dataset_id, as_of)
+    answer = reading.changes(home, dataset_id) if changes else reading.records(home, dataset_id, as_of)
     if changes and as_of is not None:
         conditions.append(f"_release <= {quote_text(timeline.stages[timeline.place_of(as_of)].run.release)}")
     if key:
         record_key = "record_key" if changes else States(home, timeline).record_key("_listed")
         conditions.append(f"{record_key} IN ({', '.join(map(quote_text, spellings_of_key(home, timeline, key)))})")
-    order = ", ".join(f"{quote_name(name)} NULLS FIRST" for name in selection.order)
-    return f"FROM ({selection.sql}) _listed WHERE {' AND '.join(conditions)} ORDER BY {order}"
+    order = ", ".join(f"{quote_name(name)} NULLS FIRST" for name in answer.order)
+    return f"FROM ({answer.sql}) _listed WHERE {' AND '.join(conditions)} ORDER BY {order}"
 
 
 def spellings_of_key(home: Home, timeline: Timeline, key: Sequence[str]) -> list[str]:

@@ -27,7 +27,7 @@ class PastKept(Refused):
 
 
 @dataclass(frozen=True)
-class Selection:
+class Answer:
     sql: str
     columns: list[dict[str, Any]]
     #: Columns that order the rows uniquely.
@@ -36,7 +36,7 @@ class Selection:
     version: int
 
 
-def records(home: Home, dataset_id: str, as_of: str | None = None, version: int | None = None) -> Selection:
+def records(home: Home, dataset_id: str, as_of: str | None = None, version: int | None = None) -> Answer:
     timeline, built = _built(home, dataset_id, version, as_of)
     place = len(timeline.stages) - 1 if as_of is None else timeline.place_of(as_of)
     if place == len(timeline.stages) - 1:
@@ -48,15 +48,15 @@ def records(home: Home, dataset_id: str, as_of: str | None = None, version: int 
             timeline.stages[place].run, parquet_sql(home, carried), parquet_sql(home, changes)
         )
     system = _described(["_first_seen", "_last_seen", *LINEAGE, "_set_by_hand"])
-    return Selection(sql, [*timeline.columns, *system], timeline.stored.key, built.sequence)
+    return Answer(sql, [*timeline.columns, *system], timeline.stored.key, built.sequence)
 
 
-def changes(home: Home, dataset_id: str, version: int | None = None, release: str | None = None) -> Selection:
+def changes(home: Home, dataset_id: str, version: int | None = None, release: str | None = None) -> Answer:
     """Those of every release. `release` is one that the caller will look for, and must not find missing or outdated."""
     built = _built(home, dataset_id, version, release)[1]
     sql = f"SELECT * FROM {parquet_sql(home, built.tables['changes'])}"
     columns = _described([column.split()[0] for column in CHANGE.split(",")])
-    return Selection(sql, columns, ("_release", "record_key", "decision", "field"), built.sequence)
+    return Answer(sql, columns, ("_release", "record_key", "decision", "field"), built.sequence)
 
 
 def _described(names: list[str]) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from canovix_assets.history.timeline import Timeline
 from canovix_assets.store.entries import Run
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_name, quote_text
-from canovix_assets.store.views import rows_sql, sql_type, text_sql
+from canovix_assets.store.views import run_sql, text_sql
 
 LINEAGE = ("_run_id", "_release", "_source_file_id", "_sheet", "_row")
 #: `_missed` counts the complete releases that have lacked the record. `_overruled` has, for each field set by hand,
@@ -37,13 +37,7 @@ class States:
         return " AND ".join(f"{one}.{name} IS NOT DISTINCT FROM {other}.{name}" for name in names)
 
     def published(self, run: Run) -> str:
-        present = {column["name"] for column in run.columns}
-        cells = [
-            f"{quote_name(name) if (name := column['name']) in present else 'NULL'}::{sql_type(column)}"
-            f" AS {quote_name(name)}"
-            for column in self.timeline.columns
-        ]
-        return f"(SELECT {', '.join([*cells, *LINEAGE, _AS_PUBLISHED])} FROM ({rows_sql(self.home, [run])}))"
+        return f"(SELECT *, {_AS_PUBLISHED} FROM ({run_sql(self.home, run, self.timeline.columns)}))"
 
     def live(self, run: Run, carried: str) -> str:
         return f"""(SELECT _own.* FROM {self.published(run)} _own

@@ -63,7 +63,7 @@ def _lineage(run: Run) -> str:
     return f"{quote_text(run.id)} AS _run_id, {quote_text(run.release)} AS _release, {_LINEAGE}"
 
 
-def _run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
+def run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
     present = {column["name"] for column in run.columns}
     cells = [
         f"{quote_name(name) if (name := column['name']) in present else 'NULL'}::{sql_type(column)}"
@@ -88,7 +88,7 @@ def union_sql(selects: Sequence[str]) -> str:
 def rows_sql(root: Root, runs: Sequence[Run]) -> str:
     """Each run is cast on its own: DuckDB would round the decimals of later parts to the scale of the first."""
     columns = merged_columns(runs)
-    return union_sql([_run_sql(root, run, columns) for run in runs])
+    return union_sql([run_sql(root, run, columns) for run in runs])
 
 
 def silver_sql(root: Root, stored: StoredDataset, runs: Sequence[Run] | None = None) -> str:

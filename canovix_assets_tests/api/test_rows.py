@@ -187,11 +187,12 @@ def test_a_search_never_matches_across_cells(cells, wanted):
     assert folded.per_row(folded.containing([wanted])).tolist() == [wanted in cell for cell in cells]
 
 
-def test_a_column_of_different_values_is_matched_without_codes():
-    folded = Folded.of(pa.array([f"n{number}." for number in range(20_000)]))
-    assert folded.codes is None
-    assert folded.per_row(folded.containing(["n1999"])).nonzero()[0].tolist() == [1999, *range(19_990, 20_000)]
-    assert folded.per_row(folded.equal(["n7.", "n9."])).nonzero()[0].tolist() == [7, 9]
+@pytest.mark.parametrize("kinds", [2_000, 20_000])
+def test_a_column_is_matched_alike_with_codes_and_without(kinds):
+    folded = Folded.of(pa.array([f"n{number % kinds}." for number in range(20_000)]))
+    assert (folded.codes is None) == (kinds == 20_000)
+    assert folded.per_row(folded.containing(["n1999."])).nonzero()[0].tolist() == [*range(1999, 20_000, kinds)]
+    assert folded.per_row(folded.equal(["n7.", "n9"])).nonzero()[0].tolist() == [*range(7, 20_000, kinds)]
 
 
 _filters = st.tuples(st.sampled_from([*NAMES, "_row", "_sheet"]), st.sampled_from(OPERATORS)).map("__".join)

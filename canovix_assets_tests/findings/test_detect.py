@@ -63,7 +63,7 @@ def test_personal_numbers_are_masked_and_dropped_columns_are_not_read(saved):
 
 def test_a_long_file_is_counted_whole_and_its_total_is_no_outlier(saved, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 200_000)
-    monkeypatch.setattr(spool, "MANY_VALUES", 10_000)
+    monkeypatch.setattr(spool, "_MANY_VALUES", 10_000)
     monkeypatch.setattr(table, "_HELD_BYTES", 0)
     rows = range(60_000)
     amounts = [10 + n % 80 for n in rows]

@@ -15,11 +15,11 @@ from canovix_assets.api.querying.conditions import Condition
 from canovix_assets.api.querying.engine import Turn
 from canovix_assets.api.querying.table import Block, Table
 from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, cells_at, flags
+from canovix_assets.normalize.distinct import are_repetitive
 from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.store.sql import quote_name
 
 TEXT_OPERATORS = ("in", "ne", "contains")
-_SAMPLE_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Folded:
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
         codes = None
-        if len(cells[:_SAMPLE_ROWS].unique()) < 0.8 * _SAMPLE_ROWS:
+        if are_repetitive(cells):
             encoded = cells.dictionary_encode()
             cells = encoded.dictionary
             codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(cells)))

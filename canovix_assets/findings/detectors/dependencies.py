@@ -11,8 +11,8 @@ from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 
-MAX_COLUMNS = 60
-_MIN_ROWS = 30
+MOST_COLUMNS = 60
+_LEAST_ROWS = 30
 #: A key that rows share more often than this sorts them into kinds, which have their exceptions, and names no things.
 _KINDS = 0.25
 _MISSPELT = "Values are near misses of the one that other rows with the same {} have."
@@ -38,8 +38,8 @@ def find(table: Table) -> Iterator[Pattern]:
 
 def _keys(table: Table) -> dict[Heading, list[Heading]]:
     """For each column, the columns that seem to decide it."""
-    grouped = (column for column in table.samples if column.is_grouped and column.filled >= _MIN_ROWS)
-    repeating = [column for column in grouped if 2 < len(column.values) < column.filled][:MAX_COLUMNS]
+    grouped = (column for column in table.samples if column.is_grouped and column.filled >= _LEAST_ROWS)
+    repeating = [column for column in grouped if 2 < len(column.values) < column.filled][:MOST_COLUMNS]
     keys = defaultdict(list)
     for key in (key for key in repeating if key.chance <= _KINDS):
         pairs, in_groups = Pairs(key), key.counts[key.counts >= 2].sum()

@@ -6,22 +6,22 @@ from itertools import permutations
 import numpy as np
 
 from canovix_assets.findings.column import Column, Numbers
-from canovix_assets.findings.detectors.dependencies import MAX_COLUMNS
+from canovix_assets.findings.detectors.dependencies import MOST_COLUMNS
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
 
-_MIN_SOURCES = 4
-_MAX_COMPARED_SOURCES = 200
+_LEAST_SOURCES = 4
+_MOST_COMPARED_SOURCES = 200
 _COMPARED_SUBJECTS = 1_000
 #: A thing's value may well change from one period to the next, so a period is no source.
 _PERIOD = "an|anul|year|luna|month|quarter|trimestru|semestru|period|perioada|week|day|zi|date|data"
 
 
 def find(table: Table) -> Iterator[Pattern]:
-    samples = [column for column in table.samples if column.is_grouped and len(column.values) > _MIN_SOURCES]
-    for source, subject in _grids(samples[:MAX_COLUMNS]):
+    samples = [column for column in table.samples if column.is_grouped and len(column.values) > _LEAST_SOURCES]
+    for source, subject in _grids(samples[:MOST_COLUMNS]):
         pairs = Pairs(subject)
         agreement = {column: pairs.agreement(column) for column in samples if column not in (source, subject)}
         facts = [column for column, share in agreement.items() if share >= max(0.15, 6 * column.chance)]
@@ -40,7 +40,7 @@ def _grids(columns: list[Column]) -> list[tuple[Column, Column]]:
         height = len(source.codes)
         if source in sources and min(source.filled, subject.filled) >= 0.95 * height and 0.9 <= cells / height <= 5:
             reports = len(np.unique(source.codes.astype(np.int64) * len(subject.values) + subject.codes))
-            if reports >= 0.95 * height and height >= _MIN_SOURCES * len(subject.values):
+            if reports >= 0.95 * height and height >= _LEAST_SOURCES * len(subject.values):
                 fits[source, subject] = (-reports, cells)
     # A column that nearly tells the subjects apart, as a postal code may, would confuse two of them.
     best = dict(sorted(fits, key=fits.__getitem__, reverse=True))
@@ -66,7 +66,7 @@ def _outvoted(source: Column, subject: Column, facts: list[Column]) -> Iterator[
 def _independence(source: Column, subject: Column, facts: list[Column]) -> Numbers:
     """Sources that copy one another count for little more than one, or a feed's mistake would win by being repeated."""
     size = len(source.values)
-    if size > _MAX_COMPARED_SOURCES:
+    if size > _MOST_COMPARED_SOURCES:
         return np.ones(size)
     reports = np.zeros((size, len(subject.values), len(facts)), np.int32)
     reports[source.codes, subject.codes] = np.column_stack([fact.codes for fact in facts])

@@ -9,11 +9,11 @@ from canovix_assets.findings.column import Column
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 
-_MAX_COLUMNS = 60
+_MOST_COLUMNS = 60
 
 
 def find(table: Table) -> Iterator[Pattern]:
-    partly_filled = [column for column in table.samples if 0 < column.filled < len(column.codes)][:_MAX_COLUMNS]
+    partly_filled = [column for column in table.samples if 0 < column.filled < len(column.codes)][:_MOST_COLUMNS]
     for samples in permutations(partly_filled, 2):
         if _relation(*samples):
             column, other = map(table.whole, samples)

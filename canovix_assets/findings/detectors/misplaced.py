@@ -13,7 +13,7 @@ from canovix_assets.findings.table import Table
 from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
 
-_MAX_COLUMNS = 30
+_MOST_COLUMNS = 30
 _KNOWN_ROWS = 5
 
 
@@ -23,7 +23,7 @@ def find(table: Table) -> Iterator[Pattern]:
             yield from _run_together(table.whole(left), table.whole(right))
     strays = {
         (column, owner): _strays(table.whole(column), table.whole(owner))
-        for column, owner in permutations(table.samples[:_MAX_COLUMNS], 2)
+        for column, owner in permutations(table.samples[:_MOST_COLUMNS], 2)
         # Columns that name the same kind of thing, like a village and its commune, rightly share values.
         if column.is_text and _has_vocabulary(owner) and 0 < column.share(_among(column, _vocabulary(owner))) <= 0.15
     }

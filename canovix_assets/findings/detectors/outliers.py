@@ -9,9 +9,9 @@ from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 
 #: Real amounts have long tails, but a tail thins out gradually. An error stands beyond an empty gap this wide.
 _GAP = 30
-_MIN_ROWS = 10
+_LEAST_ROWS = 10
 _STAND_INS = {-99, -999, -9999, -99999}
-_MAX_SHARE = 0.05
+_MOST_SHARE = 0.05
 #: Sizes are counted in this many steps for each power of ten, which spares sorting them.
 _STEPS = 128
 
@@ -25,7 +25,7 @@ def find(column: Column) -> Iterator[Pattern]:
     sizes = np.abs(column.numbers)
     is_sized = (sizes > 0) & np.isfinite(sizes)
     counts = column.counts[is_sized]
-    if counts.sum() < max(_MIN_ROWS, column.filled / 2):
+    if counts.sum() < max(_LEAST_ROWS, column.filled / 2):
         return
     steps = np.log10(sizes[is_sized]) * _STEPS
     for sign, side in ((1, "larger"), (-1, "smaller")):
@@ -43,7 +43,7 @@ def _has_stand_in(column: Column) -> bool:
     if negatives[0] == -1:
         # Among small numbers it may be one of them.
         positives = column.numbers[column.numbers > 0]
-        return len(positives) >= _MIN_ROWS and bool(positives.min() > _GAP)
+        return len(positives) >= _LEAST_ROWS and bool(positives.min() > _GAP)
     return negatives[0] in _STAND_INS and column.filled >= 50 and len(column.values) > 20
 
 
@@ -52,6 +52,6 @@ def _edge(steps: Indexes, counts: Indexes) -> float | None:
     rows = np.bincount(steps - (least := steps.min()), counts)
     logs, below = (np.flatnonzero(rows) + least) / _STEPS, np.cumsum(rows[rows > 0])
     low, high = logs[np.searchsorted(below, (0.1 * below[-1], 0.9 * below[-1]))]
-    is_tail = below[-1] - below[:-1] <= max(1, _MAX_SHARE * below[-1])
+    is_tail = below[-1] - below[:-1] <= max(1, _MOST_SHARE * below[-1])
     gaps = np.flatnonzero(is_tail & (np.diff(logs) > max(np.log10(_GAP), high - low)))
     return float(logs[gaps[0]]) if len(gaps) else None

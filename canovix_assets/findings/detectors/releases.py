@@ -11,16 +11,16 @@ from canovix_assets.findings.detectors.spellings import skeletons
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 
-_MIN_ROWS = 8
-_MAX_COLUMNS = 40
+_LEAST_ROWS = 8
+_MOST_COLUMNS = 40
 #: Few real figures grow or shrink this many times from one release to the next.
 _LEAP = 50
 
 
 def find(table: Table) -> Iterator[Pattern]:
-    if table.previous is None:
+    if table.previous is None or not any(column.is_measure for column in table.samples):
         return
-    previous = table.previous()
+    previous = table.previous({column.name for column in table.samples if column.is_measure or _is_label(column)})
     earlier = {column.name: column for column in previous.samples}
     shared = [(column, earlier[column.name]) for column in table.samples if column.name in earlier]
     measures = [(now, then) for now, then in shared if now.is_measure and then.is_measure]
@@ -29,14 +29,14 @@ def find(table: Table) -> Iterator[Pattern]:
     for label, earlier_label in shared:
         if _is_label(label) and _is_label(earlier_label):
             rows, earlier_rows = _matched(table.whole(label), previous.whole(earlier_label))
-            if len(rows) >= max(_MIN_ROWS, table.height / 2):
-                yield from _row_by_row(table, previous, measures[:_MAX_COLUMNS], label, rows, earlier_rows)
+            if len(rows) >= max(_LEAST_ROWS, table.height / 2):
+                yield from _row_by_row(table, previous, measures[:_MOST_COLUMNS], label, rows, earlier_rows)
                 return
 
 
 def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
     sizes = [amounts[amounts > 0] for amounts in (np.abs(now.amounts()), np.abs(then.amounts()))]
-    if min(map(len, sizes)) >= _MIN_ROWS:
+    if min(map(len, sizes)) >= _LEAST_ROWS:
         median, before = map(np.median, sizes)
         if not 1 / _LEAP < median / before < _LEAP:
             column = table.whole(now)
@@ -93,4 +93,6 @@ def _have_changed_places(one: Numbers, one_before: Numbers, other: Numbers, othe
     straight = np.abs(one - one_before) + np.abs(other - other_before)
     crossed = np.abs(one - other_before) + np.abs(other - one_before)
     is_known = ~np.isnan(straight)
-    return bool(is_known.sum() >= _MIN_ROWS and np.median(straight[is_known]) > 4 * np.median(crossed[is_known]) + 0.05)
+    return bool(
+        is_known.sum() >= _LEAST_ROWS and np.median(straight[is_known]) > 4 * np.median(crossed[is_known]) + 0.05
+    )

@@ -9,15 +9,15 @@ from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 from canovix_assets.normalize.buffers import Flags
 
-_MAX_COLUMNS = 120
+_MOST_COLUMNS = 120
 _SEARCHED_ROWS = 200
-_MIN_ROWS = 8
-_MIN_SHARE = 0.85
+_LEAST_ROWS = 8
+_LEAST_SHARE = 0.85
 _FLOAT_ERROR = 1e-12
 
 
 def find(table: Table) -> Iterator[Pattern]:
-    measures = [column for column in table.samples if column.is_measure][:_MAX_COLUMNS]
+    measures = [column for column in table.samples if column.is_measure][:_MOST_COLUMNS]
     if len(measures) < 3:
         return
     amounts = np.column_stack([np.nan_to_num(column.amounts()) for column in measures])
@@ -32,7 +32,7 @@ def _runs(amounts: Numbers, total: int, slack: float) -> Iterator[range]:
     taken = {total}
     shares = {run: _share(amounts, total, run, slack) for run in _candidates(amounts, total, slack)}
     for run in sorted(shares, key=lambda run: (-shares[run], -len(run))):
-        if shares[run] >= _MIN_SHARE and taken.isdisjoint(run):
+        if shares[run] >= _LEAST_SHARE and taken.isdisjoint(run):
             taken.update(run)
             yield run
 
@@ -40,7 +40,7 @@ def _runs(amounts: Numbers, total: int, slack: float) -> Iterator[range]:
 def _candidates(amounts: Numbers, total: int, slack: float) -> Iterator[range]:
     rows = np.flatnonzero(amounts[:, total])
     few = amounts[rows[:: len(rows) // _SEARCHED_ROWS + 1]]
-    for start in range(amounts.shape[1] - 1 if len(few) >= _MIN_ROWS else 0):
+    for start in range(amounts.shape[1] - 1 if len(few) >= _LEAST_ROWS else 0):
         sums = few[:, start : total if start <= total else None].cumsum(axis=1)
         fits = _equal(sums, few[:, [total]], slack * np.arange(2, sums.shape[1] + 2) / 2).mean(axis=0)
         yield from (range(start, start + last + 1) for last in np.flatnonzero(fits >= 0.75) if last)
@@ -51,7 +51,7 @@ def _share(amounts: Numbers, total: int, run: range, slack: float) -> float:
     fits = _equal(parts.sum(axis=1), amounts[:, total], slack * (len(run) + 1) / 2)
     # A row with one part and the rest zero would fit by being a copy, which is no sum.
     is_telling = np.count_nonzero(parts, axis=1) >= 2
-    return float(fits.mean()) if is_telling.sum() >= _MIN_ROWS and fits[is_telling].mean() >= _MIN_SHARE else 0
+    return float(fits.mean()) if is_telling.sum() >= _LEAST_ROWS and fits[is_telling].mean() >= _LEAST_SHARE else 0
 
 
 def _equal(one: Numbers, other: Numbers, slack: float | Numbers) -> Flags:

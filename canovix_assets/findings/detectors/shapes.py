@@ -11,7 +11,7 @@ from canovix_assets.normalize import typed_cells
 _TOKEN = re.compile(r"(?P<digits>[0-9]+)|(?P<letters>[^\W\d_]+)|.", re.DOTALL)
 _TIME = r"\d:\d\d"
 _EMAIL = r"[^ @]@[\pL\d-]+(\.[\pL\d-]+)*\.\pL{2,}"
-_MIN_CODES = 20
+_LEAST_CODES = 20
 
 
 def find(column: Column) -> Iterator[Pattern]:
@@ -26,7 +26,7 @@ def find(column: Column) -> Iterator[Pattern]:
         yield of_values(column, ErrorType.FORMAT, description, ~column.typed(typed_cells.DATE))
     elif max(column.date_share, probe.share(probe.matching(rf"^.{{0,14}}{_TIME}.{{0,14}}$"))) >= 0.6:
         yield from _unlike_the_usual(column, "Dates or times", least_share=0.4, is_temporal=True)
-    elif len(probe.values) > _MIN_CODES and probe.share(probe.matching(r"^\S*\d\S*$")) >= 0.95:
+    elif len(probe.values) > _LEAST_CODES and probe.share(probe.matching(r"^\S*\d\S*$")) >= 0.95:
         yield from _unlike_the_usual(column, "Codes", least_share=0.95, is_temporal=False)
 
 

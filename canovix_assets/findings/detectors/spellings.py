@@ -14,7 +14,7 @@ from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
 
 #: Among names that mostly occur once, two that look alike are as likely to be two things.
-_MIN_ROWS_PER_VALUE = 2
+_LEAST_ROWS_PER_VALUE = 2
 #: In these, every mark counts.
 _ADDRESS = r"@|://|^www\."
 
@@ -23,7 +23,7 @@ def find(table: Table) -> Iterator[Pattern]:
     for sample in table.samples:
         if sample.is_grouped and sample.is_text and sample.probe.share(sample.probe.matching(_ADDRESS)) < 0.5:
             column = table.whole(sample)
-            if column.filled >= _MIN_ROWS_PER_VALUE * (len(column.values) - 1):
+            if column.filled >= _LEAST_ROWS_PER_VALUE * (len(column.values) - 1):
                 yield from _variants(table, sample, column)
 
 

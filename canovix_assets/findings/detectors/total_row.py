@@ -10,7 +10,7 @@ from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.numbers import approximate
 
-_MIN_ROWS = 8
+_LEAST_ROWS = 8
 #: Further from the sum than this, the total row holds something else, such as a mean.
 _NEAR = 0.2
 
@@ -40,6 +40,6 @@ def _missed(column: Column, part: Part, stated: float) -> Iterator[Pattern]:
 def _copied(column: Column, part: Part, stated: float) -> Iterator[Pattern]:
     rows = part.span.start + np.flatnonzero(column.amounts()[part.span.start : part.span.stop] == stated)
     # A whole number that never varies is more likely a year or a tax rate than a measurement.
-    if len(rows) >= max(_MIN_ROWS, 0.8 * len(part.span)) and stated % 1:
+    if len(rows) >= max(_LEAST_ROWS, 0.8 * len(part.span)) and stated % 1:
         description = f"Rows repeat the total row's figure, {stated:.15g}, where each should have its own."
         yield Pattern(column, ErrorType.VALUE, description, rows)

@@ -13,8 +13,8 @@ from canovix_assets.findings.table import Table
 from canovix_assets.normalize.buffers import Flags
 
 _COMMON_ROWS = 10
-_MAX_COMMON = 1_000
-_MAX_RARE = 10_000
+_MOST_COMMON = 1_000
+_MOST_RARE = 10_000
 #: The common value must be this many times as frequent as its typo.
 _RATIO = 10
 _WORD = re.compile(r"[^\W\d_]+")
@@ -30,8 +30,8 @@ def find(table: Table) -> Iterator[Pattern]:
 def _typos(column: Column) -> Iterator[Pattern]:
     counts = column.counts
     by_count = np.argsort(-counts, kind="stable")[:-1]
-    common = by_count[: min(_MAX_COMMON, np.count_nonzero(counts >= _COMMON_ROWS))]
-    rare = by_count[counts[by_count] * _RATIO <= counts.max()][-_MAX_RARE:]
+    common = by_count[: min(_MOST_COMMON, np.count_nonzero(counts >= _COMMON_ROWS))]
+    rare = by_count[counts[by_count] * _RATIO <= counts.max()][-_MOST_RARE:]
     # Only a closed vocabulary makes a new word suspect, and the smaller it is, the more so.
     if counts[common].sum() < 0.85 * column.filled or not len(rare):
         return

@@ -8,7 +8,7 @@ import numpy as np
 
 from canovix_assets.findings.column import Column
 
-MAX_ROWS = 100
+_MOST_ROWS = 100
 #: In a column of numbers, the text as published is under this suffix.
 TEXT_SUFFIX = "__text"
 _ROW_CHARACTERS = 12_000
@@ -29,7 +29,7 @@ A false alarm is worse than a miss. If nothing is clearly wrong, answer {{"findi
 def question(columns: Sequence[Column], height: int) -> str:
     """`columns` hold a sample of the table's `height` rows."""
     statistics = "\n".join(json.dumps(_statistics(column), ensure_ascii=False) for column in columns)
-    rows = np.random.default_rng(0).permutation(len(columns[0].codes))[:MAX_ROWS]
+    rows = np.random.default_rng(0).permutation(len(columns[0].codes))[:_MOST_ROWS]
     cells = zip(*(_cut(column.texts(column.codes[rows])) for column in columns), strict=True)
     lines = [json.dumps(row, ensure_ascii=False) for row in cells]
     fitting = np.searchsorted(np.cumsum([len(line) for line in lines]), _ROW_CHARACTERS) + 1

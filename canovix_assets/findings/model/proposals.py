@@ -22,8 +22,8 @@ from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.semantics.personal import mask
 
-_MAX_COLUMNS = 100
-_MAX_PROPOSALS = 20
+_MOST_COLUMNS = 100
+_MOST_PROPOSALS = 20
 _LONGEST_PREDICATE = 1_000
 
 
@@ -39,7 +39,7 @@ def find(table: Table, secret: bytes, cooldown: Cooldown) -> Iterator[Pattern]:
         return
     # Undeclared columns may hold what the config chose not to publish.
     shown = {sample.name: _masked(sample, secret) for sample in table.samples if sample.heading.is_declared}
-    samples = list(shown.values())[:_MAX_COLUMNS]
+    samples = list(shown.values())[:_MOST_COLUMNS]
     answer = ask(settings, cooldown, prompt.INSTRUCTIONS, prompt.question(samples, table.height))
     proposals = [each for each in _read(answer) if each.column in shown and each.error_type in list(ErrorType)]
     if not proposals:
@@ -66,7 +66,7 @@ def _read(answer: str) -> list[Proposal]:
     except (AttributeError, RecursionError, TypeError, ValueError):
         raise Refused("The model's answer is not the JSON that it was asked for.") from None
     complete = [Proposal(*each) for each in fields if all(isinstance(field, str) for field in each)]
-    return [each for each in complete if len(each.predicate) <= _LONGEST_PREDICATE][:_MAX_PROPOSALS]
+    return [each for each in complete if len(each.predicate) <= _LONGEST_PREDICATE][:_MOST_PROPOSALS]
 
 
 def _cells(table: Table, samples: Sequence[Column], proposals: Sequence[Proposal], secret: bytes) -> pa.Table:
