@@ -11,7 +11,7 @@ from canovix_assets.history.states import LINEAGE, States
 from canovix_assets.history.timeline import STEP, Stage, Timeline
 from canovix_assets.phrases import counted
 from canovix_assets.store import catalog, derived, schema
-from canovix_assets.store.entries import Derived, Run
+from canovix_assets.store.entries import Derived, Part, Run
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_text
 from canovix_assets.store.views import parquet_sql
@@ -34,29 +34,34 @@ class Answer:
     order: tuple[str, ...]
     #: Changes whenever the rows may have. Asking with it gives the same rows again, until they are pruned.
     version: int
+    #: The parts that `sql` reads just as they are stored. The records as of an earlier release have none.
+    parts: Sequence[Part] = ()
 
 
 def records(home: Home, dataset_id: str, as_of: str | None = None, version: int | None = None) -> Answer:
     timeline, built = _built(home, dataset_id, version, as_of)
     place = len(timeline.stages) - 1 if as_of is None else timeline.place_of(as_of)
+    columns = [*timeline.columns, *_described(["_first_seen", "_last_seen", *LINEAGE, "_set_by_hand"])]
     if place == len(timeline.stages) - 1:
-        sql = f"SELECT * FROM {parquet_sql(home, built.tables['records'])}"
-    else:
-        _require_kept(home, timeline, built, place)
-        carried, changes = built.tables["_carried"][place : place + 1], built.tables["changes"][: place + 1]
-        sql = States(home, timeline).records(
-            timeline.stages[place].run, parquet_sql(home, carried), parquet_sql(home, changes)
-        )
-    system = _described(["_first_seen", "_last_seen", *LINEAGE, "_set_by_hand"])
-    return Answer(sql, [*timeline.columns, *system], timeline.stored.key, built.sequence)
+        return _stored(home, built, "records", columns, timeline.stored.key)
+    _require_kept(home, timeline, built, place)
+    carried, changes = built.tables["_carried"][place : place + 1], built.tables["changes"][: place + 1]
+    sql = States(home, timeline).records(
+        timeline.stages[place].run, parquet_sql(home, carried), parquet_sql(home, changes)
+    )
+    return Answer(sql, columns, timeline.stored.key, built.sequence)
 
 
 def changes(home: Home, dataset_id: str, version: int | None = None, release: str | None = None) -> Answer:
     """Those of every release. `release` is one that the caller will look for, and must not find missing or outdated."""
     built = _built(home, dataset_id, version, release)[1]
-    sql = f"SELECT * FROM {parquet_sql(home, built.tables['changes'])}"
     columns = _described([column.split()[0] for column in CHANGE.split(",")])
-    return Answer(sql, columns, ("_release", "record_key", "decision", "field"), built.sequence)
+    return _stored(home, built, "changes", columns, ("_release", "record_key", "decision", "field"))
+
+
+def _stored(home: Home, built: Derived, table: str, columns: list[dict[str, Any]], order: tuple[str, ...]) -> Answer:
+    parts = built.tables[table]
+    return Answer(f"SELECT * FROM {parquet_sql(home, parts)}", columns, order, built.sequence, parts)
 
 
 def _described(names: list[str]) -> list[dict[str, Any]]:

@@ -95,10 +95,10 @@ class Turn:
     @contextmanager
     def preparing(self) -> Iterator[None]:
         """Work that later requests will reuse is allowed longer, or the first on a large table would be refused."""
-        began = time.monotonic()
-        self.time_left()
+        began, started = self.began, time.monotonic()
+        self.began += self.time_left() * (_PATIENCE - 1)
         yield
-        self.began += (time.monotonic() - began) * (1 - 1 / _PATIENCE)
+        self.began = began + (time.monotonic() - started) * (1 - 1 / _PATIENCE)
 
     def time_left(self) -> float:
         if (left := self.began + self.seconds - time.monotonic()) <= 0:

@@ -32,7 +32,8 @@ class HeldTable(Table):
 
 
 def hold(turn: Turn, sql: str, columns: Sequence[Column], order: Sequence[str]) -> Table:
-    return turn.engine.remember(("held", sql), lambda: _held(turn, sql, columns, order))
+    with turn.preparing():
+        return turn.engine.remember(("held", sql), lambda: _held(turn, sql, columns, order))
 
 
 def _held(turn: Turn, sql: str, columns: Sequence[Column], order: Sequence[str]) -> Table:

@@ -36,7 +36,8 @@ class Selection:
     def of(cls, turn: Turn, table: Table, question: Question, fixed: str | None = None) -> Self:
         names = [table.column(name, "select")["name"] for name in question.names("select")] or table.columns
         keys = [(table.column(key.removeprefix("-"), "sort"), key.startswith("-")) for key in question.names("sort")]
-        order = ", ".join(sort_key(comparable(column), descends) for column, descends in keys)
+        asked = [sort_key(comparable(column), descends) for column, descends in keys]
+        order = ", ".join([*asked, *(sort_key(quote_name(name), descends=False) for name in table.order)])
         return cls(turn, table, read_conditions(question, table), fixed, order, tuple(names))
 
     @property

@@ -47,6 +47,8 @@ class Table:
     identity: str
     columns: Mapping[str, Column]
     blocks: Sequence[Block]
+    #: The columns that rows are given in the order of, where that is not the order of their positions.
+    order: tuple[str, ...] = field(default=(), kw_only=True)
 
     @property
     def size(self) -> int:

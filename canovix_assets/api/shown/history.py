@@ -1,10 +1,12 @@
 """A dataset's records and their changes, as tables to question."""
 
+from dataclasses import replace
+
 from canovix_assets.api.problems import Problem, gone
 from canovix_assets.api.querying.engine import Turn
 from canovix_assets.api.querying.held import hold
 from canovix_assets.api.querying.question import Question
-from canovix_assets.api.querying.table import Table
+from canovix_assets.api.querying.table import Source, Table, open_table
 from canovix_assets.api.shown.rows import find_release
 from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.history import reading
@@ -32,4 +34,6 @@ def open_history(turn: Turn, stored: StoredDataset, question: Question, of_chang
         raise Problem(404, str(fault), "as_of") from None
     except Unavailable as fault:
         raise Problem(409, str(fault), headers={"Retry-After": "5"}) from None
+    if found.parts:
+        return replace(open_table(turn.engine, [Source(found.parts)], found.columns), order=found.order), found.version
     return hold(turn, found.sql, found.columns, found.order), found.version
