@@ -35,13 +35,10 @@ def search(top: Top) -> Located:
     if format.header_row is None:
         refuse_form(top.window, header, top.is_label)
     sheet = with_labels_copied(top.window, header, top.first_row, top.is_label)
-    is_cut = sheet.is_head and (format.last_row is None or format.last_row > sheet.height)
-    is_short = not is_cut and top.height <= limits.FULL_SEARCH_ROWS
-    needs_search = is_short or format.last_row is not None or _is_outlined(top)
-    fits = is_short or (not is_cut and top.height * top.window.cells.width <= limits.FULL_SEARCH_CELLS)
-    is_searched = needs_search and fits
-    window = top.whole if is_searched else top.window
-    window = window if sheet is top.sheet or not is_searched else replace(window, sheet=sheet)
+    needs_search, is_searched = _reach(top)
+    window = top.window
+    if is_searched:
+        window = top.whole if sheet is top.sheet else replace(top.whole, sheet=sheet)
     body = sort_rows(window.contrast, header, top.first_row)
     if format.last_row is None:
         refuse_stacked(window, header, body)
@@ -50,34 +47,41 @@ def search(top: Top) -> Located:
     columns = real_columns(window, header, top.headers, body.records, not is_searched)
     if not columns:
         raise NoTableOnSheet(f"{window.subject} has no header and no rows.")
-    located = Located(
-        sheet=sheet,
-        headers=tuple(top.headers[column] for column in columns),
-        positions=tuple(window.left + column for column in columns),
-        header_rows=tuple(row + 1 for row in header.all_rows),
-        first_row=top.first_row + 1,
-        last_row=format.last_row,
-        values=tuple(np.flatnonzero(top.window.contrast.holds_values[columns]).tolist()),
-        amounts=tuple(np.flatnonzero(~top.is_label[columns]).tolist()),
-        has_serial=len(columns) > 2 and starts_with_serial(top.window.contrast),
-        is_searched=is_searched,
-        needs_search=needs_search,
-    )
+    located = replace(_located(top, sheet, columns), needs_search=needs_search, is_searched=is_searched)
     return _with_rows_sorted(located, top, window, body) if is_searched else located
+
+
+def _reach(top: Top) -> tuple[bool, bool]:
+    """Whether every row should be searched, and whether it can be too."""
+    last_row = top.format.last_row
+    is_cut = top.sheet.is_head and (last_row is None or last_row > top.sheet.height)
+    if not is_cut and top.height <= limits.FULL_SEARCH_ROWS:
+        return True, True
+    is_needed = last_row is not None or _is_outlined(top)
+    return is_needed, is_needed and not is_cut and top.height * top.window.cells.width <= limits.FULL_SEARCH_CELLS
 
 
 def _is_outlined(top: Top) -> bool:
     """Whether the top of a long table already shows section labels or subtotals."""
-    contrast, cells = top.window.contrast, top.window.cells
+    contrast, cells = top.contrast, top.window.cells
     body = sort_rows(contrast, top.header, top.first_row)
-    is_opened = contrast.usual_fill > 2 and (cells.fill[body.records[:1]] == 1).any()
-    rows, columns = np.nonzero(cells.is_text[top.first_row :])
-    called = cells.match(words.ONLY_TOTAL, rows + top.first_row, columns).sum()
-    return bool(
-        len(body.section_labels)
-        or is_opened
-        or called > 1
-        or find_totals(contrast, body.records, top.is_label).tree.spans
+    if len(body.section_labels) or (contrast.usual_fill > 2 and (cells.fill[body.records[:1]] == 1).any()):
+        return True
+    called = cells.match(words.ONLY_TOTAL, *np.nonzero(cells.is_text & contrast.is_record[:, None])).sum()
+    return bool(called > 1 or find_totals(contrast, body.records, top.is_label).tree.spans)
+
+
+def _located(top: Top, sheet: Sheet, columns: list[int]) -> Located:
+    return Located(
+        sheet=sheet,
+        headers=tuple(top.headers[column] for column in columns),
+        positions=tuple(top.window.left + column for column in columns),
+        header_rows=tuple(row + 1 for row in top.header.all_rows),
+        first_row=top.first_row + 1,
+        last_row=top.format.last_row,
+        values=tuple(np.flatnonzero(top.contrast.holds_values[columns]).tolist()),
+        amounts=tuple(np.flatnonzero(~top.is_label[columns]).tolist()),
+        has_serial=len(columns) > 2 and starts_with_serial(top.contrast),
     )
 
 

@@ -30,6 +30,7 @@ SUBTOTAL = r"^\W*sub[ -]?total"
 #: `Impozite, din care:`, whose parts follow.
 ANNOUNCES = rf"{OF_WHICH}\W*$"
 SECTOR = r"^(?:bucure\Sti\W+)?sector(?:ul)? ?[1-6]$"
+BUCHAREST = rf"bucure{_S}ti"
 SUBCHAPTER = r"^\w+\.\w"
 #: A name that often stands for other rows together.
 GROUP = (

@@ -5,6 +5,8 @@ import pytest
 from canovix_assets_tests.layout.drawing import located
 
 TABLES = {
+    "sectors with no city": "H Județ|Spitale\n d Olt|4\n d Satu Mare|5\n d Sector 1|2\n d Sector 2|3\n d Sibiu|9",
+    "a county that is named once": "H Județ|Oraș|Școli\n d Alba|Aiud|5\n d |Blaj|2\n d |Cugir|3\n d Arad|Ineu|9",
     "a budget whose totals have codes": """
         H Denumire|Cod|Plan
         T TOTAL VENITURI|00.01|5200

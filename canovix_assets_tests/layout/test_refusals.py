@@ -148,6 +148,18 @@ def test_tables_side_by_side_are_refused_with_their_columns(drawing, second):
     assert headers == [("Județ", "Ferme"), second]
 
 
+def test_a_narrow_list_under_a_wide_one_is_no_form():
+    wide = [
+        ["Dicționar"],
+        ["Foaie", "Titlu", "Lună", "Autor", "Stare", "Note"],
+        ["Unu", "Ferme", "mai", "Pop", "nou", "da"],
+    ]
+    narrow = [["Field", "Kind"], *([f"câmp {letter}", "text"] for letter in "abcdefghijkl")]
+    with pytest.raises(Refused, match="2 tables, one under another") as refusal:
+        locate(sheet_of([*wide, [""], *narrow]), Format())
+    assert refusal.value.formats[1]["header_row"] == 5
+
+
 def test_a_spacer_column_parts_nothing():
     located(
         "H Județ|Ferme||Ha|Tone||Stare|Observații\n d Alba|41||410|1733||final|-\n d Arad|17||96|301||provizoriu|nou"

@@ -16,6 +16,8 @@ from canovix_assets.normalize.text import repair_text
 from canovix_assets.normalize.typed_cells import as_published
 
 YEARS = (1900, 2100)
+#: A label one column further in is set in by this many spaces.
+COLUMN_INDENT = 100
 _LONE_GROUP = r"^[-+−\s]*\d{1,3}[.,]\d{3}\D*$"
 
 
@@ -134,7 +136,7 @@ class Cells:
         columns = self.label_column[rows]
         cells = self._raw.take(self._raw_ids[rows, columns])
         spaces = pc.subtract(pc.utf8_length(cells), pc.utf8_length(pc.utf8_ltrim(cells, " \t\xa0-–•"))).to_numpy()
-        return np.asarray((columns * 100 + spaces) * self.is_text[rows, columns])
+        return np.asarray((columns * COLUMN_INDENT + spaces) * self.is_text[rows, columns])
 
 
 def matches(texts: pa.Array, pattern: str) -> Mask:

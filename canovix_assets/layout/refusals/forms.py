@@ -8,6 +8,7 @@ from canovix_assets.layout.grid.contrast import Contrast
 from canovix_assets.layout.grid.window import Window
 from canovix_assets.layout.header.search import Header
 from canovix_assets.layout.header.start import header_word_share
+from canovix_assets.layout.refusals.stacked import narrower_list
 from canovix_assets.layout.refusals.wording import NoTableOnSheet, offered
 
 
@@ -19,7 +20,12 @@ def refuse_form(window: Window, header: Header, is_label: Mask) -> None:
     is_titled = bool(header.rows) and len(body) > 2 and header.rows[0] > rows[0]
     if len(rows) > 3 and not (has_amounts and contrast.usual_fill > 2) and _is_prompts(contrast, rows):
         seen = "most of its lines are prompts to fill in"
-    elif is_titled and not has_amounts and _is_blank_grid(contrast, header, body):
+    elif (
+        is_titled
+        and not has_amounts
+        and _is_blank_grid(contrast, header, body)
+        and not len(narrower_list(window, header))
+    ):
         seen = "its rows have labels, and its other columns are left blank"
     elif is_titled and not has_amounts and _is_outline(contrast, header, rows):
         seen = "its lines are headings and labels, with no values"

@@ -17,7 +17,9 @@ SAMPLE_ROWS = 40
 
 def refuse_stacked(window: Window, header: Header, body: Body) -> None:
     cells, contrast, headers = window.cells, window.contrast, [header]
-    starts = np.union1d(_new_headers(contrast, body), _captioned_repeats(body))
+    starts = np.sort(
+        np.concatenate([_new_headers(contrast, body), _captioned_repeats(body), narrower_list(window, header)])
+    )
     for start in starts[:MOST_TABLES].tolist():
         if start >= headers[-1].end:
             stop = min(start + SAMPLE_ROWS, cells.height, *starts[starts > start + 3][:1].tolist())
@@ -36,6 +38,17 @@ def refuse_stacked(window: Window, header: Header, body: Body) -> None:
     ]
     where = f"another starts on row {tops[0] + 1}: {quoted(cells.line(tops[0]))}"
     raise several_blocks(window, f"it holds {len(tops) + 1} tables, one under another ({where})", formats)
+
+
+def narrower_list(window: Window, header: Header) -> Indexes:
+    """Where a longer list of words starts, after a blank row, that leaves most of the columns of the first empty."""
+    cells = window.cells
+    if not header.rows or window.contrast.holds_values.any():
+        return np.zeros(0, np.intp)
+    rows = np.flatnonzero(cells.fill[header.end :]) + header.end
+    is_wide = np.asarray(cells.is_filled[rows, cells.width // 2 :].any(axis=1))
+    rest = rows[len(rows) - is_wide[::-1].argmax() if len(rows) else 0 :]
+    return rest[:1][cells.follows_gap(rest[:1]) & (cells.fill[rest[:1]] > 1) & (len(rest) * 4 > len(rows) * 3)]
 
 
 def _captioned_lists(contrast: Contrast, headers: list[Header]) -> list[int]:

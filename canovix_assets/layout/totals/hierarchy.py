@@ -42,10 +42,9 @@ def grow(numbers: Floats, hints: Hints) -> Tree:
     amounts = in_last_digits(numbers)
     growth = _Growth(amounts, hints)
     exact = exact_tree(amounts, hints, growth.rows, growth.is_total)
+    steps = growth.fold_outline, growth.fold_totals, growth.fold_rest, growth.fold_details
     for _ in range(MOST_ROUNDS):
-        if len(growth.rows) < 2 or not (
-            growth.fold_outline() or growth.fold_totals() or growth.fold_rest() or growth.fold_details()
-        ):
+        if len(growth.rows) < 2 or not any(step() for step in steps):
             break
     # Only the rounds can tell that separate trees count the same things twice.
     adds_more = exact and len(exact.folds) > len(growth.tree.spans) and not growth.tree.restated()

@@ -12,52 +12,78 @@ LABEL_CELLS = 4
 
 
 class Labels:
-    """Each array has an entry for each record."""
+    """Each array has an entry, or a row, for each record."""
 
     def __init__(self, contrast: Contrast, records: Indexes, is_label: Mask) -> None:
         cells = self.cells = contrast.cells
-        self.records = records
-        self.columns, is_text = cells.label_column[records], cells.is_text[records]
-        self._clues = self._with_clues(is_text)
+        self.records, self.columns, self._contrast = records, cells.label_column[records], contrast
         self.is_edge: Mask = np.arange(len(records)) % (len(records) - 1) == 0
         self.follows_break: Mask = np.append(False, records[1:] > records[:-1] + 1)
-        #: How far the label is set in. The sectors of Bucharest are inside it, however they are typed.
-        self.depth: Indexes = cells.indents(records) + _rows(self._saying(words.SECTOR))
+        self._is_text, self._holds_values = cells.is_text[records], contrast.holds_values
+        self._holds_periods = contrast.holds_values & (contrast.holds_years | contrast.holds_dates)
+        #: The labels that each record has, and those that most of them have.
+        self._has = np.where(contrast.holds_values, cells.is_value[records], cells.is_filled[records]) & is_label
+        self._is_usual = self._has.sum(axis=0) * 2 > len(records)
 
         says_whole, says_only = self._marking(words.WHOLE), self._marking(words.ONLY_TOTAL)
         says_total = says_only | (self._marking(words.TOTAL) & ~self._saying(words.FIRM))
         #: The cells that say total, or name the whole country.
         self.says_total: Mask = says_total | says_whole
         self.is_whole, self.is_subtotal = _rows(says_whole), _rows(self._marking(words.SUBTOTAL))
-        names = (is_text & ~contrast.holds_values).sum(axis=1)
+        names = (self._is_text & ~contrast.holds_values).sum(axis=1)
         self.is_only_called: Mask = _rows(says_only) & ((says_only | says_whole).sum(axis=1) >= names)
-
-        has = np.where(contrast.holds_values, cells.is_value[records], cells.is_filled[records]) & is_label
-        is_period = contrast.holds_values & (contrast.holds_years | contrast.holds_dates)
-        # A row that has a serial number or a code like the others is one of them, unless it ends the table.
-        is_numbered = _rows(has[:, contrast.holds_values & ~is_period])
-        is_called = _rows(says_total) & (self.is_only_called | ~is_numbered)
-        self.closes_as_total = bool(is_called[-1]) and is_called.sum() == 1
-        self.is_called: Mask = (
-            is_called | (self.is_edge & _rows(self.says_total)) | _rows(self._marking(words.NAMED_SUM))
-        )
-        #: Without one of the labels that most records have, and called a total without most of them.
-        is_usual = has.sum(axis=0) * 2 > len(records)
-        self.lacks_label = _rows(~has[:, is_usual] | ~(is_text | contrast.holds_values)[:, is_usual])
-        self.is_anonymous: Mask = is_called & _lacks_most(has[:, is_usual], contrast.holds_values[is_usual])
-        #: A full record with a date and no name is a step in a series, in which a balance adds up by nature.
-        is_full = cells.fill[records] >= contrast.usual_fill
-        self.is_only_dated: Mask = _rows(has[:, is_period]) & ~_rows(is_text) & is_full
-
-        self.names_group = _rows(self._saying(words.GROUP) & (np.arange(cells.width) == self.columns[:, None]))
+        # A row that has a serial number or a code like the others is one of them, unless the arithmetic objects.
+        is_numbered = _rows(self._has[:, self._holds_values & ~self._holds_periods])
+        self.is_plainly_called: Mask = _rows(says_total) & (self.is_only_called | ~is_numbered)
+        may_be = (self.is_edge & _rows(self.says_total)) | _rows(self._marking(words.NAMED_SUM))
+        self.is_called: Mask = self.is_plainly_called | may_be
         self.says_of_which = _rows(self._saying(f"^{words.OF_WHICH}"))
-        is_announced = np.append(False, _rows(self._saying(words.ANNOUNCES))[:-1])
-        is_announced[self.follows_break] |= cells.match(words.ANNOUNCES, records[self.follows_break] - 1)
-        #: With no row above the first, `din care` rows are the table.
-        self.opens_details: Mask = (self.says_of_which | is_announced) & ~self.says_of_which[0]
 
-    def _with_clues(self, is_text: Mask) -> tuple[Indexes, Indexes]:
+    @property
+    def closes_as_total(self) -> bool:
+        return bool(self.is_plainly_called[-1] and self.is_plainly_called.sum() == 1)
+
+    @lazy
+    def is_anonymous(self) -> Mask:
+        """Called a total, and without most of the usual labels, or half of them and each number or date among them."""
+        has, holds_values = self._has[:, self._is_usual], self._holds_values[self._is_usual]
+        missing = (~has).sum(axis=1) * 2
+        is_unnumbered = holds_values.any() & ~_rows(has[:, holds_values]) & (missing == len(holds_values))
+        return np.asarray(self.is_plainly_called & ((missing > len(holds_values)) | is_unnumbered))
+
+    @property
+    def lacks_label(self) -> Mask:
+        return _rows(~(self._has & (self._is_text | self._holds_values))[:, self._is_usual])
+
+    @property
+    def names_group(self) -> Mask:
+        return np.asarray(self._saying(words.GROUP)[np.arange(len(self.records)), self.columns])
+
+    @property
+    def is_only_dated(self) -> Mask:
+        """A full record with a date and no name is a step in a series, in which a balance adds up by nature."""
+        is_full = self.cells.fill[self.records] >= self._contrast.usual_fill
+        return np.asarray(_rows(self._has[:, self._holds_periods]) & ~_rows(self._is_text) & is_full)
+
+    @lazy
+    def depth(self) -> Indexes:
+        """How far the label is set in. Sectors listed next to Bucharest are inside it, however they are typed."""
+        is_sector = _rows(self._saying(words.SECTOR))
+        beside = np.flatnonzero(np.convolve(is_sector, [1, 1, 1])[1:-1] * ~is_sector)
+        is_city = self.cells.match(words.BUCHAREST, self.records[beside], self.columns[beside]).any()
+        return np.asarray(self.cells.indents(self.records) + is_sector * is_city)
+
+    @lazy
+    def opens_details(self) -> Mask:
+        """It says `din care`, or the row above ends so. When even the first record says it, such rows are the table."""
+        is_announced = np.append(False, _rows(self._saying(words.ANNOUNCES))[:-1])
+        is_announced[self.follows_break] |= self.cells.match(words.ANNOUNCES, self.records[self.follows_break] - 1)
+        return np.asarray((self.says_of_which | is_announced) & ~self.says_of_which[0])
+
+    @lazy
+    def _clues(self) -> tuple[Indexes, Indexes]:
         """The few cells that any of the patterns could match. In most tables there are none."""
+        is_text = self._is_text
         columns = np.flatnonzero(is_text.any(axis=0))[: 2 * LABEL_CELLS]
         at, among = np.nonzero(is_text[:, columns] & (np.cumsum(is_text[:, columns], axis=1) <= LABEL_CELLS))
         is_hit = self.cells.match(words.CLUE, self.records[at], columns[among])
@@ -80,10 +106,3 @@ class Labels:
 
 def _rows(cells: Mask) -> Mask:
     return np.asarray(cells.any(axis=1))
-
-
-def _lacks_most(has: Mask, holds_values: Mask) -> Mask:
-    """Without most of these labels, or without half of them and every number or date among them."""
-    missing = (~has).sum(axis=1) * 2
-    is_unnumbered = holds_values.any() & ~has[:, holds_values].any(axis=1)
-    return np.asarray((missing > len(holds_values)) | (is_unnumbered & (missing >= len(holds_values))))

@@ -91,9 +91,8 @@ class Round:
         for key in keys:
             runs = self.sums.nearest(key) + placed
             runs = runs[self.sums.is_close(runs, key, self.tolerance[runs.total])]
-            fitting.append(
-                (runs.total * (self.size + 1) + runs.stop)[(runs.length > 0) & self.is_candidate[runs.total]]
-            )
+            is_fit = (runs.length > 0) & self.is_candidate[runs.total]
+            fitting.append((runs.total * (self.size + 1) + runs.stop)[is_fit])
         return Runs(*np.divmod(np.unique(np.concatenate(fitting)), self.size + 1))
 
     def _matches(self, runs: Runs) -> list[Match]:
@@ -125,11 +124,8 @@ class Round:
             return 0
         # A record may happen to equal the subtotal of the group beside its own.
         rarity = self.sums.rarity(runs.total)
-        is_chance = (
-            self.is_labelled[part]
-            & ~self.is_labelled[runs.total]
-            & ((rarity < PROOF_BITS) | np.isin(part, labelled.stop))
-        )
+        is_likely = (rarity < PROOF_BITS) | np.isin(part, labelled.stop)
+        is_chance = self.is_labelled[part] & ~self.is_labelled[runs.total] & is_likely
         return np.where(is_chance, -np.inf, self.is_total[part] * rarity)
 
 

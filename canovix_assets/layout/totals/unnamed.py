@@ -6,6 +6,7 @@ import numpy as np
 
 from canovix_assets.layout import words
 from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.grid.cells import COLUMN_INDENT
 from canovix_assets.layout.totals.labels import Labels
 from canovix_assets.layout.totals.sums import in_last_digits, running_sums, zeroed
 
@@ -76,7 +77,9 @@ def outlined(amounts: Floats, rows: Indexes, depth: Indexes) -> list[list[int]]:
     lengths, inner = np.append(changes[1:], len(depth) - 1) - changes, depth[changes + 1]
     is_head = (inner > depth[changes]) & (inner > np.append(depth, -1)[changes + lengths + 1])
     heads, lengths = changes[is_head], lengths[is_head]
-    if not (lengths > 1).any():
+    # A blank first column may only mean "as above", so one sum over such rows is not enough.
+    is_spaced = inner[is_head] - depth[heads] < COLUMN_INDENT / 2
+    if not ((lengths > 1) & is_spaced).any() and (lengths > 1).sum() < LEAST_ALIKE:
         return []
     holds = _add_up(zeroed(amounts[rows]), heads, lengths)
     holds &= holds.mean() >= MOSTLY
