@@ -38,13 +38,33 @@ class Comparison:
 
     def _pair(self, before: str) -> None:
         """Each record that is not simply the same, as it was and as it is now. Values are compared, never hashes."""
-        moved = [f"_was.{name} IS DISTINCT FROM _now.{name}" for name in map(quote_name, self.states.timeline.fields)]
+        now = self.states.published(self.run)
+        self._find_moved(before, now)
+        was, now = (
+            f"(SELECT _own.* FROM {rows} _own SEMI JOIN moved ON {self.states.same_key('_own', 'moved')})"
+            for rows in (before, now)
+        )
         self.bench.table(
             "pairs",
             f"""SELECT _was, {self._with_hand_set_values()} AS _now
-            FROM {before} _was FULL JOIN {self.states.published(self.run)} _now
-                ON {self.states.same_key("_was", "_now")}
-            WHERE {" OR ".join(["_was._row IS NULL", "_now._row IS NULL", "_was._overruled IS NOT NULL", *moved])}""",
+            FROM {was} _was FULL JOIN {now} _now ON {self.states.same_key("_was", "_now")}""",
+        )
+
+    def _find_moved(self, before: str, now: str) -> None:
+        """The keys of those records. A sort key packs a row's values without loss, in a third of the memory."""
+        timeline = self.states.timeline
+        keys = [quote_name(name) for name in timeline.stored.key]
+        values = ", ".join(
+            f"{value}, 'ASC NULLS LAST'" for value in ("_overruled IS NULL", *map(quote_name, timeline.fields))
+        )
+        was, now = (
+            f"(SELECT {', '.join(keys)}, create_sort_key({values}) AS _values FROM {rows})" for rows in (before, now)
+        )
+        self.bench.table(
+            "moved",
+            f"""SELECT {", ".join(f"coalesce(_was.{key}, _now.{key}) AS {key}" for key in keys)}
+            FROM {was} _was FULL JOIN {now} _now ON {self.states.same_key("_was", "_now")}
+            WHERE _was._values IS DISTINCT FROM _now._values""",
         )
 
     def _with_hand_set_values(self) -> str:
