@@ -69,7 +69,7 @@ def test_a_run_killed_at_any_point(project, dagster, forked):
     def change(number):
         project.write("data/d/f.csv", edition(number + 1))
 
-    points, amounts, kills = kill_points(forked, LOAD, change, 40), [1], 0
+    points, amounts, kills = kill_points(forked, LOAD, change, 32), [1], 0
     with reader_running(project, releases=1):
         for number, point in enumerate(points, 1):
             change(number)

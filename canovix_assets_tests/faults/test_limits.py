@@ -27,6 +27,12 @@ CAPS = {resource.RLIMIT_DATA: 2 * GB, resource.RLIMIT_CPU: 6, resource.RLIMIT_FS
 HEADER, ROW = b"name;amount\n", b"Alba Iulia;10000\n"
 
 
+@pytest.fixture(autouse=True)
+def _small_reservations(monkeypatch):
+    """Arrow's allocator reserves a gigabyte at a time, which the cap would count though it is never used."""
+    monkeypatch.setenv("MIMALLOC_ARENA_RESERVE", "32M")
+
+
 def capped(*arguments):
     """Threads count their stacks against the cap, so their number is kept as on a small machine."""
     cap = f"import os, resource, sys; [resource.setrlimit(kind, (most, most)) for kind, most in {CAPS}.items()]"
