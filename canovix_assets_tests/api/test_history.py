@@ -27,6 +27,15 @@ def test_records_and_changes(project, api):
     assert api.problem("datasets/d/records?_set_by_hand=x") == (400, "_set_by_hand")
 
 
+def test_records_come_in_the_order_of_their_key(project, api):
+    for release in (2023, 2024):
+        publish(project, release, f"name,amount\nOlt,{release}\nArad,3\nIași,1\n")
+    for as_of in (2023, 2024):
+        first = api.read(f"datasets/d/records?limit=2&as_of={as_of}")
+        rest = api.read(f"datasets/d/records?cursor={first['next']}")
+        assert [row["name"] for row in first["data"] + rest["data"]] == ["Arad", "Iași", "Olt"]
+
+
 def test_a_release_whose_history_is_not_built_never_has_no_changes(project, api):
     publish(project, 2023, edition(1))
     project.write("data/d/2024.csv", edition(2))
