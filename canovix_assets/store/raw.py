@@ -19,7 +19,7 @@ def take_in(home: Home, file: Path, checksum: str | None = None) -> str:
         file.unlink()
     else:
         target.parent.mkdir(parents=True, exist_ok=True)
-        file.chmod(0o444)
+        file.chmod(file.stat().st_mode & 0o444)
         file.replace(target)
     return checksum
 
