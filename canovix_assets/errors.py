@@ -52,12 +52,13 @@ def describe_fault(fault: Exception) -> str:
     return describe_system_fault(fault) if isinstance(fault, OSError | MemoryError) else describe_bug(fault)
 
 
-def describe_bug(bug: Exception) -> str:
+def describe_bug(bug: Exception, *, may_quote: bool = True) -> str:
     """A message for a fault that nothing expected. With CANOVIX_DEBUG set, the fault itself is raised instead."""
     if os.environ.get("CANOVIX_DEBUG"):
         raise bug
+    words = f": {str(bug)[:300]}" if may_quote else ""
     return (
-        f"Canovix met a fault of its own ({type(bug).__name__}: {str(bug)[:300]}). "
+        f"Canovix met a fault of its own ({type(bug).__name__}{words}). "
         "Run the command again with CANOVIX_DEBUG=1, and report what it prints."
     )
 

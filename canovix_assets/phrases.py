@@ -1,6 +1,7 @@
 """Numbers, lists and long texts, as messages write them."""
 
 from collections.abc import Sequence
+from string import digits
 
 
 def counted(number: int, noun: str) -> str:
@@ -12,7 +13,11 @@ def some(names: Sequence[str], most: int = 5) -> str:
 
 
 def shortened(text: str, letters: int) -> str:
-    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+    """A number is kept whole or not at all: part of one would mislead, and part of a personal one escape its mask."""
+    if len(text) <= letters:
+        return text
+    kept = text[: letters - 1]
+    return f"{kept.rstrip(digits) if text[len(kept)] in digits else kept}…"
 
 
 def legible(name: str) -> str:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from canovix_assets.digests import digest
 from canovix_assets.sources.offer import CURRENT
+from canovix_assets.withholding import is_about_undeclared, told
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
 FAILED = "failed"
@@ -78,6 +79,14 @@ def load_message(occasion: Occasion, report: Report | None, fault: str | None, h
     if has_recovered:
         return occasion.says("success", "recovered", "The release is loaded and served.", *details)
     return occasion.says("warning", "served, with warnings", *details)
+
+
+def told_report(report: Report) -> Report:
+    """Without the cells that it may quote. Only a load that was published shows that its headers are not cells."""
+    kept = [warning for warning in report["warnings"] if _is_published(report) or not is_about_undeclared(warning)]
+    warnings = [warning if is_about_undeclared(warning) else told(warning, report) for warning in kept]
+    reasons = [told(reason, report) for reason in report["gate"]["reasons"]]
+    return {**report, "warnings": warnings, "gate": report["gate"] | {"reasons": reasons}}
 
 
 def _is_published(report: Report) -> bool:

@@ -108,7 +108,8 @@ def _load(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callable[[int
         raise
     except Exception as bug:
         # One file that trips a bug must raise an alert, and must not keep other datasets from loading.
-        raise Unavailable(mask_text(describe_bug(bug), home.secret)) from bug
+        # Its words may be any cell's.
+        raise Unavailable(describe_bug(bug, may_quote=False)) from bug
 
 
 def _input_file(home: Home, file: SourceFile, is_fresh: bool) -> InputFile:

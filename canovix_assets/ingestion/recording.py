@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from canovix_assets.alerts.messages import told_report
 from canovix_assets.alerts.outbox import record_fetch, record_load
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Unavailable
@@ -18,6 +19,7 @@ from canovix_assets.ingestion.plans import is_outdated
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.store import catalog, raw, releases, schema, state
 from canovix_assets.store.home import Home
+from canovix_assets.withholding import told_refusal
 
 _ORIGIN = ("licence", "publisher", "package")
 
@@ -88,6 +90,8 @@ def _record_run(connection: Connection, dataset: Dataset, made: Attempt, inputs:
     details = {"report": made.report, "categories": made.categories, "readings": made.readings, "inputs": inputs}
     releases.add_run(connection, run, details | {"settings": _config_row(dataset)["settings"]})
     report, fault = (None, run.reason) if run.status == "refused" else (made.report, None)
+    if dataset.columns:
+        report, fault = report and told_report(report), fault and told_refusal(fault)
     record_load(connection, dataset.id, run.release, run.id, report, fault, run.origin)
     return Outcome(dataset.id, run.release, run.status, run, run.reason)
 

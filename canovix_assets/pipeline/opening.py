@@ -69,6 +69,5 @@ def _tables_in(document: Document, spec: TableSpec) -> tuple[list[Table], list[S
         # It quotes the cells that it saw.
         refusal.args = tuple(redact(refusal.args))
         raise
-    skipped = [Skipped(*redact([sheet.name, sheet.reason])) for sheet in skipped]
     has_section = any(located.sections for located in found)
     return [Table(located, detected, spec.format, document.member, reader, has_section) for located in found], skipped

@@ -10,6 +10,8 @@ from canovix_assets.pipeline.binding import missing_columns, unread
 from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.reading.grid import Skipped
+from canovix_assets.semantics.personal import redact
 from canovix_assets.validate import sets
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
 from canovix_assets.validate.drift import vanished_categories
@@ -144,7 +146,12 @@ def _warnings(
             )
     loaded = {table.file.id for table in load.tables}
     for file in (file for file in files if file.id not in loaded):
-        yield f"{file.name} was left out. {skipped[file.id][-1].reason}"
+        yield f"{file.name} was left out. {_left_out(skipped[file.id][-1])['reason']}"
+
+
+def _left_out(left: Skipped) -> dict[str, str]:
+    name, reason = redact([left.name, left.reason])
+    return {"name": name, "reason": reason}
 
 
 def _files(load: Settlement, files: Sequence[InputFile], skipped: SkippedByFile) -> list[dict[str, Any]]:
@@ -164,7 +171,7 @@ def _files(load: Settlement, files: Sequence[InputFile], skipped: SkippedByFile)
                 **{name: counts[name] for name in ROW_COUNTS},
                 "format": {**read[0].format, "header_rows": list(read[0].located.header_rows)} if read else {},
                 "sheets": [table.label for table in read if table.label],
-                "skipped": [{"name": left.name, "reason": left.reason} for left in skipped[file.id]],
+                "skipped": list(map(_left_out, skipped[file.id])),
             }
         )
     return entries

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from canovix_assets.api.access import Visitor
 from canovix_assets.api.service import Service
-from canovix_assets.api.shown.reports import without_cells
 from canovix_assets.normalize.names import fold
 from canovix_assets.onboarding.queue import Queued, read_queue
+from canovix_assets.withholding import cause_of
 
 
 def shown_queue(service: Service, visitor: Visitor, wanted: str) -> list[Queued]:
@@ -16,7 +16,7 @@ def shown_queue(service: Service, visitor: Visitor, wanted: str) -> list[Queued]
 
 def _for_anyone(entry: Queued) -> Queued:
     """Without the cells that a reason quotes, and without the server's folders, which a local file's command names."""
-    reason = without_cells(entry.reason)
+    reason = cause_of(entry.reason) or "Sign in to see why it waits."
     if not Path(entry.package).is_absolute():
         return entry._replace(reason=reason)
-    return Queued("", entry.resource, reason.replace(f"{entry.package}/", ""), "")
+    return Queued("", entry.resource, reason, "")

@@ -1,7 +1,8 @@
 """Quality reports without a word of the columns that the config drops or does not declare."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -10,11 +11,7 @@ from canovix_assets.phrases import counted
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
-
-_OFFERED_HEADER = re.compile(r" The nearest header is .*?add it to the column's `source`\.")
-_UNDECLARED = re.compile(r"The column .* is not declared")
-#: A refusal quotes what it saw, and in a file that could not be read no one knows which column that is from.
-_QUOTED = re.compile(r"""(?<![Ss]heet )(?<!sheet: )(?<![\w'"])('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|“[^”]*”)(?!\w)""")
+from canovix_assets.withholding import is_about_undeclared, told, told_refusal
 
 
 def dropped_names(stored: StoredDataset) -> set[str]:
@@ -26,12 +23,11 @@ def shown_report(service: Service, stored: StoredDataset, run: Run | None) -> di
         return catalog.unmeasured_report()
     home = service.home
     report, dropped = catalog.report(home, run), dropped_names(stored)
-    drift = report.get("drift", {})
+    drift, tell = report.get("drift", {}), _teller(stored, run, report)
     undeclared = len(drift.get("new_columns", ()))
-    warnings = [_unquoted(stored, warning) for warning in report["warnings"] if not _UNDECLARED.match(warning)]
+    warnings = [tell(warning) for warning in report["warnings"] if not is_about_undeclared(warning)]
     if undeclared:
         warnings.append(f"The file has {counted(undeclared, 'column')} that the config does not declare or serve.")
-    reasons = [_unquoted(stored, reason) if run.status == "refused" else reason for reason in report["gate"]["reasons"]]
     ingestion = report["ingestion"]
     return report | {
         "columns": {name: entry for name, entry in report["columns"].items() if name not in dropped},
@@ -40,9 +36,9 @@ def shown_report(service: Service, stored: StoredDataset, run: Run | None) -> di
             "undeclared_columns": undeclared,
             "vanished": {name: gone for name, gone in drift.get("vanished", {}).items() if name not in dropped},
         },
-        "gate": report["gate"] | {"reasons": _without(dropped, reasons, home)},
+        "gate": report["gate"] | {"reasons": _without(dropped, map(tell, report["gate"]["reasons"]), home)},
         "warnings": _without(dropped, warnings, home),
-        "files": [_file(stored, file) for file in report["files"]],
+        "files": [_file(file, tell) for file in report["files"]],
         "ingestion": ingestion and ingestion | {"source_url": shown_url(service, stored, ingestion["source_url"])},
     }
 
@@ -58,20 +54,18 @@ def shown_url(service: Service, stored: StoredDataset, url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query).geturl()
 
 
-def _file(stored: StoredDataset, file: dict[str, Any]) -> dict[str, Any]:
-    skipped = [left | {"reason": _unquoted(stored, left["reason"])} for left in file.get("skipped", ())]
-    return file | {"skipped": skipped}
+def _file(file: dict[str, Any], tell: Callable[[str], str]) -> dict[str, Any]:
+    return file | {"skipped": [left | {"reason": tell(left["reason"])} for left in file.get("skipped", ())]}
 
 
-def without_cells(sentence: str) -> str:
-    return _QUOTED.sub("'…'", sentence)
-
-
-def _unquoted(stored: StoredDataset, sentence: str) -> str:
-    return without_cells(sentence) if stored.settings.get("columns") else sentence
+def _teller(stored: StoredDataset, run: Run, report: dict[str, Any]) -> Callable[[str], str]:
+    if not stored.settings.get("columns"):
+        return str  # Every cell is served.
+    return told_refusal if run.status == "refused" else partial(told, report=report)
 
 
 def _without(dropped: set[str], sentences: Iterable[str], home: Home) -> list[str]:
+    """A column may have been dropped since the load that these are about."""
     withheld = "A check fails on a column that is withheld; `canovix quality` says which."
-    plain = (_OFFERED_HEADER.sub("", sentence).replace(str(home.path), "CANOVIX_HOME") for sentence in sentences)
+    plain = (sentence.replace(str(home.path), "CANOVIX_HOME") for sentence in sentences)
     return [withheld if dropped & set(re.findall(r"\w+", sentence)) else sentence for sentence in plain]

@@ -7,6 +7,7 @@ from pathlib import Path
 from lxml import etree
 
 from canovix_assets.errors import Refused
+from canovix_assets.phrases import shortened
 from canovix_assets.reading.encoding import detect_encoding
 from canovix_assets.reading.signatures import NotATable
 from canovix_assets.reading.workbooks.cells import Range, RawSheet, check_width, sheet_of
@@ -16,7 +17,7 @@ def read_html(path: Path, encoding: str | None) -> Iterator[RawSheet]:
     page = _parse(path.read_bytes().decode(encoding or detect_encoding(path)))
     tables = [table for table in page.iter("table") if not _is_page_layout(table)]
     if not tables:
-        heading = " ".join(page.xpath("string((//title|//h1)[1])").split())[:80]
+        heading = shortened(" ".join(page.xpath("string((//title|//h1)[1])").split()), 80)
         raise NotATable("an HTML page with no table" + (f", headed {heading!r}" if heading else ""))
     for number, table in enumerate(tables, 1):
         yield _read_table(table, f"Table {number}")
