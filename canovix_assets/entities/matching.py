@@ -27,10 +27,6 @@ _BY_PLAIN_CUI = """SELECT claim.identity, entity_id, 'cui', first FROM claims cl
     WHERE cui NOT IN (
         FROM disputed UNION SELECT cui FROM known WHERE cui NOT NULL GROUP BY cui HAVING count(*) > 1
     )"""
-#: A row with a shared CUI and no domain to choose by is about one of the holders, and so must not found another.
-_NAMES_NO_HOLDER = "FROM claims WHERE identity = 'RO' || cui AND cui IN (FROM disputed UNION ALL SELECT cui FROM known)"
-_BY_FIRST_HOLDER = """SELECT claim.identity, arg_min(entity_id, (entity_id != claim.identity, entity_id)), 'cui', first
-    FROM claims claim JOIN known USING (cui) GROUP BY claim.identity, first"""
 #: How a row joins the earlier rows of its own identity, by tier.
 _OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
 
@@ -39,23 +35,14 @@ def match(bench: Workbench, dataset_id: str) -> None:
     """Fills `links` with each identity's entity, and brings `known` up to date."""
     bench.run("CREATE OR REPLACE TABLE links (identity VARCHAR, entity_id VARCHAR, method VARCHAR, first BIGINT)")
     _claim(bench, "(FROM seen WHERE cui IS NOT NULL)")
-    _settle_by_cui(bench, dataset_id)
+    _link(bench, _BY_PLAIN_CUI)
+    _link(bench, _sole_candidates(_SAME_CUI_AND_DOMAIN))
+    _settle(bench, dataset_id)
     bench.table("weaker", "FROM seen WHERE cui IS NULL AND tier IS NOT NULL")
     for (tier,) in bench.run("SELECT DISTINCT tier FROM weaker ORDER BY tier"):
         _claim(bench, f"(FROM weaker WHERE tier = {tier})")
         _settle(bench, dataset_id)
     bench.run("DROP TABLE claims; DROP TABLE weaker")
-
-
-def _settle_by_cui(bench: Workbench, dataset_id: str) -> None:
-    _link(bench, _BY_PLAIN_CUI)
-    _link(bench, _sole_candidates(_SAME_CUI_AND_DOMAIN))
-    # These wait for the other claims, which may found the CUI's first holder.
-    bench.table("undecided", _NAMES_NO_HOLDER)
-    bench.run("DELETE FROM claims WHERE identity IN (SELECT identity FROM undecided)")
-    _settle(bench, dataset_id)
-    bench.table("claims", "FROM undecided")
-    _link(bench, _BY_FIRST_HOLDER)
 
 
 def _settle(bench: Workbench, dataset_id: str) -> None:

@@ -52,21 +52,12 @@ def test_a_cui_does_not_match_against_a_declared_domain(register, cli):
     )
     second = ["a2;Alfa;#1;;alfa.com", "b2;Beta;#2;;beta.ro", "c2;Cema;#3", "d2;Dor;#4;;mail.ro", "e1;Eta;;;mail.ro"]
     register.load(
-        "second",
-        *second,
-        "a7;Alfa;#1;;alfa.ro",
-        "a8;Alfa;#1",
-        "f1;Fir;#5;;fir.ro",
-        "f2;Fir;#5;;fir.com",
-        "f3;Fir;#5",
-        entity=entity,
+        "second", *second, "a7;Alfa;#1;;alfa.ro", "a8;Alfa;#1", "f1;Fir;#5;;fir.ro", "f2;Fir;#5;;fir.com", entity=entity
     )
     for release, rows in ((2021, ["a3;Alfa;#1;;alfa.com", "a4;Alfa;#1"]), (2022, ["a5;Alfa;#1;;alfa.ro", "a6;;#1"])):
         register.load("third", *rows, entity=entity, release=release)
-    register.load("fourth", "a9;Alfa;#1;;alfa.eu")
-    others = {"a1 a4 a5 a6 a7 a8 a9", "a2 a3", "b1 b2", "c1 c2", "d1 d2", "e1"}
-    assert register.groups() - others in ({"f1 f3", "f2"}, {"f1", "f2 f3"})
-    assert register.project.query("SELECT count(*), count(DISTINCT entity_id) FROM meta.entities") == [(8, 8)]
+    assert register.groups() == {"a1 a5 a7 a8", "a2 a3", "a4 a6", "b1 b2", "c1 c2", "d1 d2", "e1", "f1", "f2"}
+    assert register.project.query("SELECT count(*), count(DISTINCT entity_id) FROM meta.entities") == [(9, 9)]
     assert register.id_of("a2") in cli("entities", "show", register.cui(1)).err
 
     assert cli("entities", "merge", register.id_of("f1"), register.id_of("f2"), "--reason", "One firm").code == 0
