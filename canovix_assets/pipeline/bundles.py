@@ -15,6 +15,8 @@ from canovix_assets.reading.text import Span
 #: Taking each table's evidence costs a pass over the whole bundle, so a larger one would be slower.
 MOST_TABLES = 50
 _MOST_CELLS = 400_000
+#: Longer cells count as several, so that a bundle takes no more memory than any other block.
+_CELL_BYTES = 30
 
 
 @dataclass
@@ -50,7 +52,8 @@ def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
 
 
 def _cells(piece: Piece) -> int:
-    return piece.span.rows * len(piece.table.table.headers)
+    table = piece.table.table
+    return max(piece.span.rows * len(table.headers), table.size // _CELL_BYTES)
 
 
 def _is_small(piece: Piece) -> bool:

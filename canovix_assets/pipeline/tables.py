@@ -48,6 +48,12 @@ class Table:
         """The `_sheet` of its rows."""
         return "/".join(filter(None, (self.member, self.located.sheet.name))) or None
 
+    @lazy
+    def size(self) -> int:
+        """About how many bytes its cells hold."""
+        columns = self.located.sheet.columns
+        return self.reader.content_end if self.reader else sum(column.get_total_buffer_size() for column in columns)
+
     def forget_cells(self) -> None:
         """Free the memory of a text file's cells, which will then be parsed again when they are needed."""
         if self.reader and not self.located.sheet.is_head:

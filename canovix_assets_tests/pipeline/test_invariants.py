@@ -109,6 +109,12 @@ def test_small_files_share_a_part_unless_they_read_a_value_differently(load):
     assert [float(amount) for _, amount in mixed.rows] == [1.234, 5, 1.234, 7, 1234, 2.5]
 
 
+def test_files_of_few_but_long_cells_are_not_held_in_memory_together(load):
+    files = {f"{name}.csv": "loc;contur\n" + "".join(f"{name}{n};{'x' * 80_000}\n" for n in range(40)) for name in "ab"}
+
+    assert len(load(files).loaded.silver) == 2
+
+
 @pytest.mark.parametrize("seed", seeds(2))
 def test_the_container_changes_nothing(load, seed):
     rows, book, saved = messy_rows(seed), openpyxl.Workbook(), io.BytesIO()

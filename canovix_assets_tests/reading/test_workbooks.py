@@ -60,6 +60,27 @@ def test_an_xlsx_sheet_is_anchored_at_a1_with_its_merges_and_padding(tmp_path):
     assert (sheet.is_hidden, hidden.is_hidden, hidden.height) == (False, True, 0)
 
 
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [
+        (b'"A1:B2', b'"a1:b2'),
+        (b'"A1:B2', b'"B2:A1'),
+        (b"Cell ref=", b"Cell ref = "),
+        (b'"/xl/worksheets/', b'"worksheets\\'),
+    ],
+)
+def test_a_merge_is_found_however_its_writer_spells_it(tmp_path, usual, other):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["B3"] = "Județ", 1
+    book.active.merge_cells("A1:B2")
+    book.save(tmp_path / "usual")
+    with zipfile.ZipFile(tmp_path / "usual") as saved, zipfile.ZipFile(tmp_path / "other", "w") as respelled:
+        assert any(usual in saved.read(name) for name in saved.namelist())
+        for name in saved.namelist():
+            respelled.writestr(name, saved.read(name).replace(usual, other))
+    assert sheets_of(tmp_path / "other")[0].merges == ((0, 0, 1, 1),)
+
+
 @pytest.mark.parametrize("number_format", ["000000", "General"])
 def test_xls(tmp_path, number_format):
     book = xlwt.Workbook()

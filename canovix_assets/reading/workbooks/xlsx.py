@@ -15,7 +15,7 @@ from canovix_assets.reading.workbooks.amendments import Amendments, padded_digit
 from canovix_assets.reading.workbooks.cells import UNSAVED_FORMULA
 
 _REFERENCE = re.compile(rb"""\sr=["']([A-Z]{1,3})(\d+)""")
-_MERGE = re.compile(rb"""mergeCell\s[^>]*?\bref=["']\$?([A-Z]{1,3})\$?(\d+):\$?([A-Z]{1,3})\$?(\d+)""")
+_MERGE = re.compile(rb"""mergeCell\s[^>]*?\bref\s*=\s*["']\$?([A-Za-z]{1,3})\$?(\d+):\$?([A-Za-z]{1,3})\$?(\d+)""")
 
 
 def xlsx_amendments(path: Path) -> dict[str, Amendments]:
@@ -38,7 +38,7 @@ def xlsx_amendments(path: Path) -> dict[str, Amendments]:
 
 
 def _sheet_parts(workbook: ElementTree.Element, relations: ElementTree.Element) -> Iterator[tuple[str, str]]:
-    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in relations}
+    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "").replace("\\", "/")) for link in relations}
     for sheet in workbook.iterfind(".//{*}sheet"):
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
         yield sheet.get("name", ""), posixpath.normpath(targets.get(link, "")).lstrip("/").lower()
@@ -65,9 +65,14 @@ def _search(sheet: IO[bytes], styles: dict[bytes, int]) -> Amendments:
             if place := _place(tag):
                 found.padded[place[0]].append((place[1], styles[style]))
     # They follow the last row. Calamine would parse the whole sheet a second time to reach them.
-    for left, top, right, bottom in _MERGE.findall(rest):
-        found.merges.append((int(top) - 1, _column_number(left) - 1, int(bottom) - 1, _column_number(right) - 1))
+    found.merges += map(_merge, _MERGE.findall(rest))
     return found
+
+
+def _merge(corners: tuple[bytes, ...]) -> tuple[int, int, int, int]:
+    left, right = sorted(_column_number(letters.upper()) - 1 for letters in corners[::2])
+    top, bottom = sorted(int(number) - 1 for number in corners[1::2])
+    return top, left, bottom, right
 
 
 def _unsaved_formulas(rows: bytes, prefix: bytes) -> Iterator[tuple[int, int]]:
