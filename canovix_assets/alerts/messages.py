@@ -81,7 +81,7 @@ def load_message(occasion: Occasion, report: Report | None, fault: str | None, h
     return occasion.says("warning", "served, with warnings", *details)
 
 
-def told_report(report: Report) -> Report:
+def told_report(report: Report) -> dict[str, Any]:
     """Without the cells that it may quote. Only a load that was published shows that its headers are not cells."""
     kept = [warning for warning in report["warnings"] if _is_published(report) or not is_about_undeclared(warning)]
     warnings = [warning if is_about_undeclared(warning) else told(warning, report) for warning in kept]

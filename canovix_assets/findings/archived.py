@@ -16,6 +16,7 @@ from canovix_assets.semantics.personal import mask_text
 from canovix_assets.store import catalog, state
 from canovix_assets.store.entries import Run
 from canovix_assets.store.home import Home
+from canovix_assets.withholding import cause_of
 
 _COOLDOWN = "model_cooldown"
 
@@ -40,7 +41,11 @@ def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> 
     files = [InputFile(home.raw_path(file.checksum), file.name, file.id, file.checksum) for file in loaded]
     if lost := [file.name for file in files if not file.path.is_file()]:
         raise Refused(f"{lost[0]} is missing from the raw archive; `canovix verify` says more.")
-    opened = choose(files, catalog.run_config(home, run), folder)[0]
+    try:
+        opened = choose(files, catalog.run_config(home, run), folder)[0]
+    except Refused as refusal:
+        # As after an upgrade. The reason is served, and the refusal may quote any cell.
+        raise Refused(f"The archived files are now refused. {cause_of(str(refusal))}".strip()) from None
     tables = [chosen for chosen in opened if (chosen.table.label or "") in readings[chosen.file.id]]
     return gather(tables, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
 

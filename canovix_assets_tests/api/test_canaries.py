@@ -152,8 +152,19 @@ def test_a_message_that_is_not_known_is_withheld(project, api, monkeypatch, faul
 
     monkeypatch.delenv("CANOVIX_DEBUG")
     monkeypatch.setattr("canovix_assets.pipeline.reporting._warnings", lambda *_: [f"{CELL} was left out. Sorry."])
+    monkeypatch.setattr("canovix_assets.findings.archived.choose", fail)
     load(project, CASES[:1], columns=COLUMNS)
     monkeypatch.setattr("canovix_assets.pipeline.load.choose", fail)
     assert not load(project, CASES[:2], columns=COLUMNS)[-1].ok
 
     assert leaks(project, api) == {}
+
+
+def test_a_visitor_with_no_key_is_told_only_why_a_file_is_queued(project, cli, serve):
+    project.write("../inbox/stacked.csv", STACKED)
+    cli("onboard", project.root / "inbox")
+    api = serve(is_public=True)
+
+    assert CANARIES.search(api.get("/queue").text)
+    assert "It holds several tables." in (page := api.stranger.get("/queue").text)
+    assert not CANARIES.search(page)
