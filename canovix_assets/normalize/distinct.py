@@ -8,7 +8,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, from_numbers, only, raw_numbers, without_few
+from canovix_assets.normalize.buffers import (
+    Flags,
+    Integers,
+    arrow_flags,
+    from_numbers,
+    only,
+    present,
+    raw_numbers,
+    without_few,
+)
 
 T = TypeVar("T", bound=np.generic)
 
@@ -82,14 +91,15 @@ class Distinct:
         if self.codes is None:
             is_text = pa.types.is_string(self.values.type)
             return without_few(self.values, rows) if is_text else self.values.filter(arrow_flags(rows))
-        codes = from_numbers(self.codes, None, pa.int64()).filter(arrow_flags(rows))
         if not pa.types.is_string(self.values.type):
+            codes = from_numbers(self.codes, None, pa.int64()).filter(arrow_flags(rows))
             return pc.take(self.values, codes, boundscheck=False)
         # The dictionary is written out whole, so it must hold nothing that only a withheld row said.
         unique = pc.dictionary_encode(only(self.values, self.weights(rows) > 0))
-        return pa.DictionaryArray.from_arrays(
-            pc.take(unique.indices, codes, boundscheck=False), unique.dictionary, safe=False
-        )
+        # Arrow would carry the nulls through both steps bit by bit.
+        renumbered = np.where(present(unique.indices), raw_numbers(unique.indices, np.int32), -1).take(self.codes)
+        kept = raw_numbers(from_numbers(renumbered, None, pa.int32()).filter(arrow_flags(rows)), np.int32)
+        return pa.DictionaryArray.from_arrays(from_numbers(kept, kept >= 0, pa.int32()), unique.dictionary, safe=False)
 
 
 def are_repetitive(cells: pa.Array) -> bool:

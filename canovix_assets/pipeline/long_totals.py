@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from canovix_assets.layout.grid.cells import Cells, matches
@@ -57,7 +58,8 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
         for index, (floats, has_value) in amounts.items()
     }
     starts = starts[kept]
-    is_only = np.any([matches(label.take(starts), ONLY_TOTAL) for label in labels], axis=0)
+    is_only = matches(pa.concat_arrays([label.take(starts) for label in labels]), ONLY_TOTAL)
+    is_only = is_only.reshape(len(labels), -1).any(axis=0)
     sign = _heading(block, is_data) or _subtotal(block, amounts, sums, is_labelled)
     is_bounded = block.located.last_row is not None
     return Collapsed(block.rows[starts], row_counts[kept], sums, is_labelled[starts], is_only, sign, is_bounded)
@@ -81,8 +83,9 @@ def _amounts(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
         found[index] = block.columns[index].per_row(np.nan_to_num(near)), block.columns[index].per_row(~np.isnan(near))
     others = np.flatnonzero(~is_data)
     for index, (floats, has_value) in found.items():
-        found[index] = floats.copy(), has_value & is_data
-        found[index][0][others] = 0
+        # No row that is not data is served or counted, so no later step misses these values.
+        floats[others] = 0
+        found[index] = floats, has_value & is_data
     return found
 
 

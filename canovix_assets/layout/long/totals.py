@@ -16,16 +16,18 @@ from canovix_assets.normalize.buffers import byte_set, byte_view, bytes_at
 _INITIALS = byte_set(b"TtSsGg")
 #: The second letters of total, subtotal and grand total.
 _SECOND_LETTERS = byte_set(b"OoUuRr")
-_LAST_LETTERS, _THIRD_LAST_LETTERS = byte_set(b"Ll"), byte_set(b"Tt")
+_LOWER_CASE = np.uint8(0x20)
 
 
 def total_labelled(labels: pa.Array) -> Mask:
     """Which cells of cleaned text start or end as a total's label does."""
     offsets, data = byte_view(labels)
-    found = _INITIALS.take(bytes_at(data, offsets[:-1])) & _SECOND_LETTERS.take(bytes_at(data, offsets[:-1] + 1))
+    starts, ends, found = offsets[:-1], offsets[1:], np.zeros(len(labels), bool)
+    rows = np.flatnonzero(_INITIALS.take(bytes_at(data, starts)))
+    found[rows] = _SECOND_LETTERS.take(bytes_at(data, starts.take(rows) + 1))
     # A pivot table writes `Alba Total`.
-    ends = offsets[1:]
-    found |= _LAST_LETTERS.take(bytes_at(data, ends - 1)) & _THIRD_LAST_LETTERS.take(bytes_at(data, ends - 3))
+    rows = np.flatnonzero(bytes_at(data, ends - 1) | _LOWER_CASE == ord("l"))
+    found[rows] |= bytes_at(data, ends.take(rows) - 3) | _LOWER_CASE == ord("t")
     if len(rows := np.flatnonzero(found)):
         texts = pc.fill_null(labels.take(rows), "")
         found[rows] = matches(texts, words.TOTAL) & ~matches(texts, words.FIRM)
