@@ -24,6 +24,7 @@ T = TypeVar("T", bound=np.generic)
 #: Below this many rows, finding the distinct values costs more than it saves.
 _FEW_ROWS = 1_000
 _SAMPLE_ROWS = 10_000
+_ENOUGH_REPEATS = 0.4
 
 
 @dataclass(frozen=True)
@@ -102,10 +103,14 @@ class Distinct:
         return pa.DictionaryArray.from_arrays(from_numbers(kept, kept >= 0, pa.int32()), unique.dictionary, safe=False)
 
 
-def are_repetitive(cells: pa.Array) -> bool:
-    """Whether the values repeat enough to be worth cleaning once each."""
+def are_repetitive(cells: pa.Array, *, has_more: bool = False) -> bool:
+    """Whether the values repeat enough to be worth cleaning once each. With `has_more`, they are only the first."""
+    if len(cells) < _FEW_ROWS and not has_more:
+        return False
     sample = cells[:_SAMPLE_ROWS]
-    return len(cells) >= _FEW_ROWS and len(pc.unique(sample)) < 0.6 * len(sample)
+    # The share of repeats grows with the number of rows looked at.
+    enough = _ENOUGH_REPEATS * (len(sample) / _SAMPLE_ROWS if has_more else 1)
+    return len(pc.unique(sample)) < (1 - enough) * len(sample)
 
 
 def count(weights: Integers | Flags, flagged: Flags) -> int:

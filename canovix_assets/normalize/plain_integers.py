@@ -34,7 +34,7 @@ class SetApart:
         self._other_rows = np.flatnonzero(~self._is_plain)
         others = Distinct(raw.take(self._other_rows)).encoded()
         self._others = others.per_row(np.arange(1, len(others.values) + 1))
-        codes = np.zeros(len(raw), np.intp)
+        codes = np.zeros(len(raw), np.min_scalar_type(len(others.values)))
         codes[self._other_rows] = self._others
         counts = np.bincount(self._others, minlength=1)
         counts[0] = len(raw) - len(self._others)
@@ -42,8 +42,8 @@ class SetApart:
         self.cells = Distinct(pa.concat_arrays([_STAND_IN, others.values]), codes, counts)
 
     def rejoined(self, values: pa.Array) -> pa.Array:
-        """One value for each row, given the values that the rules made of `cells`."""
-        numbers, valid = raw_numbers(self._plain).copy(), self._is_plain.copy()
+        """One value for each row, given the values that the rules made of `cells`. It fills the gaps in place."""
+        numbers, valid = raw_numbers(self._plain), self._is_plain
         numbers[self._other_rows] = raw_numbers(values)[self._others]
         valid[self._other_rows] = present(values)[self._others]
         return from_numbers(numbers, valid, pa.int64())

@@ -77,9 +77,8 @@ class WorkingColumn:
     def is_failed(self) -> Flags:
         return self.cells.is_present & ~present(self.values)
 
-    @lazy
     def floats(self) -> NDArray[np.float64]:
-        """A numeric column's near value in each row, and zero for none."""
+        """A numeric column's near value in each row, and zero for none. Made anew, which is cheaper than keeping."""
         values = self.typed.values
         if pa.types.is_integer(values.type):
             floats = raw_numbers(values).astype(np.float64)

@@ -79,7 +79,7 @@ def _few_values(values: pa.Array) -> set[str] | None:
 def tally_amounts(tally: Tally, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:
     withheld, duplicates = np.flatnonzero(~is_served), np.flatnonzero(is_duplicate)
     for column in (column for column in columns if column.plan.type.is_numeric and column.bound.is_served):
-        sizes = np.abs(column.floats)
+        sizes = np.abs(floats := column.floats(), out=floats)
         tally.duplicate_amounts[column.bound.name] = float(sizes[duplicates].sum())
         sizes[withheld] = 0
         tally.served_amounts[column.bound.name] = float(sizes.sum())

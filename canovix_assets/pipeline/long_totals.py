@@ -1,6 +1,6 @@
 """What the blocks of a table too long to search in full tell of its totals, once they have all been seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +21,8 @@ from canovix_assets.pipeline.casting import WorkingColumn
 _LABEL_COLUMNS = 3
 _MOST_WITHOUT_VALUES = 500
 
-#: A column's near value in each row, zero for none, and which rows have one.
-_Amounts = tuple[NDArray[np.float64], Flags]
+#: Gives a column's near value in each row of data, zero for none, and which rows have one.
+_Amounts = Callable[[], tuple[NDArray[np.float64], Flags]]
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,7 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
     starts = np.union1d(singles, singles[:-1] + 1)
     row_counts = np.add.reduceat(is_data, starts, dtype=np.int64)
     kept = row_counts > 0
-    sums = {
-        index: np.where(np.logical_or.reduceat(has_value, starts), np.add.reduceat(floats, starts), np.nan)[kept]
-        for index, (floats, has_value) in amounts.items()
-    }
+    sums = {index: _sums(*read(), starts)[kept] for index, read in amounts.items()}
     starts = starts[kept]
     is_only = matches(pa.concat_arrays([label.take(starts) for label in labels]), ONLY_TOTAL)
     is_only = is_only.reshape(len(labels), -1).any(axis=0)
@@ -73,20 +70,26 @@ def _labels(block: Block, columns: Sequence[WorkingColumn]) -> list[Distinct]:
 
 def _amounts(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> dict[int, _Amounts]:
     """The numeric columns. If the config reads no amount as a number, the last column of amounts is read here."""
-    found = {
-        column.bound.index: (column.floats, column.typed.per_row(present(column.typed.values)))
-        for column in columns
-        if column.plan.type.is_numeric and column.bound.index is not None
-    }
-    for index in block.located.amounts[-1:] if found.keys().isdisjoint(block.located.amounts) else ():
-        near = approximate(block.columns[index].values)
-        found[index] = block.columns[index].per_row(np.nan_to_num(near)), block.columns[index].per_row(~np.isnan(near))
     others = np.flatnonzero(~is_data)
-    for index, (floats, has_value) in found.items():
-        # No row that is not data is served or counted, so no later step misses these values.
+
+    def in_data(floats: NDArray[np.float64], has_value: Flags) -> tuple[NDArray[np.float64], Flags]:
         floats[others] = 0
-        found[index] = floats, has_value & is_data
+        return floats, has_value & is_data
+
+    def typed(column: WorkingColumn) -> _Amounts:
+        return lambda: in_data(column.floats(), column.typed.per_row(present(column.typed.values)))
+
+    numeric = (column for column in columns if column.plan.type.is_numeric)
+    found = {column.bound.index: typed(column) for column in numeric if column.bound.index is not None}
+    if block.located.amounts and found.keys().isdisjoint(block.located.amounts):
+        raw = block.columns[last := block.located.amounts[-1]]
+        near = approximate(raw.values)
+        found[last] = lambda: in_data(raw.per_row(np.nan_to_num(near)), raw.per_row(~np.isnan(near)))
     return found
+
+
+def _sums(floats: NDArray[np.float64], has_value: Flags, starts: Integers) -> NDArray[np.float64]:
+    return np.where(np.logical_or.reduceat(has_value, starts), np.add.reduceat(floats, starts), np.nan)
 
 
 def _subtotal(
@@ -94,8 +97,11 @@ def _subtotal(
 ) -> Sign | None:
     """Looked for in the two largest columns of amounts, since one may be a rate."""
     largest = sorted(amounts.keys() & block.located.amounts, key=lambda index: -np.nansum(sums[index]))[:2]
-    unlabelled = (amounts[index][0] * ~is_labelled if is_labelled.any() else amounts[index][0] for index in largest)
-    return next(filter(None, (chained_subtotal(floats, block.rows) for floats in unlabelled)), None)
+    for floats, _ in (amounts[index]() for index in largest):
+        floats[np.flatnonzero(is_labelled)] = 0
+        if sign := chained_subtotal(floats, block.rows):
+            return sign
+    return None
 
 
 def _heading(block: Block, is_data: Flags) -> Sign | None:

@@ -62,8 +62,9 @@ class Table:
     @lazy
     def repetitive(self) -> frozenset[int]:
         """The columns to clean once for each distinct value."""
-        columns, positions = self.located.sheet.columns, self.located.positions
-        return frozenset(column for column, index in enumerate(positions) if columns and are_repetitive(columns[index]))
+        sheet = self.located.sheet
+        cells = (sheet.columns[index] for index in self.located.positions if sheet.columns)
+        return frozenset(at for at, column in enumerate(cells) if are_repetitive(column, has_more=sheet.is_head))
 
     def spans(self) -> Iterator[tuple[Span, Rows | None]]:
         """At least one span. Text comes with its bytes, which `block` is then spared from reading again."""

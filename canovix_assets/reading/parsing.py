@@ -18,7 +18,7 @@ from canovix_assets.reading.quoting import RowCutter, Rows
 # The standard library's parser reads the few ragged rows, and must allow the cells that Arrow does.
 csv.field_size_limit(max(csv.field_size_limit(), 64 * MAX_CELL_BYTES))
 
-_STRETCH_BYTES = 2 * 1024**2
+_STRETCH_BYTES = 1024**2
 
 
 @dataclass(frozen=True)

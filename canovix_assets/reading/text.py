@@ -1,5 +1,6 @@
 """Reading delimited text in blocks, each of which can be parsed on its own, at any time and on any thread."""
 
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
@@ -14,8 +15,9 @@ from canovix_assets.reading.habits import Habits
 from canovix_assets.reading.parsing import Fields, parse_rows
 from canovix_assets.reading.quoting import RowCutter, Rows
 
-BLOCK_BYTES = 12 * 1024**2
-_WIDE_COLUMNS = 64
+#: Each column of each block costs a few milliseconds, so blocks are as large as memory allows.
+BLOCK_BYTES = 28 * 1024**2
+_BLOCK_CELLS = 4_500_000
 _HEAD_BYTES = 1024**2
 _SAMPLE_BYTES = 128 * 1024
 #: A file larger than this is streamed however few rows it has, so that memory stays flat.
@@ -77,10 +79,14 @@ class TextReader:
         joined = Rows(data, sum(rows.count for rows in kept), len(data), has_quotes, has_breaks=has_quotes)
         return _as_sheet(self.parse(blocks[0][0], joined), is_head=is_long)
 
-    @property
+    @lazy
     def _block_bytes(self) -> int:
-        """Each column of each block has a fixed cost, so a wide file is worth more memory."""
-        return BLOCK_BYTES * 2 if self._cutter.width > _WIDE_COLUMNS else BLOCK_BYTES
+        """An even number of equal blocks, so that two threads finish together."""
+        sample = self._cutter.habits.sample
+        cells = sample.count(self._delimiter) + max(sample.count("\n"), sample.count("\r"))
+        largest = min(BLOCK_BYTES, _BLOCK_CELLS * max(len(sample), 1) // max(cells, 1))
+        pairs = math.ceil(self.size / largest / 2)
+        return max(math.ceil(self.size / pairs / 2), min(largest, 4 * _HEAD_BYTES))
 
     def _cut_at(self, start: int, end: int, wanted: int, first_row: int) -> Rows:
         while True:
