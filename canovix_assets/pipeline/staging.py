@@ -1,9 +1,11 @@
 """One block, from raw rows to parts and counts, on the evidence so far."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 import pyarrow as pa
@@ -26,6 +28,9 @@ from canovix_assets.validate.rules import broken_rules
 from canovix_assets.validate.tally import Tally
 from canovix_assets.validate.verdicts import Verdicts
 
+#: Short columns make for many quick calls, between which two threads would mostly wake each other. So one thread
+#: applies the rules to such a block while the others parse and write.
+_ONE_AT_A_TIME, _SHORT_ROWS = Lock(), 40_000
 #: Says which of these keys came earlier in the release.
 Claim = Callable[[Fingerprints], Flags]
 
@@ -74,11 +79,12 @@ class Stager:
     def stage(self) -> None:
         block, table, first = self.joined.block, self.joined.table, self.staged[0]
         sources = [bound for bound in table.bound if not bound.column.is_derived]
-        read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
-        verdicts, counted, totals = self._sort_rows(read)
-        columns = self._cast_all(read, counted, totals)
-        for column in columns:
-            _judge(column, verdicts, counted)
+        with _ONE_AT_A_TIME if len(block.rows) < _SHORT_ROWS else nullcontext():
+            read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
+            verdicts, counted, totals = self._sort_rows(read)
+            columns = self._cast_all(read, counted, totals)
+            for column in columns:
+                _judge(column, verdicts, counted)
         is_duplicate = self._find_duplicates(columns, verdicts)
         verdicts.add("sequence_gap", self.joined.among([staged.rulings.gaps for staged in self.staged]))
 
