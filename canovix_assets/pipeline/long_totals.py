@@ -55,8 +55,8 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
     kept = row_counts > 0
     sums = {index: _sums(*read(), starts)[kept] for index, read in amounts.items()}
     starts = starts[kept]
-    is_only = matches(pa.concat_arrays([label.take(starts) for label in labels]), ONLY_TOTAL)
-    is_only = is_only.reshape(len(labels), -1).any(axis=0)
+    texts = pa.concat_arrays([label.take(starts) for label in labels])
+    is_only = np.asarray(matches(texts, ONLY_TOTAL).reshape(len(labels), -1).any(axis=0))
     sign = _heading(block, is_data) or _subtotal(block, amounts, sums, is_labelled)
     is_bounded = block.located.last_row is not None
     return Collapsed(block.rows[starts], row_counts[kept], sums, is_labelled[starts], is_only, sign, is_bounded)
