@@ -43,6 +43,8 @@ class SetApart:
 
     def rejoined(self, values: pa.Array) -> pa.Array:
         """One value for each row, given the values that the rules made of `cells`. It fills the gaps in place."""
+        if not len(self._others):
+            return self._plain
         numbers, valid = raw_numbers(self._plain), self._is_plain
         numbers[self._other_rows] = raw_numbers(values)[self._others]
         valid[self._other_rows] = present(values)[self._others]

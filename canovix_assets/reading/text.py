@@ -17,6 +17,7 @@ from canovix_assets.reading.quoting import RowCutter, Rows
 
 #: Each column of each block costs a few milliseconds, so blocks are as large as memory allows.
 BLOCK_BYTES = 28 * 1024**2
+_SMALLEST_BLOCK_BYTES = 4 * 1024**2
 _BLOCK_CELLS = 4_500_000
 _HEAD_BYTES = 1024**2
 _SAMPLE_BYTES = 128 * 1024
@@ -86,7 +87,7 @@ class TextReader:
         cells = sample.count(self._delimiter) + max(sample.count("\n"), sample.count("\r"))
         largest = min(BLOCK_BYTES, _BLOCK_CELLS * max(len(sample), 1) // max(cells, 1))
         pairs = math.ceil(self.size / largest / 2)
-        return max(math.ceil(self.size / pairs / 2), min(largest, 4 * _HEAD_BYTES))
+        return max(math.ceil(self.size / pairs / 2), min(largest, _SMALLEST_BLOCK_BYTES))
 
     def _cut_at(self, start: int, end: int, wanted: int, first_row: int) -> Rows:
         while True:
@@ -95,9 +96,9 @@ class TextReader:
             rows = self._cutter.cut(self._read(start, end - start if is_final else wanted), is_final=is_final)
             if rows.count:
                 return rows
-            if wanted > _LONGEST_ROW_BYTES:
+            if wanted >= _LONGEST_ROW_BYTES:
                 raise Refused(f"Row {first_row:,} does not end. A cell's limit is {MAX_CELL_BYTES:,} bytes.")
-            wanted *= 4
+            wanted = min(wanted * 4, _LONGEST_ROW_BYTES)
 
     def _read(self, start: int, size: int) -> bytearray:
         chunk = bytearray(size)

@@ -46,11 +46,13 @@ def test_metadata_points_at_this_server(stocked):
 
 
 def test_the_top_of_a_queued_sheet_needs_a_key(project, serve):
-    entry = Queued("census", "people.xlsx", "It holds two tables.", "canovix scaffold people.xlsx --header-row 3")
+    entry = Queued(
+        "census", "people.xlsx", "It holds 2 tables side by side.", "canovix scaffold people.xlsx --header-row 3"
+    )
     enqueue(Settings.from_environment(), entry)
     keep_glimpse(project.home.path, entry.place, [{"sheet": "S", "rows": [["<b>raw</b>"]]}], None)
     api = serve(is_public=True)
-    assert api.stranger.get("/v1/queue").json()["data"] == [entry._asdict()]
+    assert api.stranger.get("/v1/queue").json()["data"] == [entry._asdict() | {"reason": "It holds several tables."}]
     assert "&lt;b&gt;raw" in api.get("/queue").text
     assert entry.command in (page := api.stranger.get("/queue").text) and "raw" not in page
 
@@ -63,7 +65,7 @@ def test_a_stranger_sees_no_cell_and_no_folder_in_the_queue(project, serve):
     api = serve(is_public=True)
     assert api.read("queue?q=inbox")["data"] == [entry._asdict()]
     for path in ("/queue", "/v1/queue"):
-        assert "a.xlsx is cut short" in (page := api.stranger.get(path).text) and "inbox" not in page
+        assert "It is damaged or cut short." in (page := api.stranger.get(path).text) and "inbox" not in page
     assert api.stranger.get("/v1/queue?q=inbox").json()["total"] == 0
 
 
