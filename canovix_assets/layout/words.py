@@ -12,6 +12,9 @@ _WHOLE = rf"(?:{_T}ar{_A}|na{_T}ional|rom{_A}nia)"
 _NUMBERING = r"(?:[0-9ivx]+[.)] ?|[a-z][.)] ?)?"
 _FOOTNOTE = r"[\W\d]*"
 OF_WHICH = r"\W*(?:din care|d\.c\.|of which)"
+#: `D.C. Construct` is a name.
+STARTS_AS_PART = r"^\W*(?:din care|of which|(?-i:d\.c\.)|d\.c\. ?:)"
+NAME = rf"[{_LETTERS}]{{3}}"
 
 #: `Total`, `TOTAL GENERAL:`, `Total țară 1)`: nothing in it names a part.
 ONLY_TOTAL = (

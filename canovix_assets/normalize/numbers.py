@@ -150,6 +150,11 @@ def _float_factor(form: NumberForm | None, convention: Convention) -> float:
 
 def approximate(cells: pa.Array) -> NDArray[np.float64]:
     """Near values of raw cells, NaN where there is no number. For finding structure, never for serving."""
-    numbers = Numbers(present_text(cells))
-    proven = proven_convention(numbers.forms(np.ones(len(cells), bool)))
+    return approximate_text(present_text(cells))
+
+
+def approximate_text(text: pa.Array) -> NDArray[np.float64]:
+    """The same, for cells that are already cleaned."""
+    numbers = Numbers(text)
+    proven = proven_convention(numbers.forms(np.ones(len(text), bool)))
     return numbers.floats(Convention.GROUPING if proven in (None, Convention.UNDECIDED) else proven)

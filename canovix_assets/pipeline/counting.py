@@ -11,7 +11,7 @@ from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.reasons import Action
 from canovix_assets.normalize.buffers import Flags, arrow_flags, present
 from canovix_assets.normalize.distinct import Distinct, count
-from canovix_assets.normalize.typed_cells import MARKS
+from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.casting import WorkingColumn
 from canovix_assets.validate.tally import MOST_CATEGORIES, Tally
 from canovix_assets.validate.verdicts import Verdicts
@@ -55,8 +55,8 @@ def _commonest(values: pa.Array, column: WorkingColumn, flagged: Flags) -> Count
     rows = np.bincount(chosen.per_row(np.arange(len(chosen.values))), column.weights[flagged])
     most = np.argsort(-rows, kind="stable")[:_MISSES_KEPT]
     misses: Counter[str] = Counter()
-    for value, times in zip(chosen.values.take(most).to_pylist(), rows[most].tolist(), strict=True):
-        misses[value.lstrip(MARKS)[:_LONGEST_MISS]] += int(times)
+    for value, times in zip(as_published(chosen.values.take(most)).to_pylist(), rows[most].tolist(), strict=True):
+        misses[value[:_LONGEST_MISS]] += int(times)
     return misses
 
 

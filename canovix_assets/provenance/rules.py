@@ -27,7 +27,8 @@ def cell_rules(raw: str, value: object, plan: Plan, *, is_masked: bool) -> Itera
     """`raw` still has its workbook mark, and its personal numbers are already masked."""
     text = clean_text(pa.array([raw]))[0].as_py()
     if text != raw:
-        yield "odd spaces and invisible characters removed"
+        is_unwrapped = text.count('"') < raw.count('"')
+        yield 'taken out of its ="…"' if is_unwrapped else "odd spaces and invisible characters removed"
     if is_masked:
         yield "personal number masked"
     if value is None:

@@ -200,3 +200,19 @@ def test_a_header_can_forbid_a_guess(load, header, values, read):
     )
 
     assert [value for _, value in load(text).rows] == list(map(read, values))
+
+
+@pytest.mark.parametrize(
+    ("second", "is_served"),
+    [
+        ("Beta;din care 3 luni restante", True),
+        ("D.C. Construct;nou", True),
+        ("Alfa;din care restante", False),
+        (";din care restante", False),
+        ("d.c. restante;", False),
+    ],
+)
+def test_a_row_with_its_own_name_is_no_part_of_the_one_above(load, second, is_served):
+    rows = load(f"firma;obs;suma\nAlfa;nou;1000\n{second};400\nGama;vechi;5000\nDelta;nou;3100\n").rows
+
+    assert [row[2] for row in rows] == [1000, *[400] * is_served, 5000, 3100]

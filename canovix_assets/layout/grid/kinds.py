@@ -8,8 +8,7 @@ from canovix_assets.layout.grid.arrays import Floats, Indexes
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import byte_set, byte_view, bytes_at, only
 from canovix_assets.normalize.date_forms import DATE_LIKE, read_form
-from canovix_assets.normalize.number_forms import Convention, proven_convention
-from canovix_assets.normalize.numbers import Numbers
+from canovix_assets.normalize.numbers import approximate_text
 from canovix_assets.normalize.shapes import split_shapes
 from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, is_one_of
 
@@ -30,9 +29,7 @@ def classify(cleaned: pa.Array) -> tuple[NDArray[np.int8], Floats]:
     kinds[is_one_of(cleaned, _MARKS) | ((initials == _ERROR[0]) & (bytes_at(data, starts + 2) == _ERROR[2]))] = MARK
     kinds[starts == ends] = EMPTY
     is_open = is_short & (kinds == TEXT)
-    read = Numbers(only(cleaned, is_open))
-    proven = proven_convention(read.forms(is_open))
-    numbers = read.floats(Convention.GROUPING if proven in (None, Convention.UNDECIDED) else proven)
+    numbers = approximate_text(only(cleaned, is_open))
     kinds[~np.isnan(numbers)] = NUMBER
     # A date starts with a digit, or ends as `May 5, 2023` does.
     ends_in_year = (bytes_at(data, ends - 5) == ord(" ")) & _DATE_INITIALS.take(bytes_at(data, ends - 4))

@@ -37,7 +37,16 @@ class Labels:
         self.is_plainly_called: Mask = _rows(says_total) & (self.is_only_called | ~is_numbered)
         may_be = (self.is_edge & _rows(self.says_total)) | _rows(self._marking(words.NAMED_SUM))
         self.is_called: Mask = self.is_plainly_called | may_be
-        self.says_of_which = _rows(self._saying(f"^{words.OF_WHICH}"))
+        self.says_of_which = self._parts(self._saying(words.STARTS_AS_PART))
+
+    def _parts(self, says_of_which: Mask) -> Mask:
+        """A part has no name of its own before those words. Where a row has, they only start a remark."""
+        is_part, ids = _rows(says_of_which), self.cells.ids
+        rows = np.flatnonzero(is_part[1:]) + 1
+        is_before = np.arange(self.cells.width) < says_of_which[rows].argmax(axis=1)[:, None]
+        at, columns = np.nonzero(is_before & (ids[self.records[rows]] != ids[self.records[rows - 1]]))
+        is_part[rows[at[self.cells.match(words.NAME, self.records[rows[at]], columns)]]] = False
+        return is_part
 
     @property
     def closes_as_total(self) -> bool:
