@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,7 @@ from threading import Event
 import duckdb
 import pytest
 
+from canovix_assets_tests.editions import edition, loaded, served
 from canovix_assets_tests.seeded import EFFORT
 
 SUMMARY = "SELECT _release, count(*), min(amount), max(amount), any_value(typeof(amount)) FROM silver.d GROUP BY 1"
@@ -46,6 +48,30 @@ def kill_points(forked, order, change, how_many):
     assert whole["code"] == 0, whole["err"]
     points = range(1, int(whole["err"].split()[-1]) - 10)
     return random.Random(9).sample(points, min(how_many * EFFORT, len(points)))
+
+
+def kill_loads(project, forked, order, how_many, every, recover):
+    """Kills loads of new editions beside a reader, and returns how many died of how many were run.
+
+    Most kills fall on what earlier ones left behind. After `every` so many, `recover` must load the same edition.
+    """
+    loaded(project, "single", {"f": 0})
+
+    def change(number):
+        project.write("data/d/f.csv", edition(number + 1))
+
+    points, amount, kills = kill_points(forked, order, change, how_many), 1, 0
+    with reader_running(project, releases=1):
+        for number, point in enumerate(points, 1):
+            change(number)
+            (killed,) = forked({**order, "kill_at": point})
+            assert killed["code"] in (0, -signal.SIGKILL), killed["err"]
+            kills += killed["code"] != 0
+            before, amount = amount, served(project)["current"]
+            assert amount in (before, number + 1)
+            if number % every == 0:
+                recover(amount := number + 1)
+    return kills, len(points)
 
 
 @contextmanager

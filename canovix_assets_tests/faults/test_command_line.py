@@ -16,6 +16,7 @@ from canovix_assets_tests.faults.harm import (
     disk_full,
     fork_server,
     from_file,
+    kill_loads,
     kill_points,
     read_only,
     reader_running,
@@ -31,25 +32,11 @@ def forked(project):
 
 
 def test_a_load_killed_at_any_point(project, forked):
-    loaded(project, "single", {"f": 0})
+    def recover(amount):
+        assert project.ingest("d")[0].ok
+        assert from_file(project.home)[0][2] == amount
 
-    def change(number):
-        project.write("data/d/f.csv", edition(number + 1))
-
-    points, amounts, kills = kill_points(forked, INGEST, change, 90), [1], 0
-    with reader_running(project, releases=1):
-        for number, point in enumerate(points, 1):
-            change(number)
-            (killed,) = forked({**INGEST, "kill_at": point})
-            assert killed["code"] in (0, -signal.SIGKILL), killed["err"]
-            kills += killed["code"] != 0
-            amounts.append(served(project)["current"])
-            assert amounts[-1] in (amounts[-2], number + 1)
-            # Most kills fall on what earlier ones left behind; after every third, the same load must just work.
-            if number % 3 == 0:
-                assert project.ingest("d")[0].ok
-                amounts.append(number + 1)
-                assert from_file(project.home)[0][2] == number + 1
+    kills, _ = kill_loads(project, forked, INGEST, 90, 3, recover)
     assert kills >= 80 and verify(project.home).damage == []
 
 

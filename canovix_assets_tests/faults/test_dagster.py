@@ -2,6 +2,7 @@
 
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import dagster as dg
 import psutil
@@ -18,6 +19,7 @@ from canovix_assets_tests.faults.harm import (
     disk_full,
     fork_server,
     from_file,
+    kill_loads,
     kill_points,
     read_only,
     reader_running,
@@ -64,25 +66,9 @@ def assert_needs_no_repair(project, dagster, forked, amount):
 
 
 def test_a_run_killed_at_any_point(project, dagster, forked):
-    loaded(project, "single", {"f": 0})
-
-    def change(number):
-        project.write("data/d/f.csv", edition(number + 1))
-
-    points, amounts, kills = kill_points(forked, LOAD, change, 32), [1], 0
-    with reader_running(project, releases=1):
-        for number, point in enumerate(points, 1):
-            change(number)
-            (killed,) = forked({**LOAD, "kill_at": point})
-            assert killed["code"] in (0, -signal.SIGKILL), killed["err"]
-            kills += killed["code"] != 0
-            amounts.append(served(project)["current"])
-            assert amounts[-1] in (amounts[-2], number + 1)
-            if number % 8 == 0:
-                assert_needs_no_repair(project, dagster, forked, number + 1)
-                amounts.append(number + 1)
+    kills, runs = kill_loads(project, forked, LOAD, 32, 8, partial(assert_needs_no_repair, project, dagster, forked))
     failed = dagster.instance.get_runs(dg.RunsFilter(statuses=[STATUS.FAILURE]))
-    assert kills >= 0.8 * len(points) and len(failed) >= 0.8 * kills
+    assert kills >= 0.8 * runs and len(failed) >= 0.8 * kills
     assert all(run.tags["dagster/will_retry"] == "true" for run in failed)
     assert verify(project.home).damage == []
 
