@@ -1,5 +1,6 @@
 """The shapes in which raw cells leave `reading`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,23 @@ class Merge(NamedTuple):
 
 
 @dataclass(frozen=True)
+class RowStyles:
+    """How a workbook marks its rows. Each array has one item for each row of the sheet."""
+
+    #: Whether the row's first filled cell is bold.
+    is_bold: NDArray[np.bool_]
+    #: The alignment indent of the row's first text cell, in the spreadsheet's own steps.
+    indent: NDArray[np.int32]
+    #: The row's outline (grouping) level, 0 outside any group.
+    outline: NDArray[np.int32]
+    is_hidden: NDArray[np.bool_]
+    #: Whether every filled cell of the row is struck through, as a cancelled record is.
+    is_struck: NDArray[np.bool_]
+    #: For a row with a SUM, SUBTOTAL or plus-only formula over its own column, the rows that it adds. All count from 0.
+    sums: Mapping[int, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
 class Sheet:
     """A grid of raw cells whose first is A1, so index 0 is `_row` 1.
 
@@ -35,6 +53,10 @@ class Sheet:
     is_hidden: bool = False
     #: True when the workbook's serial numbers count days from 1904. Typed dates already allow for it.
     is_1904: bool = False
+    #: None for delimited text, which has no styles.
+    styles: RowStyles | None = None
+    #: The indexes of the columns that the workbook hides.
+    hidden_columns: tuple[int, ...] = ()
 
     @property
     def height(self) -> int:
