@@ -23,7 +23,7 @@ from canovix_assets.ingestion.steps import Steps
 from canovix_assets.orchestration.assembly import build_definitions
 from canovix_assets.orchestration.naming import STAGES
 from canovix_assets.settings import Settings
-from canovix_assets.sources.mirror import portal_packages
+from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.portal_offer import portal_offer
 from canovix_assets.store.home import Home
 

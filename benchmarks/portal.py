@@ -15,8 +15,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.settings import Settings
+from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.families import discover
-from canovix_assets.sources.mirror import portal_packages
 from canovix_assets.store.home import Home
 from canovix_assets.watching.poll import poll
 from canovix_assets_tests.servers.ckan import Ckan

@@ -14,13 +14,13 @@ from canovix_assets.normalize.names import snake_case
 from canovix_assets.phrases import legible
 from canovix_assets.settings import Settings
 from canovix_assets.sources.families import Family, discover
+from canovix_assets.sources.grouping import subject_words
 from canovix_assets.sources.listing import is_url, offered_file
 from canovix_assets.sources.local import local_file
 from canovix_assets.sources.offer import OfferedFile
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import resource_pattern
 from canovix_assets.sources.portal_offer import portal_offer
-from canovix_assets.sources.subjects import subject_words
 
 _LONGEST_ID = 60
 
@@ -101,7 +101,7 @@ def in_folder(folder: Path, settings: Settings) -> list[Candidate]:
 
 
 def _find_family(name: str, settings: Settings) -> Family:
-    from canovix_assets.sources.mirror import portal_packages
+    from canovix_assets.sources.ckan import portal_packages
 
     families = discover(portal_packages(settings))
     by_package = {member.package.name: family for family in families for member in family.members}

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 from canovix_assets.config.loading import config_files
 from canovix_assets.errors import ConfigError
 from canovix_assets.onboarding.candidates import Candidate, as_id
-from canovix_assets.onboarding.clearing import withdraw
-from canovix_assets.onboarding.drafts import Draft
-from canovix_assets.onboarding.examining import Examined, examining
-from canovix_assets.onboarding.saving import id_of, unused, write_config
+from canovix_assets.onboarding.config_text import id_of, unused, write_config
+from canovix_assets.onboarding.drafts import Draft, Examined, examining
+from canovix_assets.onboarding.queue import withdraw
 from canovix_assets.settings import Settings
 
 

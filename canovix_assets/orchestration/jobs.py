@@ -35,7 +35,7 @@ class OnboardOptions(dg.Config):
 
 @dg.op
 def draft_and_load(context: dg.OpExecutionContext, config: OnboardOptions, normalizer: Normalizer) -> None:
-    from canovix_assets.onboarding.batches import onboard_all, portal_groups
+    from canovix_assets.onboarding.onboard import onboard_all, portal_groups
 
     counts = Counter[str]()
     with plain_failures():

@@ -13,7 +13,7 @@ from canovix_assets.ingestion import ingest
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.maintenance.following import follow
-from canovix_assets.onboarding.clearing import withdraw_loaded
+from canovix_assets.onboarding.queue import dequeue_loaded
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
 
@@ -59,7 +59,7 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
         """The sensor runs the later steps after a new load. An edit of `history` or `entity` makes no load to see."""
         if not any(outcome.status == "published" for outcome in outcomes):
             self.follow(dataset.id)
-        withdraw_loaded(self.home, self.settings, dataset.id)
+        dequeue_loaded(self.home, self.settings, dataset.id)
         return outcomes
 
 

@@ -15,7 +15,7 @@ from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import web_url
 from canovix_assets.sources.offer import CURRENT, Offer, OfferedFile, Release
 from canovix_assets.sources.periods import period_key
-from canovix_assets.sources.web import Hiccup, Web
+from canovix_assets.sources.web import TransientError, Web
 
 
 def url_file(address: str) -> OfferedFile:
@@ -32,7 +32,7 @@ def url_offer(dataset: Dataset, address: str, settings: Settings) -> Offer:
     headers = httpx.Headers()
     if key:
         # Many servers answer HEAD wrongly or not at all. If there is a real fault, the download reports it.
-        with suppress(Hiccup):
+        with suppress(TransientError):
             headers = _headers(web, file.url, "HEAD")
     else:
         # The key depends on the answer, so it is asked in the way that every server knows. The body is not read.

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 from canovix_assets.digests import digest
 from canovix_assets.normalize.names import fold
-from canovix_assets.sources.formats import looks_like_table
-from canovix_assets.sources.kinship import describes, kin_groups
+from canovix_assets.sources.grouping import describes, kin_groups, subject_words
+from canovix_assets.sources.offer import looks_like_table
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import any_of, name_pattern
-from canovix_assets.sources.subjects import subject_words
 
 
 class Member(NamedTuple):

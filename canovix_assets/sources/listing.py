@@ -16,8 +16,7 @@ def list_offer(dataset: Dataset, settings: Settings) -> Offer:
         from canovix_assets.sources.direct import url_offer
 
         return url_offer(dataset, source.url, settings)
-    from canovix_assets.sources.ckan import Portal
-    from canovix_assets.sources.mirror import portal_packages
+    from canovix_assets.sources.ckan import Portal, portal_packages
     from canovix_assets.sources.portal_offer import portal_offer
 
     packages = [Portal(settings).package(source.package)] if source.package else portal_packages(settings)

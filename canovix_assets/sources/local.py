@@ -10,8 +10,7 @@ from canovix_assets.digests import digest
 from canovix_assets.errors import Refused
 from canovix_assets.phrases import legible
 from canovix_assets.sources.editions import gather, single_offer
-from canovix_assets.sources.formats import may_be_table
-from canovix_assets.sources.offer import Offer, OfferedFile
+from canovix_assets.sources.offer import Offer, OfferedFile, may_be_table
 from canovix_assets.sources.periods import period_key
 
 

@@ -1,4 +1,4 @@
-"""Polite, guarded HTTP requests, whose faults come back in plain words."""
+"""Paced and guarded HTTP requests, whose faults come back in plain words."""
 
 import math
 import ssl
@@ -6,17 +6,75 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
 import tenacity
+from filelock import FileLock
 
+from canovix_assets.digests import digest
 from canovix_assets.errors import ConfigError, Refused, Unavailable
 from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import is_among, public_addresses, web_url
-from canovix_assets.sources.pacing import Pace
+
+#: A longer pause is left to a later poll, and not slept through.
+LONGEST_WAIT = 120
+LONGEST_PAUSE = 24 * 3600
+
+
+class OutOfTime(Unavailable):
+    """The caller's time ran out while it waited its turn. The host is not at fault."""
+
+
+class Pace:
+    def __init__(self, home: Path, host: str, delay: float) -> None:
+        self._host, self._delay = host, delay
+        self._file = home / "portal" / f"{digest(host)}.turn"
+
+    def take_turn(self, deadline: float) -> None:
+        while (wait := self._try_turn()) > 0:
+            if wait > max(LONGEST_WAIT, self._delay):
+                raise Unavailable(f"{self._host} has asked not to be called for another {wait:.0f} s. Try again then.")
+            if time.monotonic() + wait > deadline:
+                raise OutOfTime(f"The next request to {self._host} is not due for {wait:.0f} s.")
+            time.sleep(wait)
+
+    def pause(self, retry_after: str) -> None:
+        """Honour a Retry-After header, which holds seconds or a date."""
+        try:
+            seconds = int(retry_after) if retry_after.isdecimal() else _seconds_until(retry_after)
+        except ValueError:
+            return
+        with self._wait() as wait:
+            self._file.write_text(str(time.time() + max(wait, min(seconds, LONGEST_PAUSE))))
+
+    def _try_turn(self) -> float:
+        if not self._delay and not self._file.exists():
+            return 0
+        with self._wait() as wait:
+            if wait <= 0:
+                self._file.write_text(str(time.time() + self._delay))
+            return wait
+
+    @contextmanager
+    def _wait(self) -> Iterator[float]:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self._file.with_suffix(".lock")):
+            try:
+                wait = float(self._file.read_text()) - time.time()
+            except (FileNotFoundError, ValueError):
+                wait = 0
+            # A turn further off than any pause was written by a clock that has since been set back.
+            yield wait if wait <= LONGEST_PAUSE else 0
+
+
+def _seconds_until(moment: str) -> float:
+    return parsedate_to_datetime(moment).timestamp() - time.time()
+
 
 USER_AGENT = "Canovix (open-data loader)"
 ATTEMPTS = 4
@@ -27,11 +85,11 @@ CONNECT_SECONDS, READ_SECONDS = 15, 120
 T = TypeVar("T")
 
 
-class Hiccup(Unavailable):
+class TransientError(Unavailable):
     """A fault that is worth another attempt straight away."""
 
 
-class TooSlow(Hiccup):
+class TooSlow(TransientError):
     """The server took the request and did not answer in time."""
 
 
@@ -54,7 +112,7 @@ class Web:
     def retrying(self, attempt: Callable[[], T]) -> T:
         first_wait = max(self.settings.portal_delay / 2, SHORTEST_WAIT)
         retrier = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(Hiccup),
+            retry=tenacity.retry_if_exception_type(TransientError),
             wait=tenacity.wait_exponential(multiplier=first_wait, max=60) + tenacity.wait_random(0, first_wait / 2),
             # A request needs some seconds of its own after the wait.
             stop=tenacity.stop_after_attempt(ATTEMPTS) | tenacity.stop_before_delay(self._seconds_left() - 5),
@@ -71,7 +129,7 @@ class Web:
             with _in_plain_words(url), self._client() as client, closing(self._send(client, method, url)) as response:
                 if response.status_code in (408, 425, 429) or response.is_server_error:
                     pace.pause(response.headers.get("retry-after", ""))
-                    raise Hiccup(f"{url} answered {status_text(response)}. The fault is the server's: try again later.")
+                    raise TransientError(f"{url} answered {status_text(response)}. Try again later.")
                 if not response.has_redirect_location:
                     yield response
                     return
@@ -143,14 +201,14 @@ def _in_plain_words(url: httpx.URL) -> Iterator[None]:
                 f"The TLS certificate of {url.host} is not valid: {certificate}. Nothing is fetched from it until its "
                 "owner renews it. If a private authority issued it, point SSL_CERT_FILE at that authority."
             ) from None
-        raise Hiccup(
+        raise TransientError(
             f"{url.netloc.decode()} cannot be reached ({fault}). It may be down, or closed to this network, "
             "as data.gov.ro is to some data centres. HTTPS_PROXY is honoured."
         ) from None
     except httpx.TimeoutException:
         raise TooSlow(f"{url} did not answer in time. Try again later.") from None
     except httpx.RequestError as fault:
-        raise Hiccup(f"The download of {url} was cut short ({fault}). No part of it was kept.") from None
+        raise TransientError(f"The download of {url} was cut short ({fault}). No part of it was kept.") from None
     except (httpx.InvalidURL, UnicodeError) as fault:
         raise Refused(f"{url} leads to an address that is not valid ({fault}).") from None
 

@@ -9,10 +9,10 @@ from canovix_assets.alerts.outbox import record_fetch
 from canovix_assets.config.dataset import Dataset, Source
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.settings import Settings
-from canovix_assets.sources.mirror import portal_packages
-from canovix_assets.sources.pacing import OutOfTime
+from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.portal_offer import matching, portal_offer
+from canovix_assets.sources.web import OutOfTime
 from canovix_assets.store import state
 from canovix_assets.store.home import Home
 from canovix_assets.watching.gaps import record_gaps

@@ -7,8 +7,8 @@ from uuid import uuid4
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.settings import Settings
+from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.listing import list_offer
-from canovix_assets.sources.mirror import portal_packages
 from canovix_assets.store.home import Home
 from canovix_assets.watching.poll import Shelf, look, record_outage
 from canovix_assets.watching.watch import Busy, Poll, Watch

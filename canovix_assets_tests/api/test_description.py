@@ -3,8 +3,7 @@
 import subprocess
 import sys
 
-from canovix_assets.onboarding.glimpses import keep_glimpse
-from canovix_assets.onboarding.queue import Queued, enqueue
+from canovix_assets.onboarding.queue import Queued, enqueue, save_preview
 from canovix_assets.settings import Settings
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth"
@@ -50,7 +49,7 @@ def test_the_top_of_a_queued_sheet_needs_a_key(project, serve):
         "census", "people.xlsx", "It holds 2 tables side by side.", "canovix scaffold people.xlsx --header-row 3"
     )
     enqueue(Settings.from_environment(), entry)
-    keep_glimpse(project.home.path, entry.place, [{"sheet": "S", "rows": [["<b>raw</b>"]]}], None)
+    save_preview(project.home.path, entry.place, [{"sheet": "S", "rows": [["<b>raw</b>"]]}], None)
     api = serve(is_public=True)
     assert api.stranger.get("/v1/queue").json()["data"] == [entry._asdict() | {"reason": "It holds several tables."}]
     assert "&lt;b&gt;raw" in api.get("/queue").text

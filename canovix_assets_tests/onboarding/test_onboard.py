@@ -3,8 +3,7 @@ import shlex
 import pytest
 
 from canovix_assets.config.loading import config_files
-from canovix_assets.onboarding.glimpses import read_glimpse
-from canovix_assets.onboarding.queue import QUEUE_FILE, read_queue
+from canovix_assets.onboarding.queue import QUEUE_FILE, read_preview, read_queue
 from canovix_assets_tests.servers.ckan import Ckan
 
 RATES = "Judet;Someri\nAlba;{}\nArad;70\nCluj;900\n"
@@ -57,7 +56,7 @@ def test_existing_configs_are_used_and_never_changed(cli, inputs, project):
 def test_the_top_rows_of_a_refused_sheet_are_kept_masked(cli, inputs, project):
     inputs.stacked(title="Pacient 1800101221144")
     cli("onboard", inputs.folder)
-    [sheet] = read_glimpse(project.home.path, *read_queue(project.configs))
+    [sheet] = read_preview(project.home.path, *read_queue(project.configs))
     assert (sheet["sheet"], sheet["rows"][3][:2]) == ("Date", ["Masculin", "497"])
     assert sheet["rows"][0][0].startswith("Pacient CNP-")
 

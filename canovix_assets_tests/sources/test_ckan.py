@@ -5,9 +5,8 @@ import time
 import pytest
 
 from canovix_assets.errors import Unavailable
-from canovix_assets.sources.ckan import Portal
-from canovix_assets.sources.mirror import portal_packages
-from canovix_assets.sources.pacing import OutOfTime
+from canovix_assets.sources.ckan import Portal, portal_packages
+from canovix_assets.sources.web import OutOfTime
 
 
 def fill(portal, count):

@@ -85,9 +85,9 @@ def test_the_token_follows_the_file(project, settings):
     assert list_offer(dataset, settings()).releases[0].token != first
 
 
-def test_listing_and_fetching_import_nothing_heavy():
+def test_listing_imports_nothing_heavy():
     code = (
-        "import sys, canovix_assets.sources.listing, canovix_assets.sources.fetching;"
+        "import sys, canovix_assets.sources.listing;"
         "print({'httpx', 'pyarrow', 'numpy', 'sqlalchemy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

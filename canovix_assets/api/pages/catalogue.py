@@ -9,7 +9,7 @@ from canovix_assets.api.service import CurrentService
 from canovix_assets.api.shown import descriptions
 from canovix_assets.api.shown.queue import shown_queue
 from canovix_assets.api.shown.reports import shown_report
-from canovix_assets.onboarding.glimpses import read_glimpse
+from canovix_assets.onboarding.queue import read_preview
 
 router = APIRouter()
 _DATASETS_A_PAGE, _QUEUED_A_PAGE = 30, 20
@@ -43,7 +43,7 @@ def queue(request: Request, service: CurrentService, visitor: Admitted) -> Respo
     pager = Pager(Link.of(request), _QUEUED_A_PAGE)
     entries = shown_queue(service, visitor, pager.here.get("q") or "")
     shown = [
-        (entry, read_glimpse(service.home.path, entry) if visitor.is_known else [])
+        (entry, read_preview(service.home.path, entry) if visitor.is_known else [])
         for entry in entries[pager.offset : pager.offset + pager.size]
     ]
     return render(request, "queue", entries=shown, pager=pager, total=len(entries))

@@ -90,12 +90,13 @@ def _on_disk(file: str) -> Iterator[Path]:
     """A file is read more than once, which a pipe or a download cannot be."""
     from canovix_assets.pipeline.clean import file_at
     from canovix_assets.settings import Settings
-    from canovix_assets.sources.fetching import fetch_by_name
     from canovix_assets.sources.listing import is_url, offered_file
 
     with tempfile.TemporaryDirectory(prefix="canovix-") as name:
         folder = Path(name)
         if is_url(file):
+            from canovix_assets.sources.fetching import fetch_by_name
+
             yield fetch_by_name(offered_file(file), folder, replace(Settings.from_environment(), home=folder / ".home"))
         elif file == "-" or Path(file).is_fifo():
             with (

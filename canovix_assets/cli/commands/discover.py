@@ -23,7 +23,7 @@ def discover(
     """Group the portal's tabular packages into families, best candidates first."""
     from canovix_assets.settings import Settings
     from canovix_assets.sources import families
-    from canovix_assets.sources.mirror import portal_packages
+    from canovix_assets.sources.ckan import portal_packages
 
     settings = Settings.from_environment()
     note(f"Listing {settings.portal_url}, with {settings.portal_delay:g} s between requests.")

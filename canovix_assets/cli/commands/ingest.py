@@ -78,7 +78,7 @@ def _ingest_all(
     from canovix_assets.ingestion.ingest import ingest as ingest_dataset
     from canovix_assets.ingestion.rules import upstream_first
     from canovix_assets.maintenance.following import follow
-    from canovix_assets.onboarding.clearing import withdraw_loaded
+    from canovix_assets.onboarding.queue import dequeue_loaded
     from canovix_assets.store import catalog, warehouse
     from canovix_assets.store.home import Home
 
@@ -93,7 +93,7 @@ def _ingest_all(
             else:
                 _tell(made, form)
                 lagging += follow(home, dataset.id)
-                withdraw_loaded(home, settings, dataset.id)
+                dequeue_loaded(home, settings, dataset.id)
         for message in lagging:
             note(message)
         deliver(home, settings)

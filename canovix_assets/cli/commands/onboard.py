@@ -11,7 +11,7 @@ from canovix_assets.errors import ConfigError
 from canovix_assets.phrases import shortened
 
 if TYPE_CHECKING:
-    from canovix_assets.onboarding.onboarder import Result
+    from canovix_assets.onboarding.onboard import Result
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def onboard(
         raise ConfigError("--publisher chooses among the portal's packages, so it takes no folder.")
     from canovix_assets.alerts.delivery import deliver
     from canovix_assets.maintenance.following import follow
-    from canovix_assets.onboarding.batches import folder_groups, onboard_all, portal_groups
+    from canovix_assets.onboarding.onboard import folder_groups, onboard_all, portal_groups
     from canovix_assets.settings import Settings
     from canovix_assets.store.home import Home
 

@@ -1,31 +1,44 @@
-"""Drafting and loading many files. The configs and the queue are its only memory, so it resumes from them."""
+"""`onboard`: drafting and loading many files. It resumes from the configs and the queue."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs, load_config, load_configs
+from canovix_assets.config.table import Format
 from canovix_assets.digests import digest
-from canovix_assets.errors import Refused, Unavailable
+from canovix_assets.errors import CanovixError, Refused, Unavailable
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options
-from canovix_assets.onboarding.candidates import Candidate
-from canovix_assets.onboarding.clearing import withdraw
-from canovix_assets.onboarding.examining import Examined, examining
-from canovix_assets.onboarding.glimpses import refused_version
-from canovix_assets.onboarding.queue import read_queue
-from canovix_assets.onboarding.referrals import refer
-from canovix_assets.onboarding.saving import id_of, unused, write_config
+from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.onboarding.candidates import Candidate, in_folder, of_family
+from canovix_assets.onboarding.config_text import id_of, unused, write_config
+from canovix_assets.onboarding.drafts import Examined, examining, sheets_in
+from canovix_assets.onboarding.options import as_options
+from canovix_assets.onboarding.queue import (
+    Preview,
+    Queued,
+    enqueue,
+    read_queue,
+    refused_version,
+    save_preview,
+    withdraw,
+)
 from canovix_assets.pipeline.job import PIPELINE_VERSION
+from canovix_assets.reading.grid import Sheet
+from canovix_assets.semantics.personal import mask, mask_text
 from canovix_assets.settings import Settings
+from canovix_assets.sources.families import discover
 from canovix_assets.sources.listing import list_offer
 from canovix_assets.sources.offer import Release
 from canovix_assets.sources.portal_offer import matching, portal_offer
-from canovix_assets.store import catalog
+from canovix_assets.store import catalog, warehouse
 from canovix_assets.store.home import Home
 
 
@@ -149,3 +162,79 @@ class Onboarder:
 
 def _urls_of(releases: Sequence[Release]) -> set[str]:
     return {file.url for release in releases for file in release.files}
+
+
+def folder_groups(folder: Path, settings: Settings, limit: int | None) -> list[list[Candidate]]:
+    return [[candidate] for candidate in in_folder(folder, settings)[:limit]]
+
+
+def portal_groups(
+    settings: Settings, publisher: str | None, limit: int | None, note: Callable[[str], None]
+) -> Iterator[list[Candidate]]:
+    """The files of each family's newest release, best family first."""
+    from canovix_assets.sources.ckan import portal_packages
+
+    note(f"Listing {settings.portal_url}, with {settings.portal_delay:g} s between requests.")
+    packages = [one for one in portal_packages(settings) if not publisher or one.is_by(publisher)]
+    if not packages:
+        raise Refused(f"The portal has no package{f' by {publisher!r}' if publisher else ''}: see `canovix discover`.")
+    for family in discover(packages)[:limit]:
+        try:
+            yield of_family(family)
+        except Refused as refusal:
+            note(f"{family.name}: {refusal}")
+
+
+def onboard_all(home: Home, groups: Iterable[list[Candidate]], settings: Settings, retry: bool) -> Iterator[Result]:
+    with home.lock("onboarding"), warehouse.batched(home):
+        onboarder = Onboarder(home, settings, retry)
+        for group in groups:
+            yield from onboarder.onboard(group)
+
+
+_SHEETS, _ROWS, _COLUMNS, _LETTERS = 5, 20, 20, 80
+
+
+def refer(one: Examined, dataset_id: str, settings: Settings, secret: bytes, version: str | None) -> Queued:
+    sheets = _glimpse(one.path, secret) if one.path else []
+    hints = as_options(_hints(one, sheets))
+    command = shlex.join(["canovix", "scaffold", *one.candidate.arguments, "--id", dataset_id, *hints])
+    reason = mask_text(" ".join(str(one.fault).split()), secret).removeprefix(f"{one.candidate.file.name}: ")
+    entry = Queued(*one.candidate.place, reason, command)
+    save_preview(settings.home, entry.place, sheets, version)
+    enqueue(settings, entry)
+    return entry
+
+
+def _hints(one: Examined, sheets: Preview) -> Mapping[str, object]:
+    """Left to itself, `scaffold` drafts each block of a stacked sheet, and a table that fails the gate."""
+    if not isinstance(one.fault, Refused) or one.drafts or not sheets or len(one.fault.formats) > 1:
+        return {}
+    return one.fault.formats[0] if one.fault.formats else _likeliest_header(sheets)
+
+
+def _glimpse(path: Path, secret: bytes) -> Preview:
+    try:
+        return [
+            {"member": place.get("member"), "sheet": sheet.name, "rows": _top_rows(sheet, secret)}
+            for place, sheet in islice(sheets_in(path, Format()), _SHEETS)
+        ]
+    except CanovixError:
+        return []
+
+
+def _top_rows(sheet: Sheet, secret: bytes) -> list[list[str]]:
+    # Masked before it is shortened, or the first digits of a number would survive.
+    columns = [mask(as_published(column[:_ROWS]), secret).to_pylist() for column in sheet.columns[:_COLUMNS]]
+    return [[" ".join(cell.split())[:_LETTERS] for cell in row] for row in zip(*columns, strict=True)]
+
+
+def _likeliest_header(sheets: Preview) -> dict[str, object]:
+    """The first of the fullest rows. It is a guess for a person to check against the preview."""
+    fills = [
+        (sum(map(bool, row)), -place, -number)
+        for place, sheet in enumerate(sheets)
+        for number, row in enumerate(sheet["rows"], 1)
+    ]
+    _, place, number = max(fills)
+    return {key: sheets[-place][key] for key in ("member", "sheet") if sheets[-place][key]} | {"header_row": -number}
