@@ -12,8 +12,7 @@ from canovix_assets.digests import digest
 from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
-from canovix_assets.store.schema import now
-from canovix_assets.store.side_tables import alerts
+from canovix_assets.store.schema import alerts, now
 
 if TYPE_CHECKING:
     from apprise import NotifyBase

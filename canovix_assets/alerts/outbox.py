@@ -10,8 +10,7 @@ from sqlalchemy import Connection, select
 
 from canovix_assets.alerts.messages import FAILED, Message, Occasion, Report, load_causes, load_message
 from canovix_assets.store import state
-from canovix_assets.store.schema import datasets, now
-from canovix_assets.store.side_tables import alerts
+from canovix_assets.store.schema import alerts, datasets, now
 
 
 def record_load(

@@ -10,8 +10,7 @@ from sqlalchemy import select
 
 from canovix_assets.errors import ConfigError
 from canovix_assets.store.home import Home
-from canovix_assets.store.schema import now
-from canovix_assets.store.side_tables import api_keys
+from canovix_assets.store.schema import api_keys, now
 
 
 @dataclass(frozen=True)

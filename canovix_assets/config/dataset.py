@@ -68,7 +68,7 @@ class Dataset(TableSpec):
     #: As written. `kind` applies the default.
     releases: Releases | None = None
     #: The dataset counts as stale when nothing new has been published for this long.
-    stale_after_days: PositiveInt | None = None
+    stale_after_days: int | None = Field(None, gt=0, le=36_500)
     history: History = Field(default_factory=History)
     entity: Entity | None = None
     #: The config's own file, which paths in it are relative to. The loader sets it.

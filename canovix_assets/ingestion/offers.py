@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from canovix_assets.config.dataset import Dataset, Releases
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.options import Options
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
@@ -31,23 +31,6 @@ def offered_releases(dataset: Dataset, options: Options, settings: Settings, kno
     for skipped in offer.skipped:
         options.note(f"{dataset.id}: skipped {skipped}")
     return [release for release in offer.releases if options.release in (None, release.key)]
-
-
-def check_order(dataset: Dataset, key: str, known: Collection[str]) -> None:
-    """Releases are ordered by their keys, which goes wrong where quarters and months mix: 2024-Q1 follows 2024-06."""
-    if dataset.kind is Releases.SERIES or key in known:
-        return
-    for first, second in (sorted((key, other)) for other in known):
-        if _last_month(first) > _last_month(second):
-            raise Refused(
-                f"{dataset.id} would take {second} to be newer than {first}. Give its releases one form of key: "
-                f"remove {second} if it is loaded, and load its file with --file and --release {_last_month(second)}."
-            )
-
-
-def _last_month(key: str) -> str:
-    part = re.fullmatch(r"(\d{4})-([QS])(\d)", key)
-    return f"{part[1]}-{int(part[3]) * (3 if part[2] == 'Q' else 6):02}" if part else key[:7]
 
 
 def _key_of(dataset: Dataset, name: str, known: Collection[str]) -> str:

@@ -9,6 +9,7 @@ from canovix_assets.ingestion.offers import belongs
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.pipeline.job import Baseline
+from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Release, Run, StoredDataset
 
@@ -63,10 +64,16 @@ def _baseline(rules: Rules, key: str, stored: StoredDataset | None, pending: Seq
     categories = {made.run.id: made.categories for made in pending}
     runs = [*(stored.published if stored else []), *(made.run for made in pending if made.passed)]
     is_single = rules.dataset.kind is Releases.SINGLE
-    earlier = [r for r in runs if r.rules == rules.fingerprint and not r.partial and (r.release < key or is_single)]
+    earlier = [
+        r
+        for r in runs
+        if r.rules == rules.fingerprint
+        and not r.partial
+        and (is_single or release_order(r.release) < release_order(key))
+    ]
     if not earlier:
         return None
-    run = max(earlier, key=lambda run: run.release)
+    run = max(earlier, key=lambda run: release_order(run.release))
     return Baseline(
         run.rows_served, categories[run.id] if run.id in categories else catalog.categories(rules.home, run)
     )

@@ -8,7 +8,7 @@ from functools import partial
 from canovix_assets.errors import ConfigError, Refused, Unavailable
 from canovix_assets.ingestion.attempts import attempt
 from canovix_assets.ingestion.editions import Edition, Fetcher, archived_edition
-from canovix_assets.ingestion.offers import belongs, check_order, offered_releases
+from canovix_assets.ingestion.offers import belongs, offered_releases
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.plans import is_outdated, plan, unchanged_run
 from canovix_assets.ingestion.recording import record_editions, record_runs, record_source, record_stall
@@ -110,5 +110,4 @@ class Steps:
             yield
 
     def _fetch(self, offered: Release) -> Edition:
-        check_order(self.rules.dataset, offered.key, self._known_keys())
         return Fetcher(self.rules.home, self.id, self.options, self.settings).edition(offered)

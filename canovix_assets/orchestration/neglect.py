@@ -12,7 +12,7 @@ from canovix_assets.config.loading import Configs
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.home import Home
-from canovix_assets.store.side_tables import alerts
+from canovix_assets.store.schema import alerts
 
 _ORIGIN = "sensor"
 #: A full disk cannot record its own alert, so this one is raised while there is still room.

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, select, true
 
 from canovix_assets.counts import REPORT_COUNTS
 from canovix_assets.errors import ConfigError
+from canovix_assets.release_keys import release_order
 from canovix_assets.store import schema
 from canovix_assets.store.entries import Derived, Part, Release, Run, SourceFile, StoredDataset, stored_config
 from canovix_assets.store.home import Home
@@ -38,8 +39,7 @@ def read_datasets(connection: Connection, ids: Collection[str] | None = None) ->
     current = {run.id: run for run in read_runs(connection, is_current, among(schema.runs.c.dataset_id, ids))}
     releases = defaultdict(list)
     rows = connection.execute(select(schema.releases).where(among(schema.releases.c.dataset_id, ids)))
-    # Sorted here, because a database's collation may order `2024-03` and `2024-Q1` differently.
-    for row in sorted(rows, key=lambda row: row.key):
+    for row in sorted(rows, key=lambda row: release_order(row.key)):
         served, latest = current.get(row.served_run_id), current.get(row.latest_run_id)
         origin = row.licence, row.publisher, row.package
         releases[row.dataset_id].append(Release(row.key, row.file_ids, *origin, row.archived_at, served, latest))

@@ -7,7 +7,7 @@ from typing import Literal
 from canovix_assets.errors import ConfigError
 from canovix_assets.store import schema, state
 from canovix_assets.store.home import Home
-from canovix_assets.store.side_tables import decisions
+from canovix_assets.store.schema import decisions
 
 Kind = Literal["set", "merge"]
 

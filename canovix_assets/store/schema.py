@@ -1,4 +1,4 @@
-"""The ledger's record of what was archived, loaded and published. Paths in it are relative to the home."""
+"""The ledger's tables. Paths in them are relative to the home."""
 
 from datetime import UTC, datetime
 
@@ -9,6 +9,8 @@ from sqlalchemy import (
     Column,
     DateTime,
     Dialect,
+    Index,
+    Integer,
     MetaData,
     String,
     Table,
@@ -17,7 +19,7 @@ from sqlalchemy import (
 )
 
 #: The layout of a home, which is also the id of the newest migration.
-FORMAT_VERSION = "1"
+FORMAT_VERSION = "2"
 
 metadata = MetaData()
 
@@ -112,6 +114,7 @@ runs = Table(
     Column("columns", JSON, nullable=False),
     Column("silver", JSON, nullable=False),
     Column("quarantine", JSON, nullable=False),
+    Index("ix_runs_release", "dataset_id", "release"),
 )
 
 #: The bulky side of a run, apart so that listing a thousand datasets does not read it.
@@ -139,6 +142,52 @@ derived = Table(
     Column("tables", JSON, nullable=False),
     Column("built_at", Moment, nullable=False),
     Column("superseded_at", Moment),
+)
+
+# The tables below hold what cannot be rebuilt from the archive.
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("dataset_id", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    #: What is wrong from this row on, separated by spaces. Empty for a recovery.
+    Column("causes", Text, nullable=False),
+    Column("level", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("created_at", Text, nullable=False),
+    Column("delivered_to", Text, nullable=False, server_default=""),
+    Column("link", Text, nullable=False),
+    Column("delivered_at", Text, index=True),
+    Index("ix_alerts_subject", "dataset_id", "subject", "id"),
+)
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("rate_per_minute", Integer),
+    Column("created_at", Moment, nullable=False),
+    Column("revoked_at", Moment),
+)
+
+#: Values set by hand and merges. `dataset_id` is empty for a decision about the organisation register.
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("dataset_id", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("field", Text),
+    Column("value", Text),
+    Column("release", Text),
+    Column("reason", Text, nullable=False),
+    Column("made_at", Moment, nullable=False),
+    Column("undone_at", Moment),
 )
 
 #: The database itself refuses to change a source file's record. One goes only after its dataset has been removed.

@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, inspect, select
 
 from canovix_assets.errors import Refused
-from canovix_assets.store import side_tables, state  # noqa: F401 (importing the side tables defines them)
+from canovix_assets.store import state
 from canovix_assets.store.ledger import connected, snapshot, transaction
 from canovix_assets.store.locks import file_lock
 from canovix_assets.store.schema import FORMAT_VERSION, INSERT_ONLY, format_version, metadata

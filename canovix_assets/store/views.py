@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
+from canovix_assets.release_keys import release_order
 from canovix_assets.store.entries import Derived, Part, Run, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_name, quote_text
@@ -91,12 +92,19 @@ def rows_sql(root: Root, runs: Sequence[Run]) -> str:
     return union_sql([run_sql(root, run, columns) for run in runs])
 
 
+def release_position_sql(value: str, keys: Iterable[str]) -> str:
+    """SQL for the position of the release `value` among `keys`: 1 for the oldest, and NULL if it is not among them."""
+    ordered = ", ".join(map(quote_text, sorted(set(keys), key=release_order)))
+    return f"list_position([{ordered}]::VARCHAR[], {value})"
+
+
 def silver_sql(root: Root, stored: StoredDataset, runs: Sequence[Run] | None = None) -> str:
     runs = stored.served if runs is None else runs
     if stored.kind != "append" or not stored.key or len(runs) == 1:
         return rows_sql(root, runs)
     key = ", ".join(map(quote_name, stored.key))
-    newest = f"row_number() OVER (PARTITION BY {key} ORDER BY _release DESC) = 1"
+    position = release_position_sql("_release", [run.release for run in runs])
+    newest = f"row_number() OVER (PARTITION BY {key} ORDER BY {position} DESC) = 1"
     return f"SELECT * FROM ({rows_sql(root, runs)}) QUALIFY {newest}"
 
 

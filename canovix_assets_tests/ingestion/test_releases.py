@@ -8,6 +8,7 @@ import pytest
 from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.ingest import archive, load
 from canovix_assets.ingestion.options import Options
+from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import COLUMNS, edition, loaded, served, statuses
 
@@ -171,14 +172,21 @@ def test_a_bug_in_one_load_is_an_outcome_that_names_it(project, monkeypatch):
     assert outcome.status == "unavailable" and "IndexError" in outcome.reason
 
 
-def test_a_quarter_never_hides_a_later_month(project):
-    loaded(project, "snapshot", {"2024-06": 1})
-    project.write("data/d/T1 2024.csv", edition(2))
+@pytest.mark.parametrize("kind", ["snapshot", "append"])
+def test_releases_follow_each_other_by_the_end_of_their_period(project, kind):
+    loaded(project, kind, {"an-2025": 4, "2025-S1": 2, "T1 2025": 1, "2025-09": 3}, key="name")
+    assert served(project) == {"2025": 4}
+    assert [run.release for run in catalog.dataset(project.home, "d").published] == [
+        "2025-Q1",
+        "2025-S1",
+        "2025-09",
+        "2025",
+    ]
 
-    [refused] = [outcome for outcome in project.ingest("d") if not outcome.ok]
 
-    assert "2024-Q1 to be newer than 2024-06" in refused.reason
-    assert served(project) == {"2024-06": 1}
+def test_every_form_of_key_has_its_place():
+    keys = "0000 2019 2020-12-30 2020-12-31 2020-12 2020-Q4 2020-S2 2020 2014-2020 2021-02 2021-02-b 2021-Q1 v2 v10"
+    assert sorted(sorted(keys.split()), key=release_order) == keys.split()
 
 
 def test_an_undated_first_snapshot_gives_way_to_any_dated_one(project):

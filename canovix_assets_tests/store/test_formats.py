@@ -20,9 +20,9 @@ def test_the_migrations_give_the_schema_that_a_new_home_starts_with(project, eit
     engine.dispose()
 
 
-@pytest.mark.parametrize("version", range(1, int(schema.FORMAT_VERSION) + 1))
-def test_a_home_of_each_released_format_opens(project, cli, version):
-    with tarfile.open(HOMES / f"format_{version}.tar.xz") as stored:
+@pytest.mark.parametrize("archive", sorted(HOMES.glob("format_*.tar.xz")), ids=lambda archive: archive.name)
+def test_a_home_of_each_released_format_opens(project, cli, archive):
+    with tarfile.open(archive) as stored:
         stored.extractall(project.root / ".canovix", filter="data")
     march = "SELECT count(*), sum(unemployed) FROM silver.sample_unemployment WHERE _release = '2024-03'"
     for command in ("verify", "rebuild", "verify"):
