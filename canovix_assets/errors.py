@@ -4,11 +4,18 @@ import errno
 import os
 from collections.abc import Mapping, Sequence
 
+from canovix_assets.problems import Problem, as_problem
+
 
 class CanovixError(Exception):
     """A fault whose message names its cause."""
 
     exit_code = 1
+
+    def __init__(self, reason: Problem | str = "") -> None:
+        super().__init__(str(reason))
+        #: The cause as a value. A plain sentence becomes a problem that only the operator may see.
+        self.problem = as_problem(reason)
 
 
 class Refused(CanovixError):
@@ -16,7 +23,7 @@ class Refused(CanovixError):
 
     def __init__(
         self,
-        reason: str,
+        reason: Problem | str,
         *,
         formats: Sequence[Mapping[str, object]] = (),
         report: Mapping[str, object] | None = None,
