@@ -14,10 +14,9 @@ from canovix_assets.errors import CanovixError, Refused, Unavailable, describe_b
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
+from canovix_assets.normalize.periods import is_correction, period_key
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
-from canovix_assets.sources.periods import period_key
-from canovix_assets.sources.wording import is_correction
 from canovix_assets.store import catalog, raw, schema
 from canovix_assets.store.entries import Part, Run, SourceFile
 from canovix_assets.store.files import move_in

@@ -6,10 +6,10 @@ from collections.abc import Collection
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.options import Options
+from canovix_assets.normalize.periods import period_key
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
 from canovix_assets.sources.offer import CURRENT, Offer, Release
-from canovix_assets.sources.periods import period_key
 
 #: For a first snapshot whose name has no period. It sorts before every dated release, so it hides none.
 UNDATED = "0000"

@@ -6,9 +6,8 @@ from functools import lru_cache
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Refused
+from canovix_assets.normalize.periods import is_correction, undated_words, version
 from canovix_assets.sources.offer import CURRENT, Offer, OfferedFile, Release
-from canovix_assets.sources.periods import undated_words
-from canovix_assets.sources.wording import is_correction, version
 
 
 def gather(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()) -> Offer:

@@ -9,8 +9,8 @@ from typing import Self
 
 from rapidfuzz import fuzz
 
+from canovix_assets.normalize.periods import Period, undated_words
 from canovix_assets.sources.packages import Package
-from canovix_assets.sources.periods import Period, undated_words
 
 Subject = frozenset[str]
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.digests import digest
 from canovix_assets.errors import Refused
+from canovix_assets.normalize.periods import period_key
 from canovix_assets.phrases import legible
 from canovix_assets.sources.editions import gather, single_offer
 from canovix_assets.sources.offer import Offer, OfferedFile, may_be_table
-from canovix_assets.sources.periods import period_key
 
 
 def local_file(path: Path, name: str) -> OfferedFile:

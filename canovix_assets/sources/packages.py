@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, Self
 from urllib.parse import unquote
 
 from canovix_assets.digests import digest
+from canovix_assets.normalize.periods import Period, nested_period, plain_words, read_period, unaccented
 from canovix_assets.sources.offer import OfferedFile, day_number
-from canovix_assets.sources.periods import Period, nested_period, read_period
-from canovix_assets.sources.wording import plain_words, unaccented
 
 #: The portal files Romania's own licence under the id of the British one that it is modelled on.
 _LICENCES = {"uk-ogl": "OGL-ROU-1.0", "notspecified": None}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from canovix_assets.normalize.periods import is_correction, month_number, unaccented
 from canovix_assets.sources.grouping import subject_words
 from canovix_assets.sources.offer import OfferedFile
-from canovix_assets.sources.wording import is_correction, month_number, unaccented
 
 _DATE = r"(?:[\W_\d]|[a-z]{1,7}[ab]rie|martie|aprilie|mai|iu[nl]ie|august)+"
 

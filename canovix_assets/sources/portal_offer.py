@@ -6,11 +6,10 @@ from datetime import date
 
 from canovix_assets.config.dataset import Dataset, Releases, Source
 from canovix_assets.errors import Refused
+from canovix_assets.normalize.periods import Period, is_correction, nested_period, unaccented
 from canovix_assets.sources.editions import editions_of, gather, single_offer
 from canovix_assets.sources.offer import Offer, OfferedFile, may_be_table
 from canovix_assets.sources.packages import Package, Resource
-from canovix_assets.sources.periods import Period, nested_period
-from canovix_assets.sources.wording import is_correction, unaccented
 
 #: A package that adds to another of the same period, where any other would replace it.
 _SEQUEL = re.compile(r"continuare|completare|partea", re.IGNORECASE)
