@@ -4,7 +4,7 @@ import errno
 import os
 from collections.abc import Mapping, Sequence
 
-from canovix_assets.problems import Problem, as_problem
+from canovix_assets.problems import Problem, ProblemKind, as_problem
 
 
 class CanovixError(Exception):
@@ -45,34 +45,72 @@ class ConfigError(CanovixError):
     exit_code = 2
 
 
-_WAYS_OUT = {
-    errno.ENOSPC: "Free some space (`canovix prune` may help) and run the command again.",
-    errno.EDQUOT: "Free some space (`canovix prune` may help) and run the command again.",
-    errno.EROFS: "Run the command where it can write, or point CANOVIX_HOME elsewhere.",
-    errno.EACCES: "Check who owns it, or point CANOVIX_HOME elsewhere.",
-}
+class Bug(CanovixError):
+    """A fault of Canovix's own, caught so that other datasets still load. Neither the file nor waiting will mend it."""
+
+
+BUG = ProblemKind(
+    "bug",
+    "Canovix met a fault of its own ({exception}{detail}). "
+    "Run the command again with CANOVIX_DEBUG=1, and report what it prints.",
+    public="Canovix met a fault of its own ({exception}).",
+)
+OUT_OF_MEMORY = ProblemKind(
+    "out_of_memory", "The machine ran out of memory. Close other work and run the command again."
+)
+DISK_FULL = ProblemKind(
+    "disk_full",
+    "{cause}. Free some space (`canovix prune` may help) and run the command again.",
+    public="The server's disk is full.",
+)
+READ_ONLY = ProblemKind(
+    "read_only",
+    "{cause}. Run the command where it can write, or point CANOVIX_HOME elsewhere.",
+    public="The server's disk is read-only.",
+)
+NO_PERMISSION = ProblemKind(
+    "no_permission",
+    "{cause}. Check who owns it, or point CANOVIX_HOME elsewhere.",
+    public="Canovix may not open one of its own files.",
+)
+SYSTEM_FAULT = ProblemKind("system_fault", "{cause}.", public="The server could not read or write a file.")
+_BY_ERRNO = {errno.ENOSPC: DISK_FULL, errno.EDQUOT: DISK_FULL, errno.EROFS: READ_ONLY, errno.EACCES: NO_PERMISSION}
+
+
+def problem_of(fault: BaseException, *, may_quote: bool = True) -> Problem:
+    """Any exception as a problem: its own, a fault of the machine such as a full disk, or else a bug.
+
+    Without `may_quote`, a bug's message is left out even for the operator, since it may hold a personal number.
+    """
+    if isinstance(fault, CanovixError):
+        return fault.problem
+    if isinstance(fault, MemoryError):
+        return OUT_OF_MEMORY()
+    if isinstance(fault, OSError):
+        place = f"{fault.filename2 or fault.filename}: " if fault.filename else ""
+        kind = _BY_ERRNO.get(fault.errno or 0, SYSTEM_FAULT)
+        return kind(cells={"cause": f"{place}{fault.strerror or fault}"})
+    detail = f": {str(fault)[:300]}" if may_quote else ""
+    return BUG(exception=type(fault).__name__, cells={"detail": detail})
+
+
+def as_bug(fault: Exception, *, may_quote: bool = True) -> Bug:
+    """The error to raise for a fault that nothing expected. With CANOVIX_DEBUG set, the fault itself is raised."""
+    if os.environ.get("CANOVIX_DEBUG"):
+        raise fault
+    return Bug(problem_of(fault, may_quote=may_quote))
 
 
 def describe_fault(fault: Exception) -> str:
-    if isinstance(fault, CanovixError):
-        return str(fault)
-    return describe_system_fault(fault) if isinstance(fault, OSError | MemoryError) else describe_bug(fault)
+    """The operator's message for any exception."""
+    if isinstance(fault, CanovixError | OSError | MemoryError):
+        return str(problem_of(fault))
+    return str(as_bug(fault))
 
 
 def describe_bug(bug: Exception, *, may_quote: bool = True) -> str:
-    """A message for a fault that nothing expected. With CANOVIX_DEBUG set, the fault itself is raised instead."""
-    if os.environ.get("CANOVIX_DEBUG"):
-        raise bug
-    words = f": {str(bug)[:300]}" if may_quote else ""
-    return (
-        f"Canovix met a fault of its own ({type(bug).__name__}{words}). "
-        "Run the command again with CANOVIX_DEBUG=1, and report what it prints."
-    )
+    return str(as_bug(bug, may_quote=may_quote))
 
 
 def describe_system_fault(fault: OSError | MemoryError) -> str:
-    """A message for a fault of the machine, such as a full disk."""
-    if isinstance(fault, MemoryError):
-        return "The machine ran out of memory. Close other work and run the command again."
-    place = f"{fault.filename2 or fault.filename}: " if fault.filename else ""
-    return f"{place}{fault.strerror or fault}. {_WAYS_OUT.get(fault.errno or 0, '')}".strip()
+    return str(problem_of(fault))
