@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from canovix_assets.limits import MAX_COLUMNS
 from canovix_assets.reading.grid import Sheet
 
 
@@ -37,3 +38,11 @@ class Located:
     is_searched: bool = True
     #: True also when a long table shows signs that call for a full search, which its first rows alone did not allow.
     needs_search: bool = True
+    #: The captions printed above the table, outermost first.
+    title: str | None = None
+    #: The unit printed above or in the header, by the index of each column of amounts that has one.
+    units: Mapping[int, str] = field(default_factory=dict)
+    #: Columns that are not on the sheet, each header with its one value: the named groups of `format.table`.
+    constants: Mapping[str, str] = field(default_factory=dict)
+    #: The indexes in `sheet.columns` that are the table's to fill. A cell outside them is another table's.
+    column_range: range = range(MAX_COLUMNS)
