@@ -10,8 +10,8 @@ from canovix_assets.findings.gathering import gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.searching import search
 from canovix_assets.findings.table import Table
-from canovix_assets.pipeline.choosing import choose
 from canovix_assets.pipeline.job import InputFile
+from canovix_assets.pipeline.selection import choose
 from canovix_assets.semantics.personal import mask_text
 from canovix_assets.store import catalog, state
 from canovix_assets.store.entries import Run

@@ -15,10 +15,10 @@ from canovix_assets.findings.gathering import Totals, gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.model.settings import ModelSettings
 from canovix_assets.findings.searching import search
-from canovix_assets.pipeline.choosing import choose
 from canovix_assets.pipeline.clean import file_at, spec_of
 from canovix_assets.pipeline.job import InputFile, Surroundings
 from canovix_assets.pipeline.load import load_table
+from canovix_assets.pipeline.selection import choose
 
 #: With no home to keep it in, a cooldown lasts as long as the process.
 _COOLDOWN = Cooldown()

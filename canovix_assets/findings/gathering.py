@@ -16,7 +16,7 @@ from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.names import column_names
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.blocks import Block
-from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.rereading import raw_blocks
 from canovix_assets.semantics.personal import mask_text
 
@@ -37,7 +37,7 @@ def totals_in(quarantine: Sequence[Path]) -> Totals:
 
 
 def gather(
-    tables: Sequence[Chosen], totals: Totals, spool_file: Path, secret: bytes, only: Set[str] | None = None
+    tables: Sequence[Fragment], totals: Totals, spool_file: Path, secret: bytes, only: Set[str] | None = None
 ) -> Table:
     """`only` names the columns that are wanted, if not all are."""
     spool, height = Spool(spool_file), 0
@@ -58,7 +58,7 @@ def gather(
     return Table(list(headings.values()), parts, np.concatenate(source_rows), spool)
 
 
-def _part(chosen: Chosen, headings: Mapping[int, Heading], span: range) -> Part:
+def _part(chosen: Fragment, headings: Mapping[int, Heading], span: range) -> Part:
     located = chosen.table.located
     positions = {heading.name: located.positions[index] + 1 for index, heading in headings.items()}
     cells = _cells_of(chosen, located.grand_total)
@@ -66,7 +66,7 @@ def _part(chosen: Chosen, headings: Mapping[int, Heading], span: range) -> Part:
     return Part(chosen.file.name, chosen.table.label, span, positions, located.grand_total, stated)
 
 
-def _headings(chosen: Chosen, secret: bytes) -> dict[int, Heading]:
+def _headings(chosen: Fragment, secret: bytes) -> dict[int, Heading]:
     """The columns to look at, by their index among the headers. Those marked `personal: drop` are never read."""
     located = chosen.table.located
     dropped = {column.index for column in chosen.bound if not column.is_served}
@@ -81,7 +81,7 @@ def _headings(chosen: Chosen, secret: bytes) -> dict[int, Heading]:
     return headings
 
 
-def _encoded(chosen: Chosen, indexes: list[int], totals: Sequence[int]) -> Iterator[tuple[Indexes, list[Piece]]]:
+def _encoded(chosen: Fragment, indexes: list[int], totals: Sequence[int]) -> Iterator[tuple[Indexes, list[Piece]]]:
     def encode_block(block: Block, is_data: Flags) -> tuple[Indexes, list[Piece]]:
         is_data &= ~np.isin(block.rows, totals)
         return block.rows[is_data], [encode(block.columns[index], is_data) for index in indexes]
@@ -89,7 +89,7 @@ def _encoded(chosen: Chosen, indexes: list[int], totals: Sequence[int]) -> Itera
     return (encoded for encoded in raw_blocks(chosen.table, encode_block) if len(encoded[0]))
 
 
-def _cells_of(chosen: Chosen, row: int | None) -> list[str]:
+def _cells_of(chosen: Fragment, row: int | None) -> list[str]:
     for span, text in chosen.table.spans() if row else ():
         if row in range(span.first_row, span.first_row + span.rows):
             block = chosen.table.block(span, text)

@@ -3,12 +3,19 @@
 Each keeps its own evidence, so its conventions are still its own.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+import numpy as np
+import pyarrow as pa
 
 from canovix_assets.errors import Refused
+from canovix_assets.normalize.buffers import Flags, Integers
+from canovix_assets.normalize.distinct import Distinct, are_repetitive
 from canovix_assets.pipeline.blocks import Block
-from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.fragments import Fragment
+from canovix_assets.pipeline.parts import lineage
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 
@@ -23,7 +30,7 @@ _CELL_BYTES = 30
 class Piece:
     """A run of one table's rows."""
 
-    table: Chosen
+    fragment: Fragment
     span: Span
     #: Its bytes, if they have just been read.
     text: Rows | None = None
@@ -31,9 +38,9 @@ class Piece:
     def read(self) -> Block:
         text, self.text = self.text, None
         try:
-            return self.table.table.block(self.span, text, self.table.encoded)
+            return self.fragment.table.block(self.span, text, self.fragment.encoded)
         except Refused as refusal:
-            raise Refused(f"{self.table.name}: {refusal}") from None
+            raise Refused(f"{self.fragment.name}: {refusal}") from None
 
 
 def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
@@ -52,18 +59,82 @@ def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
 
 
 def _cells(piece: Piece) -> int:
-    table = piece.table.table
+    table = piece.fragment.table
     return max(piece.span.rows * len(table.headers), table.size // _CELL_BYTES)
 
 
 def _is_small(piece: Piece) -> bool:
-    return piece.table.table.located.is_searched and _cells(piece) <= _MOST_CELLS // 4
+    return piece.fragment.table.located.is_searched and _cells(piece) <= _MOST_CELLS // 4
 
 
 def _has_room(bundle: list[Piece], piece: Piece) -> bool:
     fits = len(bundle) < MOST_TABLES and sum(map(_cells, [*bundle, piece])) <= _MOST_CELLS
-    return fits and _is_small(piece) and _layout(piece.table) == _layout(bundle[0].table)
+    return fits and _is_small(piece) and _layout(piece.fragment) == _layout(bundle[0].fragment)
 
 
-def _layout(chosen: Chosen) -> tuple[object, ...]:
+def _layout(chosen: Fragment) -> tuple[object, ...]:
     return chosen.table.headers, chosen.table.located.positions, chosen.calendar
+
+
+class Bundle:
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._fragments = [piece.fragment for piece in pieces]
+        #: The first, whose layout the others share.
+        self.fragment = self._fragments[0]
+        self.blocks = [piece.read() for piece in pieces]
+        #: Where each piece's rows stand in `block`.
+        self.extents = [slice(*ends) for ends in pairwise(accumulate((len(b.rows) for b in self.blocks), initial=0))]
+        self.block = self.blocks[0] if len(pieces) == 1 else _one_block(self.blocks, self.extents)
+
+    def among(self, numbers: Sequence[Sequence[int]]) -> Flags | None:
+        """The rows that have these `_row` numbers, which are given for each piece."""
+        if not any(numbers):
+            return None
+        return np.concatenate([np.isin(block.rows, own) for block, own in zip(self.blocks, numbers, strict=True)])
+
+    def paths(self) -> Distinct:
+        names = pa.array([table.name for table in self._fragments])
+        return Distinct(names, self._piece_of(np.arange(len(self.block.rows))))
+
+    def lineage(self, rows: Integers) -> dict[str, pa.Array]:
+        return lineage([table.place for table in self._fragments], self._piece_of(rows), self.block.rows[rows])
+
+    def _piece_of(self, rows: Integers) -> Integers:
+        if len(self.blocks) == 1:
+            return np.zeros(len(rows), np.intp)
+        return np.searchsorted([inside.stop for inside in self.extents], rows, side="right")
+
+
+@dataclass
+class _Several(Block):
+    parts: Sequence[tuple[Block, slice]] = field(kw_only=True)
+
+    def not_data(self, is_padding: Flags) -> Iterator[tuple[str, Flags]]:
+        found: dict[str, Flags] = {}
+        for block, inside in self.parts:
+            for code, rows in block.not_data(is_padding[inside]):
+                found.setdefault(code, np.zeros(len(self.rows), bool))[inside] |= rows
+        yield from found.items()
+
+
+def _one_block(blocks: Sequence[Block], extents: Sequence[slice]) -> Block:
+    first = blocks[0]
+    surplus = {
+        position: _end_to_end(block.surplus.get(position, Distinct.constant("", len(block.rows))) for block in blocks)
+        for position in sorted({position for block in blocks for position in block.surplus})
+    }
+    return _Several(
+        first.located,
+        first.header_cells,
+        np.concatenate([block.rows for block in blocks]),
+        [_end_to_end(cells) for cells in zip(*(block.columns for block in blocks), strict=True)],
+        surplus,
+        np.concatenate([block.field_counts for block in blocks]),
+        is_last=True,
+        parts=list(zip(blocks, extents, strict=True)),
+    )
+
+
+def _end_to_end(columns: Iterable[Distinct]) -> Distinct:
+    cells = pa.concat_arrays([column.plain() for column in columns])
+    return Distinct(cells).encoded() if are_repetitive(cells) else Distinct(cells)

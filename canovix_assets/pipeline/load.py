@@ -8,15 +8,15 @@ from canovix_assets.config.table import TableSpec
 from canovix_assets.disk import sync
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.casting import prepare
-from canovix_assets.pipeline.choosing import choose
+from canovix_assets.pipeline.checkpoints import remove_checkpoints
 from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
 from canovix_assets.pipeline.parts import new_path, write_part
+from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories
 from canovix_assets.pipeline.rereading import readings
-from canovix_assets.pipeline.resuming import forget_finished
 from canovix_assets.pipeline.rivals import without_rivals
-from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.pipeline.selection import choose
 from canovix_assets.pipeline.twins import without_twins
 from canovix_assets.validate.tally import combined
 
@@ -30,12 +30,12 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         recipe = prepare(spec, surroundings)
         tables, skipped = choose(files, spec, scratch)
         tables = without_rivals(without_twins(tables, recipe, scratch, skipped), spec, skipped)
-        load = Settlement(recipe, folder, tables)
+        load = Load(recipe, folder, tables)
         load.run()
-        tally = combined(staged.tally for _, staged in load.blocks)
+        tally = combined(result.tally for _, result in load.blocks)
         loaded = Loaded(
             report=build_report(load, tally, files, skipped),
-            columns=[_served(load, column) for column in load.tables[0].bound if column.is_served],
+            columns=[_served(load, column) for column in load.fragments[0].bound if column.is_served],
             silver=load.files("silver"),
             quarantine=load.files("quarantine") or [_empty_quarantine(folder)],
             categories=categories(tally),
@@ -47,7 +47,7 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
     return loaded
 
 
-def _served(load: Settlement, column: Bound) -> ServedColumn:
+def _served(load: Load, column: Bound) -> ServedColumn:
     plans = [plans[column.name] for plans in load.plans.values()]
     conversion = column.column.convert
     unit = column.column.unit or (conversion.to if conversion else next(filter(None, (p.unit for p in plans)), None))
@@ -63,7 +63,7 @@ def _empty_quarantine(folder: Path) -> Path:
 
 
 def _remove_all_but(kept: set[Path], folder: Path) -> None:
-    forget_finished(folder)
+    remove_checkpoints(folder)
     for path in set(folder.iterdir()) - kept:
         if path.is_file():
             path.unlink()

@@ -10,7 +10,7 @@ from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.normalize.inference import company_of, plan_inferred
 from canovix_assets.normalize.plan import Plan, plan_declared
 from canovix_assets.pipeline.binding import Bound
-from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.semantics.personal import should_mask
 
 Plans = dict[str, Plan]
@@ -24,7 +24,7 @@ class Planner:
         self._evidence: defaultdict[str, dict[str, Evidence]] = defaultdict(dict)
         self._shared: Plans = {}
 
-    def observe(self, table: Chosen, columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
+    def observe(self, table: Fragment, columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
         with self._lock:
             seen = self._evidence[table.name]
             for name, found in evidence.items():
@@ -37,7 +37,7 @@ class Planner:
         return plans
 
 
-def settle(blocks: Iterable[tuple[Chosen, Mapping[str, Evidence]]]) -> dict[str, Plans]:
+def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> dict[str, Plans]:
     """The final plans for each file, by its name, from all the evidence."""
     evidence: defaultdict[str, list[Mapping[str, Evidence]]] = defaultdict(list)
     columns = {}

@@ -11,7 +11,7 @@ from canovix_assets.normalize.buffers import Flags, Integers, arrow_flags, flags
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn
-from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.semantics.personal import mask_published
 from canovix_assets.validate.verdicts import Fault, Verdicts
 
@@ -30,7 +30,7 @@ SCHEMA = pa.schema(
 
 
 def quarantine_rows(
-    table: Chosen, block: Block, columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags, recipe: Recipe
+    table: Fragment, block: Block, columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags, recipe: Recipe
 ) -> dict[str, pa.Array]:
     """Every column of the quarantine but those of lineage."""
     rows = np.flatnonzero(verdicts.is_quarantined)
@@ -78,7 +78,7 @@ def _side_by_side(columns: Sequence[pa.Array], rows: int) -> pa.Array:
 
 
 def _payload(
-    table: Chosen, block: Block, columns: Sequence[WorkingColumn], rows: Integers, is_regular: Flags, secret: bytes
+    table: Fragment, block: Block, columns: Sequence[WorkingColumn], rows: Integers, is_regular: Flags, secret: bytes
 ) -> pa.Array:
     """A JSON object for each row. In a row that is not regular, a cell may stand under any header."""
     dropped = {column.bound.index for column in columns if not column.bound.is_served}

@@ -7,23 +7,24 @@ from typing import Any
 
 from canovix_assets.counts import REPORT_COUNTS, ROW_COUNTS
 from canovix_assets.pipeline.binding import missing_columns, unread
-from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
-from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.pipeline.passes import Load
+from canovix_assets.pipeline.selection import SkippedByFile
 from canovix_assets.reading.grid import Skipped
 from canovix_assets.semantics.personal import redact
-from canovix_assets.validate import sets
+from canovix_assets.validate import queries
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
 from canovix_assets.validate.drift import vanished_categories
 from canovix_assets.validate.gate import amounts_at_risk, gate_reasons
 from canovix_assets.validate.tally import Tally, combined, commonest
 
 
-def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], skipped: SkippedByFile) -> dict[str, Any]:
+def build_report(load: Load, tally: Tally, files: Sequence[InputFile], skipped: SkippedByFile) -> dict[str, Any]:
     baseline = load.recipe.surroundings.baseline
     totals = list(_control_totals(load))
     drift = {
-        "new_columns": list(dict.fromkeys(header for table in load.tables for header in _undeclared(table))),
+        "new_columns": list(dict.fromkeys(header for table in load.fragments for header in _undeclared(table))),
         "vanished": vanished_categories(baseline.categories, categories(tally)) if baseline else {},
     }
     failures = [
@@ -35,7 +36,7 @@ def build_report(load: Settlement, tally: Tally, files: Sequence[InputFile], ski
         "measured": True,
         **{name: tally.counts[name] for name in REPORT_COUNTS},
         "columns": {
-            column.name: _column(load, tally, column.name) for column in load.tables[0].bound if column.is_served
+            column.name: _column(load, tally, column.name) for column in load.fragments[0].bound if column.is_served
         },
         "reasons": dict(commonest(reasons, None)),
         "control_totals": [_control_total(total) for total in totals],
@@ -50,13 +51,13 @@ def categories(tally: Tally) -> dict[str, list[str]]:
     return {name: sorted(values) for name, values in tally.categories.items() if values is not None}
 
 
-def _column(load: Settlement, tally: Tally, name: str) -> dict[str, Any]:
+def _column(load: Load, tally: Tally, name: str) -> dict[str, Any]:
     counts, served = tally.columns[name], tally.counts["rows_served"]
     plans = [plans[name] for plans in load.plans.values()]
     lone_groups: Counter[str] = Counter()
-    for table, staged in load.blocks:
+    for table, result in load.blocks:
         if decided_by := load.plans[table.name][name].decided_by:
-            lone_groups += Counter({decided_by: staged.evidence[name].lone_groups})
+            lone_groups += Counter({decided_by: result.evidence[name].lone_groups})
     entry: dict[str, Any] = {
         "nulls": counts["nulls"],
         "completeness_pct": (served - counts["nulls"]) * 10_000 // served / 100 if served else 0,
@@ -76,43 +77,43 @@ def _column(load: Settlement, tally: Tally, name: str) -> dict[str, Any]:
     return entry
 
 
-def _undeclared(table: Chosen) -> Iterator[str]:
+def _undeclared(table: Fragment) -> Iterator[str]:
     return (header or name for name, header in unread(table.bound, table.table.headers).items())
 
 
-def _missing_columns(load: Settlement) -> list[str]:
+def _missing_columns(load: Load) -> list[str]:
     files_by_sentence = defaultdict(list)
-    for table in load.tables:
+    for table in load.fragments:
         for sentence in missing_columns(table.bound, table.table.headers):
             files_by_sentence[sentence].append(table.name)
     is_one_file = len(load.plans) == 1
     return [sentence if is_one_file else f"{names[0]}: {sentence}" for sentence, names in files_by_sentence.items()]
 
 
-def _lost_amounts(load: Settlement, tally: Tally) -> dict[str, float]:
+def _lost_amounts(load: Load, tally: Tally) -> dict[str, float]:
     if not (at_risk := amounts_at_risk(load.recipe.spec, tally)):
         return {}
-    served = [column.name for column in load.tables[0].bound if column.is_served]
-    return sets.lost_amounts(load.files("silver"), load.files("duplicates"), served, at_risk, load.folder)
+    served = [column.name for column in load.fragments[0].bound if column.is_served]
+    return queries.lost_amounts(load.files("silver"), load.files("duplicates"), served, at_risk, load.folder)
 
 
-def _control_totals(load: Settlement) -> Iterator[ControlTotal]:
+def _control_totals(load: Load) -> Iterator[ControlTotal]:
     stating = [
-        (table, staged.stated[row])
-        for table, staged in load.blocks
-        for row in staged.stated
+        (table, result.stated[row])
+        for table, result in load.blocks
+        for row in result.stated
         if row == load.grand_totals[table]
     ]
     for table, stated in stating:
         found = _compare(load, [table], stated)
-        sheets = [other for other in load.tables if other.name == table.name]
+        sheets = [other for other in load.fragments if other.name == table.name]
         if len(sheets) > 1 and not any(total.agrees for total in found):
             # The total at the end of a table that continues over sheets is the total of them all.
             found = _compare(load, sheets, stated)
         yield from found
 
 
-def _compare(load: Settlement, tables: list[Chosen], stated: dict[str, Decimal]) -> list[ControlTotal]:
+def _compare(load: Load, tables: list[Fragment], stated: dict[str, Decimal]) -> list[ControlTotal]:
     headers = {column.name: column.header or "" for column in tables[0].bound}
     totals = (compare_total(name, headers[name], value, load.served(tables, name)) for name, value in stated.items())
     return list(filter(None, totals))
@@ -126,7 +127,7 @@ def _control_total(total: ControlTotal) -> dict[str, object]:
 
 
 def _warnings(
-    load: Settlement,
+    load: Load,
     totals: list[ControlTotal],
     drift: dict[str, Any],
     files: Sequence[InputFile],
@@ -138,13 +139,13 @@ def _warnings(
         yield f"The column {header!r} is not declared, so it is not served."
     for name, values in drift["vanished"].items():
         yield f"{name} no longer has {', '.join(values)}, which the release before had."
-    for name, plan in load.plans[load.tables[0].name].items():
+    for name, plan in load.plans[load.fragments[0].name].items():
         if plan.decided_by and not plan.type.is_numeric:
             yield (
                 f"{name} is kept as text, because a value such as 1.234 could be a thousand times either number. "
                 "Declare it as integer if the mark groups thousands, or as decimal if it is the decimal mark."
             )
-    loaded = {table.file.id for table in load.tables}
+    loaded = {table.file.id for table in load.fragments}
     for file in (file for file in files if file.id not in loaded):
         yield f"{file.name} was left out. {_left_out(skipped[file.id][-1])['reason']}"
 
@@ -154,11 +155,11 @@ def _left_out(left: Skipped) -> dict[str, str]:
     return {"name": name, "reason": reason}
 
 
-def _files(load: Settlement, files: Sequence[InputFile], skipped: SkippedByFile) -> list[dict[str, Any]]:
+def _files(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> list[dict[str, Any]]:
     tallies, tables = defaultdict(list), defaultdict(list)
-    for table, staged in load.blocks:
-        tallies[table.file.id].append(Tally(counts=staged.tally.counts))
-    for table in load.tables:
+    for table, result in load.blocks:
+        tallies[table.file.id].append(Tally(counts=result.tally.counts))
+    for table in load.fragments:
         tables[table.file.id].append(table.table)
     entries = []
     for file in files:

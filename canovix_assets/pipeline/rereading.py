@@ -15,24 +15,24 @@ from canovix_assets.normalize.number_forms import Convention
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.opening import open_tables
-from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.tables import Table
 from canovix_assets.pipeline.workers import Result, in_parallel
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 
 
-def readings(load: Settlement) -> dict[str, Any]:
+def readings(load: Load) -> dict[str, Any]:
     """For each file id and each `_sheet` in it (empty for none), its blocks and its columns' plans."""
     notes: dict[str, Any] = {}
-    for table, staged in load.blocks:
+    for table, result in load.blocks:
         sheets = notes.setdefault(table.file.id, {})
         if (label := table.table.label or "") not in sheets:
             sheets[label] = {
                 "spans": [],
                 "plans": {name: _noted(plan) for name, plan in load.plans[table.name].items()},
             }
-        sheets[label]["spans"].append(astuple(staged.span))
+        sheets[label]["spans"].append(astuple(result.span))
     return notes
 
 

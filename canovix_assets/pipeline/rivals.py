@@ -7,10 +7,11 @@ import numpy as np
 
 from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import Refused
-from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.overlaps import Sightings
 from canovix_assets.pipeline.row_texts import RowTexts
+from canovix_assets.pipeline.selection import SkippedByFile
 from canovix_assets.reading.grid import Skipped
 
 #: An erratum brings only some of the rows again. An edition is about as large as the one before it.
@@ -19,9 +20,9 @@ _NEARLY_ALL = 0.9
 _Pairs = list[tuple[InputFile, InputFile]]
 
 
-def without_rivals(tables: list[Chosen], spec: TableSpec, skipped: SkippedByFile) -> list[Chosen]:
+def without_rivals(tables: list[Fragment], spec: TableSpec, skipped: SkippedByFile) -> list[Fragment]:
     """A correction that repeats most of a file replaces it. Where it is less plain than that, a person must say."""
-    by_file: defaultdict[InputFile, list[Chosen]] = defaultdict(list)
+    by_file: defaultdict[InputFile, list[Fragment]] = defaultdict(list)
     for table in tables:
         by_file[table.file].append(table)
     periods = {file.period for file in by_file}
@@ -46,7 +47,7 @@ def without_rivals(tables: list[Chosen], spec: TableSpec, skipped: SkippedByFile
     return [table for table in tables if table.file not in replaced]
 
 
-def _overlapping(by_file: dict[InputFile, list[Chosen]]) -> tuple[_Pairs, _Pairs, _Pairs]:
+def _overlapping(by_file: dict[InputFile, list[Fragment]]) -> tuple[_Pairs, _Pairs, _Pairs]:
     """The files of one period that mostly share their rows, their labels with near amounts, and their labels."""
     files, texts = list(by_file), RowTexts(list(by_file.values()))
     if not texts.labels and not texts.amounts:

@@ -13,7 +13,7 @@ from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.names import column_names
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.pipeline.blocks import Block
-from canovix_assets.pipeline.choosing import Chosen
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.rereading import raw_blocks
 
 _SAMPLE_ROWS = 200
@@ -29,7 +29,7 @@ _Run = tuple[int, int, list[pa.Array]]
 class RowTexts:
     """Tables of `file`, `is_sampled`, and each row's `labels`, `figures` and `whole`."""
 
-    def __init__(self, files: Sequence[Sequence[Chosen]]) -> None:
+    def __init__(self, files: Sequence[Sequence[Fragment]]) -> None:
         self._files = files
         self._places = {table: _places(table) for tables in files for table in tables}
         shared, amounts = set.intersection(*map(set, self._places.values())), set[str]()
@@ -71,7 +71,7 @@ class RowTexts:
         columns = (pc.list_element(cells, index) for index in range(len(self.amounts)))
         return np.nan_to_num(np.column_stack([approximate(column) for column in columns]))
 
-    def _runs(self, chosen: Chosen, is_whole: bool) -> Iterator[list[pa.Array]]:
+    def _runs(self, chosen: Fragment, is_whole: bool) -> Iterator[list[pa.Array]]:
         located, places = chosen.table.located, [self._places[chosen][name] for name in self.labels + self.amounts]
         if located.sheet.is_head and (is_whole or not located.sheet.columns):
             yield from raw_blocks(chosen.table, partial(_data_cells, places))
@@ -106,7 +106,7 @@ def _stacked(runs: list[_Run]) -> list[pa.Array]:
     return [pa.concat_arrays(parts) for parts in zip(*(run for _, _, run in runs), strict=True)]
 
 
-def _places(chosen: Chosen) -> dict[str, int]:
+def _places(chosen: Fragment) -> dict[str, int]:
     served_as = {column.index: column.name for column in chosen.bound}
     return {served_as.get(index, name): index for index, name in enumerate(_names(chosen.table.located.headers))}
 

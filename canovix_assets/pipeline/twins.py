@@ -9,31 +9,33 @@ import pyarrow.compute as pc
 
 from canovix_assets.errors import Refused
 from canovix_assets.pipeline.casting import Recipe
-from canovix_assets.pipeline.choosing import Chosen, SkippedByFile
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.parts import read_parts
-from canovix_assets.pipeline.settling import Settlement
+from canovix_assets.pipeline.passes import Load
+from canovix_assets.pipeline.selection import SkippedByFile
 from canovix_assets.reading.grid import Skipped
-from canovix_assets.validate import sets
+from canovix_assets.validate import queries
 
 _SKETCH_ROWS, _NEIGHBOURS = 100, 9
 
 
-def without_twins(tables: list[Chosen], recipe: Recipe, scratch: Path, skipped: SkippedByFile) -> list[Chosen]:
+def without_twins(tables: list[Fragment], recipe: Recipe, scratch: Path, skipped: SkippedByFile) -> list[Fragment]:
     if len({_format(table) for table in tables}) == 1:
         return tables
     # With its key, the second copy of a row would be rejected before it could be compared.
     spec = recipe.spec.model_copy(update={"key": (), "sequence": None})
     surroundings = replace(recipe.surroundings, is_durable=False, on_progress=lambda size: None)
-    trial = Settlement(replace(recipe, spec=spec, surroundings=surroundings), scratch, tables, may_bundle=False)
+    trial = Load(replace(recipe, spec=spec, surroundings=surroundings), scratch, tables)
+    trial.may_bundle = False
     trial.run()
 
-    documents: dict[str, list[Chosen]] = defaultdict(list)
+    documents: dict[str, list[Fragment]] = defaultdict(list)
     rows: dict[str, int] = defaultdict(int)
     sketches: dict[str, set[str]] = defaultdict(set)
-    for table, staged in trial.blocks:
-        sketches[table.name] |= _sketch(staged.files["silver"], _served(table))
+    for table, result in trial.blocks:
+        sketches[table.name] |= _sketch(result.files["silver"], _served(table))
         documents[table.name].append(table)
-        rows[table.name] += staged.tally.counts["rows_served"]
+        rows[table.name] += result.tally.counts["rows_served"]
     twins: set[str] = set()
     for one, other in _likely_pairs(sketches, rows):
         first, second = documents[one], documents[other]
@@ -63,26 +65,30 @@ def _likely_pairs(sketches: dict[str, set[str]], rows: dict[str, int]) -> Iterat
             names.append(name)
 
 
+def _silver(trial: Load, fragments: list[Fragment]) -> list[Path]:
+    return [result.files["silver"] for fragment, result in trial.blocks if fragment in fragments]
+
+
 def _stem(name: str) -> PurePosixPath:
     return PurePosixPath(name).with_suffix("")
 
 
-def _served(table: Chosen) -> list[str]:
+def _served(table: Fragment) -> list[str]:
     return [column.name for column in table.bound if column.is_served]
 
 
-def _format(table: Chosen) -> tuple[object, ...]:
+def _format(table: Fragment) -> tuple[object, ...]:
     return (*table.table.format.values(), table.table.member is None)
 
 
-def _are_twins(trial: Settlement, first: list[Chosen], second: list[Chosen], rows: int, other_rows: int) -> bool:
+def _are_twins(trial: Load, first: list[Fragment], second: list[Fragment], rows: int, other_rows: int) -> bool:
     one, other = first[0], second[0]
     if _format(one) == _format(other):
         return False
 
     def differing(columns: list[str]) -> int:
-        parts = trial.files("silver", first), trial.files("silver", second)
-        return sets.rows_not_in(*parts, columns, trial.folder) if columns else 0
+        parts = _silver(trial, first), _silver(trial, second)
+        return queries.rows_not_in(*parts, columns, trial.folder) if columns else 0
 
     served = _served(one)
     if differing(served) * 2 > other_rows:

@@ -27,7 +27,7 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterat
             yield under_way.popleft().result()
 
 
-class Errands:
+class BackgroundTasks:
     """Work that only waits for the disk, done in order on a thread of its own. Leaving the block waits for it."""
 
     def __enter__(self) -> Self:
@@ -35,8 +35,8 @@ class Errands:
         self._results: list[Future[None]] = []
         return self
 
-    def add(self, errand: Callable[[], None]) -> None:
-        self._results.append(self._thread.submit(errand))
+    def add(self, task: Callable[[], None]) -> None:
+        self._results.append(self._thread.submit(task))
 
     def __exit__(self, *fault: object) -> None:
         self._thread.shutdown()

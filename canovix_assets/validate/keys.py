@@ -24,7 +24,7 @@ class SeenKeys:
         #: Most new keys fall in a slot that is still empty, and so need no search.
         self._is_slot_used = np.zeros(1 << _SLOT_BITS, bool)
 
-    def claim(self, keys: Fingerprints) -> Flags:
+    def add(self, keys: Fingerprints) -> Flags:
         """Which of these keys came earlier, in this block or one before it."""
         # Multiplying by an odd number is one to one, and spreads neighbouring keys over the slots.
         keys = keys * np.uint64(0x9E3779B97F4A7C15)

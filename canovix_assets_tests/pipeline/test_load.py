@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from canovix_assets.errors import Refused
-from canovix_assets.pipeline import staging
+from canovix_assets.pipeline import block_loading
 from canovix_assets.pipeline.job import Baseline, Surroundings
 
 TOWNS = [{"name": "oras", "required": True}, {"name": "suma", "type": "integer"}]
@@ -82,8 +82,8 @@ def test_a_total_that_differs_is_a_warning_and_a_rate_is_not(load):
 
 
 def test_keys_that_share_a_fingerprint_are_both_served(load, monkeypatch):
-    real = staging.fingerprints
-    monkeypatch.setattr(staging, "fingerprints", lambda parts, salt: real(parts, salt) * np.uint64(salt > 0))
+    real = block_loading.fingerprints
+    monkeypatch.setattr(block_loading, "fingerprints", lambda parts, salt: real(parts, salt) * np.uint64(salt > 0))
 
     result = load("oras;suma\nArad;1\nDeva;20\nArad;1\n", columns=TOWNS, key=["oras"])
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from canovix_assets.errors import Refused
-from canovix_assets.validate import sets
+from canovix_assets.validate import queries
 
 COLUMNS = [{"name": "judet"}, {"name": "someri", "type": "integer"}]
 FIRST = "judet,someri\nAlba,10\nArad,25\nCluj,400\n"
@@ -92,8 +92,8 @@ def test_parts_that_share_common_rows_by_chance_load_together(load):
 
 
 def test_twins_are_found_among_many_files_without_comparing_every_pair(load, monkeypatch):
-    compared, compare = [], sets.rows_not_in
-    monkeypatch.setattr(sets, "rows_not_in", lambda *given: compared.append(given) or compare(*given))
+    compared, compare = [], queries.rows_not_in
+    monkeypatch.setattr(queries, "rows_not_in", lambda *given: compared.append(given) or compare(*given))
     files = {f"{n}.csv": _listing(range(n * 5, n * 5 + 5)).replace(";", ";|"[n % 2]) for n in range(20)}
     assert len(load(files | {"again.txt": files["4.csv"].replace(";", "\t")}).rows) == 100
     assert len(compared) == 2

@@ -19,4 +19,4 @@ def test_a_key_is_later_exactly_when_it_was_seen_before(blocks):
         parts = [pa.array([key[0] for key in keys], pa.string()), pa.array([key[1] for key in keys], pa.int64())]
         wanted = [key in reference or bool(reference.add(key)) for key in keys]
 
-        assert seen.claim(fingerprints([Distinct(part) for part in parts], salt=0)).tolist() == wanted
+        assert seen.add(fingerprints([Distinct(part) for part in parts], salt=0)).tolist() == wanted

@@ -1,4 +1,4 @@
-"""One block, from raw rows to parts and counts, on the evidence so far."""
+"""Loading one block: from its raw rows to Parquet parts, evidence and counts."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -15,9 +15,9 @@ from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.bundles import Bundle
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column, read_column
 from canovix_assets.pipeline.counting import tally_amounts, tally_block, tally_served
-from canovix_assets.pipeline.joining import Joined
 from canovix_assets.pipeline.long_totals import Collapsed, collapse
 from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.planner import Plans
@@ -32,11 +32,11 @@ from canovix_assets.validate.verdicts import Verdicts
 #: applies the rules to such a block while the others parse and write.
 _ONE_AT_A_TIME, _SHORT_ROWS = Lock(), 40_000
 #: Says which of these keys came earlier in the release.
-Claim = Callable[[Fingerprints], Flags]
+FindRepeats = Callable[[Fingerprints], Flags]
 
 
 @dataclass(frozen=True)
-class Rulings:
+class RowDecisions:
     """What only the whole load could tell about some of a block's rows."""
 
     totals: tuple[int, ...] = ()
@@ -46,14 +46,14 @@ class Rulings:
 
 
 @dataclass
-class Staged:
+class BlockResult:
     """All that is kept of a piece. It holds no cells, so memory does not grow with the file.
 
     The pieces of a bundle share their files, and the first has all their counts but those of rows.
     """
 
     span: Span
-    rulings: Rulings
+    decisions: RowDecisions
     plans: Plans = field(default_factory=dict)
     evidence: dict[str, Evidence] = field(default_factory=dict)
     tally: Tally = field(default_factory=Tally)
@@ -67,17 +67,17 @@ class Staged:
 
 
 @dataclass(frozen=True)
-class Stager:
+class BlockLoader:
     recipe: Recipe
     folder: Path
-    joined: Joined
+    bundle: Bundle
     #: Filled in, one for each piece.
-    staged: Sequence[Staged]
+    results: Sequence[BlockResult]
     plan: Callable[[Sequence[Bound], Mapping[str, Evidence]], Plans]
-    claim: Claim
+    find_repeats: FindRepeats
 
-    def stage(self) -> None:
-        block, table, first = self.joined.block, self.joined.table, self.staged[0]
+    def load(self) -> None:
+        block, table, first = self.bundle.block, self.bundle.fragment, self.results[0]
         sources = [bound for bound in table.bound if not bound.column.is_derived]
         with _ONE_AT_A_TIME if len(block.rows) < _SHORT_ROWS else nullcontext():
             read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
@@ -86,7 +86,7 @@ class Stager:
             for column in columns:
                 _judge(column, verdicts, counted)
         is_duplicate = self._find_duplicates(columns, verdicts)
-        verdicts.add("sequence_gap", self.joined.among([staged.rulings.gaps for staged in self.staged]))
+        verdicts.add("sequence_gap", self.bundle.among([result.decisions.gaps for result in self.results]))
 
         first.tally = tally_block(columns, verdicts, counted)
         if not block.located.is_searched:
@@ -94,12 +94,12 @@ class Stager:
         self._write_rows(columns, verdicts.is_served, is_duplicate)
         if len(withheld := np.flatnonzero(verdicts.is_quarantined)):
             payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
-            self._write("quarantine", pa.table(self.joined.lineage(withheld) | payloads))
+            self._write("quarantine", pa.table(self.bundle.lineage(withheld) | payloads))
         self._note_each(columns, verdicts, totals)
 
     def _sort_rows(self, read: Sequence[WorkingColumn]) -> tuple[Verdicts, Flags, Flags]:
         """The first verdicts, the rows whose cells count, and the total rows."""
-        block = self.joined.block
+        block = self.bundle.block
         own = len(block.located.positions)
         in_table = [column for column in read if column.bound.index is not None and column.bound.index < own]
         is_padding = block.padding(column.spread.per_row(column.cells.is_present) for column in in_table)
@@ -108,7 +108,7 @@ class Stager:
         verdicts = Verdicts(self.recipe.spec, is_padding)
         for code, rows in block.not_data(is_padding):
             verdicts.add(code, rows)
-        verdicts.add("total_row", self.joined.among([staged.rulings.totals for staged in self.staged]))
+        verdicts.add("total_row", self.bundle.among([result.decisions.totals for result in self.results]))
         verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
@@ -116,21 +116,21 @@ class Stager:
     def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
         done = {column.bound.name: column for column in read}
-        for bound in (bound for bound in self.joined.table.bound if bound.column.is_derived):
+        for bound in (bound for bound in self.bundle.fragment.bound if bound.column.is_derived):
             source, within = bound.column.from_, bound.column.within
-            given = done[source].typed if source else self.joined.paths()
+            given = done[source].typed if source else self.bundle.paths()
             done[bound.name] = derive_column(
-                bound, given, done[within].typed if within else None, self.recipe, self.joined.table.calendar
+                bound, given, done[within].typed if within else None, self.recipe, self.bundle.fragment.calendar
             )
             self._cast([done[bound.name]], counted, totals)
             if source and not done[source].bound.is_served:
                 # Its misses would show the values of a column that is withheld.
                 done[bound.name].shows_misses = False
-        return [done[bound.name] for bound in self.joined.table.bound]
+        return [done[bound.name] for bound in self.bundle.fragment.bound]
 
     def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
         for column in columns:
-            column.examine(counted, totals, self.joined.extents)
+            column.examine(counted, totals, self.bundle.extents)
         plans = self.plan(
             [column.bound for column in columns], {column.bound.name: column.evidence for column in columns}
         )
@@ -138,22 +138,22 @@ class Stager:
             column.cast(plans[column.bound.name], self.recipe.surroundings.secret)
 
     def _find_duplicates(self, columns: Sequence[WorkingColumn], verdicts: Verdicts) -> Flags:
-        is_duplicate, first = np.zeros(len(verdicts.is_served), bool), self.staged[0]
+        is_duplicate, first = np.zeros(len(verdicts.is_served), bool), self.results[0]
         if key := self.recipe.spec.key:
             parts = [column.typed for column in columns if column.bound.name in key]
-            keys = fingerprints(parts, first.rulings.salt)[verdicts.is_served]
-            is_duplicate[verdicts.is_served] = is_later = self.claim(keys)
+            keys = fingerprints(parts, first.decisions.salt)[verdicts.is_served]
+            is_duplicate[verdicts.is_served] = is_repeat = self.find_repeats(keys)
             first.files["keys"] = new_path(self.folder, "keys", "npz")
-            np.savez(first.files["keys"], keys=keys, is_later=is_later)
+            np.savez(first.files["keys"], keys=keys, is_repeat=is_repeat)
             verdicts.add("duplicate_key", is_duplicate, ", ".join(key))
         return is_duplicate
 
     def _write_rows(self, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:
         def typed_rows(rows: Flags) -> pa.Table:
             values = {column.bound.name: column.typed.select(rows) for column in columns if column.bound.is_served}
-            return pa.table(values | self.joined.lineage(np.flatnonzero(rows)))
+            return pa.table(values | self.bundle.lineage(np.flatnonzero(rows)))
 
-        served, tally = typed_rows(is_served), self.staged[0].tally
+        served, tally = typed_rows(is_served), self.results[0].tally
         tally_served(tally, columns, served)
         self._write("silver", served)
         if key := self.recipe.spec.key:
@@ -162,16 +162,16 @@ class Stager:
             self._write("duplicates", typed_rows(is_duplicate))
 
     def _write(self, kind: str, rows: pa.Table) -> None:
-        self.staged[0].files[kind] = write_part(rows, new_path(self.folder, kind))
+        self.results[0].files[kind] = write_part(rows, new_path(self.folder, kind))
 
     def _note_each(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, totals: Flags) -> None:
         plans, served = {column.bound.name: column.plan for column in columns}, 0
-        for number, (staged, inside) in enumerate(zip(self.staged, self.joined.extents, strict=True)):
-            staged.plans, staged.files = plans, self.staged[0].files
-            staged.evidence = {column.bound.name: column.evidence_by_piece[number] for column in columns}
-            staged.tally.counts.update(verdicts.outcomes(inside))
-            staged.in_part = slice(served, served := served + staged.tally.counts["rows_served"])
-            staged.stated = _stated(self.joined.blocks[number], columns, totals, inside)
+        for number, (result, inside) in enumerate(zip(self.results, self.bundle.extents, strict=True)):
+            result.plans, result.files = plans, self.results[0].files
+            result.evidence = {column.bound.name: column.evidence_by_piece[number] for column in columns}
+            result.tally.counts.update(verdicts.outcomes(inside))
+            result.in_part = slice(served, served := served + result.tally.counts["rows_served"])
+            result.stated = _stated(self.bundle.blocks[number], columns, totals, inside)
 
 
 def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:

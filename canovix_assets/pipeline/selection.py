@@ -2,22 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from canovix_assets.config.columns import ColumnType
 from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import ConfigError, Refused
-from canovix_assets.lazy import lazy
-from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.names import column_names
-from canovix_assets.pipeline.binding import Bound, bind, unread
+from canovix_assets.pipeline.binding import bind, unread
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.opening import open_tables, raise_unless_beside_the_point
 from canovix_assets.pipeline.tables import SECTION, Table
 from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.reading.grid import Skipped
-from canovix_assets.reading.text import Span
 
 #: Past this, the cells of text files are dropped once located, so that a release of many files is not all in memory.
 _HELD_BYTES = 150 * 1024**2
@@ -25,48 +21,12 @@ _HELD_BYTES = 150 * 1024**2
 SkippedByFile = defaultdict[str, list[Skipped]]
 
 
-@dataclass(eq=False)
-class Chosen:
-    """One sheet or text file whose rows are loaded."""
-
-    file: InputFile
-    table: Table
-    bound: list[Bound]
-
-    @lazy
-    def name(self) -> str:
-        return "/".join(filter(None, (self.file.name, self.table.member)))
-
-    @property
-    def place(self) -> tuple[str, str | None]:
-        return self.file.id, self.table.label
-
-    @property
-    def calendar(self) -> Calendar:
-        return Calendar(self.file.fetched_at.year, self.table.located.sheet.is_1904)
-
-    def share_of_file(self, span: Span) -> int:
-        """About how many of its file's bytes the span stands for."""
-        size = self.file.path.stat().st_size
-        if self.table.reader and span.size:
-            return span.size * size // self.table.reader.size
-        return size * span.rows // max(self.table.located.sheet.height, 1)
-
-    @lazy
-    def encoded(self) -> set[int]:
-        """The columns to hold as distinct values. Days always repeat, and plain integers cast faster than they hash."""
-        declared = {column.index: column.declared for column in self.bound if column.index is not None}
-        repetitive = {index for index in self.table.repetitive if declared.get(index) is not ColumnType.INTEGER}
-        days = {index for index, kind in declared.items() if kind is ColumnType.DATE and self.table.repetitive}
-        return (repetitive & declared.keys()) | days
-
-
-def choose(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> tuple[list[Chosen], SkippedByFile]:
+def choose(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> tuple[list[Fragment], SkippedByFile]:
     skipped: SkippedByFile = defaultdict(list)
     opened, refusals = _open_all(files, spec, scratch, skipped)
     if not opened:
         raise next(iter(refusals.values()), Refused("There is no file to load."))
-    kinds: dict[tuple[frozenset[str], frozenset[str]], list[Chosen]] = defaultdict(list)
+    kinds: dict[tuple[frozenset[str], frozenset[str]], list[Fragment]] = defaultdict(list)
     for document in _by_document(opened):
         kinds[_kind(document[0], spec)] += document
     best, *others = sorted(kinds.items(), key=lambda kind: _misfit(kind[0], spec))
@@ -87,7 +47,7 @@ def choose(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> tuple[
 
 def _open_all(
     files: Sequence[InputFile], spec: TableSpec, scratch: Path, skipped: SkippedByFile
-) -> tuple[list[Chosen], dict[str, Refused]]:
+) -> tuple[list[Fragment], dict[str, Refused]]:
     def attempt(numbered: tuple[int, InputFile]) -> tuple[list[Table], list[Skipped]] | Refused:
         folder = scratch / str(numbered[0])
         folder.mkdir(parents=True)
@@ -96,7 +56,7 @@ def _open_all(
         except Refused as refusal:
             return refusal
 
-    opened: list[Chosen] = []
+    opened: list[Fragment] = []
     refusals: dict[str, Refused] = {}
     held = 0
     distinct = _without_copies(files, spec, skipped)
@@ -107,7 +67,7 @@ def _open_all(
             continue
         skipped[file.id] += result[1]
         for table in result[0]:
-            opened.append(Chosen(file, table, bind(spec, table.headers)))
+            opened.append(Fragment(file, table, bind(spec, table.headers)))
             held += sum(column.get_total_buffer_size() for column in table.located.sheet.columns)
             if held > _HELD_BYTES:
                 table.forget_cells()
@@ -125,15 +85,15 @@ def _without_copies(files: Sequence[InputFile], spec: TableSpec, skipped: Skippe
     return list(firsts.values())
 
 
-def _by_document(tables: list[Chosen]) -> list[list[Chosen]]:
+def _by_document(tables: list[Fragment]) -> list[list[Fragment]]:
     """A document's sheets were already found to continue one table, so they stay together."""
-    documents: dict[tuple[str, str], list[Chosen]] = defaultdict(list)
+    documents: dict[tuple[str, str], list[Fragment]] = defaultdict(list)
     for table in tables:
         documents[table.file.id, table.name].append(table)
     return list(documents.values())
 
 
-def _kind(table: Chosen, spec: TableSpec) -> tuple[frozenset[str], frozenset[str]]:
+def _kind(table: Fragment, spec: TableSpec) -> tuple[frozenset[str], frozenset[str]]:
     """What tells one table from another: the declared columns that it lacks, and the others that it has."""
     others = unread(table.bound if spec.columns else [], table.table.headers[: len(table.table.located.headers)])
     named = frozenset(name for name, header in others.items() if header or not spec.columns)
@@ -146,14 +106,14 @@ def _misfit(kind: tuple[frozenset[str], frozenset[str]], spec: TableSpec) -> tup
     return (len(lacking), len(others)) if spec.columns else (len(others) < 2, 0)
 
 
-def _is_same_table_renamed(other: Chosen, chosen: Chosen) -> bool:
+def _is_same_table_renamed(other: Fragment, chosen: Fragment) -> bool:
     """A part with a header or two respelled must fail the gate. Skipping it would lose its rows."""
     lacking = sum(column.is_missing for column in other.bound)
     same_width = len(other.table.headers) == len(chosen.table.headers)
     return same_width and 0 < lacking <= max(len(other.bound) // 4, 1)
 
 
-def _tie(one: Chosen, other: Chosen) -> Refused:
+def _tie(one: Fragment, other: Fragment) -> Refused:
     return Refused(
         f"{one.name} and {other.name} hold different tables, and neither fits the config better. "
         "Declare the columns of the one that you want, or name it with `source.resource` or `format.member`.",
@@ -161,7 +121,7 @@ def _tie(one: Chosen, other: Chosen) -> Refused:
     )
 
 
-def _share_inferred_names(chosen: list[Chosen], spec: TableSpec) -> None:
+def _share_inferred_names(chosen: list[Fragment], spec: TableSpec) -> None:
     every = dict.fromkeys(name for table in chosen for name in column_names(table.table.headers))
     names = sorted(every, key=lambda name: name == SECTION and any(table.table.has_section for table in chosen))
     for table in chosen:
