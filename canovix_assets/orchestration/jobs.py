@@ -59,7 +59,7 @@ def ingest_datasets(context: dg.OpExecutionContext, config: IngestOptions, norma
 
 @dg.op
 def recheck_sources(context: dg.OpExecutionContext, normalizer: Normalizer) -> None:
-    from canovix_assets.watching.recheck import recheck
+    from canovix_assets.watching.poll import recheck
 
     with plain_failures():
         datasets = {dataset.id: dataset for dataset in _configured(normalizer)}

@@ -4,8 +4,7 @@ import pytest
 
 from canovix_assets.alerts.delivery import deliver
 from canovix_assets.config.loading import load_configs
-from canovix_assets.watching.poll import poll
-from canovix_assets.watching.recheck import recheck
+from canovix_assets.watching.poll import poll, recheck
 
 COLUMNS = [{"name": "judet"}, {"name": "someri", "type": "integer", "required": True}]
 GOOD = "judet,someri\nAlba,10\nArad,25\n"
@@ -231,3 +230,18 @@ def test_identical_months_each_cite_their_own_package(project, portal, cycle, cl
     cycle()
     for release, package in (("2024-04", "s-aprilie-2024"), ("2024-05", "s-mai-2024")):
         assert package in cli("explain", "d", "--row", "2", "--release", release, "--json").json["source"]["url"]
+
+
+@pytest.mark.parametrize("loaded_by", ["the watcher", "the command line"])
+def test_every_month_recovers_when_a_bad_edit_is_undone(project, portal, cycle, cli, loaded_by):
+    for month in ("mai", "iunie", "iulie"):
+        portal.publish(f"s-{month}-2024", {"rata.csv": GOOD + f"{month},1\n"})
+    cycle(), cycle()
+    file = project.configs / "d.yaml"
+    sound = file.read_text()
+    file.write_text(sound.replace("someri", "absent"))
+    cycle() if loaded_by == "the watcher" else project.ingest("d")
+    assert [alert["level"] for alert in cli("alerts", "--json").json].count("failure") == 3
+    file.write_text(sound)
+    assert (cycle(), cycle()) == (["2024-07", "2024-06", "2024-05"], [])
+    assert "failure" not in [alert["level"] for alert in cli("alerts", "--json").json]
