@@ -9,9 +9,7 @@ from typing import Any
 
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.history import reading
-from canovix_assets.history.listing import spellings_of_key
-from canovix_assets.history.states import States
-from canovix_assets.history.timeline import Timeline
+from canovix_assets.history.timeline import RecordSql, Timeline
 from canovix_assets.history.updating import update
 from canovix_assets.semantics.personal import mask_typed
 from canovix_assets.store import catalog, decisions
@@ -29,13 +27,15 @@ _SPELLINGS = {
 
 
 def set_value(home: Home, dataset_id: str, key: Sequence[str], field: str, value: str, reason: str) -> int:
-    """An empty value clears the field. Returns the decision's number."""
+    """Record a value set by hand, and return the decision's number. An empty value clears the field."""
     update(home, dataset_id)
     timeline = Timeline.of(home, catalog.dataset(home, dataset_id))
     if field not in timeline.fields:
         raise ConfigError(f"{field!r} is not a field that can be set. The choices: {', '.join(timeline.fields)}.")
     is_kept = timeline.keeps_personal(field)
-    typed = _plainly(" ".join(value.split()) if is_kept else mask_typed(value, home.secret), timeline.fields[field])
+    typed = _stored_spelling(
+        " ".join(value.split()) if is_kept else mask_typed(value, home.secret), timeline.fields[field]
+    )
     target, release = _live_key(home, timeline, key), timeline.stages[-1].run.release
     reason = mask_typed(reason, home.secret)
     number = decisions.record(home, dataset_id, "set", target, reason, field=field, value=typed, release=release)
@@ -49,8 +49,8 @@ def undo(home: Home, dataset_id: str, number: int) -> None:
 
 
 def _live_key(home: Home, timeline: Timeline, key: Sequence[str]) -> str:
-    spellings, live = spellings_of_key(home, timeline, key), reading.records(home, timeline.stored.id).sql
-    record_key = States(home, timeline).record_key("_live")
+    spellings, live = reading.spellings_of_key(home, timeline, key), reading.records(home, timeline.stored.id).sql
+    record_key = RecordSql(home, timeline).record_key("_live")
     with reader(home) as connection:
         found = connection.execute(f"SELECT {record_key} FROM ({live}) _live WHERE {record_key} IN (?, ?)", spellings)
         if row := found.fetchone():
@@ -58,7 +58,7 @@ def _live_key(home: Home, timeline: Timeline, key: Sequence[str]) -> str:
     raise Refused(f"{timeline.stored.id} has no live record with the key {spellings[-1]}.")
 
 
-def _plainly(text: str, column: Mapping[str, Any]) -> str | None:
+def _stored_spelling(text: str, column: Mapping[str, Any]) -> str | None:
     """The value as history writes it."""
     if not text or column["type"] == "text":
         return text or None

@@ -62,7 +62,6 @@ def test_undeclared_columns_may_come_and_change_type(firms):
     firms.publish(2021, "a;1", "b;2", header="code;kind")
     firms.publish(2022, "a;1;x", "b;two;", header="code;kind;record_key")
     assert [change[1:] for change in firms.changes(2022)] == [
-        ("a", "changed", "record_key", None, "x"),
         ("b", "changed", "kind", "2", "two"),
     ]
 
@@ -140,3 +139,32 @@ def test_a_fault_leaves_the_load_published_and_a_rebuild_mends_it(firms, cli):
     assert firms.project.query("SELECT name FROM silver.firms") == [("Beta",)]
     assert cli("rebuild").code == 0
     assert firms.changes(2022) == [("2022", "a", "changed", "name", "Alfa", "Beta")]
+
+
+def test_a_column_that_appears_or_goes_changes_no_record(firms):
+    firms.configure(columns=[{"name": "code"}, {"name": "name"}, {"name": "town", "optional": True}])
+    firms.publish(2021, "1;Alfa", "2;Beta", header="code;name")
+    firms.publish(2022, "1;Alfa;Cluj", "2;Gama;Arad", header="code;name;town")
+    firms.publish(2023, "1;Alfa;Dej", "2;Gama;Arad", header="code;name;town")
+    firms.publish(2024, "1;Alfa", "2;Gama", header="code;name")
+    assert firms.changes(2022) == [
+        ("2022", "2", "changed", "name", "Beta", "Gama"),
+        ("2023", "1", "changed", "town", "Cluj", "Dej"),
+    ]
+
+
+def test_an_unreadable_value_is_not_logged_as_deleted(firms):
+    firms.configure(gate={"max_cast_failed_pct": 100})
+    firms.publish(2021, "1;Alfa;5", "2;Beta;6")
+    firms.publish(2022, "1;;5", "2;Beta;six")
+    changes = "SELECT field, new_value, reason FROM changes.firms WHERE kind = 'changed' ORDER BY field"
+    assert firms.project.query(changes) == [("amount", None, "unreadable"), ("name", None, None)]
+
+
+def test_releases_follow_their_periods_and_not_the_order_of_their_keys(firms, cli):
+    firms.publish("2024-09", "1;Alfa;1")
+    firms.publish("2024", "1;Alfa;2", "2;Beta;2")
+    firms.publish("2025-03", "1;Alfa;3", "2;Beta;2")
+    assert firms.records("code, _first_seen") == [("1", "2024-09"), ("2", "2024")]
+    changes = cli("records", "firms", "--changes", "--as-of", "2024", "--key", "1", "--json").json
+    assert [change["_release"] for change in changes] == ["2024-09", "2024"]

@@ -66,7 +66,7 @@ def _list_decisions(home: "Home", dataset_id: str, form: Format) -> None:
 
 
 def _show(home: "Home", dataset_id: str, as_of: str | None, changes: bool, key: list[str] | None, form: Format) -> None:
-    from canovix_assets.history.listing import listing
+    from canovix_assets.history.reading import listing
     from canovix_assets.history.updating import update
     from canovix_assets.store.workbench import reader
 
