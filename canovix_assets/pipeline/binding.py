@@ -1,11 +1,25 @@
 """Which of a table's headers each column reads."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.table import TableSpec
-from canovix_assets.normalize.names import column_names, find_header, nearest_header
+from canovix_assets.normalize.names import column_names, find_header, nearest_header, snake_case
+from canovix_assets.problems import Problem, ProblemKind
+
+MISSING_COLUMN = ProblemKind(
+    "missing_column", "The column {name} is not in the header. If files may lack it, give it `optional: true`."
+)
+RENAMED_COLUMN = ProblemKind(
+    "renamed_column",
+    "The column {name} is not in the header. If it is now called {headers:r}, add that to its `source`. "
+    "If files may lack it, give it `optional: true`.",
+    public="The column {name} is not in the header. It may have been renamed.",
+)
+#: A header with one of these words counts only some of what a header without it counts.
+_SUBGROUP_WORDS = {"femei", "barbati", "feminin", "masculin", "fete", "baieti", "urban", "rural", "care"}
+_HEADERS_OFFERED = 3
 
 
 @dataclass(frozen=True)
@@ -63,15 +77,31 @@ def unread(bound: Sequence[Bound], headers: Sequence[str]) -> dict[str, str]:
     return {name: headers[index] for index, name in enumerate(column_names(headers)) if index not in read}
 
 
-def missing_columns(bound: Sequence[Bound], headers: Sequence[str]) -> list[str]:
-    """A sentence for each declared column that the table lacks."""
-    sentences = []
-    for lacking in (column for column in bound if column.is_missing):
-        spellings = [str(spelling) for spelling in lacking.column.spellings]
-        nearest = nearest_header(spellings[0], list(unread(bound, headers).values()) or headers)
-        offer = (
-            f" The nearest header is {nearest!r}: if that is it, add it to the column's `source`." if nearest else ""
-        )
-        known_as = f" ({' or '.join(spellings)})" if lacking.column.source else ""
-        sentences.append(f"The column {lacking.name}{known_as} is not in the header.{offer}")
-    return sentences
+def missing_columns(bound: Sequence[Bound], headers: Sequence[str], known: Collection[str] = ()) -> list[Problem]:
+    """A problem for each declared column that the table lacks, with the headers that may be its new name.
+
+    Those are the headers that no column reads and that are not `known` to be other columns.
+    """
+    unknown = [header for header in unread(bound, headers).values() if header and header not in known]
+    problems = []
+    for column in bound:
+        if not column.is_missing:
+            continue
+        spellings = [str(spelling) for spelling in column.column.spellings]
+        name = f"{column.name} ({' or '.join(spellings)})" if column.column.source else column.name
+        if offered := _likely_new_names(spellings[0], unknown):
+            problems.append(RENAMED_COLUMN(column=column.name, name=name, cells={"headers": offered}))
+        else:
+            problems.append(MISSING_COLUMN(column=column.name, name=name))
+    return problems
+
+
+def _likely_new_names(wanted: str, headers: Sequence[str]) -> list[str]:
+    """The few headers nearest to the wanted one, leaving out those that count a subgroup which it does not."""
+    other_subgroups = _SUBGROUP_WORDS - set(snake_case(wanted).split("_"))
+    remaining = [header for header in headers if other_subgroups.isdisjoint(snake_case(header).split("_"))]
+    nearest: list[str] = []
+    while len(nearest) < _HEADERS_OFFERED and (header := nearest_header(wanted, remaining)):
+        nearest.append(header)
+        remaining.remove(header)
+    return nearest

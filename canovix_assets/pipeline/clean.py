@@ -22,6 +22,8 @@ from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
 from canovix_assets.pipeline.load import load_table
 from canovix_assets.pipeline.parts import read_parts
+from canovix_assets.problems import WITHIN, Problem
+from canovix_assets.report import QualityReport
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Cleaned:
     table: pa.Table
     #: The other rows, with `_sheet`, `_row`, `reason_codes`, `reasons` and `raw_payload`.
     quarantine: pa.Table
-    report: dict[str, Any]
+    report: QualityReport
     columns: list[ServedColumn]
 
 
@@ -83,5 +85,6 @@ def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = No
             "normalized_at": datetime.now(UTC).isoformat(timespec="seconds"),
         }
         if not loaded.report["gate"]["passed"]:
-            raise Refused(f"{path.name}: {' '.join(loaded.report['gate']['reasons'])}", report=loaded.report)
+            failures = [Problem.from_json(problem) for problem in loaded.report["gate"]["problems"]]
+            raise Refused(WITHIN(place=legible(path.name), problem=failures), report=loaded.report)
         yield loaded

@@ -24,6 +24,11 @@ class Fragment:
         return "/".join(filter(None, (self.file.name, self.table.member)))
 
     @property
+    def label(self) -> str:
+        """What messages call it: its file, member and sheet."""
+        return "/".join(filter(None, (self.file.name, self.table.label)))
+
+    @property
     def place(self) -> tuple[str, str | None]:
         return self.file.id, self.table.label
 

@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from canovix_assets.report import QualityReport
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -26,6 +28,8 @@ class InputFile:
     #: What its name says: the period that it covers, and whether it corrects an earlier file.
     period: str | None = None
     is_correction: bool = False
+    #: The resource's name on the portal.
+    title: str | None = None
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Baseline:
     #: None when shrinking is expected: the dataset is no snapshot, or this release is partial.
     rows: int | None
     categories: Mapping[str, Sequence[str]]
+    #: Its report's `drift.new_columns`. None of these is offered as the new name of a column that is missing.
+    undeclared_headers: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Loaded:
     """A finished load, whether or not its gate passed."""
 
     #: The quality report. The caller adds `ingestion`, which only it knows.
-    report: dict[str, Any]
+    report: QualityReport
     columns: list[ServedColumn]
     #: Parquet files of the served rows, in order: `columns`, then `_source_file_id`, `_sheet` and `_row`.
     silver: list[Path]

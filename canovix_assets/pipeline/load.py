@@ -1,4 +1,4 @@
-"""One load from start to end: open, choose, stage, settle, report."""
+"""One load from start to end: open the files, select the fragments, scan, rewrite, report."""
 
 import shutil
 from collections.abc import Sequence
@@ -6,14 +6,13 @@ from pathlib import Path
 
 from canovix_assets.config.table import TableSpec
 from canovix_assets.disk import sync
-from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.casting import prepare
 from canovix_assets.pipeline.checkpoints import remove_checkpoints
-from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroundings
+from canovix_assets.pipeline.job import InputFile, Loaded, Surroundings
 from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
-from canovix_assets.pipeline.reporting import build_report, categories
+from canovix_assets.pipeline.reporting import build_report, categories, served_columns
 from canovix_assets.pipeline.rereading import readings
 from canovix_assets.pipeline.rivals import without_rivals
 from canovix_assets.pipeline.selection import choose
@@ -35,7 +34,7 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         tally = combined(result.tally for _, result in load.blocks)
         loaded = Loaded(
             report=build_report(load, tally, files, skipped),
-            columns=[_served(load, column) for column in load.fragments[0].bound if column.is_served],
+            columns=served_columns(load),
             silver=load.files("silver"),
             quarantine=load.files("quarantine") or [_empty_quarantine(folder)],
             categories=categories(tally),
@@ -45,15 +44,6 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         shutil.rmtree(scratch, ignore_errors=True)
     _remove_all_but({*loaded.silver, *loaded.quarantine}, folder)
     return loaded
-
-
-def _served(load: Load, column: Bound) -> ServedColumn:
-    plans = [plans[column.name] for plans in load.plans.values()]
-    conversion = column.column.convert
-    unit = column.column.unit or (conversion.to if conversion else next(filter(None, (p.unit for p in plans)), None))
-    return ServedColumn(
-        column.name, plans[0].type.value, column.header, getattr(plans[0].arrow_type, "scale", None), unit
-    )
 
 
 def _empty_quarantine(folder: Path) -> Path:

@@ -1,93 +1,181 @@
-"""The quality report of a settled load."""
+"""Building the quality report of a finished load."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
-from typing import Any
 
-from canovix_assets.counts import REPORT_COUNTS, ROW_COUNTS
-from canovix_assets.pipeline.binding import missing_columns, unread
+from canovix_assets.pipeline.binding import Bound, missing_columns, unread
 from canovix_assets.pipeline.fragments import Fragment
-from canovix_assets.pipeline.job import InputFile
+from canovix_assets.pipeline.job import InputFile, ServedColumn
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.selection import SkippedByFile
+from canovix_assets.problems import WITHIN, Problem, ProblemKind, as_problem
 from canovix_assets.reading.grid import Skipped
+from canovix_assets.report import (
+    ColumnReport,
+    ControlTotalReport,
+    Drift,
+    FileReport,
+    QualityReport,
+    RowCounts,
+    SkippedReport,
+)
 from canovix_assets.semantics.personal import redact
 from canovix_assets.validate import queries
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
-from canovix_assets.validate.drift import vanished_categories
-from canovix_assets.validate.gate import amounts_at_risk, gate_reasons
-from canovix_assets.validate.tally import Tally, combined, commonest
+from canovix_assets.validate.gate import amounts_at_risk, gate_problems, vanished_categories
+from canovix_assets.validate.tally import Tally, commonest
+
+TOTAL_DIFFERS = ProblemKind(
+    "total_differs", "The stated total of {column} is {stated:,f}, but the rows add up to {computed:,f}."
+)
+UNDECLARED_COLUMN = ProblemKind(
+    "undeclared_column",
+    "The column {header!r} is not declared, so it is not served.",
+    public="A column is not declared, so it is not served.",
+)
+VANISHED_VALUES = ProblemKind("vanished_values", "{column} no longer has {values}, which the release before had.")
+KEPT_AS_TEXT = ProblemKind(
+    "kept_as_text",
+    "{column} is kept as text, because a value such as 1.234 could be a thousand times either number. "
+    "Declare it as integer if the mark groups thousands, or as decimal if it is the decimal mark.",
+)
+LEFT_OUT = ProblemKind("left_out", "{name} was left out. {problem}")
 
 
-def build_report(load: Load, tally: Tally, files: Sequence[InputFile], skipped: SkippedByFile) -> dict[str, Any]:
-    baseline = load.recipe.surroundings.baseline
+def build_report(load: Load, tally: Tally, files: Sequence[InputFile], skipped: SkippedByFile) -> QualityReport:
+    """The report, but for `ingestion`, which only the caller of the load knows."""
     totals = list(_control_totals(load))
-    drift = {
-        "new_columns": list(dict.fromkeys(header for table in load.fragments for header in _undeclared(table))),
-        "vanished": vanished_categories(baseline.categories, categories(tally)) if baseline else {},
-    }
-    failures = [
-        *_missing_columns(load),
-        *gate_reasons(load.recipe.spec, tally, _lost_amounts(load, tally), baseline.rows if baseline else None),
-    ]
+    drift = _drift(load, tally)
+    failures = _gate_failures(load, tally)
+    warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, skipped)]
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
-    return {
+    return {  # type: ignore[typeddict-item]  # mypy wants the optional keys named beside a `**`.
         "measured": True,
-        **{name: tally.counts[name] for name in REPORT_COUNTS},
-        "columns": {
-            column.name: _column(load, tally, column.name) for column in load.fragments[0].bound if column.is_served
-        },
+        "title": _title(load),
+        **_row_counts(tally.counts),
+        "values_repaired": tally.counts["values_repaired"],
+        "null_tokens_converted": tally.counts["null_tokens_converted"],
+        "columns": {column.name: _column(load, tally, column) for column in served_columns(load)},
         "reasons": dict(commonest(reasons, None)),
         "control_totals": [_control_total(total) for total in totals],
         "drift": drift,
-        "gate": {"passed": not failures, "reasons": failures},
-        "warnings": list(_warnings(load, totals, drift, files, skipped)),
+        "gate": {
+            "passed": not failures,
+            "reasons": [str(problem) for problem in failures],
+            "problems": [problem.to_json() for problem in failures],
+        },
+        "warnings": [str(problem) for problem in warnings],
+        "warning_problems": [problem.to_json() for problem in warnings],
         "files": _files(load, files, skipped),
     }
 
 
+def served_columns(load: Load) -> list[ServedColumn]:
+    """The served columns, each with the type and scale that all the load's parts share."""
+    first = load.fragments[0]
+    columns = []
+    for bound in first.bound:
+        if not bound.is_served:
+            continue
+        plan = load.plans[first.name][bound.name]
+        scale = getattr(plan.arrow_type, "scale", None)
+        columns.append(ServedColumn(bound.name, plan.type.value, bound.header, scale, _unit(load, bound)))
+    return columns
+
+
 def categories(tally: Tally) -> dict[str, list[str]]:
+    """The values of each text column that has few."""
     return {name: sorted(values) for name, values in tally.categories.items() if values is not None}
 
 
-def _column(load: Load, tally: Tally, name: str) -> dict[str, Any]:
+def _unit(load: Load, bound: Bound) -> str | None:
+    """The unit that the config gives, or else that the values carry, or else that is printed around the table."""
+    if bound.column.unit:
+        return bound.column.unit
+    if bound.column.convert:
+        return bound.column.convert.to
+    for plans in load.plans.values():
+        if plans[bound.name].unit:
+            return plans[bound.name].unit
+    return None if bound.index is None else load.fragments[0].table.located.units.get(bound.index)
+
+
+def _title(load: Load) -> str | None:
+    title = load.fragments[0].table.located.title
+    return redact([title])[0] if title else None
+
+
+def _row_counts(counts: Counter[str]) -> RowCounts:
+    return {
+        "source_rows": counts["source_rows"],
+        "rows_served": counts["rows_served"],
+        "rows_rejected": counts["rows_rejected"],
+        "rows_set_aside": counts["rows_set_aside"],
+        "padding_rows_dropped": counts["padding_rows_dropped"],
+    }
+
+
+def _column(load: Load, tally: Tally, column: ServedColumn) -> ColumnReport:
+    name = column.name
     counts, served = tally.columns[name], tally.counts["rows_served"]
-    plans = [plans[name] for plans in load.plans.values()]
-    lone_groups: Counter[str] = Counter()
-    for table, result in load.blocks:
-        if decided_by := load.plans[table.name][name].decided_by:
-            lone_groups += Counter({decided_by: result.evidence[name].lone_groups})
-    entry: dict[str, Any] = {
+    ambiguous: Counter[str] = Counter()
+    for fragment, result in load.blocks:
+        decided_by = load.plans[fragment.name][name].decided_by
+        if decided_by and (values := result.evidence[name].lone_groups):
+            ambiguous[decided_by] += values
+    entry: ColumnReport = {
         "nulls": counts["nulls"],
+        # Rounded down, so that a column with any null is never 100% complete.
         "completeness_pct": (served - counts["nulls"]) * 10_000 // served / 100 if served else 0,
         "cast_failed": counts["cast_failed"],
-        "ambiguous_separator": lone_groups.total(),
+        "ambiguous_separator": ambiguous.total(),
     }
-    if lone_groups:
-        entry["decided_by"] = "; ".join(lone_groups)
+    if ambiguous:
+        entry["decided_by"] = "; ".join(ambiguous)
     if "unresolved" in counts:
         entry["unresolved"] = counts["unresolved"]
     if misses := commonest(tally.misses[name]):
         entry["misses"] = [{"value": value, "rows": rows} for value, rows in misses]
-    if unit := next(filter(None, (plan.unit for plan in plans)), None):
-        entry["unit"] = unit
-    if any(plan.is_masked for plan in plans):
+    if column.unit:
+        entry["unit"] = column.unit
+    if any(plans[name].is_masked for plans in load.plans.values()):
         entry["masked"] = True
     return entry
 
 
-def _undeclared(table: Fragment) -> Iterator[str]:
-    return (header or name for name, header in unread(table.bound, table.table.headers).items())
+def _drift(load: Load, tally: Tally) -> Drift:
+    undeclared = []
+    for fragment in load.fragments:
+        for name, header in unread(fragment.bound, fragment.table.headers).items():
+            undeclared.append(header or name)
+    baseline = load.recipe.surroundings.baseline
+    return {
+        "new_columns": list(dict.fromkeys(undeclared)),
+        "vanished": vanished_categories(baseline.categories, categories(tally)) if baseline else {},
+    }
 
 
-def _missing_columns(load: Load) -> list[str]:
-    files_by_sentence = defaultdict(list)
-    for table in load.fragments:
-        for sentence in missing_columns(table.bound, table.table.headers):
-            files_by_sentence[sentence].append(table.name)
-    is_one_file = len(load.plans) == 1
-    return [sentence if is_one_file else f"{names[0]}: {sentence}" for sentence, names in files_by_sentence.items()]
+def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
+    baseline = load.recipe.surroundings.baseline
+    rows_before = baseline.rows if baseline else None
+    return [*_missing_columns(load), *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before)]
+
+
+def _missing_columns(load: Load) -> list[Problem]:
+    """One problem for each declared column that a fragment lacks, naming the first such fragment."""
+    lacking = [fragment for fragment in load.fragments if any(bound.is_missing for bound in fragment.bound)]
+    # A header that stood beside the missing one, here or in the release before, is not its new name.
+    baseline = load.recipe.surroundings.baseline
+    known = set(baseline.undeclared_headers if baseline else ())
+    for fragment in set(load.fragments) - set(lacking):
+        known.update(fragment.table.headers)
+    problems: dict[str | None, Problem] = {}
+    for fragment in lacking:
+        for problem in missing_columns(fragment.bound, fragment.table.headers, known):
+            placed = WITHIN(place=fragment.label, problem=problem) if len(load.fragments) > 1 else problem
+            problems.setdefault(problem.column, placed)
+    return list(problems.values())
 
 
 def _lost_amounts(load: Load, tally: Tally) -> dict[str, float]:
@@ -119,60 +207,67 @@ def _compare(load: Load, tables: list[Fragment], stated: dict[str, Decimal]) -> 
     return list(filter(None, totals))
 
 
-def _control_total(total: ControlTotal) -> dict[str, object]:
-    stated, computed = (
-        int(number) if number == int(number) else float(number) for number in (total.stated, total.computed)
-    )
-    return {"column": total.column, "stated": stated, "computed": computed, "agrees": total.agrees}
+def _control_total(total: ControlTotal) -> ControlTotalReport:
+    return {
+        "column": total.column,
+        "stated": _json_number(total.stated),
+        "computed": _json_number(total.computed),
+        "agrees": total.agrees,
+    }
 
 
-def _warnings(
-    load: Load,
-    totals: list[ControlTotal],
-    drift: dict[str, Any],
-    files: Sequence[InputFile],
-    skipped: SkippedByFile,
-) -> Iterator[str]:
-    for total in (total for total in totals if not total.agrees):
-        yield f"The stated total of {total.column} is {total.stated:,f}, but the rows add up to {total.computed:,f}."
+def _json_number(number: Decimal) -> float:
+    return int(number) if number == int(number) else float(number)
+
+
+def _warnings(load: Load, totals: list[ControlTotal], drift: Drift) -> Iterator[Problem]:
+    for total in totals:
+        if not total.agrees:
+            yield TOTAL_DIFFERS(column=total.column, stated=total.stated, computed=total.computed)
     for header in drift["new_columns"]:
-        yield f"The column {header!r} is not declared, so it is not served."
+        yield UNDECLARED_COLUMN(cells={"header": header})
     for name, values in drift["vanished"].items():
-        yield f"{name} no longer has {', '.join(values)}, which the release before had."
+        yield VANISHED_VALUES(column=name, values=values)
     for name, plan in load.plans[load.fragments[0].name].items():
         if plan.decided_by and not plan.type.is_numeric:
-            yield (
-                f"{name} is kept as text, because a value such as 1.234 could be a thousand times either number. "
-                "Declare it as integer if the mark groups thousands, or as decimal if it is the decimal mark."
-            )
-    loaded = {table.file.id for table in load.fragments}
-    for file in (file for file in files if file.id not in loaded):
-        yield f"{file.name} was left out. {_left_out(skipped[file.id][-1])['reason']}"
+            yield KEPT_AS_TEXT(column=name)
 
 
-def _left_out(left: Skipped) -> dict[str, str]:
-    name, reason = redact([left.name, left.reason])
-    return {"name": name, "reason": reason}
-
-
-def _files(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> list[dict[str, Any]]:
-    tallies, tables = defaultdict(list), defaultdict(list)
-    for table, result in load.blocks:
-        tallies[table.file.id].append(Tally(counts=result.tally.counts))
-    for table in load.fragments:
-        tables[table.file.id].append(table.table)
-    entries = []
+def _files_left_out(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> Iterator[Problem]:
+    loaded = {fragment.file.id for fragment in load.fragments}
     for file in files:
-        counts, read = combined(tallies[file.id]).counts, tables[file.id]
+        if file.id not in loaded:
+            yield _redacted(LEFT_OUT(name=file.name, problem=as_problem(skipped[file.id][-1].reason)))
+
+
+def _redacted(problem: Problem) -> Problem:
+    return problem.masked(lambda text: redact([text])[0])
+
+
+def _skipped(skipped: Skipped) -> SkippedReport:
+    problem = _redacted(as_problem(skipped.reason))
+    return {"name": redact([skipped.name])[0], "reason": str(problem), "problem": problem.to_json()}
+
+
+def _files(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> list[FileReport]:
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for fragment, result in load.blocks:
+        counts[fragment.file.id].update(result.tally.counts)
+    tables = defaultdict(list)
+    for fragment in load.fragments:
+        tables[fragment.file.id].append(fragment.table)
+    entries: list[FileReport] = []
+    for file in files:
+        read = tables[file.id]
         entries.append(
             {
                 "name": file.name,
                 "id": file.id,
                 "checksum": file.checksum,
-                **{name: counts[name] for name in ROW_COUNTS},
+                **_row_counts(counts[file.id]),
                 "format": {**read[0].format, "header_rows": list(read[0].located.header_rows)} if read else {},
                 "sheets": [table.label for table in read if table.label],
-                "skipped": list(map(_left_out, skipped[file.id])),
+                "skipped": [_skipped(left) for left in skipped[file.id]],
             }
         )
     return entries

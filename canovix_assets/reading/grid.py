@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from canovix_assets.problems import Problem
+
 
 class Merge(NamedTuple):
     """A merged range. Indexes count from 0, and both ends are inside it."""
@@ -101,4 +103,4 @@ class Skipped:
     """A sheet, archive member or file that was left out."""
 
     name: str
-    reason: str
+    reason: Problem | str

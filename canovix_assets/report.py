@@ -1,0 +1,100 @@
+"""The quality report of a load. It is typed JSON: the same value is stored in the ledger, served and shown.
+
+A report that an earlier version stored may lack the lists of problems, the `title` and the units.
+"""
+
+from typing import Any, NotRequired, TypedDict
+
+#: What `Problem.to_json` gives.
+ProblemJson = dict[str, Any]
+
+
+class RowCounts(TypedDict):
+    """Every row below the header is served, rejected, set aside or padding."""
+
+    source_rows: int
+    rows_served: int
+    rows_rejected: int
+    rows_set_aside: int
+    padding_rows_dropped: int
+
+
+class Miss(TypedDict):
+    """A value that failed its cast, or that a transform could not resolve."""
+
+    value: str
+    rows: int
+
+
+class ColumnReport(TypedDict):
+    nulls: int
+    completeness_pct: float
+    cast_failed: int
+    #: How many values are written like `1.234`, and what settled their meaning.
+    ambiguous_separator: int
+    decided_by: NotRequired[str]
+    unresolved: NotRequired[int]
+    misses: NotRequired[list[Miss]]
+    unit: NotRequired[str]
+    masked: NotRequired[bool]
+
+
+class ControlTotalReport(TypedDict):
+    column: str
+    stated: float
+    computed: float
+    agrees: bool
+
+
+class Drift(TypedDict):
+    #: The headers that no declared column reads.
+    new_columns: list[str]
+    #: By column, the values that the release before had and this one lacks.
+    vanished: dict[str, list[str]]
+
+
+class GateReport(TypedDict):
+    passed: bool
+    #: Each reason as the operator's sentence, and in the same order as a problem.
+    reasons: list[str]
+    problems: list[ProblemJson]
+    accepted: NotRequired[bool]
+
+
+class SkippedReport(TypedDict):
+    """A file, archive member or sheet that was left out."""
+
+    name: str
+    reason: str
+    problem: ProblemJson
+
+
+class FileReport(RowCounts):
+    name: str
+    id: str
+    checksum: str
+    #: What was detected: `container` and `header_rows`, and for text `encoding`, `delimiter` and `quote`.
+    format: dict[str, Any]
+    sheets: list[str]
+    skipped: list[SkippedReport]
+
+
+class QualityReport(RowCounts):
+    measured: bool
+    #: The table's caption.
+    title: str | None
+    values_repaired: int
+    null_tokens_converted: int
+    columns: dict[str, ColumnReport]
+    #: How many rows have each reason code.
+    reasons: dict[str, int]
+    control_totals: list[ControlTotalReport]
+    drift: Drift
+    gate: GateReport
+    #: Each warning as the operator's sentence, and in the same order as a problem.
+    warnings: list[str]
+    warning_problems: list[ProblemJson]
+    files: list[FileReport]
+    #: These are added by whoever ran the load.
+    ingestion: NotRequired[dict[str, Any]]
+    expectations: NotRequired[list[dict[str, Any]]]
