@@ -23,7 +23,6 @@ from canovix_assets.pipeline.job import InputFile, Loaded, ServedColumn, Surroun
 from canovix_assets.pipeline.load import load_table
 from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.problems import WITHIN, Problem
-from canovix_assets.report import QualityReport
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Cleaned:
     table: pa.Table
     #: The other rows, with `_sheet`, `_row`, `reason_codes`, `reasons` and `raw_payload`.
     quarantine: pa.Table
-    report: QualityReport
+    report: dict[str, Any]
     columns: list[ServedColumn]
 
 

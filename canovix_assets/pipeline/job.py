@@ -7,8 +7,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from canovix_assets.report import QualityReport
-
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -76,8 +74,8 @@ class ServedColumn:
 class Loaded:
     """A finished load, whether or not its gate passed."""
 
-    #: The quality report. The caller adds `ingestion`, which only it knows.
-    report: QualityReport
+    #: A `QualityReport`. The caller adds `ingestion`, which only it knows.
+    report: dict[str, Any]
     columns: list[ServedColumn]
     #: Parquet files of the served rows, in order: `columns`, then `_source_file_id`, `_sheet` and `_row`.
     silver: list[Path]

@@ -33,7 +33,7 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         load.run()
         tally = combined(result.tally for _, result in load.blocks)
         loaded = Loaded(
-            report=build_report(load, tally, files, skipped),
+            report=dict(build_report(load, tally, files, skipped)),
             columns=served_columns(load),
             silver=load.files("silver"),
             quarantine=load.files("quarantine") or [_empty_quarantine(folder)],

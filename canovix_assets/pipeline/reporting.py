@@ -50,10 +50,14 @@ def build_report(load: Load, tally: Tally, files: Sequence[InputFile], skipped: 
     failures = _gate_failures(load, tally)
     warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, skipped)]
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
-    return {  # type: ignore[typeddict-item]  # mypy wants the optional keys named beside a `**`.
+    return {
         "measured": True,
         "title": _title(load),
-        **_row_counts(tally.counts),
+        "source_rows": tally.counts["source_rows"],
+        "rows_served": tally.counts["rows_served"],
+        "rows_rejected": tally.counts["rows_rejected"],
+        "rows_set_aside": tally.counts["rows_set_aside"],
+        "padding_rows_dropped": tally.counts["padding_rows_dropped"],
         "values_repaired": tally.counts["values_repaired"],
         "null_tokens_converted": tally.counts["null_tokens_converted"],
         "columns": {column.name: _column(load, tally, column) for column in served_columns(load)},
