@@ -17,14 +17,14 @@ import dagster as dg
 from shapes import SHAPES, write
 
 from canovix_assets.config.loading import load_configs
+from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options
-from canovix_assets.ingestion.rules import Rules
-from canovix_assets.ingestion.steps import Steps
 from canovix_assets.orchestration.assembly import build_definitions
 from canovix_assets.orchestration.naming import STAGES
 from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.portal_offer import portal_offer
+from canovix_assets.store import warehouse
 from canovix_assets.store.home import Home
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -85,10 +85,11 @@ def grow(portal: Ckan, settings: Settings, start: int, stop: int) -> None:
         (settings.configs / f"dataset_{number}.yaml").write_text(CONFIG.format(number=number))
     home, datasets = Home.open(settings), load_configs(settings.configs).datasets
     packages = {package.name: package for package in portal_packages(settings, fresh=True)}
-    for number in range(start, stop):
-        dataset = datasets[f"dataset_{number}"]
-        (release,) = portal_offer(dataset, [packages[f"package-{number}"]]).releases
-        Steps(Rules.of(home, dataset), Options(), settings).load(release.key, release)
+    with warehouse.batched(home):
+        for number in range(start, stop):
+            dataset = datasets[f"dataset_{number}"]
+            offer = portal_offer(dataset, [packages[f"package-{number}"]])
+            ingest(home, dataset, Options(offered=offer.releases), settings)
 
 
 def slowest_tick(defs: dg.Definitions, instance: dg.DagsterInstance, name: str) -> tuple[float, float]:

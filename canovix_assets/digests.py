@@ -1,6 +1,7 @@
 """Telling by a hash whether files, or any facts, are the same as before."""
 
 import hashlib
+import json
 import os
 from pathlib import Path
 
@@ -17,6 +18,12 @@ def checksum_of(path: Path) -> str:
     return sha256.hexdigest()
 
 
+def fingerprint(*data: object) -> str:
+    """A hash of plain data in its canonical JSON form. Anything that JSON cannot hold is a TypeError."""
+    canonical = json.dumps(data, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return hashlib.sha256(canonical.encode()).hexdigest()[:20]
+
+
 def digest(*facts: object) -> str:
-    """The ledger holds these, so the same facts must give the same digest in every version."""
+    """A hash of texts and numbers, for ids. Stored file ids are made with it, so its form must never change."""
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:20]

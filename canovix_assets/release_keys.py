@@ -4,6 +4,11 @@ import calendar
 import re
 from functools import lru_cache
 
+#: The one release of a `single` dataset or a model.
+CURRENT = "current"
+#: For a first snapshot whose name has no period. It sorts before every dated release, so it hides none.
+UNDATED = "0000"
+
 #: A key that starts with a period: 2024, 2024-03, 2024-03-15, 2024-Q1, 2024-S2 or 2014-2020.
 _PERIOD = re.compile(
     r"""(?P<year>\d{4})

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from canovix_assets.digests import digest
-from canovix_assets.sources.offer import CURRENT
+from canovix_assets.release_keys import CURRENT
 from canovix_assets.withholding import is_about_undeclared, told
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from canovix_assets.config.base import Model, Name, OneOrMany, Regex, spelled
 from canovix_assets.config.table import TableSpec
+from canovix_assets.release_keys import CURRENT
 
 
 class Releases(StrEnum):
@@ -77,6 +78,10 @@ class Dataset(TableSpec):
     @property
     def kind(self) -> Releases:
         return self.releases or (Releases.SNAPSHOT if self.source.is_portal else Releases.SINGLE)
+
+    def can_have_release(self, key: str) -> bool:
+        """Whether a release is of this config's kind. An edit of `releases` can leave the other kind behind."""
+        return (key == CURRENT) == (self.kind is Releases.SINGLE)
 
     @model_validator(mode="after")
     def _entity_names_columns(self) -> Self:

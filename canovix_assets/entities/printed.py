@@ -20,7 +20,7 @@ from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.opening import open_tables
 from canovix_assets.pipeline.rereading import plans_of, raw_blocks
 from canovix_assets.semantics.personal import mask_published
-from canovix_assets.store import catalog, raw
+from canovix_assets.store import catalog, files
 from canovix_assets.store.home import Home
 from canovix_assets.store.workbench import Workbench
 
@@ -42,7 +42,7 @@ def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[tuple[Shee
     spec, readings = catalog.run_config(home, feed.run), catalog.readings(home, feed.run)
     served = [column["name"] for column in feed.run.columns]
     for file in catalog.source_files(home, list(readings)):
-        if not raw.holds(home, file.checksum, file.size):
+        if not files.has_raw(home, file.checksum, file.size):
             raise Unavailable(f"The archived copy of {file.name} is missing or damaged. Run `canovix verify`.")
         with home.scratch() as scratch:
             tables = open_tables(home.raw_path(file.checksum), spec, scratch)[0]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.limits import MAX_FILE_BYTES
-from canovix_assets.store.copies import LARGE_BYTES, Copy
+from canovix_assets.store.files import LARGE_BYTES, Copy
 
 
 @contextmanager

@@ -8,8 +8,8 @@ from typing import Literal, Self
 
 from canovix_assets.errors import Refused, describe_fault
 from canovix_assets.sources.offer import Release
-from canovix_assets.store.copies import Copy
 from canovix_assets.store.entries import Run
+from canovix_assets.store.files import Copy
 
 #: Given a description and a total, it yields a function to call with each amount that is finished.
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -28,6 +28,8 @@ class Options:
     partial: bool | None = None
     force: bool = False
     accept: bool = False
+    #: False loads from the archive alone, without asking the source.
+    fetch: bool = True
     origin: str = "cli"
     #: Releases that the caller has already listed, in place of asking the source.
     offered: Sequence[Release] | None = None
@@ -51,6 +53,13 @@ class Outcome:
     @property
     def ok(self) -> bool:
         return self.status in ("published", "unchanged")
+
+    @property
+    def name(self) -> str:
+        return f"{self.dataset_id} {self.release or ''}".strip()
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.status}. {self.reason or ''}".strip()
 
     @classmethod
     def of_fault(cls, dataset_id: str, release: str | None, fault: Exception) -> Self:

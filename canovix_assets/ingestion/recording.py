@@ -1,4 +1,4 @@
-"""Putting editions and runs on record. Publishing is the commit of these statements, and nothing else."""
+"""Putting editions and runs on record. A load is published by the commit of these statements."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,17 +11,23 @@ from canovix_assets.alerts.messages import told_report
 from canovix_assets.alerts.outbox import record_fetch, record_load
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Unavailable
-from canovix_assets.ingestion.attempts import Attempt
-from canovix_assets.ingestion.editions import Edition, seen_key
-from canovix_assets.ingestion.offers import belongs
+from canovix_assets.ingestion.editions import ORIGIN_FIELDS, Edition, seen_key
+from canovix_assets.ingestion.loading import Attempt
 from canovix_assets.ingestion.options import Outcome
-from canovix_assets.ingestion.plans import is_outdated
 from canovix_assets.ingestion.rules import Rules
-from canovix_assets.store import catalog, raw, releases, schema, state
+from canovix_assets.problems import ProblemKind
+from canovix_assets.store import files, releases, schema, state
 from canovix_assets.store.home import Home
 from canovix_assets.withholding import told_refusal
 
-_ORIGIN = ("licence", "publisher", "package")
+CONFIG_RACE = ProblemKind("config_race", "{dataset} was loaded under another config meanwhile. Run this again.")
+FILE_REMOVED = ProblemKind("file_removed", "A file of {dataset} left the archive with another dataset. Run this again.")
+
+
+def record_dataset(home: Home, dataset: Dataset) -> None:
+    """Name a dataset in the ledger before its first load, so that what a killed load leaves has a known owner."""
+    with home.write() as connection:
+        _add_dataset(connection, dataset)
 
 
 def record_editions(home: Home, dataset: Dataset, editions: Sequence[Edition]) -> None:
@@ -32,7 +38,7 @@ def record_editions(home: Home, dataset: Dataset, editions: Sequence[Edition]) -
 
 
 def record_runs(rules: Rules, editions: Sequence[Edition], attempts: Sequence[Attempt]) -> list[Outcome]:
-    """One transaction. It also adopts the config, once every served release follows it."""
+    """Record editions and runs in one transaction, and store the config once every served release follows it."""
     home, dataset = rules.home, rules.dataset
     inputs = rules.archive_inputs() if attempts else {}
     _await_files(editions)
@@ -40,7 +46,7 @@ def record_runs(rules: Rules, editions: Sequence[Edition], attempts: Sequence[At
         for edition in editions:
             _record_edition(home, connection, dataset, edition)
         outcomes = [_record_run(connection, dataset, made, inputs) for made in attempts]
-        _adopt(connection, rules, has_published=any(made.passed for made in attempts))
+        _store_config(connection, rules, has_published=any(made.passed for made in attempts))
     return outcomes
 
 
@@ -50,7 +56,7 @@ def record_source(home: Home, dataset_id: str, release: str | None, fault: str |
         record_fetch(connection, dataset_id, release, fault, origin)
 
 
-def record_stall(home: Home, outcome: Outcome, origin: str) -> None:
+def record_load_fault(home: Home, outcome: Outcome, origin: str) -> None:
     """Alert of a load that ended with no run to record, as on a full disk."""
     with suppress(Unavailable), home.write() as connection:
         record_load(connection, outcome.dataset_id, outcome.release or "", "", None, outcome.reason, origin)
@@ -67,18 +73,23 @@ def _config_row(dataset: Dataset) -> dict[str, Any]:
     return {"settings": settings, "config_file": str(dataset.file), "kind": dataset.kind.value}
 
 
-def _record_edition(home: Home, connection: Connection, dataset: Dataset, edition: Edition) -> None:
-    if edition.seen is None:
-        return
+def _add_dataset(connection: Connection, dataset: Dataset) -> None:
     if not connection.scalar(select(schema.datasets.c.id).filter_by(id=dataset.id)):
         connection.execute(schema.datasets.insert(), {"id": dataset.id, "revision": 0, **_config_row(dataset)})
         connection.execute(schema.state.delete().filter_by(dataset_id=dataset.id, key="removed"))
+
+
+def _record_edition(home: Home, connection: Connection, dataset: Dataset, edition: Edition) -> None:
+    if edition.seen is None:
+        # It was read from the archive, so it is on record already.
+        return
+    _add_dataset(connection, dataset)
     known = set(connection.scalars(select(schema.source_files.c.id).filter_by(dataset_id=dataset.id)))
     if new := [file for file in edition.files if file.id not in known]:
-        if not all(raw.holds(home, file.checksum, file.size) for file in new):
-            raise Unavailable(f"A file of {dataset.id} left the archive with another dataset. Run this again.")
+        if not all(files.has_raw(home, file.checksum, file.size) for file in new):
+            raise Unavailable(FILE_REMOVED(dataset=dataset.id))
         connection.execute(schema.source_files.insert(), [vars(file) for file in new])
-    origin = {} if edition.is_by_hand else {name: getattr(edition, name) for name in _ORIGIN}
+    origin = {} if edition.is_by_hand else {name: getattr(edition, name) for name in ORIGIN_FIELDS}
     releases.set_files(connection, dataset.id, edition.release, edition.file_ids, origin)
     if state.get(connection, key := seen_key(edition.release, edition.is_by_hand), dataset.id) != edition.seen:
         state.put(connection, key, edition.seen, dataset.id)
@@ -96,17 +107,19 @@ def _record_run(connection: Connection, dataset: Dataset, made: Attempt, inputs:
     return Outcome(dataset.id, run.release, run.status, run, run.reason)
 
 
-def _adopt(connection: Connection, rules: Rules, has_published: bool) -> None:
+def _store_config(connection: Connection, rules: Rules, has_published: bool) -> None:
+    """Make the config the stored one, unless served rows still follow an earlier config."""
     dataset = rules.dataset
-    for stored in catalog.read_datasets(connection, [dataset.id]):
+    if has_published:
+        for key in connection.scalars(select(schema.releases.c.key).filter_by(dataset_id=dataset.id)).all():
+            if not dataset.can_have_release(key):
+                releases.retire(connection, dataset.id, key)
+    if rules.is_outdated(connection):
         if has_published:
-            for release in stored.releases:
-                if not belongs(dataset, release.key):
-                    releases.retire(connection, dataset.id, release.key)
-            stored = replace(stored, releases=[r for r in stored.releases if belongs(dataset, r.key)])
-        if is_outdated(rules, stored):
-            if has_published:
-                raise Unavailable(f"{dataset.id} was loaded under another config meanwhile. Run this again.")
-        elif (row := _config_row(dataset)) != {name: getattr(stored, name) for name in row}:
-            connection.execute(schema.datasets.update().filter_by(id=dataset.id), row)
-            state.touch(connection, dataset.id)
+            raise Unavailable(CONFIG_RACE(dataset=dataset.id))
+        return
+    wanted = _config_row(dataset)
+    stored = connection.execute(select(schema.datasets).filter_by(id=dataset.id)).mappings().first()
+    if stored and any(stored[name] != value for name, value in wanted.items()):
+        connection.execute(schema.datasets.update().filter_by(id=dataset.id), wanted)
+        state.touch(connection, dataset.id)

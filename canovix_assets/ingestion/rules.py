@@ -1,17 +1,18 @@
-"""All that decides a dataset's rows, apart from its files."""
+"""A dataset's rules: all that decides its rows, apart from its files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from sqlalchemy import Connection
+
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.digests import digest
+from canovix_assets.digests import fingerprint
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.pipeline.identity import rules_fingerprint
 from canovix_assets.semantics.lookups import data_files, upstream_datasets
-from canovix_assets.store import catalog, raw
-from canovix_assets.store.copies import Copy
+from canovix_assets.store import catalog, files
 from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.views import silver_sql
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 
 def upstream_first(datasets: Sequence[Dataset]) -> list[Dataset]:
+    """The datasets in an order to load them in: those that others look values up in come first."""
     upstream = {name for dataset in datasets for name in upstream_datasets(dataset)}
     return sorted(datasets, key=lambda dataset: dataset.id not in upstream)
 
@@ -33,6 +35,7 @@ class Rules:
     config_folder: Path
     #: The datasets that values are looked up in, as they stood when the load began.
     upstream: dict[str, StoredDataset]
+    #: Changes with the config, its label files, the looked-up datasets and the version of the pipeline.
     fingerprint: str
 
     @classmethod
@@ -41,12 +44,19 @@ class Rules:
         names = [name for name in upstream_datasets(dataset) if name != dataset.id]
         upstream = {stored.id: stored for stored in catalog.datasets(home, names) if stored.served} if names else {}
         looked_up = [run.identity for stored in upstream.values() for run in stored.served]
-        return cls(home, dataset, folder, upstream, digest(rules_fingerprint(dataset, folder), looked_up))
+        return cls(home, dataset, folder, upstream, fingerprint(rules_fingerprint(dataset, folder), looked_up))
 
     def identity(self, edition: Edition, partial: bool) -> str:
-        return digest(self.fingerprint, edition.release, edition.file_ids, partial)
+        """What tells loads apart: two with the same identity give the same rows."""
+        return fingerprint(self.fingerprint, edition.release, edition.file_ids, partial)
+
+    def is_outdated(self, ledger: Connection) -> bool:
+        """Whether rows are published that these rules would not give."""
+        served = catalog.read_served_rules(ledger, self.dataset.id)
+        return any(rules != self.fingerprint or not self.dataset.can_have_release(key) for key, rules in served.items())
 
     def lookup(self, dataset_id: str) -> "pa.Table | None":
+        """The served rows of a dataset that values are looked up in, or None if it has not been loaded."""
         if dataset_id not in self.upstream:
             return None
         from canovix_assets.store.connection import bare
@@ -55,12 +65,16 @@ class Rules:
             return connection.sql(silver_sql(self.home, self.upstream[dataset_id])).to_arrow_table()
 
     def archive_inputs(self) -> dict[str, Any]:
-        """Keep the user's label and alias files too, so that a rebuild needs nothing outside the home."""
-        own = [path for path in data_files(self.dataset, self.config_folder) if path.is_relative_to(self.config_folder)]
-        files = {}
-        for path in own:
-            with self.home.scratch() as staging:
-                files[str(path.relative_to(self.config_folder))] = raw.copy_in(self.home, Copy(path, staging))
-        raw.make_durable(self.home, list(files.values()))
+        """Archive the user's label and alias files, so that a rebuild needs nothing outside the home.
+
+        Returns what a run records of them, and of the runs that it looked values up in.
+        """
+        checksums = {}
+        for path in data_files(self.dataset, self.config_folder):
+            if path.is_relative_to(self.config_folder):
+                with self.home.scratch() as staging:
+                    name = str(path.relative_to(self.config_folder))
+                    checksums[name] = files.archive_copy(self.home, files.Copy(path, staging))
+        files.sync_raw(self.home, list(checksums.values()))
         lookups = {name: [run.id for run in stored.served] for name, stored in self.upstream.items()}
-        return {"files": files, "lookups": lookups}
+        return {"files": checksums, "lookups": lookups}

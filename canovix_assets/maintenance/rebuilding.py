@@ -10,13 +10,13 @@ from pathlib import Path
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import CanovixError, Unavailable
-from canovix_assets.ingestion.attempts import LoadPlan, attempt, discard
 from canovix_assets.ingestion.editions import archived_edition
+from canovix_assets.ingestion.ingest import reload_all
+from canovix_assets.ingestion.loading import LoadPlan, attempt_load, discard
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.rules import Rules, upstream_first
-from canovix_assets.ingestion.switching import switch
-from canovix_assets.maintenance.following import follow
 from canovix_assets.maintenance.pruning import let_go
+from canovix_assets.steps import follow
 from canovix_assets.store import catalog, schema, state, warehouse
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -31,8 +31,8 @@ def rebuild_all(home: Home, ids: Sequence[str] | None, options: Options) -> Iter
             yield Outcome.of_fault(dataset.id, None, fault)
     # Only now, because a step that spans the home reads every dataset.
     with warehouse.batched(home):
-        faults = [(stored.id, why) for stored in datasets for why in follow(home, stored.id, force=True)]
-    yield from (Outcome(dataset_id, None, "unavailable", reason=why) for dataset_id, why in faults)
+        faults = follow(home, *(stored.id for stored in datasets), force=True)
+    yield from faults
     # What was already superseded is not rebuilt, and may be damaged too.
     with home.files_lock():
         let_go(home, schema.now(), ["", *ids] if ids else None)
@@ -47,7 +47,7 @@ def rebuild(home: Home, dataset_id: str, options: Options) -> list[Outcome]:
             with _rules_of(home, stored, run) as rules:
                 if not _redo(rules, stored, run, options):
                     options.note(f"{dataset_id}: the rules have changed since it was loaded, so these are new runs.")
-                    return [one for one in switch(rules, stored, options) if not _failed_before(one.run, stored)]
+                    return [one for one in reload_all(rules, stored, options) if not _failed_before(one.run, stored)]
         for run in stored.quarantined:
             if run.status == "failed":
                 with _rules_of(home, stored, run) as rules:
@@ -83,7 +83,7 @@ def _redo(rules: Rules, stored: StoredDataset, run: Run, options: Options) -> bo
         return False
     edition = archived_edition(rules.home, stored.release(run.release), run.file_ids)
     # The gate gave its verdict when the run was made.
-    again = attempt(rules, LoadPlan(edition, run.partial), replace(options, force=True, accept=True)).run
+    again = attempt_load(rules, LoadPlan(edition, run.partial), replace(options, force=True, accept=True)).run
     if again.columns != run.columns or any(getattr(again, count) != getattr(run, count) for count in RUN_COUNTS):
         discard(rules.home, again)
         return False

@@ -4,14 +4,15 @@ import shutil
 
 from sqlalchemy import Connection
 
-from canovix_assets.maintenance.following import follow
+from canovix_assets.ingestion.options import Outcome
 from canovix_assets.maintenance.holdings import raw_holdings
 from canovix_assets.maintenance.pruning import GRACE, let_go, sweep_derived
+from canovix_assets.steps import follow
 from canovix_assets.store import catalog, releases, schema, state, warehouse
 from canovix_assets.store.home import Home
 
 
-def remove(home: Home, dataset_id: str) -> list[str]:
+def remove(home: Home, dataset_id: str) -> list[Outcome]:
     """The ledger forgets first, so nothing half-deleted is served. After a kill, running this again finishes it."""
     with home.dataset_lock(dataset_id), home.files_lock():
         with home.write() as ledger:
@@ -45,7 +46,7 @@ def _forget(ledger: Connection, dataset_id: str) -> None:
     state.put(ledger, "derived_revision", state.next_number(ledger))
 
 
-def remove_release(home: Home, dataset_id: str, key: str) -> list[str]:
+def remove_release(home: Home, dataset_id: str, key: str) -> list[Outcome]:
     """Stop serving one release. Its files stay archived and its runs on record."""
     with home.dataset_lock(dataset_id):
         catalog.dataset(home, dataset_id).release(key)

@@ -7,13 +7,13 @@ import dagster as dg
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Refused
 from canovix_assets.findings import stored as findings
+from canovix_assets.ingestion.ingest import FAULTS
 from canovix_assets.ingestion.options import Options, Outcome
-from canovix_assets.ingestion.steps import FAULTS
 from canovix_assets.orchestration.metadata import raw_metadata
 from canovix_assets.orchestration.naming import DATASET_TAG, FAILURE_TAG, asset_key, is_partitioned, origin_of
 from canovix_assets.orchestration.normalizer import Normalizer
 from canovix_assets.orchestration.results import Result, load_results
-from canovix_assets.sources.offer import CURRENT
+from canovix_assets.release_keys import CURRENT
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run
 

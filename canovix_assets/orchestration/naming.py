@@ -4,7 +4,7 @@ import dagster as dg
 
 from canovix_assets.alerts.messages import DAGSTER_ORIGIN
 from canovix_assets.config.dataset import Dataset, Releases
-from canovix_assets.sources.offer import CURRENT
+from canovix_assets.release_keys import CURRENT
 
 STAGES = ("raw", "silver", "quarantine", "quality")
 HISTORY = "history"

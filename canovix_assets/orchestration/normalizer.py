@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import dagster as dg
 from pydantic import PrivateAttr
@@ -12,9 +13,9 @@ from canovix_assets.errors import CanovixError, describe_system_fault
 from canovix_assets.ingestion import ingest
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options, Outcome
-from canovix_assets.maintenance.following import follow
 from canovix_assets.onboarding.queue import dequeue_loaded
 from canovix_assets.settings import Settings
+from canovix_assets.steps import follow
 from canovix_assets.store.home import Home
 
 
@@ -43,14 +44,14 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
         return ingest.archive(self.home, dataset, release, settings=self.settings)
 
     def load(self, dataset: Dataset, options: Options) -> list[Outcome]:
-        return self._tidied(dataset, ingest.load(self.home, dataset, options))
+        return self._tidied(dataset, ingest.ingest(self.home, dataset, replace(options, fetch=False), self.settings))
 
     def ingest(self, dataset: Dataset, options: Options) -> list[Outcome]:
         return self._tidied(dataset, ingest.ingest(self.home, dataset, options, self.settings))
 
     def follow(self, dataset_id: str) -> None:
         for fault in follow(self.home, dataset_id):
-            dg.get_dagster_logger().warning(fault)
+            dg.get_dagster_logger().warning(str(fault))
 
     def send_alerts(self) -> int:
         return deliver(self.home, self.settings)

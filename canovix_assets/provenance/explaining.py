@@ -14,8 +14,8 @@ from canovix_assets.provenance.rules import cell_rules, derived_rules
 from canovix_assets.provenance.stored_rows import StoredRow, find_row
 from canovix_assets.semantics.personal import mask_published, mask_text
 from canovix_assets.store import catalog
+from canovix_assets.store.files import has_raw
 from canovix_assets.store.home import Home
-from canovix_assets.store.raw import holds
 
 
 def explain(
@@ -60,7 +60,7 @@ def _require_readable(home: Home, found: StoredRow) -> None:
             "This row was loaded by another version of Canovix, which may have read its file differently. "
             f"Run `canovix rebuild {found.run.dataset_id}` first."
         )
-    if not holds(home, found.file.checksum, found.file.size):
+    if not has_raw(home, found.file.checksum, found.file.size):
         raise Refused(f"The archived copy of {found.file.name} is missing or damaged. Run `canovix verify`.")
 
 

@@ -12,9 +12,10 @@ from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.digests import digest
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.periods import period_key
+from canovix_assets.release_keys import CURRENT
 from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import web_url
-from canovix_assets.sources.offer import CURRENT, Offer, OfferedFile, Release
+from canovix_assets.sources.offer import Offer, OfferedFile, Release
 from canovix_assets.sources.web import TransientError, Web
 
 

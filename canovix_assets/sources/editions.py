@@ -7,7 +7,8 @@ from functools import lru_cache
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.periods import is_correction, undated_words, version
-from canovix_assets.sources.offer import CURRENT, Offer, OfferedFile, Release
+from canovix_assets.release_keys import CURRENT
+from canovix_assets.sources.offer import Offer, OfferedFile, Release
 
 
 def gather(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()) -> Offer:

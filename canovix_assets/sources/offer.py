@@ -6,9 +6,6 @@ from pathlib import Path
 
 from canovix_assets.digests import digest
 
-#: The one release of a `single` dataset.
-CURRENT = "current"
-
 
 @dataclass(frozen=True)
 class OfferedFile:

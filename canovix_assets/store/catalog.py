@@ -34,17 +34,33 @@ def as_parts(stored: Sequence[Sequence[Any]]) -> list[Part]:
     return [Part(*part) for part in stored]
 
 
-def read_datasets(connection: Connection, ids: Collection[str] | None = None) -> list[StoredDataset]:
-    is_current = schema.runs.c.superseded_at.is_(None)
-    current = {run.id: run for run in read_runs(connection, is_current, among(schema.runs.c.dataset_id, ids))}
-    releases = defaultdict(list)
-    rows = connection.execute(select(schema.releases).where(among(schema.releases.c.dataset_id, ids)))
+def read_releases(
+    connection: Connection, ids: Collection[str] | None, keys: Collection[str] | None = None
+) -> defaultdict[str, list[Release]]:
+    """The releases of these datasets, by dataset and oldest first, each with its served and its latest run."""
+    runs, releases = schema.runs.c, schema.releases.c
+    wanted_runs = runs.superseded_at.is_(None), among(runs.dataset_id, ids), among(runs.release, keys)
+    current = {run.id: run for run in read_runs(connection, *wanted_runs)}
+    rows = connection.execute(select(schema.releases).where(among(releases.dataset_id, ids), among(releases.key, keys)))
+    found = defaultdict(list)
     for row in sorted(rows, key=lambda row: release_order(row.key)):
         served, latest = current.get(row.served_run_id), current.get(row.latest_run_id)
         origin = row.licence, row.publisher, row.package
-        releases[row.dataset_id].append(Release(row.key, row.file_ids, *origin, row.archived_at, served, latest))
+        found[row.dataset_id].append(Release(row.key, row.file_ids, *origin, row.archived_at, served, latest))
+    return found
+
+
+def read_datasets(connection: Connection, ids: Collection[str] | None = None) -> list[StoredDataset]:
+    releases = read_releases(connection, ids)
     found = connection.execute(select(schema.datasets).where(among(schema.datasets.c.id, ids)))
     return [StoredDataset(**row._asdict(), releases=releases[row.id]) for row in sorted(found, key=lambda row: row.id)]
+
+
+def read_served_rules(connection: Connection, dataset_id: str) -> dict[str, str]:
+    """For each published release, the fingerprint of the rules that it was loaded under."""
+    releases = schema.releases.c
+    query = select(releases.key, schema.runs.c.rules).join(schema.runs, schema.runs.c.id == releases.served_run_id)
+    return dict(connection.execute(query.where(releases.dataset_id == dataset_id)).all())
 
 
 def read_derived(connection: Connection, *conditions: ColumnElement[bool], current: bool = True) -> list[Derived]:
@@ -73,6 +89,27 @@ def dataset(home: Home, dataset_id: str) -> StoredDataset:
         nearest = difflib.get_close_matches(dataset_id, connection.scalars(select(schema.datasets.c.id)).all(), 8, 0)
     choices = f" The nearest that are loaded: {', '.join(nearest)}." if nearest else ""
     raise ConfigError(f"No dataset {dataset_id!r} is loaded in {home.path}; `canovix ingest` loads one.{choices}")
+
+
+def release_keys(home: Home, dataset_id: str) -> list[str]:
+    """The keys of a dataset's archived releases, oldest first."""
+    with home.read() as connection:
+        keys = connection.scalars(select(schema.releases.c.key).filter_by(dataset_id=dataset_id))
+        return sorted(keys, key=release_order)
+
+
+def find_release(home: Home, dataset_id: str, key: str) -> Release | None:
+    """One release, without reading the dataset's others."""
+    with home.read() as connection:
+        return next(iter(read_releases(connection, [dataset_id], [key])[dataset_id]), None)
+
+
+def last_complete_run(home: Home, dataset_id: str, key: str) -> Run | None:
+    """The release's last published run that was not marked as partial."""
+    run = schema.runs.c
+    wanted = run.dataset_id == dataset_id, run.release == key, run.status == "published", run.partial.is_(False)
+    with home.read() as connection:
+        return next(reversed(read_runs(connection, *wanted)), None)
 
 
 def removed(home: Home) -> set[str]:

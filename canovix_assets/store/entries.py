@@ -29,6 +29,8 @@ class SourceFile:
     checksum: str
     size: int
     fetched_at: datetime
+    #: The resource's name on the portal.
+    title: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,6 @@ from canovix_assets.errors import ConfigError
 from canovix_assets.settings import Settings
 from canovix_assets.store import ledger, state
 from canovix_assets.store.entries import Part
-from canovix_assets.store.locks import advisory_lock, file_lock
 from canovix_assets.store.versions import make_current
 
 
@@ -51,8 +50,8 @@ class Home:
 
     def lock(self, name: str, shared: bool = False) -> AbstractContextManager[None]:
         if self.engine.name == "sqlite":
-            return file_lock(self.path / "locks", name, shared)
-        return advisory_lock(self.engine, name, shared)
+            return ledger.file_lock(self.path / "locks", name, shared)
+        return ledger.advisory_lock(self.engine, name, shared)
 
     def dataset_lock(self, dataset_id: str, shared: bool = False) -> AbstractContextManager[None]:
         """Loads of single releases share it. What touches every release holds it alone."""

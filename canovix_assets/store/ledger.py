@@ -1,5 +1,7 @@
-"""Connections to the ledger: SQLite in the home, or PostgreSQL."""
+"""Connections, transactions and locks on the ledger, which is SQLite in the home or PostgreSQL."""
 
+import fcntl
+import hashlib
 import os
 import shutil
 import sqlite3
@@ -91,3 +93,29 @@ def transaction(engine: Engine) -> Iterator[Connection]:
             connection.execute(select(func.pg_advisory_xact_lock(_WRITERS_LOCK)))
         yield connection
         connection.commit()
+
+
+def _lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:7])
+
+
+@contextmanager
+def file_lock(folder: Path, name: str, shared: bool = False) -> Iterator[None]:
+    """A named lock among the processes of one machine. A holder that dies lets go."""
+    folder.mkdir(exist_ok=True)
+    with (folder / f"{_lock_number(name):014x}").open("a+b") as file:
+        fcntl.flock(file, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            # Closing is not enough: a child forked meanwhile holds the same open file.
+            fcntl.flock(file, fcntl.LOCK_UN)
+
+
+@contextmanager
+def advisory_lock(engine: Engine, name: str, shared: bool = False) -> Iterator[None]:
+    """A named lock among all machines that share a PostgreSQL ledger."""
+    take = func.pg_advisory_xact_lock_shared if shared else func.pg_advisory_xact_lock
+    with connected(engine) as connection:
+        connection.execute(select(take(_lock_number(name))))
+        yield

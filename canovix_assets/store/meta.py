@@ -34,6 +34,7 @@ _runs, _releases, _files = schema.runs.c, schema.releases.c, schema.source_files
 _TYPES = {"BIGINT": "BIGINT", "BOOLEAN": "BOOLEAN", "DATETIME": "TIMESTAMP", "JSON": "VARCHAR[]"}
 _RUN_COLUMNS = """dataset_id release status reason source_rows rows_served rows_rejected rows_set_aside partial accepted
     origin pipeline_version started_at finished_at superseded_at pruned"""
+_FILE_COLUMNS = "dataset_id name url checksum size fetched_at"
 
 LEDGER_TABLES = {
     "ingestions": select(
@@ -46,7 +47,9 @@ LEDGER_TABLES = {
     )
     .outerjoin(schema.releases, (_releases.dataset_id == _runs.dataset_id) & (_releases.key == _runs.release))
     .order_by(_runs.sequence),
-    "source_files": select(_files.id.label("source_file_id"), *list(_files)[1:]).order_by(_files.fetched_at),
+    "source_files": select(
+        _files.id.label("source_file_id"), *(_files[name] for name in _FILE_COLUMNS.split())
+    ).order_by(_files.fetched_at),
 }
 
 

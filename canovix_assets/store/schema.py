@@ -71,6 +71,7 @@ source_files = Table(
     Column("checksum", Text, nullable=False, index=True),
     Column("size", BigInteger, nullable=False),
     Column("fetched_at", Moment, nullable=False),
+    Column("title", Text),
 )
 
 releases = Table(

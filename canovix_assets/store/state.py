@@ -13,6 +13,11 @@ def get(connection: Connection, key: str, dataset_id: str = "") -> Any:
     return None if text is None else json.loads(text)
 
 
+def get_all(connection: Connection, dataset_id: str) -> dict[str, Any]:
+    rows = connection.execute(select(state.c.key, state.c.value).filter_by(dataset_id=dataset_id))
+    return {key: json.loads(text) for key, text in rows}
+
+
 def put(connection: Connection, key: str, value: object, dataset_id: str = "") -> None:
     text = json.dumps(value)
     if not connection.execute(state.update().filter_by(dataset_id=dataset_id, key=key), {"value": text}).rowcount:

@@ -7,8 +7,7 @@ from sqlalchemy import Connection, Engine, inspect, select
 
 from canovix_assets.errors import Refused
 from canovix_assets.store import state
-from canovix_assets.store.ledger import connected, snapshot, transaction
-from canovix_assets.store.locks import file_lock
+from canovix_assets.store.ledger import connected, file_lock, snapshot, transaction
 from canovix_assets.store.schema import FORMAT_VERSION, INSERT_ONLY, format_version, metadata
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from canovix_assets.config.loading import load_configs
 from canovix_assets.findings.stored import analyse_dataset
-from canovix_assets.maintenance.following import follow
+from canovix_assets.steps import follow
 from canovix_assets_tests.api.serving import serving
 from canovix_assets_tests.api.towns import load_towns
 from canovix_assets_tests.conftest import Project

@@ -10,7 +10,7 @@ import pytest
 from canovix_assets.alerts.outbox import history
 from canovix_assets.errors import Refused
 from canovix_assets.findings.stored import analyse_dataset
-from canovix_assets.maintenance.following import follow
+from canovix_assets.steps import follow
 from canovix_assets_tests.api.test_withheld import everything
 
 WORD, NUMBER, PERSON = "zebraquill", "86421357", "1800101221144"

@@ -1,7 +1,7 @@
 """Small files share one Parquet part, and every answer still tells their rows apart."""
 
 from canovix_assets.findings.stored import analyse_dataset
-from canovix_assets.maintenance.following import follow
+from canovix_assets.steps import follow
 
 COLUMNS = [{"name": "firm", "source": "Firma"}, {"name": "amount", "source": "Suma", "type": "integer"}]
 FILES = ("arad", "bihor", "cluj")

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from canovix_assets.findings.stored import analyse_dataset
-from canovix_assets.maintenance.following import follow
+from canovix_assets.steps import follow
 from canovix_assets_tests.api.crawling import crawl
 from canovix_assets_tests.servers.fixtures import portal  # noqa: F401
 

@@ -5,7 +5,7 @@ import pytest
 from canovix_assets.errors import Unavailable
 from canovix_assets.ingestion.head_start import head_start
 from canovix_assets.store import catalog
-from canovix_assets.store.copies import Copy
+from canovix_assets.store.files import Copy
 from canovix_assets_tests.editions import COLUMNS, edition
 
 SIRUTA = "siruta,name,parent_siruta,level\n10,JUDETUL ALBA,1,1\n{0},MOSTRA,10,2\n{0}1,MOSTRA,{0},3\n"
@@ -13,7 +13,7 @@ SIRUTA = "siruta,name,parent_siruta,level\n10,JUDETUL ALBA,1,1\n{0},MOSTRA,10,2\
 
 @pytest.fixture
 def every_file_is_large(monkeypatch):
-    monkeypatch.setattr("canovix_assets.store.copies.LARGE_BYTES", 1)
+    monkeypatch.setattr("canovix_assets.store.files.LARGE_BYTES", 1)
     monkeypatch.setattr("canovix_assets.ingestion.head_start.LARGE_BYTES", 1)
 
 

@@ -4,10 +4,10 @@ import shutil
 from decimal import Decimal
 
 import pytest
+from sqlalchemy import event
 
 from canovix_assets.errors import ConfigError
-from canovix_assets.ingestion.ingest import archive, load
-from canovix_assets.ingestion.options import Options
+from canovix_assets.ingestion.ingest import archive
 from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import COLUMNS, edition, loaded, served, statuses
@@ -115,6 +115,35 @@ def test_a_shrunken_snapshot_needs_partial_which_then_stays_with_it(project):
     assert statuses(project.ingest("d", release="2025")) == {"2025": "failed"}, "measured against a complete release"
 
 
+@pytest.mark.parametrize("kind", ["single", "series", "snapshot"])
+def test_a_cut_file_never_replaces_the_whole_one(project, kind):
+    project.config("d", releases=kind, columns=COLUMNS)
+    project.write("data/d/2024.csv", edition(1, rows=100))
+    project.ingest("d")
+    project.write("data/d/2024.csv", edition(2, rows=70))
+    project.config("d", releases=kind, columns=COLUMNS, gate={"max_shrink_pct": 20})
+    assert "30.0% fewer than the 100" in project.ingest("d")[-1].reason, "even when the config changes with it"
+    assert list(served(project).values()) == [1]
+    assert project.ingest("d", partial=True)[0].ok
+    project.write("data/d/2024.csv", edition(3, rows=70))
+    assert project.ingest("d")[0].status == "failed", "measured against the last complete edition"
+
+
+def test_an_unchanged_ingest_reads_the_ledger_no_more_often_for_more_releases(project):
+    def statements():
+        seen = []
+        event.listen(project.home.engine, "before_cursor_execute", lambda *call: seen.append(call[2]))
+        assert set(statuses(project.ingest("d")).values()) == {"unchanged"}
+        return len(seen)
+
+    loaded(project, "series", {"2023": 1})
+    for_one = statements()
+    for year in (2020, 2021, 2022):
+        project.write(f"data/d/{year}.csv", edition(year))
+    project.ingest("d")
+    assert statements() == for_one
+
+
 def test_a_file_given_by_hand_replaces_its_release(project):
     loaded(project, "series", {"2024-01": 1, "2024-02": 2})
     project.ingest("d", file=str(project.write("fix.csv", edition(7))), release="2024-01")
@@ -146,7 +175,7 @@ def test_archiving_and_loading_apart(project):
     (archived,) = archive(project.home, dataset)
     checksum = hashlib.sha256(file.read_bytes()).hexdigest()
     shutil.rmtree(file.parent)
-    (outcome,) = load(project.home, dataset, Options(release=archived.release))
+    (outcome,) = project.ingest("d", release=archived.release, fetch=False)
     assert catalog.report(project.home, outcome.run)["ingestion"]["checksum"] == checksum
     assert project.home.raw_path(checksum).stat().st_mode & 0o222 == 0
 

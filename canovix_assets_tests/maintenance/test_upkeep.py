@@ -5,7 +5,6 @@ from datetime import timedelta
 
 import pytest
 
-from canovix_assets.maintenance.following import STEPS
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.connection import connect
@@ -181,16 +180,13 @@ def test_remove_takes_a_dataset_out_of_history_and_the_register(companies, cli):
     assert list(companies.home.path.rglob("*.parquet")) == []
 
 
-def test_a_fault_in_history_never_unpublishes_a_load(project, cli, monkeypatch):
-    def fail(home, dataset_id, force):
-        raise OSError("no room")
-
-    monkeypatch.setitem(STEPS, "history", fail)
-    project.config("d", columns=COLUMNS)
-    project.write("data/d/f.csv", edition(1))
+def test_a_fault_in_history_never_unpublishes_a_load(project, cli):
+    project.config("d", columns=COLUMNS, releases="snapshot", key="name")
+    project.write("data/d/2024.csv", edition(1))
+    (project.home.path / "derived").write_text("a file where the folder should be")
     result = cli("ingest", "d")
     assert result.code == 1 and "history could not be brought up to date" in result.err
-    assert served(project) == {"current": 1}
+    assert served(project) == {"2024": 1}
 
 
 def test_prune_deletes_a_half_written_file_after_a_day(project, cli):

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 from canovix_assets.findings.stored import analyse_dataset
-from canovix_assets.maintenance.following import follow
+from canovix_assets.steps import follow
 from canovix_assets.store.views import union_sql
 from canovix_assets_tests.editions import loaded
 

@@ -77,8 +77,8 @@ def _ingest_all(
     from canovix_assets.alerts.delivery import deliver
     from canovix_assets.ingestion.ingest import ingest as ingest_dataset
     from canovix_assets.ingestion.rules import upstream_first
-    from canovix_assets.maintenance.following import follow
     from canovix_assets.onboarding.queue import dequeue_loaded
+    from canovix_assets.steps import follow
     from canovix_assets.store import catalog, warehouse
     from canovix_assets.store.home import Home
 
@@ -95,7 +95,7 @@ def _ingest_all(
                 lagging += follow(home, dataset.id)
                 dequeue_loaded(home, settings, dataset.id)
         for message in lagging:
-            note(message)
+            note(str(message))
         deliver(home, settings)
     if form is not Format.TABLE:
         print_records([_record(outcome) for outcome in outcomes], form)

@@ -89,7 +89,7 @@ def remove(
         faults = removing.remove(home, dataset_id)
         say(f"Removed {dataset_id}. Its config is untouched, but only `canovix ingest {dataset_id}` loads it again.")
     if faults:
-        raise Unavailable("\n".join(faults))
+        raise Unavailable("\n".join(map(str, faults)))
 
 
 def _confirm(question: str, yes: bool) -> None:

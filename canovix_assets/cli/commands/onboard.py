@@ -28,9 +28,9 @@ def onboard(
     if folder and publisher:
         raise ConfigError("--publisher chooses among the portal's packages, so it takes no folder.")
     from canovix_assets.alerts.delivery import deliver
-    from canovix_assets.maintenance.following import follow
     from canovix_assets.onboarding.onboard import folder_groups, onboard_all, portal_groups
     from canovix_assets.settings import Settings
+    from canovix_assets.steps import follow
     from canovix_assets.store.home import Home
 
     settings = Settings.from_environment()
@@ -39,7 +39,7 @@ def onboard(
     for result in onboard_all(home, groups, settings, retry):
         results.append(result)
         (note if as_json else say)(_line(result))
-        for fault in (fault for dataset_id in result.datasets for fault in follow(home, dataset_id)):
+        for fault in map(str, follow(home, *result.datasets)):
             note(fault)
     deliver(home, settings)
     if as_json:

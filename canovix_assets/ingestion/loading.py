@@ -1,4 +1,4 @@
-"""One attempt to load an edition, up to the moment before it goes on record."""
+"""One attempt to load an edition: the pipeline, the gate's verdict, and the run that is then put on record."""
 
 import hashlib
 import secrets
@@ -17,9 +17,9 @@ from canovix_assets.ingestion.rules import Rules
 from canovix_assets.normalize.periods import is_correction, period_key
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
-from canovix_assets.store import catalog, raw, schema
+from canovix_assets.store import catalog, schema
 from canovix_assets.store.entries import Part, Run, SourceFile
-from canovix_assets.store.files import move_in
+from canovix_assets.store.files import has_raw, move_in
 from canovix_assets.store.home import Home
 
 
@@ -46,7 +46,8 @@ class Attempt:
         return self.run.status == "published"
 
 
-def attempt(rules: Rules, plan: LoadPlan, options: Options) -> Attempt:
+def attempt_load(rules: Rules, plan: LoadPlan, options: Options) -> Attempt:
+    """Run the pipeline and the gate on an edition. The parts are then in the home, but nothing is published."""
     run = _begin(rules, plan, options)
     # Named by the identity, so that a load that was killed finds its finished files again.
     folder = rules.home.work_folder(run.dataset_id) / run.identity
@@ -114,7 +115,7 @@ def _load(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callable[[int
 def _input_file(home: Home, file: SourceFile, is_fresh: bool) -> InputFile:
     """Bytes that have lain on the disk are hashed again, so that decay is never loaded as data."""
     path = home.raw_path(file.checksum)
-    if not raw.holds(home, file.checksum, file.size) or not (is_fresh or checksum_of(path) == file.checksum):
+    if not has_raw(home, file.checksum, file.size) or not (is_fresh or checksum_of(path) == file.checksum):
         raise Unavailable(
             f"The archived copy of {file.name} ({path}) is missing or damaged. Restore it from a backup, or fetch "
             f"it again with `canovix ingest {file.dataset_id} --force`."
