@@ -6,8 +6,9 @@ from typing import Any, Literal
 from urllib.parse import urlencode
 
 from canovix_assets.digests import digest
+from canovix_assets.problems import Problem
 from canovix_assets.release_keys import CURRENT
-from canovix_assets.withholding import is_about_undeclared, told
+from canovix_assets.report_problems import UNDECLARED_COLUMN, redacted
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
 FAILED = "failed"
@@ -82,11 +83,15 @@ def load_message(occasion: Occasion, report: Report | None, fault: str | None, h
 
 
 def told_report(report: Report) -> dict[str, Any]:
-    """Without the cells that it may quote. Only a load that was published shows that its headers are not cells."""
-    kept = [warning for warning in report["warnings"] if _is_published(report) or not is_about_undeclared(warning)]
-    warnings = [warning if is_about_undeclared(warning) else told(warning, report) for warning in kept]
-    reasons = [told(reason, report) for reason in report["gate"]["reasons"]]
-    return {**report, "warnings": warnings, "gate": report["gate"] | {"reasons": reasons}}
+    """The report without the cells that its problems quote, for a dataset that does not serve every cell."""
+
+    def redact(problem: Problem) -> Problem:
+        # The operator needs a new column's header, but only a published load shows that its headers are not cells.
+        if problem.code == UNDECLARED_COLUMN.code and _is_published(report):
+            return problem
+        return problem.without_cells()
+
+    return redacted(report, redact)
 
 
 def _is_published(report: Report) -> bool:

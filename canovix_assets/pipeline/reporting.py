@@ -20,6 +20,7 @@ from canovix_assets.report import (
     RowCounts,
     SkippedReport,
 )
+from canovix_assets.report_problems import UNDECLARED_COLUMN
 from canovix_assets.semantics.personal import redact
 from canovix_assets.validate import queries
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
@@ -28,11 +29,6 @@ from canovix_assets.validate.tally import Tally, commonest
 
 TOTAL_DIFFERS = ProblemKind(
     "total_differs", "The stated total of {column} is {stated:,f}, but the rows add up to {computed:,f}."
-)
-UNDECLARED_COLUMN = ProblemKind(
-    "undeclared_column",
-    "The column {header!r} is not declared, so it is not served.",
-    public="A column is not declared, so it is not served.",
 )
 VANISHED_VALUES = ProblemKind("vanished_values", "{column} no longer has {values}, which the release before had.")
 KEPT_AS_TEXT = ProblemKind(

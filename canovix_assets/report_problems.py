@@ -1,0 +1,107 @@
+"""The problems in a stored quality report, and the report as people other than the operator may see it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
+
+from canovix_assets.problems import Problem, ProblemKind, as_problem
+
+Report = Mapping[str, Any]
+#: Turns a problem into the one to show in its place.
+Redactor = Callable[[Problem], Problem]
+
+UNDECLARED_COLUMN = ProblemKind(
+    "undeclared_column",
+    "The column {header!r} is not declared, so it is not served.",
+    public="A column is not declared, so it is not served.",
+)
+UNDECLARED_COLUMNS = ProblemKind(
+    "undeclared_columns", "The file has {count:column|columns} that the config does not declare or serve."
+)
+WITHHELD_COLUMN = ProblemKind(
+    "withheld_column", "A check fails on a column that is withheld; `canovix quality` says which."
+)
+
+
+def gate_problems(report: Report) -> list[Problem]:
+    """Why the gate failed, or why the files were refused."""
+    return _problems(report["gate"]["reasons"], report["gate"].get("problems"))
+
+
+def warning_problems(report: Report) -> list[Problem]:
+    return _problems(report["warnings"], report.get("warning_problems"))
+
+
+def broken_expectations(report: Report) -> list[Problem]:
+    """The expectations that the load does not meet. They are among its warnings or its gate's reasons too."""
+    return [Problem.from_json(entry["problem"]) for entry in report.get("expectations", ()) if not entry["holds"]]
+
+
+def _problems(sentences: Sequence[str], stored: Sequence[Mapping[str, Any]] | None) -> list[Problem]:
+    """Reports of format 1 hold only sentences. Nothing says what those quote, so they are private."""
+    if stored is None or len(stored) != len(sentences):
+        return [as_problem(sentence) for sentence in sentences]
+    return [Problem.from_json(problem) for problem in stored]
+
+
+def with_warnings(report: Report, problems: Sequence[Problem]) -> dict[str, Any]:
+    """A copy of the report with these warnings in place of its own."""
+    stored = [problem.to_json() for problem in problems]
+    return {**report, "warnings": [str(problem) for problem in problems], "warning_problems": stored}
+
+
+def with_gate_problems(report: Report, problems: Sequence[Problem]) -> dict[str, Any]:
+    """A copy of the report with these reasons in place of its gate's."""
+    reasons = {"reasons": list(map(str, problems)), "problems": [problem.to_json() for problem in problems]}
+    return {**report, "gate": {**report["gate"], **reasons}}
+
+
+def redacted(report: Report, redact: Redactor) -> dict[str, Any]:
+    """A copy of the report in which every problem, and its sentence, has been through `redact`."""
+    shown = with_warnings(report, [redact(problem) for problem in warning_problems(report)])
+    shown = with_gate_problems(shown, [redact(problem) for problem in gate_problems(report)])
+    shown["files"] = [_redacted_file(file, redact) for file in report["files"]]
+    if "expectations" in report:
+        shown["expectations"] = [_redacted_entry(entry, redact) for entry in report["expectations"]]
+    return shown
+
+
+def _redacted_file(file: Mapping[str, Any], redact: Redactor) -> dict[str, Any]:
+    skipped = []
+    for entry in file.get("skipped", ()):
+        problem = redact(Problem.from_json(entry["problem"]) if "problem" in entry else as_problem(entry["reason"]))
+        skipped.append({**entry, "reason": str(problem), "problem": problem.to_json()})
+    return {**file, "skipped": skipped}
+
+
+def _redacted_entry(entry: Mapping[str, Any], redact: Redactor) -> dict[str, Any]:
+    if not entry.get("problem"):
+        return dict(entry)
+    return {**entry, "problem": redact(Problem.from_json(entry["problem"])).to_json()}
+
+
+def public_report(report: Report, *, serves_every_cell: bool, dropped: Collection[str], home: str) -> dict[str, Any]:
+    """The report for HTTP: nothing about a dropped or undeclared column, and no cell unless every cell is served.
+
+    `dropped` are the columns that the config drops now, which may be more than at the time of the load.
+    """
+
+    def redact(problem: Problem) -> Problem:
+        if any(part.column in dropped for part in problem.walk()):
+            return WITHHELD_COLUMN()
+        if serves_every_cell:
+            return problem.masked(lambda text: text.replace(home, "CANOVIX_HOME"))
+        return problem.without_cells()
+
+    drift = report.get("drift", {})
+    undeclared = len(drift.get("new_columns", ()))
+    warnings = [problem for problem in warning_problems(report) if not problem.is_a(UNDECLARED_COLUMN)]
+    if undeclared:
+        warnings.append(UNDECLARED_COLUMNS(count=undeclared))
+    return redacted(with_warnings(report, warnings), redact) | {
+        "columns": {name: entry for name, entry in report["columns"].items() if name not in dropped},
+        "control_totals": [total for total in report["control_totals"] if total["column"] not in dropped],
+        "drift": {
+            "undeclared_columns": undeclared,
+            "vanished": {name: gone for name, gone in drift.get("vanished", {}).items() if name not in dropped},
+        },
+    }
