@@ -4,9 +4,12 @@ telemetry:
 nux:
   enabled: false
 
+concurrency:
+  runs:
+    # One load already uses every core. A second keeps a slow download from holding up the rest.
+    max_concurrent_runs: 2
+
 run_queue:
-  # One load already uses every core. A second keeps a slow download from holding up the rest.
-  max_concurrent_runs: 2
   dequeue_interval_seconds: 1
   # A run that meets a reload of the configs waits for it, and does not fail.
   max_user_code_failure_retries: 3

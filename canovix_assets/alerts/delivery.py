@@ -17,6 +17,7 @@ from canovix_assets.store.schema import alerts, now
 if TYPE_CHECKING:
     from apprise import NotifyBase
 
+DEFAULT_UI_URL = "http://127.0.0.1:3000"
 #: More than this many waiting at once, as after an outage, go as one message.
 MOST_MESSAGES = 10
 DIGEST_LINES = 50
@@ -27,23 +28,28 @@ log = logging.getLogger(__name__)
 Alert = Row[*tuple[Any, ...]]
 
 
-def deliver(home: Home, settings: Settings) -> int:
-    """Send what is waiting, and count the alerts that have now reached every receiver."""
+def deliver(home: Home, settings: Settings, ui_url: str = DEFAULT_UI_URL) -> int:
+    """Send what is waiting, and count the alerts that have now reached every receiver.
+
+    Links lead to CANOVIX_UI_URL, or else to `ui_url`.
+    """
     if not settings.alert_urls or not waiting(home):
         return 0
     receivers = _receivers(settings.alert_urls)
+    if not receivers:
+        return 0
+    ui_url = (os.environ.get("CANOVIX_UI_URL") or ui_url).rstrip("/")
     with home.lock("alerts"):
         for key, receiver in receivers.items():
-            _catch_up(home, key, receiver)
-        done = [
-            alert.id for alert in waiting(home) if receivers and receivers.keys() <= set(alert.delivered_to.split())
-        ]
+            _catch_up(home, key, receiver, ui_url)
+        done = [alert.id for alert in waiting(home) if receivers.keys() <= set(alert.delivered_to.split())]
         with home.write() as connection:
             connection.execute(alerts.update().where(alerts.c.id.in_(done)), {"delivered_at": now().isoformat()})
     return len(done)
 
 
 def send_test(settings: Settings) -> int:
+    """Send a test message to every receiver, and count them."""
     receivers = _receivers(settings.alert_urls).values()
     if not receivers:
         raise ConfigError("CANOVIX_ALERT_URLS names no receiver. Give it Apprise URLs, such as json://host/path.")
@@ -59,6 +65,7 @@ def waiting(home: Home) -> Sequence[Alert]:
 
 
 def _receivers(urls: Sequence[str]) -> dict[str, "NotifyBase"]:
+    """The receivers by a digest of their URLs, which is how the ledger names them."""
     from apprise import Apprise
 
     receivers = Apprise()
@@ -69,11 +76,12 @@ def _receivers(urls: Sequence[str]) -> dict[str, "NotifyBase"]:
     return {digest(url): receiver for url, receiver in zip(receivers.urls(), receivers, strict=True)}
 
 
-def _catch_up(home: Home, key: str, receiver: "NotifyBase") -> None:
-    """Stops at the first failure, so that a recovery never overtakes its alert."""
+def _catch_up(home: Home, key: str, receiver: "NotifyBase", ui_url: str) -> None:
+    """Send one receiver what it has missed. Stop at the first failure, so that a recovery never overtakes its alert."""
     missed = [alert for alert in waiting(home) if key not in alert.delivered_to.split()]
-    for batch in [missed] if len(missed) > MOST_MESSAGES else [[alert] for alert in missed]:
-        if not _send(receiver, *_compose(batch)):
+    batches = [missed] if len(missed) > MOST_MESSAGES else [[alert] for alert in missed]
+    for batch in batches:
+        if not _send(receiver, *_compose(batch, ui_url)):
             log.warning("An alert could not be sent to %s. It is kept, and will be sent later.", receiver.service_name)
             return
         with home.write() as connection:
@@ -91,11 +99,12 @@ def _send(receiver: "NotifyBase", level: str, title: str, body: str) -> bool:
     return bool(Apprise([receiver]).notify(body, f"[Canovix] {title}", level, body_format="text"))
 
 
-def _compose(batch: Sequence[Alert]) -> tuple[str, str, str]:
-    ui = (os.environ.get("CANOVIX_UI_URL") or "http://127.0.0.1:3000").rstrip("/")
+def _compose(batch: Sequence[Alert], ui: str) -> tuple[str, str, str]:
+    """The level, title and body of the message for one alert, or of the digest of several."""
     if len(batch) == 1:
         return batch[0].level, batch[0].title, f"{batch[0].body}\n{ui}{batch[0].link}"
     lines = [f"{alert.title}. {alert.body.splitlines()[0][:200]} {ui}{alert.link}" for alert in batch[-DIGEST_LINES:]]
-    earlier = [f"And {len(batch) - DIGEST_LINES} earlier: see `canovix alerts --all`."] * (len(batch) > DIGEST_LINES)
+    if len(batch) > DIGEST_LINES:
+        lines.append(f"And {len(batch) - DIGEST_LINES} earlier: see `canovix alerts --all`.")
     level = "success" if all(alert.level == "success" for alert in batch) else "failure"
-    return level, f"{len(batch)} alerts", "\n".join(lines + earlier)
+    return level, f"{len(batch)} alerts", "\n".join(lines)

@@ -7,11 +7,11 @@ from typing import Final
 import dagster as dg
 
 from canovix_assets.alerts.delivery import deliver
+from canovix_assets.alerts.health import close_obsolete, record_broken, record_low_disk, record_stale
 from canovix_assets.alerts.messages import Message, Occasion
 from canovix_assets.alerts.outbox import record
 from canovix_assets.config.loading import Configs
 from canovix_assets.orchestration import naming
-from canovix_assets.orchestration.neglect import record_broken, record_low_disk, record_stale
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
 
@@ -30,6 +30,7 @@ def alert_sensor(configs: Configs) -> dg.SensorDefinition:
                 context.update_cursor(str(place))
             record_broken(home, configs)
             record_low_disk(home)
+            close_obsolete(home, Settings.from_environment().configs)
             record_stale(home, configs.datasets.values())
             return dg.SkipReason(f"Sent {deliver(home, Settings.from_environment())} alerts.")
 

@@ -9,7 +9,7 @@ import dagster as dg
 from canovix_assets.config.loading import Configs
 from canovix_assets.orchestration.derived import derived_keys
 from canovix_assets.orchestration.forgetting import forget
-from canovix_assets.orchestration.lost_runs import fail_dead_runs
+from canovix_assets.orchestration.instance import fail_dead_runs
 from canovix_assets.orchestration.mirror import mirror
 from canovix_assets.orchestration.releases import LocalReleases
 from canovix_assets.store import catalog

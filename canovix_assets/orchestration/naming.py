@@ -6,6 +6,11 @@ from canovix_assets.alerts.messages import DAGSTER_ORIGIN
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.release_keys import CURRENT
 
+DEFINITIONS_MODULE = "canovix_assets.definitions"
+LOCATION = "canovix"
+#: The sensor and the schedule that reach the network.
+WATCHERS = ("portal", "daily")
+
 STAGES = ("raw", "silver", "quarantine", "quality")
 HISTORY = "history"
 

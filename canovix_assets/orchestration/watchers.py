@@ -13,7 +13,6 @@ from canovix_assets.settings import Settings, number_setting
 from canovix_assets.store.home import Home
 from canovix_assets.watching.backlog import Due
 
-WATCHERS = ("portal", "daily")
 TICK_SECONDS = 30
 _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 

@@ -5,6 +5,7 @@ import pytest
 
 from canovix_assets.alerts.delivery import deliver
 from canovix_assets.alerts.outbox import record_fetch
+from canovix_assets.problems import ProblemKind
 from canovix_assets_tests.servers.webhook import Webhook
 
 COLUMNS = [{"name": "judet"}, {"name": "someri", "type": "integer", "required": True}]
@@ -29,7 +30,10 @@ def load(project, cli, webhook):
 def queue(project, *datasets, fault="It is down."):
     with project.home.write() as connection:
         for dataset_id in datasets:
-            record_fetch(connection, dataset_id, "2024", fault, origin="dagster:run-1")
+            project.config(dataset_id)
+            record_fetch(
+                connection, dataset_id, "2024", ProblemKind("test", "{text}")(text=fault), origin="dagster:run-1"
+            )
 
 
 def test_a_broken_month_alerts_once_and_its_correction_once(load, webhook):
@@ -135,3 +139,31 @@ def test_a_message_that_is_too_long_for_its_service_is_sent_in_parts(project, we
     assert deliver(project.home, settings()) == 40
     texts = [message["text"] for message in webhook.messages]
     assert max(map(len, texts)) <= 4000 < sum(map(len, texts)) and "d39" in texts[-1]
+
+
+def test_removing_a_release_or_deleting_its_config_closes_its_alerts(project, load, cli, webhook):
+    assert load("2024-01", BROKEN) + load("2024-02", BROKEN) + load("2024-03", BROKEN) == ["failure"] * 3
+    assert cli("remove", "d", "--release", "2024-02", "--yes").code == 0
+    assert [alert["title"][:9] for alert in cli("alerts", "--json").json] == ["d 2024-01", "d 2024-03"]
+    (project.configs / "d.yaml").unlink()
+    assert cli("alerts", "--json").json == []
+    assert [message["title"] for message in webhook.messages[3:]] == [
+        "[Canovix] d 2024-02: closed",
+        "[Canovix] d: closed",
+    ]
+
+
+def test_the_year_end_snapshot_is_the_recovery_of_its_first_half(load, cli):
+    assert load("2025-S1", BROKEN, releases="snapshot") + load("2025", GOOD, releases="snapshot") == [
+        "failure",
+        "success",
+    ]
+
+
+def test_a_failed_download_tells_neither_its_address_nor_the_servers_paths(project, cli, portal, webhook):
+    address = portal.url.replace("://", "://user:CANARY@")
+    project.config("d", source={"url": f"{address}/a.csv?token=CANARY"})
+    project.config("e", source={"path": "CANARY/a.csv"})
+    assert cli("ingest", "d", "e").code != 0
+    assert [message["type"] for message in webhook.messages] == ["failure", "failure"]
+    assert "CANARY" not in str(webhook.messages)

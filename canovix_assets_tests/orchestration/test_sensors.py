@@ -3,7 +3,10 @@ from datetime import timedelta
 
 import dagster as dg
 
-from canovix_assets.orchestration import loading, neglect
+from canovix_assets.alerts.delivery import deliver
+from canovix_assets.alerts.health import record_low_disk
+from canovix_assets.orchestration import loading
+from canovix_assets.settings import Settings
 from canovix_assets.store import catalog, schema
 from canovix_assets_tests.orchestration.months import BROKEN, COLUMNS, month, series, single
 
@@ -163,11 +166,11 @@ def test_a_stale_dataset_alerts_until_something_new_is_served(project, dagster, 
     assert titles(webhook) == ["jobless: stale", "jobless: fresh again"]
 
 
-def test_a_disk_that_is_nearly_full_alerts_until_it_has_room_to_spare(project, dagster, webhook, monkeypatch):
+def test_a_disk_that_is_nearly_full_alerts_until_it_has_room_to_spare(project, webhook):
     free, sent = shutil.disk_usage(project.root).free, []
     for share in (0.1, 2, 0.7, 2, 0.1):
-        monkeypatch.setattr(neglect, "LOW_DISK_BYTES", free * share)
-        dagster.tick("alerts")
+        record_low_disk(project.home, mark=free * share)
+        deliver(project.home, Settings.from_environment())
         sent.append(len(webhook.messages))
     assert sent == [0, 1, 1, 1, 2]
     assert titles(webhook) == ["The home: the disk is nearly full", "The home: there is room again"]

@@ -1,3 +1,5 @@
+import gc
+import json
 import signal
 import socket
 import subprocess
@@ -6,14 +8,19 @@ from contextlib import closing
 
 import dagster as dg
 import httpx
+import psutil
 import pytest
+import yaml
 
 from canovix_assets.errors import ConfigError, Unavailable
-from canovix_assets.orchestration.serving.instance import prepare_instance
-from canovix_assets.orchestration.serving.processes import Processes
+from canovix_assets.orchestration.instance import prepare_instance, write_workspace
+from canovix_assets.orchestration.processes import Processes
+from canovix_assets.orchestration.supervisor import Reloader
+from canovix_assets.settings import Settings
 from canovix_assets.store import catalog, derived
 from canovix_assets_tests.orchestration.months import BROKEN, month, series
 from canovix_assets_tests.orchestration.running import CANOVIX, eventually, free_ports, processes_of, up
+from canovix_assets_tests.servers.loopback import LoopbackServer
 
 
 def served(project):
@@ -89,7 +96,7 @@ def test_a_log_with_no_room_drops_its_lines_in_silence(tmp_path, capfd):
 def test_the_children_do_not_outlive_a_parent_that_is_killed(project):
     script = """
 import os, pathlib, time
-from canovix_assets.orchestration.serving.processes import Processes
+from canovix_assets.orchestration.processes import Processes
 processes = Processes(pathlib.Path("up.log").absolute())
 processes.start("child", ["/bin/sh", "-c", "sleep 600 & sleep 600"], pathlib.Path(), os.environ)
 print(flush=True)
@@ -123,3 +130,64 @@ def test_a_bad_dagster_yaml_is_named(tmp_path, monkeypatch, text):
     (tmp_path / "instance").mkdir()
     with pytest.raises(ConfigError, match=str(tmp_path / "dagster.yaml")):
         prepare_instance(tmp_path / "instance", watch=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("concurrency: {runs: {max_concurrent_runs: 5}}", 5),
+        ("{run_queue: {max_concurrent_runs: 3}, concurrency: {runs: {max_concurrent_runs: 5}}}", 5),
+        ("{run_queue: {max_concurrent_runs: 3}, concurrency: {pools: {default_limit: 1}}}", 3),
+    ],
+)
+def test_the_limit_on_runs_may_stand_in_either_of_dagsters_places(tmp_path, monkeypatch, text, limit):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "dagster.yaml").write_text(text)
+    (folder := tmp_path / "instance").mkdir()
+    prepare_instance(folder, watch=False)
+    with dg.DagsterInstance.from_config(str(folder)) as instance:
+        assert instance.get_concurrency_config().run_queue_config.max_concurrent_runs == limit
+
+
+def test_a_projects_own_code_locations_are_kept(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ours = "{python_module: {module_name: canovix_assets.definitions}}"
+    (tmp_path / "workspace.yaml").write_text(f"load_from: [{ours}, {{python_file: {{relative_path: mine.py}}}}]")
+    (folder := tmp_path / "instance").mkdir()
+    assert yaml.safe_load(write_workspace(folder, tmp_path / "socket").read_text())["load_from"] == [
+        {"grpc_server": {"socket": f"{tmp_path}/socket", "location_name": "canovix"}},
+        {"python_file": {"relative_path": f"{tmp_path}/mine.py"}},
+    ]
+
+
+class Webserver(LoopbackServer):
+    """Answers the supervisor's question about the code location as Dagster's webserver does."""
+
+    location = "RepositoryLocation"
+
+    def answer(self, exchange):
+        exchange.rfile.read(int(exchange.headers["Content-Length"]))
+        entry = {"locationOrLoadError": {"__typename": self.location}}
+        exchange.reply(200, json.dumps({"data": {"entry": entry}}).encode())
+
+
+def test_idle_health_checks_hold_no_memory_even_with_the_collector_off(project):
+    with Webserver() as ui, closing(Reloader(Settings.from_environment(), ui.url, health_seconds=0)) as reloader:
+        reloader.look()
+        gc.disable()
+        try:
+            before = psutil.Process().memory_info().rss
+            for _ in range(100):
+                reloader.look()
+            assert psutil.Process().memory_info().rss - before < 15e6
+        finally:
+            gc.enable()
+
+
+def test_definitions_that_do_not_load_alert_though_no_sensor_can_run(project, webhook):
+    with Webserver() as ui:
+        for ui.location in ("PythonError", "PythonError", "RepositoryLocation"):
+            with closing(Reloader(Settings.from_environment(), ui.url, health_seconds=0)) as reloader:
+                reloader.look()
+    assert [message["type"] for message in webhook.messages] == ["failure", "success"]
+    assert webhook.messages[0]["message"].endswith(f"{ui.url}/deployment/locations")

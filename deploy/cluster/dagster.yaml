@@ -10,10 +10,10 @@ run_launcher:
     broker: {env: CELERY_BROKER_URL}
     backend: {env: CELERY_RESULT_BACKEND}
 
-run_queue:
-  # Set it to the number of workers. A run that waits in the broker counts towards its start timeout.
-  max_concurrent_runs: 2
-  dequeue_interval_seconds: 1
+concurrency:
+  runs:
+    # Set it to the number of workers. A run that waits in the broker counts towards its start timeout.
+    max_concurrent_runs: 2
 
 # Celery does not say when a worker's machine has died. Its run is failed at these limits, and then repeated.
 run_monitoring:

@@ -19,6 +19,7 @@ def alerts(
 ) -> None:
     """List what needs a person, and send any alerts that are waiting."""
     from canovix_assets.alerts.delivery import deliver, send_test
+    from canovix_assets.alerts.health import close_obsolete
     from canovix_assets.alerts.outbox import history
     from canovix_assets.settings import Settings
     from canovix_assets.store.home import Home
@@ -28,6 +29,7 @@ def alerts(
         note(f"A test message was taken by {counted(send_test(settings), 'receiver')}.")
         return
     home = Home.open(settings)
+    close_obsolete(home, settings.configs)
     deliver(home, settings)
     with home.read() as connection:
         rows = history(connection, standing_only=not everything)

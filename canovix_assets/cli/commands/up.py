@@ -21,7 +21,7 @@ def up(
     """Run the Dagster UI and daemon, the API and the catalogue, until Ctrl-C."""
     from canovix_assets.api.address import base_url
     from canovix_assets.api.signing import sign_in_link
-    from canovix_assets.orchestration.serving.supervisor import Supervisor
+    from canovix_assets.orchestration.supervisor import Supervisor
     from canovix_assets.settings import Settings
     from canovix_assets.store.home import Home
 

@@ -1,1 +1,0 @@
-"""Running Dagster and the catalogue as one service, for `canovix up`."""
