@@ -1,5 +1,8 @@
-"""What every request shares: the home, the query engine and the server's options."""
+"""What every request shares: the catalogue, the server's options, and the bounds on costly work."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -8,12 +11,44 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
 from canovix_assets.api.address import public_url
-from canovix_assets.api.problems import Problem
-from canovix_assets.api.querying.engine import Engine
+from canovix_assets.api.responses import HttpError
+from canovix_assets.querying.catalogue import Catalogue
 from canovix_assets.settings import Settings, number_setting
-from canovix_assets.store import catalog, state
-from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.home import Home
+
+
+class WorkQueue:
+    """Lets a few requests of one costly kind run at once. The rest wait without taking a thread, or get a 503."""
+
+    _MOST_WAITING = 32
+
+    def __init__(self, places: int, wait_seconds: float) -> None:
+        self._places = asyncio.Semaphore(places)
+        self._wait_seconds = wait_seconds
+        self._waiting = 0
+
+    @asynccontextmanager
+    async def place(self) -> AsyncIterator[None]:
+        if self._waiting >= self._MOST_WAITING:
+            raise busy()
+        self._waiting += 1
+        try:
+            async with asyncio.timeout(self._wait_seconds):
+                await self._places.acquire()
+        except TimeoutError:
+            raise busy() from None
+        finally:
+            self._waiting -= 1
+        try:
+            yield
+        finally:
+            self._places.release()
+
+
+def busy() -> HttpError:
+    return HttpError(
+        503, "The server is busy with other requests of this kind. Try again shortly.", headers={"Retry-After": "5"}
+    )
 
 
 @dataclass
@@ -27,22 +62,15 @@ class Service:
 
     def __post_init__(self) -> None:
         self.home = Home.open(self.settings)
-        self.engine = Engine(self.home)
+        self.catalogue = Catalogue(self.home, self.is_public)
+        self.engine = self.catalogue.engine
         self.limiter = FixedWindowRateLimiter(MemoryStorage())
-        self._listing: tuple[int, dict[str, StoredDataset]] = (-1, {})
-
-    def datasets(self) -> list[StoredDataset]:
-        with self.home.read() as connection:
-            listing = self._listing
-            if (revision := state.revision(connection)) != listing[0]:
-                listing = self._listing = (revision, {each.id: each for each in catalog.read_datasets(connection)})
-        return list(listing[1].values())
-
-    def dataset(self, dataset_id: str) -> StoredDataset:
-        found = catalog.find_dataset(self.home, dataset_id) if dataset_id.isidentifier() else None
-        if found is None:
-            raise Problem(404, f"There is no dataset {dataset_id[:100]!r}. The catalogue lists those that there are.")
-        return found
+        #: By kind of work, and by whether the visitor is signed in, so that strangers cannot crowd out the owner.
+        self.queues: dict[tuple[str, bool], WorkQueue] = {}
+        for is_known in (True, False):
+            self.queues["export", is_known] = WorkQueue(places=4, wait_seconds=self.engine.seconds / 6)
+            self.queues["trace", is_known] = WorkQueue(places=2, wait_seconds=self.engine.seconds / 2)
+            self.queues["chart", is_known] = WorkQueue(places=2, wait_seconds=self.engine.seconds / 2)
 
 
 async def _service(request: Request) -> Service:

@@ -4,13 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from canovix_assets.api.querying import fetching, selection, table
-from canovix_assets.api.querying.question import Question
-from canovix_assets.api.service import Service
-from canovix_assets.api.shown.rows import open_rows
+from canovix_assets.querying import selection, tables
+from canovix_assets.querying.query import Query
+from canovix_assets.querying.catalogue import Catalogue
+from canovix_assets.querying.datasets import open_rows
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.maintenance.removing import remove_release
-from canovix_assets.settings import Settings
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import edition, loaded
 
@@ -39,9 +38,9 @@ def publish_ties(project, first):
     ],
 )
 def test_each_row_comes_once_through_ties_nulls_and_a_load(project, api, monkeypatch, parameters, sql):
-    monkeypatch.setattr(selection, "_HEAD_ROWS", 40)
-    monkeypatch.setattr(fetching, "_SCATTERED_ROWS", 50)
-    monkeypatch.setattr(table, "STRETCH_ROWS", 100)
+    monkeypatch.setattr(selection, "HEAD_ROWS", 40)
+    monkeypatch.setattr(selection, "SCATTERED_ROWS", 50)
+    monkeypatch.setattr(tables, "CHUNK_ROWS", 100)
     project.config("d", columns=COLUMNS, format={"header_row": 1})
     publish_ties(project, 1000)
     expected, seen = [id for (id,) in project.query(f"SELECT id FROM silver.d {sql}")], []
@@ -54,15 +53,19 @@ def test_each_row_comes_once_through_ties_nulls_and_a_load(project, api, monkeyp
     assert api.read("datasets/d/rows", **parameters)["data"][0]["id"] >= 20_000
 
 
-def test_the_unpacked_copy_gives_the_same_rows(stocked_project, monkeypatch):
-    monkeypatch.setattr(fetching, "_BATCH_CELLS", 45)
-    service = Service(Settings(stocked_project.home.path, stocked_project.configs))
-    towns = open_rows(service, service.dataset("towns"), Question(())).table
-    unpacked, names = fetching.Unpacked(service.engine, towns), list(towns.columns)
-    unpacked._unpack()
-    with service.engine.turn() as turn:
-        assert unpacked.take(names, [0, 3, 4, 6]).to_pylist() == fetching.fetch_rows(turn, towns, names, [0, 3, 4, 6])
-    assert len(unpacked.batches) == 3
+def test_the_unpacked_copy_gives_the_same_rows(project):
+    project.config("d")
+    project.write("data/d/d.csv", "name,amount\n" + "".join(f"n{row},{row % 97}\n" for row in range(150_000)))
+    project.ingest("d")
+    catalogue = Catalogue(project.home)
+    table = open_rows(catalogue.engine, catalogue.dataset("d"), Query()).table
+    copy = selection.UnpackedCopy(catalogue.engine, table)
+    copy.make()
+    assert len(copy.batches) > 1
+    assert copy.take(["name", "_row"], [0, 149_999]).to_pylist() == [
+        {"name": "n0", "_row": 2},
+        {"name": "n149999", "_row": 150_001},
+    ]
 
 
 def test_a_cursor_carries_its_question(stocked):

@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canovix_assets.api.querying.conditions import OPERATORS
-from canovix_assets.api.querying.matching import Folded
+from canovix_assets.querying.filters import OPERATORS
+from canovix_assets.querying.matching import FoldedColumn
 from canovix_assets_tests.api.towns import COLUMNS
 from canovix_assets_tests.seeded import examples
 
@@ -35,6 +35,9 @@ ROWS, NAMES = "datasets/towns/rows", [column["name"] for column in COLUMNS]
         ("note=' OR 1=1 --", ""),
         ("q=brasov", "6"),
         ("q=iasi&q=sure", "1"),
+        ("q=sure, iasi", "1"),
+        ('q="ana" o neil', "5"),
+        ("q=%25", "1"),
         ("q=current", ""),
         ("q=", "1234567"),
         ("amount=2", "67"),
@@ -183,13 +186,13 @@ def test_a_heavy_query_is_refused(project, serve, monkeypatch):
 @examples(200)
 @given(st.lists(st.text("abș", max_size=5), min_size=1, max_size=8), st.text("abș", min_size=1, max_size=4))
 def test_a_search_never_matches_across_cells(cells, wanted):
-    folded = Folded.of(pa.array(cells))
+    folded = FoldedColumn.of(pa.array(cells))
     assert folded.per_row(folded.containing([wanted])).tolist() == [wanted in cell for cell in cells]
 
 
 @pytest.mark.parametrize("kinds", [2_000, 20_000])
 def test_a_column_is_matched_alike_with_codes_and_without(kinds):
-    folded = Folded.of(pa.array([f"n{number % kinds}." for number in range(20_000)]))
+    folded = FoldedColumn.of(pa.array([f"n{number % kinds}." for number in range(20_000)]))
     assert (folded.codes is None) == (kinds == 20_000)
     assert folded.per_row(folded.containing(["n1999."])).nonzero()[0].tolist() == [*range(1999, 20_000, kinds)]
     assert folded.per_row(folded.equal(["n7.", "n9"])).nonzero()[0].tolist() == [*range(7, 20_000, kinds)]

@@ -8,11 +8,11 @@ from fastapi import APIRouter, Request, Response
 
 from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import Link, Pager
-from canovix_assets.api.querying.question import Question
-from canovix_assets.api.querying.selection import Selection
+from canovix_assets.querying.query import Query
+from canovix_assets.querying.selection import Selection
 from canovix_assets.api.service import CurrentService, Service
-from canovix_assets.api.shown.history import open_history
-from canovix_assets.api.shown.rows import find_release
+from canovix_assets.querying.datasets import open_history
+from canovix_assets.querying.datasets import find_release
 from canovix_assets.history.timeline import has_history
 from canovix_assets.store.entries import Run, StoredDataset
 
@@ -37,7 +37,7 @@ class Step:
 
 @router.get("/changes")
 def changes(id: str, request: Request, service: CurrentService) -> Response:
-    stored = service.dataset(id)
+    stored = service.catalogue.dataset(id)
     steps = [Step(*pair) for pair in pairwise(stored.published)][::-1]
     history = _history(service, stored, Pager(Link.of(request))) if steps and has_history(stored) else None
     return render_dataset(request, stored, "changes", steps=steps, history=history)
@@ -45,11 +45,11 @@ def changes(id: str, request: Request, service: CurrentService) -> Response:
 
 def _history(service: Service, stored: StoredDataset, pager: Pager) -> dict[str, Any]:
     release = find_release(stored, pager.here.get("release") or stored.published[-1].release).key
-    question = Question((("_release", release), *(pair for pair in pager.here.pairs if pair[0] in ("q", "kind"))))
-    with service.engine.turn() as turn:
-        table, _ = open_history(turn, stored, question, of_changes=True)
+    question = Query((("_release", release), *(pair for pair in pager.here.pairs if pair[0] in ("q", "kind"))))
+    with service.engine.session() as session:
+        table, _ = open_history(session, stored, question, of_changes=True)
         sql = f"SELECT _release, kind, count(DISTINCT record_key) FROM {table.sql()} GROUP BY ALL"
-        counts = {(key, kind): records for key, kind, records in turn.engine.remember(sql, lambda: turn.rows(sql))}
-        selection = Selection.of(turn, table, question)
+        counts = {(key, kind): records for key, kind, records in session.engine.cached(sql, lambda: session.rows(sql))}
+        selection = Selection.of(session, table, question)
         rows, total = selection.page(pager.offset, pager.size), selection.total
     return {"release": release, "counts": counts, "rows": rows, "total": total, "pager": pager}

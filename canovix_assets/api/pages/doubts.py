@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from canovix_assets.api.service import Service
-from canovix_assets.api.shown.reports import shown_report
 from canovix_assets.phrases import counted, some
 from canovix_assets.store.entries import Run, StoredDataset
 
@@ -12,14 +11,14 @@ from canovix_assets.store.entries import Run, StoredDataset
 def doubts(service: Service, stored: StoredDataset, runs: Sequence[Run]) -> dict[str, list[str]]:
     """For each of these releases that has any, newest first."""
     found: dict[str, list[str]] = {
-        run.release: service.engine.remember(("doubts", run.id), partial(list, _doubts(service, stored, run)))
+        run.release: service.engine.cached(("doubts", run.id), partial(list, _doubts(service, stored, run)))
         for run in reversed(runs)
     }
     return {release: phrases for release, phrases in found.items() if phrases}
 
 
 def _doubts(service: Service, stored: StoredDataset, run: Run) -> Iterator[str]:
-    report = shown_report(service, stored, run)
+    report = service.catalogue.report(stored, run)
     if run.accepted:
         yield "it failed its checks and was accepted by hand"
     if run.partial:

@@ -7,8 +7,7 @@ from fastapi import Request, Response
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.rendering import render
 from canovix_assets.api.service import Service
-from canovix_assets.api.shown import descriptions
-from canovix_assets.api.shown.reports import shown_report
+from canovix_assets.querying.catalogue import summary
 from canovix_assets.store.entries import Run, StoredDataset
 
 
@@ -26,11 +25,11 @@ def render_dataset(
     run = release.served if release else stored.served_run()
     frame = {
         "stored": stored,
-        "dataset": descriptions.summary(stored),
+        "dataset": summary(stored),
         "base": f"{request.scope['root_path']}/datasets/{stored.id}",
         "api": f"{request.scope['root_path']}/v1/datasets/{stored.id}",
         "run": run,
-        "warnings": shown_report(service, stored, stored.served_run())["warnings"],
+        "warnings": service.catalogue.report(stored, stored.served_run())["warnings"],
         "failed": [each for each in stored.latest if each.status != "published"],
         "is_revised": bool(run and here.get(CITED) not in (None, edition(run))),
     }

@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Request
 
-from canovix_assets.api.querying.question import Pairs, Question
+from canovix_assets.querying.query import Pairs, Query
 
 #: The pages' own parameters start with `_`, as no dataset's column does.
 PAGE, CITED = "_page", "_cited"
@@ -52,7 +52,7 @@ class Pager:
 
     @property
     def number(self) -> int:
-        return Question(self.here.pairs).number(PAGE, 1, 1, 10**9)
+        return Query(self.here.pairs).number(PAGE, 1, 1, 10**9)
 
     @property
     def offset(self) -> int:

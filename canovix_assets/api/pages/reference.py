@@ -15,7 +15,7 @@ router = APIRouter()
 
 @router.get("/openapi.json")
 def description(request: Request, service: CurrentService, visitor: Annotated[Visitor, Depends(identify)]) -> Response:
-    datasets = service.datasets() if visitor.is_known or service.is_public else []
+    datasets = service.catalogue.datasets() if visitor.is_known or service.is_public else []
     return json_response(request, openapi(request.app, site_url(request), service.is_public, datasets))
 
 
@@ -25,7 +25,7 @@ def reference(request: Request, service: CurrentService, visitor: Annotated[Visi
     operations = [{"path": path, **methods["get"]} for path, methods in document["paths"].items()]
     for operation in operations:
         operation["fields"] = _fields(document, operation)
-    datasets = service.datasets() if visitor.is_known or service.is_public else []
+    datasets = service.catalogue.datasets() if visitor.is_known or service.is_public else []
     example = next((stored.id for stored in datasets if stored.served), None)
     values = {"site": site_url(request), "is_public": service.is_public, "example": example}
     return render(request, "reference", operations=operations, **values)

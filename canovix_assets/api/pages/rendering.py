@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 from decimal import Decimal
+from http import HTTPStatus
 from typing import Any
 
 from fastapi import Request
@@ -10,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from canovix_assets.api.pages.links import Link
-from canovix_assets.api.problems import Problem
+from canovix_assets.api.responses import HttpError
 from canovix_assets.config.reasons import REASONS
 from canovix_assets.phrases import counted
 from canovix_assets.store.schema import now
@@ -83,10 +84,10 @@ def render(request: Request, template: str, status: int = 200, /, **values: Any)
     return HTMLResponse(_templates.get_template(f"{template}.html").render(common | values), status)
 
 
-def problem_page(request: Request, problem: Problem) -> HTMLResponse:
+def error_page(request: Request, problem: HttpError) -> HTMLResponse:
     if problem.status == 401:
         page = render(request, "sign_in", 401, fault=None, back=str(Link.of(request)))
     else:
-        page = render(request, "problem", problem.status, problem=problem)
+        page = render(request, "problem", problem.status, problem=problem, title=HTTPStatus(problem.status).phrase)
     page.headers.update(problem.headers)
     return page

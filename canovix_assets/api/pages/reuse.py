@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from canovix_assets.api.pages.frame import edition
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.rendering import day
-from canovix_assets.api.querying.question import Pairs
-from canovix_assets.api.shown.rows import Rows
+from canovix_assets.querying.query import Pairs
+from canovix_assets.querying.datasets import DatasetRows
 from canovix_assets.store.schema import now
 
 
@@ -16,7 +16,7 @@ from canovix_assets.store.schema import now
 class Reuse:
     site: str
     is_public: bool
-    rows: Rows
+    rows: DatasetRows
 
     def curl(self, endpoint: str, pairs: Pairs) -> str:
         key = "" if self.is_public else '-H "Authorization: Bearer $CANOVIX_KEY" \\\n  '

@@ -1,16 +1,16 @@
-"""Signing in to the catalogue, by the owner's link or with a key."""
+"""Signing in to the catalogue, by the owner's link or with a key, and signing out."""
 
 import re
+from typing import Annotated
 from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import RedirectResponse
-from starlette.concurrency import run_in_threadpool
 
-from canovix_assets.api import access, keys, signing
+from canovix_assets.api import keys, signing
+from canovix_assets.api.access import cookie_name, require_own_page
 from canovix_assets.api.pages.rendering import render
-from canovix_assets.api.problems import Problem
-from canovix_assets.api.responses import site_url
+from canovix_assets.api.responses import HttpError, site_url
 from canovix_assets.api.service import CurrentService, Service
 
 router = APIRouter()
@@ -19,49 +19,60 @@ _MOST_FORM_BYTES = 20_000
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 
-@router.get("/sign-in")
-def follow_link(request: Request, service: CurrentService, token: str = "", back: str = "") -> Response:
-    if token and signing.unsign(service.home, "link", token) == signing.generation(service.home):
-        return _signed_in(request, service, access.new_session(service), back)
-    fault = "That link has expired, or belongs to another server." if token else None
-    return render(request, "sign_in", 401 if token else 200, fault=fault, back=back)
-
-
-@router.post("/sign-in")
-async def give_key(request: Request, service: CurrentService) -> Response:
-    form = await _form(request)
-    key = await run_in_threadpool(keys.find, service.home, keys.digest_of(form.get("key", "").strip()))
-    if key is None:
-        return render(request, "sign_in", 401, fault="That key is wrong, or was revoked.", back=form.get("back", ""))
-    return _signed_in(request, service, access.new_session(service, key), form.get("back", ""))
-
-
-@router.post("/sign-out")
-async def sign_out(request: Request, service: CurrentService) -> Response:
-    await _form(request)
-    response = RedirectResponse(_front(request) + ("" if service.is_public else "sign-in"), 303)
-    response.delete_cookie(access.cookie_name(service), _front(request))
-    return response
-
-
-async def _form(request: Request) -> dict[str, str]:
-    if request.headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
-        raise Problem(403, "This form must be sent from the catalogue's own page.")
+async def _read_form(request: Request) -> dict[str, str]:
+    """The fields of a short form that one of the catalogue's own pages sent."""
+    await require_own_page(request)
     body = b""
     async for chunk in request.stream():
-        if len(body := body + chunk) > _MOST_FORM_BYTES:
-            raise Problem(413, "That is too long to be a key.")
+        body += chunk
+        if len(body) > _MOST_FORM_BYTES:
+            raise HttpError(413, "The form is too long.")
     return dict(parse_qsl(body.decode(errors="replace")))
 
 
+Form = Annotated[dict[str, str], Depends(_read_form)]
+
+
+@router.get("/sign-in")
+def follow_link(request: Request, service: CurrentService, token: str = "", back: str = "") -> Response:
+    if not token:
+        return render(request, "sign_in", fault=None, back=back)
+    if signing.unsign(service.home, "link", token) != signing.generation(service.home):
+        return render(request, "sign_in", 401, fault="link", back=back)
+    return _signed_in(request, service, signing.new_session(service.home), back)
+
+
+@router.post("/sign-in")
+def give_key(request: Request, service: CurrentService, form: Form) -> Response:
+    key, back = keys.find(service.home, keys.digest_of(form.get("key", "").strip())), form.get("back", "")
+    if key is None:
+        return render(request, "sign_in", 401, fault="key", back=back)
+    return _signed_in(request, service, signing.new_session(service.home, key.digest), back)
+
+
+@router.post("/sign-out", dependencies=[Depends(require_own_page)])
+def sign_out(request: Request, service: CurrentService) -> Response:
+    _end_session(request, service)
+    response = RedirectResponse(_front_page(request) + ("" if service.is_public else "sign-in"), 303)
+    response.delete_cookie(cookie_name(service), _front_page(request))
+    return response
+
+
+def _end_session(request: Request, service: Service) -> None:
+    if cookie := request.cookies.get(cookie_name(service)):
+        signing.end_session(service.home, cookie)
+
+
 def _signed_in(request: Request, service: Service, session: str, back: str) -> Response:
-    """The redirect takes the token out of the address bar."""
-    response = RedirectResponse(back if _OWN_PATH.fullmatch(back) else _front(request), 303)
+    """Set the cookie, and redirect so that the token leaves the address bar."""
+    # The cookie that this one replaces could otherwise never be signed out.
+    _end_session(request, service)
+    response = RedirectResponse(own_path(request, back), 303)
     response.set_cookie(
-        access.cookie_name(service),
+        cookie_name(service),
         session,
         max_age=int(signing.LIVES["session"].total_seconds()),
-        path=_front(request),
+        path=_front_page(request),
         secure=site_url(request).startswith("https:"),
         httponly=True,
         samesite="lax",
@@ -69,5 +80,10 @@ def _signed_in(request: Request, service: Service, session: str, back: str) -> R
     return response
 
 
-def _front(request: Request) -> str:
+def own_path(request: Request, path: str) -> str:
+    """`path` if it is on this site, and otherwise the front page."""
+    return path if _OWN_PATH.fullmatch(path) else _front_page(request)
+
+
+def _front_page(request: Request) -> str:
     return f"{request.scope['root_path']}/"

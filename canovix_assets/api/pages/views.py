@@ -8,13 +8,13 @@ from fastapi import Request
 from canovix_assets.api.pages.doubts import doubts
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.reuse import Reuse
-from canovix_assets.api.querying.comparisons import TRUTHS
-from canovix_assets.api.querying.conditions import split_parameter
-from canovix_assets.api.querying.grouping import GROUP_PARAMETERS
-from canovix_assets.api.querying.question import Question
+from canovix_assets.querying.filters import TRUTHS
+from canovix_assets.querying.filters import split_parameter
+from canovix_assets.querying.grouping import GROUP_PARAMETERS
+from canovix_assets.querying.query import Query
 from canovix_assets.api.responses import site_url
 from canovix_assets.api.service import Service
-from canovix_assets.api.shown.rows import Rows
+from canovix_assets.querying.datasets import DatasetRows
 
 NEW_FILTER = ("_column", "_operator", "_value")
 #: Neither the rows nor the totals may take a filter for one of their own parameters.
@@ -47,9 +47,9 @@ def equality(name: str) -> str:
     return f"{name}__eq" if name in (*_RESERVED, *_TRACKERS) else name
 
 
-def view_question(here: Link, *kept: str) -> Question:
+def view_question(here: Link, *kept: str) -> Query:
     ignored = set(_RESERVED) - {"q", "release", *kept}
-    return Question(here.without(CITED, *_TRACKERS, *ignored).pairs, _RESERVED)
+    return Query(here.without(CITED, *_TRACKERS, *ignored).pairs, _RESERVED)
 
 
 def with_new_filter(here: Link) -> Link:
@@ -62,7 +62,7 @@ def with_new_filter(here: Link) -> Link:
     return here.toggling(*pair) if column and pair[1] and pair not in here.pairs else here
 
 
-def view_values(request: Request, service: Service, served: Rows, question: Question) -> dict[str, Any]:
+def view_values(request: Request, service: Service, served: DatasetRows, question: Query) -> dict[str, Any]:
     own = [name for name in served.table.columns if name[0] != "_"]
     return {
         "served": served,
@@ -75,7 +75,7 @@ def view_values(request: Request, service: Service, served: Rows, question: Ques
     }
 
 
-def _chip(served: Rows, here: Link, parameter: str, value: str) -> Chip:
+def _chip(served: DatasetRows, here: Link, parameter: str, value: str) -> Chip:
     column, operator = split_parameter(served.table, parameter)
     without = here.toggling(parameter, value)
     if operator == "null":

@@ -6,11 +6,11 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import TypeAdapter
 
-from canovix_assets.api.querying.conditions import OPERATORS
-from canovix_assets.api.querying.question import ROW_PARAMETERS
-from canovix_assets.api.querying.table import Column
+from canovix_assets.querying.filters import OPERATORS
+from canovix_assets.querying.query import ROW_PARAMETERS
+from canovix_assets.querying.tables import Column
 from canovix_assets.api.responses import PROBLEM_TYPE
-from canovix_assets.api.shown.rows import LINEAGE
+from canovix_assets.querying.datasets import LINEAGE
 from canovix_assets.api.v1.routing import FILTERS
 from canovix_assets.api.v1.shapes import Problem
 from canovix_assets.store.entries import StoredDataset
@@ -20,7 +20,7 @@ _PROBLEM = {"content": {PROBLEM_TYPE: {"schema": {"$ref": "#/components/schemas/
 RESPONSES: dict[int | str, dict[str, Any]] = {
     304: {"description": "The copy that `If-None-Match` names still holds."},
     "4XX": {"description": "What is wrong with the request.", **_PROBLEM},
-    503: {"description": "The ledger or the dataset's files are out of reach.", **_PROBLEM},
+    503: {"description": "The ledger or the dataset's files are out of reach, or the server is busy.", **_PROBLEM},
 }
 _SCHEMAS: dict[str, dict[str, Any]] = {
     "text": {"type": "string"},

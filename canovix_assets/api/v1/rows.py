@@ -1,70 +1,122 @@
-"""A dataset's rows: by the page, by group, and as a file."""
+"""A dataset's rows: by the page, by group, as a file, and through time."""
 
 import re
+from codecs import BOM_UTF8
+from itertools import chain
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
-from canovix_assets.api.problems import bad_parameter
-from canovix_assets.api.querying.grouping import GROUP_PARAMETERS
-from canovix_assets.api.querying.question import MOST_ROWS, ROW_PARAMETERS
-from canovix_assets.api.responses import Download, etag_of, json_response, unchanged
-from canovix_assets.api.service import CurrentService
-from canovix_assets.api.shown.rows import open_rows
-from canovix_assets.api.v1.routing import asked, endpoint
-from canovix_assets.api.v1.shapes import Page, Row
+from canovix_assets.api.access import queued
+from canovix_assets.api.responses import Download, etag_of, not_modified
+from canovix_assets.api.service import CurrentService, Service
+from canovix_assets.api.v1.routing import Paging, endpoint, read_query
+from canovix_assets.api.v1.shapes import Change, Page, Row
 from canovix_assets.exports.writers import MEDIA_TYPES, stream
+from canovix_assets.querying.datasets import find_release, open_history, open_rows
+from canovix_assets.querying.errors import BadParameter
+from canovix_assets.querying.grouping import GROUP_PARAMETERS
+from canovix_assets.querying.query import CITED, MOST_ROWS, ROW_PARAMETERS, Query
+from canovix_assets.querying.selection import Selection
 
-router = APIRouter(prefix="/datasets/{id}", tags=["Rows"])
-_FILE: dict[int, Any] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+rows_router = APIRouter(prefix="/datasets/{id}", tags=["Rows"])
+history_router = APIRouter(prefix="/datasets/{id}", tags=["History"])
+ROUTERS = (rows_router, history_router)
+
+ExportFormat = Literal["csv", "parquet", "xlsx"]
+
+_FILE_RESPONSE: dict[int, Any] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
+_EXPORT_PARAMETERS = [name for name in ROW_PARAMETERS if name != "cursor"]
+_CHANGES_PARAMETERS = [name for name in ROW_PARAMETERS if name != CITED]
+_RECORDS_PARAMETERS = ["as_of", *(name for name in _CHANGES_PARAMETERS if name != "release")]
 
 
-@endpoint(router, "/rows", Page[Row], ROW_PARAMETERS, filters=True)
+@endpoint(rows_router, "/rows", Page[Row], ROW_PARAMETERS, filters=True)
 def rows(id: str, request: Request, service: CurrentService) -> Response:
     """A page of rows. Paging stays on the loads that it began on, so it never skips or repeats a row."""
-    stored, scope = service.dataset(id), f"rows {id}"
-    question = asked(request, ROW_PARAMETERS).resumed(service.home, scope)
-    served = open_rows(service, stored, question)
-    with service.engine.turn() as turn:
-        selection = served.select(turn, question)
-        page, total = selection.page(question.offset, question.limit()), selection.total
-    return json_response(request, question.page(service.home, scope, served.pin, page, total))
+    stored, paging = service.catalogue.dataset(id), Paging(request, f"rows {id}")
+    query = paging.resume(read_query(request, ROW_PARAMETERS))
+    served = open_rows(service.engine, stored, query)
+    with service.engine.session() as session:
+        selection = served.select(session, query)
+        page, total = selection.page(query.offset, query.limit()), selection.total
+    return paging.respond(query, served.pin, page, total)
 
 
-@endpoint(router, "/aggregate", Page[Row], GROUP_PARAMETERS, filters=True)
+@endpoint(rows_router, "/aggregate", Page[Row], GROUP_PARAMETERS, filters=True)
 def aggregate(id: str, request: Request, service: CurrentService) -> Response:
     """Counts and totals by group. Releases that count the same things again are kept apart, by `_release`."""
-    stored, scope = service.dataset(id), f"aggregate {id}"
-    question = asked(request, GROUP_PARAMETERS).resumed(service.home, scope)
-    served = open_rows(service, stored, question)
-    with service.engine.turn() as turn:
-        groups, total = served.group(turn, question, question.limit(MOST_ROWS))
-    return json_response(request, question.page(service.home, scope, served.pin, groups, total))
+    stored, paging = service.catalogue.dataset(id), Paging(request, f"aggregate {id}")
+    query = paging.resume(read_query(request, GROUP_PARAMETERS))
+    served = open_rows(service.engine, stored, query)
+    with service.engine.session() as session:
+        groups, total = served.group(session, query, query.limit(MOST_ROWS))
+    return paging.respond(query, served.pin, groups, total)
 
 
 @endpoint(
-    router,
+    rows_router,
     "/export.{format}",
     None,
-    [name for name in ROW_PARAMETERS if name != "cursor"],
+    _EXPORT_PARAMETERS,
     filters=True,
     response_class=StreamingResponse,
-    responses=_FILE,
+    responses=_FILE_RESPONSE,
+    dependencies=[queued("export")],
 )
-def export(id: str, format: Literal["csv", "parquet", "xlsx"], request: Request, service: CurrentService) -> Response:
+def export(id: str, format: ExportFormat, request: Request, service: CurrentService) -> Response:
     """Every row that matches, streamed. No text becomes a formula."""
-    stored, question = service.dataset(id), asked(request, ROW_PARAMETERS)
-    if question.one("cursor"):
-        raise bad_parameter("cursor", "has no use in an export, which holds every row.")
-    served, limit = open_rows(service, stored, question), question.limit() if question.one("limit") else None
+    return export_response(request, service, id, read_query(request, ROW_PARAMETERS), format)
+
+
+def export_response(
+    request: Request, service: Service, dataset_id: str, query: Query, format: ExportFormat, for_excel: bool = False
+) -> Response:
+    """The rows as a download. With `for_excel`, a CSV starts with the byte-order mark by which Excel knows UTF-8."""
+    stored = service.catalogue.dataset(dataset_id)
+    if query.one("cursor"):
+        raise BadParameter("The parameter `{parameter}` has no use in an export, which holds every row.", "cursor")
+    served = open_rows(service.engine, stored, query)
+    limit = query.limit() if query.one("limit") else None
     # Weak, because a workbook's bytes hold the time of writing.
-    etag = f"W/{etag_of(repr((served.table.identity, served.key, question.pairs, format)).encode())}"
-    if held := unchanged(request, etag):
-        return held
-    with service.engine.turn() as turn:
-        chunks = stream(served.select(turn, question).stream(limit), format)
-    release = served.runs[0].release if len(served.runs) == 1 and stored.kind != "single" else None
-    name = re.sub(r"[^\w.-]", "_", f"{id}-{release}" if release else id, flags=re.ASCII)
+    etag = "W/" + etag_of(repr((served.table.identity, served.key, query.pairs, format)).encode())
+    if unchanged := not_modified(request, etag):
+        return unchanged
+    with service.engine.session() as session:
+        chunks = stream(served.select(session, query).stream(limit), format)
+    if for_excel and format == "csv":
+        chunks = chain([BOM_UTF8], chunks)
+    name = dataset_id
+    if len(served.runs) == 1 and stored.kind != "single":
+        name += "-" + re.sub(r"[^\w.-]", "_", served.runs[0].release, flags=re.ASCII)
     headers = {"Content-Disposition": f'attachment; filename="{name}.{format}"', "ETag": etag}
-    return Download(() if request.scope["is_head"] else chunks, headers, MEDIA_TYPES[format])
+    stall_seconds = 2 * service.engine.seconds
+    return Download(() if request.scope["is_head"] else chunks, headers, MEDIA_TYPES[format], stall_seconds)
+
+
+@endpoint(history_router, "/records", Page[Row], _RECORDS_PARAMETERS, filters=True)
+def records(id: str, request: Request, service: CurrentService) -> Response:
+    """One record for each key, as they stand now or stood after a release."""
+    stored, paging = service.catalogue.dataset(id), Paging(request, f"records {id}")
+    query = paging.resume(read_query(request, _RECORDS_PARAMETERS))
+    with service.engine.session() as session:
+        table, version = open_history(session, stored, query, of_changes=False)
+        selection = Selection.of(session, table, query)
+        page, total = selection.page(query.offset, query.limit()), selection.total
+    return paging.respond(query, version, page, total)
+
+
+@endpoint(history_router, "/changes", Page[Change], _CHANGES_PARAMETERS, filters=True)
+def changes(id: str, request: Request, service: CurrentService) -> Response:
+    """Each record that was added or removed, and each field that changed, in release order."""
+    stored, paging = service.catalogue.dataset(id), Paging(request, f"changes {id}")
+    query = narrowed = paging.resume(read_query(request, _CHANGES_PARAMETERS))
+    release = query.one("release")
+    if release is not None and release != "all":
+        narrowed = query.adding([("_release", find_release(stored, release).key)])
+    with service.engine.session() as session:
+        table, version = open_history(session, stored, query, of_changes=True)
+        selection = Selection.of(session, table, narrowed)
+        page, total = selection.page(query.offset, query.limit()), selection.total
+    return paging.respond(query, version, page, total)

@@ -1,4 +1,4 @@
-"""Matching text whatever its case and accents. Folding is the slow part, so a column is folded once and kept."""
+"""Matching text whatever its case and accents. Folding is the slow part, so a column is folded once and cached."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,21 +10,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.api.querying.comparisons import folded
-from canovix_assets.api.querying.conditions import Condition
-from canovix_assets.api.querying.engine import Turn
-from canovix_assets.api.querying.table import Block, Table
 from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, cells_at, flags
 from canovix_assets.normalize.distinct import are_repetitive
 from canovix_assets.pipeline.workers import in_parallel
+from canovix_assets.querying.engine import Session
+from canovix_assets.querying.filters import Filter, folded_sql
+from canovix_assets.querying.tables import Segment, Table
 from canovix_assets.store.sql import quote_name
 
 TEXT_OPERATORS = ("in", "ne", "contains")
 
 
 @dataclass(frozen=True)
-class Folded:
-    """A stretch of one column, folded. An empty value stands for NULL."""
+class FoldedColumn:
+    """One chunk of a column, folded. An empty value stands for NULL."""
 
     values: pa.Array
     #: Each row's place among the values. None where they seldom repeat, and so are kept one per row.
@@ -54,8 +53,12 @@ class Folded:
         return flags(pc.equal(self.values, listed[0]) if len(listed) == 1 else pc.is_in(self.values, listed))
 
     def containing(self, wanted: Sequence[str]) -> Flags:
+        found: Flags = np.logical_or.reduce([self._containing(text) for text in wanted])
+        return found
+
+    def _containing(self, text: str) -> Flags:
         """Looks for the rarest pair of bytes in all the values at once, and then for the others only beside it."""
-        needle, (offsets, data) = np.frombuffer(wanted[0].encode(), np.uint8), byte_view(self.values)
+        needle, (offsets, data) = np.frombuffer(text.encode(), np.uint8), byte_view(self.values)
         found, commonness = np.zeros(len(self.values), bool), self.census[_pairs(needle)]
         if not 0 < len(needle) <= len(data) or not commonness.all():
             return found
@@ -74,28 +77,30 @@ def _pairs(data: Bytes) -> NDArray[np.uint16]:
     return (data[:-1].astype(np.uint16) << 8 | data[1:]).view(np.uint16)
 
 
-def matching_rows(turn: Turn, table: Table, condition: Condition) -> Flags:
-    wanted = [text for (text,) in turn.rows(f"SELECT {folded('unnest($texts)')}", {"texts": list(condition.values)})]
-    test = Folded.containing if condition.operator == "contains" else Folded.equal
+def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
+    """A flag for each row of the table: whether it passes a filter with one of TEXT_OPERATORS."""
+    folding = f"SELECT {folded_sql('unnest($texts)')}"
+    texts = [text for (text,) in session.rows(folding, {"texts": list(wanted.values)})]
+    test = FoldedColumn.containing if wanted.operator == "contains" else FoldedColumn.equal
 
-    def match(stretch: tuple[list[Block], list[Folded]]) -> Flags:
-        matched = np.zeros(sum(block.rows for block in stretch[0]), bool)
-        for column in stretch[1]:
-            if (values := test(column, wanted)).any():
+    def match(chunk: tuple[list[Segment], list[FoldedColumn]]) -> Flags:
+        matched = np.zeros(sum(segment.rows for segment in chunk[0]), bool)
+        for column in chunk[1]:
+            if (values := test(column, texts)).any():
                 matched |= column.per_row(values)
         return matched
 
-    stretches = ((blocks, _columns(turn, table, blocks, condition.columns)) for blocks in table.stretches())
-    matched = np.concatenate(list(in_parallel(match, stretches)))
-    return ~matched if condition.operator == "ne" else matched
+    chunks = ((segments, _columns(session, table, segments, wanted.columns)) for segments in table.chunks())
+    matched = np.concatenate(list(in_parallel(match, chunks)))
+    return ~matched if wanted.operator == "ne" else matched
 
 
-def _columns(turn: Turn, table: Table, blocks: list[Block], names: Sequence[str]) -> list[Folded]:
-    rows = table.sql(blocks)
-    with turn.preparing():
-        return [turn.engine.remember((rows, name), partial(_fold, turn, rows, name)) for name in names]
+def _columns(session: Session, table: Table, segments: list[Segment], names: Sequence[str]) -> list[FoldedColumn]:
+    rows = table.sql(segments)
+    with session.slow_work():
+        return [session.engine.cached((rows, name), partial(_fold, session, rows, name)) for name in names]
 
 
-def _fold(turn: Turn, rows: str, name: str) -> Folded:
-    cells = turn.column(f"SELECT coalesce({folded(quote_name(name))}, '') FROM {rows}")
-    return Folded.of(cells.combine_chunks())
+def _fold(session: Session, rows: str, name: str) -> FoldedColumn:
+    cells = session.column(f"SELECT coalesce({folded_sql(quote_name(name))}, '') FROM {rows}")
+    return FoldedColumn.of(cells.combine_chunks())

@@ -1,1 +1,0 @@
-"""Filtering, ordering, paging and grouping the rows of immutable Parquet parts."""

@@ -1,1 +1,0 @@
-"""What HTTP may show of a dataset. Dropped and undeclared columns stop here."""
