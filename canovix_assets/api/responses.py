@@ -27,6 +27,7 @@ class HttpError(Exception):
         self,
         status: int,
         reason: Problem | str,
+        /,
         parameter: str | None = None,
         headers: Mapping[str, str] | None = None,
         **figures: Any,

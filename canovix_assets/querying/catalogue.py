@@ -67,7 +67,9 @@ class Catalogue:
     def _file_names(self) -> dict[str, str]:
         files = schema.source_files
         with self.home.read() as ledger:
-            return {row.id: row.name for row in ledger.execute(files.select().with_only_columns(*files.c["id", "name"]))}
+            return {
+                row.id: row.name for row in ledger.execute(files.select().with_only_columns(*files.c["id", "name"]))
+            }
 
     def describe(self, stored: StoredDataset) -> dict[str, Any]:
         """The dataset's summary, with its columns, releases and files."""
@@ -159,7 +161,9 @@ def describe_columns(stored: StoredDataset, runs: Sequence[Run]) -> list[dict[st
     described = []
     for column in merged_columns(runs):
         config = declared.get(column["name"])
-        described.append(column | {"description": config and config.description, "derived_from": config and config.from_})
+        described.append(
+            column | {"description": config and config.description, "derived_from": config and config.from_}
+        )
     return described
 
 

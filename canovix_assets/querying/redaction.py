@@ -4,10 +4,8 @@ Dropped and undeclared columns stop here.
 """
 
 import json
-import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,18 +13,18 @@ from urllib.parse import unquote, urlsplit
 from canovix_assets.config.reasons import REASONS
 from canovix_assets.normalize.names import find_header, fold
 from canovix_assets.onboarding.queue import Queued, read_queue
-from canovix_assets.phrases import counted
 from canovix_assets.querying.datasets import LINEAGE, find_release, pinned_runs, run_constants
 from canovix_assets.querying.engine import Engine
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.query import Query
 from canovix_assets.querying.selection import Selection
 from canovix_assets.querying.tables import NESTED, PartGroup, open_table
+from canovix_assets.report_problems import public_report
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_text
-from canovix_assets.withholding import cause_of, is_about_undeclared, told, told_refusal
+from canovix_assets.withholding import cause_of
 
 #: No filter reaches a payload, since whether it matched would tell what the payload holds.
 QUARANTINE_PARAMETERS = ("release", "reason", "limit", "cursor")
@@ -58,44 +56,15 @@ def redacted_report(home: Home, stored: StoredDataset, run: Run | None, is_publi
     """A run's quality report, without a word of the columns that the config drops or does not declare."""
     if run is None:
         return catalog.unmeasured_report()
-    report, dropped = catalog.report(home, run), dropped_columns(stored)
-    drift, tell = report.get("drift", {}), _teller(stored, run, report)
-    undeclared = len(drift.get("new_columns", ()))
-    warnings = [tell(warning) for warning in report["warnings"] if not is_about_undeclared(warning)]
-    if undeclared:
-        warnings.append(f"The file has {counted(undeclared, 'column')} that the config does not declare or serve.")
-    ingestion = report["ingestion"]
-    if ingestion:
-        ingestion = ingestion | {"source_url": redacted_url(stored, ingestion["source_url"], is_public)}
-    return report | {
-        "columns": {name: entry for name, entry in report["columns"].items() if name not in dropped},
-        "control_totals": [total for total in report["control_totals"] if total["column"] not in dropped],
-        "drift": {
-            "undeclared_columns": undeclared,
-            "vanished": {name: gone for name, gone in drift.get("vanished", {}).items() if name not in dropped},
-        },
-        "gate": report["gate"] | {"reasons": _without(dropped, map(tell, report["gate"]["reasons"]), home)},
-        "warnings": _without(dropped, warnings, home),
-        "files": [_file(file, tell) for file in report["files"]],
-        "ingestion": ingestion,
-    }
-
-
-def _file(file: dict[str, Any], tell: Callable[[str], str]) -> dict[str, Any]:
-    return file | {"skipped": [left | {"reason": tell(left["reason"])} for left in file.get("skipped", ())]}
-
-
-def _teller(stored: StoredDataset, run: Run, report: dict[str, Any]) -> Callable[[str], str]:
-    if not stored.settings.get("columns"):
-        return str  # Every cell is served.
-    return told_refusal if run.status == "refused" else partial(told, report=report)
-
-
-def _without(dropped: set[str], sentences: Iterable[str], home: Home) -> list[str]:
-    """A column may have been dropped since the load that these are about."""
-    withheld = "A check fails on a column that is withheld; `canovix quality` says which."
-    plain = (sentence.replace(str(home.path), "CANOVIX_HOME") for sentence in sentences)
-    return [withheld if dropped & set(re.findall(r"\w+", sentence)) else sentence for sentence in plain]
+    report = public_report(
+        catalog.report(home, run),
+        serves_every_cell=not stored.settings.get("columns"),
+        dropped=dropped_columns(stored),
+        home=str(home.path),
+    )
+    if ingestion := report["ingestion"]:
+        report["ingestion"] = ingestion | {"source_url": redacted_url(stored, ingestion["source_url"], is_public)}
+    return report
 
 
 @dataclass(frozen=True)

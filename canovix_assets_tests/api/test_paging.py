@@ -4,12 +4,12 @@ from datetime import timedelta
 
 import pytest
 
-from canovix_assets.querying import selection, tables
-from canovix_assets.querying.query import Query
-from canovix_assets.querying.catalogue import Catalogue
-from canovix_assets.querying.datasets import open_rows
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.maintenance.removing import remove_release
+from canovix_assets.querying import selection, tables
+from canovix_assets.querying.catalogue import Catalogue
+from canovix_assets.querying.datasets import open_rows
+from canovix_assets.querying.query import Query
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import edition, loaded
 

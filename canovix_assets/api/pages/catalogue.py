@@ -6,9 +6,9 @@ from canovix_assets.api.access import Admitted
 from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.pages.rendering import render
 from canovix_assets.api.service import CurrentService
+from canovix_assets.onboarding.queue import read_preview
 from canovix_assets.querying.catalogue import summary
 from canovix_assets.querying.redaction import queue_entries
-from canovix_assets.onboarding.queue import read_preview
 
 router = APIRouter()
 _DATASETS_A_PAGE, _QUEUED_A_PAGE = 30, 20

@@ -8,12 +8,11 @@ from fastapi import APIRouter, Request, Response
 
 from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import Link, Pager
+from canovix_assets.api.service import CurrentService, Service
+from canovix_assets.history.timeline import has_history
+from canovix_assets.querying.datasets import find_release, open_history
 from canovix_assets.querying.query import Query
 from canovix_assets.querying.selection import Selection
-from canovix_assets.api.service import CurrentService, Service
-from canovix_assets.querying.datasets import open_history
-from canovix_assets.querying.datasets import find_release
-from canovix_assets.history.timeline import has_history
 from canovix_assets.store.entries import Run, StoredDataset
 
 router = APIRouter(prefix="/datasets/{id}")

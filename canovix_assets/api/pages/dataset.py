@@ -3,16 +3,15 @@
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from canovix_assets.api.access import queued
 from canovix_assets.api.pages.facets import facets
 from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import Link, Pager
 from canovix_assets.api.pages.views import NEW_FILTER, view_question, view_values, with_new_filter
-from canovix_assets.querying.errors import BadParameter
-from canovix_assets.api.access import queued
-from canovix_assets.querying.query import Query
 from canovix_assets.api.service import CurrentService
-from canovix_assets.querying.catalogue import summary
 from canovix_assets.querying.datasets import open_rows
+from canovix_assets.querying.errors import BadParameter
+from canovix_assets.querying.query import Query
 
 router = APIRouter(prefix="/datasets/{id}")
 

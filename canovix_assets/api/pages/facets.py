@@ -6,12 +6,12 @@ from functools import partial
 from canovix_assets.api.pages.links import Link
 from canovix_assets.api.pages.rendering import cell
 from canovix_assets.api.pages.views import equality
+from canovix_assets.normalize.names import fold
+from canovix_assets.querying.datasets import DatasetRows
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.grouping import Grouping
 from canovix_assets.querying.query import Query
 from canovix_assets.querying.tables import Table
-from canovix_assets.querying.datasets import DatasetRows
-from canovix_assets.normalize.names import fold
 from canovix_assets.store.sql import quote_name
 
 _MOST_FACETS, _MOST_VALUES, _MOST_LOOKED_AT, _SAMPLE_ROWS = 4, 50, 40, 5_000
@@ -62,7 +62,9 @@ def _facet(session: Session, rows: DatasetRows, question: Query, here: Link, nam
     selection = rows.select(session, question.without(parameter, empty[0], "sort"))
     grouping = Grouping((name,))
     grouping = Grouping(grouping.keys, sort=(f"-{grouping.count_name}",))
-    groups, values = session.engine.cached((selection.identity, name), lambda: grouping.page(selection, 0, _MOST_VALUES))
+    groups, values = session.engine.cached(
+        (selection.identity, name), lambda: grouping.page(selection, 0, _MOST_VALUES)
+    )
     chosen = {fold(value): value for value in question.every(parameter)}
     choices = []
     for group in groups:

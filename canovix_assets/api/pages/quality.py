@@ -7,11 +7,11 @@ from fastapi import APIRouter, Depends, Request, Response
 from canovix_assets.api.access import Admitted, require_key
 from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import Link, Pager
-from canovix_assets.querying.query import Query
 from canovix_assets.api.service import CurrentService
-from canovix_assets.querying.redaction import quarantine_page
-from canovix_assets.querying.datasets import find_release
 from canovix_assets.findings.stored import read_findings
+from canovix_assets.querying.datasets import find_release
+from canovix_assets.querying.query import Query
+from canovix_assets.querying.redaction import quarantine_page
 from canovix_assets.store.entries import Release, StoredDataset
 
 router = APIRouter(prefix="/datasets/{id}")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from canovix_assets.api.pages.frame import edition
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.rendering import day
-from canovix_assets.querying.query import Pairs
 from canovix_assets.querying.datasets import DatasetRows
+from canovix_assets.querying.query import Pairs
 from canovix_assets.store.schema import now
 
 

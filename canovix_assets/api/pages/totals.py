@@ -7,11 +7,11 @@ from canovix_assets.api.pages.facets import kinds
 from canovix_assets.api.pages.frame import render_dataset
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.views import equality, view_question, view_values
+from canovix_assets.api.service import CurrentService
+from canovix_assets.querying.datasets import DatasetRows, open_rows
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.grouping import Grouping
 from canovix_assets.querying.tables import NUMERIC
-from canovix_assets.api.service import CurrentService
-from canovix_assets.querying.datasets import DatasetRows, open_rows
 from canovix_assets.store.entries import StoredDataset
 
 router = APIRouter()

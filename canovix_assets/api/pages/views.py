@@ -8,13 +8,12 @@ from fastapi import Request
 from canovix_assets.api.pages.doubts import doubts
 from canovix_assets.api.pages.links import CITED, Link
 from canovix_assets.api.pages.reuse import Reuse
-from canovix_assets.querying.filters import TRUTHS
-from canovix_assets.querying.filters import split_parameter
-from canovix_assets.querying.grouping import GROUP_PARAMETERS
-from canovix_assets.querying.query import Query
 from canovix_assets.api.responses import site_url
 from canovix_assets.api.service import Service
 from canovix_assets.querying.datasets import DatasetRows
+from canovix_assets.querying.filters import TRUTHS, split_parameter
+from canovix_assets.querying.grouping import GROUP_PARAMETERS
+from canovix_assets.querying.query import Query
 
 NEW_FILTER = ("_column", "_operator", "_value")
 #: Neither the rows nor the totals may take a filter for one of their own parameters.

@@ -6,13 +6,13 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import TypeAdapter
 
+from canovix_assets.api.responses import PROBLEM_TYPE
+from canovix_assets.api.v1.routing import FILTERS
+from canovix_assets.api.v1.shapes import Problem
+from canovix_assets.querying.datasets import LINEAGE
 from canovix_assets.querying.filters import OPERATORS
 from canovix_assets.querying.query import ROW_PARAMETERS
 from canovix_assets.querying.tables import Column
-from canovix_assets.api.responses import PROBLEM_TYPE
-from canovix_assets.querying.datasets import LINEAGE
-from canovix_assets.api.v1.routing import FILTERS
-from canovix_assets.api.v1.shapes import Problem
 from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.views import merged_columns
 

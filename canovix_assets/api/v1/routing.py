@@ -50,7 +50,9 @@ def endpoint(
     described = []
     for name in names:
         text, schema = PARAMETERS[name]
-        described.append({"name": name, "in": "query", "required": name == "row", "description": text, "schema": schema})
+        described.append(
+            {"name": name, "in": "query", "required": name == "row", "description": text, "schema": schema}
+        )
     if filters:
         described.append(FILTERS)
     return router.get(path, response_model=shape, openapi_extra={"parameters": described}, **options)
