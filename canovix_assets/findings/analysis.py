@@ -20,6 +20,8 @@ class Finding:
     detector: str
     #: Whether every column that it shows or rests on is one that the config serves.
     is_public: bool
+    #: False when its rows disagree with each other, and no cell is known to be the wrong one.
+    blames_cells: bool = True
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -29,6 +31,7 @@ class Finding:
             "totalAffectedRows": self.rows,
             "examples": list(self.examples),
             "detector": self.detector,
+            "blamesCells": self.blames_cells,
         }
 
 

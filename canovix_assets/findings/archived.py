@@ -8,7 +8,7 @@ from canovix_assets.errors import CanovixError, Refused
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.gathering import gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
-from canovix_assets.findings.searching import search
+from canovix_assets.findings.search import search
 from canovix_assets.findings.table import Table
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.selection import choose
@@ -16,15 +16,16 @@ from canovix_assets.semantics.personal import mask_text
 from canovix_assets.store import catalog, state
 from canovix_assets.store.entries import Run
 from canovix_assets.store.home import Home
-from canovix_assets.withholding import cause_of
 
 _COOLDOWN = "model_cooldown"
 
 
 def analyse_run(home: Home, run: Run, previous: Run | None) -> Analysis:
+    """Search a run's files. A fault gives "not analysed" with its reason, and is never raised."""
     try:
         with home.scratch() as folder:
             table = _table(home, run, folder / "this")
+            table.control_totals = catalog.report(home, run)["control_totals"]
             table.previous = partial(_table, home, previous, folder / "previous") if previous else None
             return _searched(home, table)
     except CanovixError as fault:
@@ -45,7 +46,7 @@ def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> 
         opened = choose(files, catalog.run_config(home, run), folder)[0]
     except Refused as refusal:
         # As after an upgrade. The reason is served, and the refusal may quote any cell.
-        raise Refused(f"The archived files are now refused. {cause_of(str(refusal))}".strip()) from None
+        raise Refused(f"The archived files are now refused. {refusal.problem.worded()}") from None
     tables = [chosen for chosen in opened if (chosen.table.label or "") in readings[chosen.file.id]]
     return gather(tables, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
 

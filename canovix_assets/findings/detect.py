@@ -3,6 +3,7 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,15 +11,15 @@ from typing import Any
 import pyarrow as pa
 
 from canovix_assets.config.table import TableSpec
-from canovix_assets.findings.collecting import Collector
 from canovix_assets.findings.gathering import Totals, gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.model.settings import ModelSettings
-from canovix_assets.findings.searching import search
+from canovix_assets.findings.search import Collector, search
 from canovix_assets.pipeline.clean import file_at, spec_of
 from canovix_assets.pipeline.job import InputFile, Surroundings
 from canovix_assets.pipeline.load import load_table
 from canovix_assets.pipeline.selection import choose
+from canovix_assets.report import ControlTotalReport
 
 #: With no home to keep it in, a cooldown lasts as long as the process.
 _COOLDOWN = Cooldown()
@@ -27,7 +28,7 @@ _COOLDOWN = Cooldown()
 @dataclass(frozen=True)
 class Detected:
     findings: list[dict[str, Any]]
-    #: Every cell that a finding counts: `_sheet`, `_row`, `position`, `column` and `error_type`.
+    #: Every cell that a finding blames: `_sheet`, `_row`, `position`, `column` and `error_type`.
     cells: pa.Table
     summary: str
     #: The checks that did not finish, each with its cause.
@@ -47,15 +48,19 @@ def search_file(path: Path, spec: TableSpec) -> Collector:
     files, secret = [InputFile(path, name, id="", checksum="")], secrets.token_bytes(32)
     with tempfile.TemporaryDirectory(prefix="canovix-") as scratch:
         folder = Path(scratch)
-        tables = choose(files, spec, folder)[0]
-        is_long = not all(chosen.table.located.is_searched for chosen in tables)
-        totals = _totals(files, spec, folder / "load") if is_long else {}
-        return search(gather(tables, totals, folder / "cells", secret), secret, _COOLDOWN)
+        fragments = choose(files, spec, folder)[0]
+        totals: Totals = {}
+        control_totals: Sequence[ControlTotalReport] = ()
+        # Only a load finds a long table's totals, and only a load says whether a total agrees.
+        if any(each.table.located.grand_total or not each.table.located.is_searched for each in fragments):
+            loaded = load_table(files, _for_totals(spec), folder / "load", Surroundings(is_durable=False))
+            totals, control_totals = totals_in(loaded.quarantine), loaded.report["control_totals"]
+        table = gather(fragments, totals, folder / "cells", secret)
+        table.control_totals = control_totals
+        return search(table, secret, _COOLDOWN)
 
 
-def _totals(files: list[InputFile], spec: TableSpec, folder: Path) -> Totals:
-    """Only the layout matters here, and transforms may need what a lone file lacks."""
-    read = spec.model_copy(
-        update={"columns": tuple(c for c in spec.columns if not c.is_derived), "key": (), "sequence": None}
-    )
-    return totals_in(load_table(files, read, folder, Surroundings(is_durable=False)).quarantine)
+def _for_totals(spec: TableSpec) -> TableSpec:
+    """The config without what has no bearing on totals. Transforms may need what a lone file lacks."""
+    columns = tuple(column for column in spec.columns if not column.is_derived)
+    return spec.model_copy(update={"columns": columns, "key": (), "sequence": None})

@@ -27,9 +27,12 @@ class Pattern:
     related: Sequence[Heading] = ()
     #: Set, with no rows, when the wrong cell is in this part's total row.
     total_of: Part | None = None
+    #: False when the rows contradict each other and nothing shows which of them are wrong.
+    blames: bool = True
 
 
 def of_values(column: Column, error_type: ErrorType, description: str, flags: Flags) -> Pattern:
+    """The pattern of every row that holds one of the flagged values."""
     return Pattern(column, error_type, description, column.rows_with(flags))
 
 

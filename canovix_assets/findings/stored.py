@@ -1,16 +1,19 @@
-"""A dataset's findings in the home: one analysis for each published release that was asked about."""
+"""A dataset's findings in the home: one analysis for each published release, and their `meta` tables."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.model.settings import chosen_model
 from canovix_assets.store import catalog, derived
 from canovix_assets.store.home import Home
+from canovix_assets.store.meta import EMPTY_META
 
 #: Raised by any change that can alter what is found in the same files, so that stored analyses are redone.
-DETECTORS_VERSION = "2"
+DETECTORS_VERSION = "3"
 STEP = "findings"
 
 #: By run id: what the analysis was made from, and the analysis.
@@ -35,7 +38,8 @@ def analyse_dataset(home: Home, dataset_id: str, release: str | None = None, for
         stored = catalog.find_dataset(home, dataset_id)
         if not stored or not (run := stored.served_run(release)):
             return read_findings(home, dataset_id, release)
-        previous = next((earlier for earlier in reversed(stored.published) if earlier.release < run.release), None)
+        index = stored.published.index(run)
+        previous = stored.published[index - 1] if index else None
         inputs = [DETECTORS_VERSION, previous and previous.id, chosen_model()]
         entries = _entries(home, dataset_id)
         known = entries.get(run.id)
@@ -68,9 +72,34 @@ def _entries(home: Home, dataset_id: str) -> Entries:
 
 
 def _publish(home: Home, dataset_id: str, entries: Entries) -> None:
-    from canovix_assets.findings.warehouse_tables import write_tables
-
     served = {run.id: entries[run.id] for run in catalog.dataset(home, dataset_id).published if run.id in entries}
     analyses = [Analysis.restored(entry["analysis"]) for entry in served.values()]
     with home.scratch() as folder:
-        derived.publish(home, STEP, dataset_id, " ".join(served), write_tables(dataset_id, analyses, folder), served)
+        derived.publish(home, STEP, dataset_id, " ".join(served), _write_tables(dataset_id, analyses, folder), served)
+
+
+def _write_tables(dataset_id: str, analyses: Sequence[Analysis], folder: Path) -> dict[str, list[Path]]:
+    """Write `meta.findings`, and `meta.analyses`, which tells "nothing found" from "not analysed"."""
+    import duckdb
+
+    tables = {}
+    with duckdb.connect() as connection:
+        for name, rows_of in (("findings", _findings), ("analyses", _outcome)):
+            connection.execute(f"CREATE TABLE {name} ({EMPTY_META[name]})")
+            rows = [(dataset_id, each.release, each.run_id, *row) for each in analyses for row in rows_of(each)]
+            if rows:
+                connection.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+            connection.table(name).to_parquet(str(path := folder / f"{name}.parquet"))
+            tables[f"meta.{name}"] = [path]
+    return tables
+
+
+def _findings(analysis: Analysis) -> Iterator[tuple[Any, ...]]:
+    for finding in analysis.found:
+        examples = json.dumps(finding.examples, ensure_ascii=False)
+        yield finding.column, finding.error_type, finding.description, finding.rows, examples, finding.detector
+
+
+def _outcome(analysis: Analysis) -> Iterator[tuple[Any, ...]]:
+    count = len(analysis.found) if analysis.analysed else None
+    yield analysis.analysed, analysis.reason, analysis.summary, count, list(analysis.faults)

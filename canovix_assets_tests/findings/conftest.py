@@ -31,11 +31,12 @@ def flagged(saved):
     def run(columns, **config):
         detected = canovix.detect(saved(columns), **config)
         assert detected.faults == []
-        assert sum(finding["totalAffectedRows"] for finding in detected.findings) == len(detected.cells)
+        blaming = [finding for finding in detected.findings if finding["blamesCells"]]
+        assert sum(finding["totalAffectedRows"] for finding in blaming) == len(detected.cells)
         cells = detected.cells.to_pylist()
         return {
             (finding["detector"], finding["column"]): [c["_row"] - 2 for c in cells if c["column"] == finding["column"]]
-            for finding in detected.findings
+            for finding in blaming
         }
 
     return run

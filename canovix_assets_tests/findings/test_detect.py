@@ -10,8 +10,7 @@ from hypothesis import HealthCheck, given
 from hypothesis import strategies as st
 
 import canovix_assets as canovix
-from canovix_assets.findings import spool, table
-from canovix_assets.findings.detectors import outliers
+from canovix_assets.findings import search, table
 from canovix_assets.reading import text
 from canovix_assets_tests.seeded import examples
 
@@ -45,7 +44,10 @@ def test_nothing_found_is_an_empty_list_and_an_unreadable_file_is_refused(saved,
 
 
 def test_a_crash_is_recorded_and_the_other_detectors_still_report(saved, monkeypatch):
-    monkeypatch.setattr(outliers, "find", lambda column: 1 / 0)
+    def outliers(column):
+        return 1 / 0
+
+    monkeypatch.setattr(search, "OF_A_COLUMN", (outliers, *search.OF_A_COLUMN))
     detected = canovix.detect(saved({"town": ["Bra?ov", "Cluj"], "size": [1, 2]}))
     assert detected.faults == ["outliers: ZeroDivisionError: division by zero"]
     assert [finding["detector"] for finding in detected.findings] == ["lost_letters"]
@@ -63,8 +65,8 @@ def test_personal_numbers_are_masked_and_dropped_columns_are_not_read(saved):
 
 def test_a_long_file_is_counted_whole_and_its_total_is_no_outlier(saved, monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 200_000)
-    monkeypatch.setattr(spool, "_MANY_VALUES", 10_000)
-    monkeypatch.setattr(table, "_HELD_BYTES", 0)
+    monkeypatch.setattr(table, "MANY_VALUES", 10_000)
+    monkeypatch.setattr(table, "HELD_BYTES", 0)
     rows = range(60_000)
     amounts = [10 + n % 80 for n in rows]
     columns = {

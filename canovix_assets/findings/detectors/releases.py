@@ -1,4 +1,4 @@
-"""A release against the one before it: a change of unit, a figure that leapt, columns that changed places."""
+"""The detector that compares a release with the one before it."""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Indexes, Numbers
-from canovix_assets.findings.detectors.spellings import skeletons
+from canovix_assets.findings.detectors.spelling import skeletons
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 
@@ -17,7 +17,8 @@ _MOST_COLUMNS = 40
 _LEAP = 50
 
 
-def find(table: Table) -> Iterator[Pattern]:
+def releases(table: Table) -> Iterator[Pattern]:
+    """Find changes of unit, figures that leapt, and columns that changed places."""
     if table.previous is None or not any(column.is_measure for column in table.samples):
         return
     previous = table.previous({column.name for column in table.samples if column.is_measure or _is_label(column)})

@@ -1,4 +1,4 @@
-"""Values in the wrong column: swapped with a neighbour, shifted along the row, or run together."""
+"""Detectors of values in the wrong column, and of cells that should not be empty."""
 
 from collections.abc import Iterator
 from itertools import pairwise, permutations
@@ -17,16 +17,18 @@ _MOST_COLUMNS = 30
 _KNOWN_ROWS = 5
 
 
-def find(table: Table) -> Iterator[Pattern]:
+def misplaced(table: Table) -> Iterator[Pattern]:
+    """Find values in the wrong column: swapped with a neighbour, shifted along the row, or run together."""
     for left, right in pairwise(table.samples):
         if left.is_text and right.is_text and _has_vocabulary(right) and right.filled < len(right.codes):
             yield from _run_together(table.whole(left), table.whole(right))
-    strays = {
-        (column, owner): _strays(table.whole(column), table.whole(owner))
-        for column, owner in permutations(table.samples[:_MOST_COLUMNS], 2)
-        # Columns that name the same kind of thing, like a village and its commune, rightly share values.
-        if column.is_text and _has_vocabulary(owner) and 0 < column.share(_among(column, _vocabulary(owner))) <= 0.15
-    }
+    strays = {}
+    for column, owner in permutations(table.samples[:_MOST_COLUMNS], 2):
+        if column.is_text and _has_vocabulary(owner):
+            shared = column.share(_among(column, _vocabulary(owner)))
+            # Columns that name the same kind of thing, like a village and its commune, rightly share many values.
+            if 0 < shared <= 0.15:
+                strays[column, owner] = _strays(table.whole(column), table.whole(owner))
     for (column, owner), rows in strays.items():
         if len(rows):
             intruded = [others for (holder, _), others in strays.items() if holder is owner]
@@ -34,6 +36,7 @@ def find(table: Table) -> Iterator[Pattern]:
 
 
 def _has_vocabulary(column: Column) -> bool:
+    """Whether most rows hold one of a set of values that recur."""
     return column.is_grouped and column.share(column.counts >= _KNOWN_ROWS) >= 0.7
 
 
@@ -53,16 +56,19 @@ def _counts_in(other: Column, column: Column) -> Indexes:
 
 def _strays(column: Column, owner: Column) -> Indexes:
     """The rows in which a column holds a value that is far commoner in another."""
-    at_home = _counts_in(owner, column)
-    return column.rows_with((at_home >= _KNOWN_ROWS) & (at_home >= 3 * column.counts))
+    in_owner = _counts_in(owner, column)
+    return column.rows_with((in_owner >= _KNOWN_ROWS) & (in_owner >= 3 * column.counts))
 
 
 def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) -> Iterator[Pattern]:
-    """The owner's own cell must be out of place too: empty, some other column's value, or a stranger to all."""
+    """Report the `rows` in which `column` holds a value of `owner`, if the owner's own cell is wrong there too.
+
+    That cell is wrong if it is empty, holds another column's value (as in the rows `intruded`), or occurs only once.
+    """
     held = owner.at(rows)
-    own, abroad = owner.counts[owner.codes[rows]], _counts_in(column, held)[held.codes]
-    has_few_strangers = np.count_nonzero(owner.counts == 1) <= 2 * len(rows) + 0.002 * owner.filled
-    is_swapped = (own > 0) & (np.isin(rows, intruded) | (abroad >= 3 * own) | ((own == 1) & has_few_strangers))
+    own, in_column = owner.counts[owner.codes[rows]], _counts_in(column, held)[held.codes]
+    has_few_singletons = np.count_nonzero(owner.counts == 1) <= 2 * len(rows) + 0.002 * owner.filled
+    is_swapped = (own > 0) & (np.isin(rows, intruded) | (in_column >= 3 * own) | ((own == 1) & has_few_singletons))
     is_displaced = is_swapped | ((own == 0) & (owner.filled >= 0.8 * len(owner.codes)))
     if owner.number_share >= 0.8:
         is_displaced |= np.isnan(owner.numbers[owner.codes[rows]]) & (own > 0)
@@ -74,6 +80,7 @@ def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) 
 
 
 def _run_together(left: Column, right: Column) -> Iterator[Pattern]:
+    """Report cells such as "Dej, Cluj" beside an empty cell that should hold "Cluj"."""
     words = as_published(right.values.combine_chunks()[1:])
     rows = np.flatnonzero((right.codes == 0) & (left.codes > 0))
     bare = left.at(rows)
@@ -92,3 +99,29 @@ def _ends_with(column: Column, words: pa.Array) -> Flags:
         for ending in (r"[ ,;](?P<end>[^ ,;]+)$", r"[ ,;](?P<end>[^ ,;]+ [^ ,;]+)$")
     )
     return last_word | last_two
+
+
+_MOST_PAIRED_COLUMNS = 60
+
+
+def emptiness(table: Table) -> Iterator[Pattern]:
+    """Find cells whose emptiness is no accident, because it goes with what another column holds."""
+    partly_filled = [column for column in table.samples if 0 < column.filled < len(column.codes)][:_MOST_PAIRED_COLUMNS]
+    for samples in permutations(partly_filled, 2):
+        if _relation(*samples):
+            column, other = map(table.whole, samples)
+            if description := _relation(column, other):
+                rows = np.flatnonzero((column.codes == 0) & (other.codes > 0))
+                yield Pattern(column, ErrorType.CONSISTENCY, description, rows, [other.heading])
+
+
+def _relation(column: Column, other: Column) -> str | None:
+    """A description of how the column's empty cells depend on `other`, if they do."""
+    height, both = len(column.codes), int(np.logical_and(column.codes, other.codes).sum())
+    empty, alone = height - column.filled, other.filled - both
+    unpaired = alone + column.filled - both
+    if both >= 20 and unpaired <= 0.02 * min(both, height - both - unpaired):
+        return f"Cells are empty although {other.name} is filled. Elsewhere the two are filled together."
+    if alone >= 5 and empty <= 0.2 * height and alone >= 0.95 * max(empty, other.filled):
+        return f"Cells are empty where {other.name} is filled, and hardly anywhere else."
+    return None

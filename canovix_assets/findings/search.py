@@ -1,6 +1,9 @@
-"""From detectors' patterns to findings: each cell reported once, counted exactly, with masked examples."""
+"""Running every detector over a table, and turning their patterns into findings with masked examples."""
 
+import logging
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,16 +12,60 @@ from numpy.typing import ArrayLike, NDArray
 
 from canovix_assets.errors import CanovixError, ConfigError, Unavailable
 from canovix_assets.findings.analysis import Analysis, Finding
-from canovix_assets.findings.column import Column, Indexes
+from canovix_assets.findings.column import Column, Heading, Indexes
+from canovix_assets.findings.detectors import (
+    damage,
+    dependencies,
+    disagreements,
+    formats,
+    placement,
+    releases,
+    spelling,
+    sums,
+    values,
+)
+from canovix_assets.findings.model import proposals
+from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import shortened
 from canovix_assets.semantics.personal import mask_text
 
+logger = logging.getLogger(__name__)
+
+#: A cell is reported by the first detector that finds it, so those that name a cause come before the general ones.
+#: A detector is known to users by its function's name.
+OF_A_COLUMN = (
+    damage.lost_letters,
+    damage.spreadsheet_damage,
+    damage.lost_zeros,
+    formats.units,
+    formats.booleans,
+    values.dates,
+    formats.number_formats,
+    formats.shapes,
+    values.ranges,
+    values.tax_ids,
+    values.outliers,
+)
+OF_A_TABLE = (
+    spelling.spellings,
+    spelling.typos,
+    disagreements.disagreements,
+    placement.misplaced,
+    sums.total_row,
+    sums.row_sums,
+    dependencies.dependencies,
+    placement.emptiness,
+    releases.releases,
+)
+
 _MOST_EXAMPLES = 5
 _LONGEST_EXAMPLE = 300
 _TYPES = list(ErrorType)
+#: Marks a cell that is in dispute: no later detector blames it, and it is not among the flagged cells.
+_DISPUTED = 255
 _CELLS = pa.schema(
     {
         "_sheet": pa.string(),
@@ -31,7 +78,7 @@ _CELLS = pa.schema(
 
 
 class Collector:
-    """One column's patterns must come from one thread at a time, the most specific first."""
+    """Gathers findings, each cell in one at most. A column's patterns must come from one thread at a time."""
 
     def __init__(self, table: Table, secret: bytes) -> None:
         self._table = table
@@ -50,6 +97,7 @@ class Collector:
         # One detector's bug, or a model that is down, must not cost the findings of the others.
         except Exception as fault:
             cause = str(fault) if isinstance(fault, CanovixError) else f"{type(fault).__name__}: {fault}"
+            logger.warning("The detector %s stopped with %s", detector, type(fault).__name__)
             self._faults.add(f"{detector}: {self._shown(cause)}")
             self._is_retryable |= isinstance(fault, Unavailable | ConfigError)
 
@@ -60,12 +108,12 @@ class Collector:
         )
 
     def cells(self) -> pa.Table:
-        """Every cell that a finding counts."""
+        """Every cell that a finding blames."""
         batches = list(self._total_cells)
         for part in self._table.parts:
             for name in (name for name in part.positions if name in self._reported):
                 types = self._reported[name][part.span.start : part.span.stop]
-                rows = np.flatnonzero(types)
+                rows = np.flatnonzero((types > 0) & (types != _DISPUTED))
                 batches.append(_cells(part, name, self._table.source_rows[part.span.start + rows], types[rows] - 1))
         return pa.Table.from_batches(batches, _CELLS)
 
@@ -86,15 +134,18 @@ class Collector:
         is_public = all(heading.is_declared for heading in (column.heading, *pattern.related))
         description = mask_text(pattern.description, self._secret)
         self._found[column.name].append(
-            Finding(column.name, pattern.error_type.value, description, count, examples, detector, is_public)
+            Finding(
+                column.name, pattern.error_type.value, description, count, examples, detector, is_public, pattern.blames
+            )
         )
 
     def _claim(self, pattern: Pattern) -> Indexes:
+        """Mark and return the pattern's rows that no earlier finding reports."""
         if not len(pattern.rows):
             return pattern.rows
         reported = self._reported.setdefault(pattern.column.name, np.zeros(self._table.height, np.uint8))
         rows: Indexes = pattern.rows[reported[pattern.rows] == 0]
-        reported[rows] = _TYPES.index(pattern.error_type) + 1
+        reported[rows] = _TYPES.index(pattern.error_type) + 1 if pattern.blames else _DISPUTED
         return rows
 
     def _example(self, value: str, part: Part, source_row: int) -> dict[str, Any]:
@@ -119,3 +170,21 @@ def _varied(column: Column, rows: Indexes) -> Indexes:
     is_repeat = np.ones(len(rows), bool)
     is_repeat[np.unique(codes, return_index=True)[1]] = False
     return np.sort(rows[np.argsort(is_repeat, kind="stable")[:_MOST_EXAMPLES]])
+
+
+def search(table: Table, secret: bytes, cooldown: Cooldown) -> Collector:
+    """Run every detector, and the language model if one is set up."""
+    collector = Collector(table, secret)
+
+    def search_column(heading: Heading) -> None:
+        column = table.column(heading)
+        if column.filled:
+            for detector in OF_A_COLUMN:
+                collector.run(detector.__name__, partial(detector, column))
+
+    with ThreadPoolExecutor(1 if table.is_large else min(pa.cpu_count(), 4)) as pool:
+        list(pool.map(search_column, table.headings))
+    for detector in OF_A_TABLE:
+        collector.run(detector.__name__, partial(detector, table))
+    collector.run("language_model", partial(proposals.find, table, secret, cooldown))
+    return collector
