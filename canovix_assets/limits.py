@@ -1,5 +1,7 @@
 """The stated limits, set above real use. Past one, the refusal names it."""
 
+import os
+
 from canovix_assets.errors import Refused
 
 MAX_FILE_BYTES = 5 * 1000**3
@@ -8,6 +10,8 @@ MAX_NESTING = 4
 MAX_COLUMNS = 2_000
 MAX_CELL_BYTES = 1000**2
 WORKBOOK_MEMORY_BYTES = 4 * 1024**3
+#: How many threads a load works on. Each holds a block, and a fourth would take a load past 1 GB.
+THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 3)
 
 #: Up to this many rows, a table is searched in full for subtotals, section labels and stacked tables.
 FULL_SEARCH_ROWS = 50_000

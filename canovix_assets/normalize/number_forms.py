@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from canovix_assets.normalize import typed_cells
 
+UNIT = re.compile(r"%|lei|ron|euro?|€|usd|\$", re.IGNORECASE)
 NUMBER = re.compile(
     rf"(?P<typed>{typed_cells.NUMBER})?(?P<sign>[-−+]?)(?P<body>[09.,][09., ]{{0,70}}?)"
     r"(?:e(?P<exponent>[-+]?[0-9]{1,3}))?(?: ?(?P<unit>%|lei|ron|euro?|€|usd|\$))?",

@@ -16,16 +16,38 @@ from zlib_ng import zlib_ng
 from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused, Unavailable
+from canovix_assets.problems import ProblemKind
+from canovix_assets.reading.archives import check_unpacked_size, open_gzip, sort_members
 from canovix_assets.reading.dialect import open_text
 from canovix_assets.reading.grid import Document, Skipped
-from canovix_assets.reading.members import sort_members
-from canovix_assets.reading.packing import check_packing, open_gzip
 from canovix_assets.reading.signatures import NotATable, identify
-from canovix_assets.reading.workbooks.sheets import read_sheets
+
+DAMAGED = ProblemKind(
+    "file_damaged",
+    "The file is damaged or cut short ({cause}). Download it again.",
+    public="The file is damaged or cut short.",
+)
+UNKNOWN_PACKING = ProblemKind(
+    "unknown_packing", "The archive is packed by a method that cannot be unpacked here. Unpack it first."
+)
+UNREADABLE = ProblemKind(
+    "file_unreadable",
+    "The file could not be read or unpacked: {cause}",
+    public="The file could not be read or unpacked.",
+)
+NO_TABLE_IN_ARCHIVE = ProblemKind("no_table_in_archive", "The archive holds no table. {members}")
+NO_CHOSEN_MEMBER = ProblemKind(
+    "no_table_in_archive", "The archive holds no table under `format.member: {choice}`. {members}"
+)
+EMPTY_ARCHIVE = ProblemKind("no_table_in_archive", "The archive is empty.")
+MEMBER = ProblemKind("skipped_member", "{member} is {reason}.")
+IN_ARCHIVE = ProblemKind("in_archive", "{member} in the archive: {problem}")
+NO_FILE = ProblemKind("no_file", "There is no file {path}.", public="The file is missing.")
+NOT_A_FILE = ProblemKind("no_file", "{path} is not a file.", public="The file is missing.")
 
 # The stubs of zlib-ng take its exception for an instance.
 _UNPACKING_FAULTS = (zlib.error, cast(type[Exception], zlib_ng.error), lzma.LZMAError)
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, *_UNPACKING_FAULTS, EOFError, UnicodeDecodeError)
+_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, *_UNPACKING_FAULTS, EOFError)
 
 
 def open_documents(path: Path, format: Format, scratch: Path) -> tuple[list[Document], list[Skipped]]:
@@ -33,24 +55,26 @@ def open_documents(path: Path, format: Format, scratch: Path) -> tuple[list[Docu
     _check_file(path)
     opener = _Opener(format, scratch)
     try:
-        check_packing(path, format.member)
+        check_unpacked_size(path, format.member)
         documents = list(opener.open(path))
     except _DAMAGE as fault:
-        raise Refused(f"The file is damaged or cut short ({fault}). Download it again.") from None
-    except NotImplementedError as fault:
-        raise Refused(f"The archive cannot be unpacked here ({fault}). Unpack it first.") from None
+        raise Refused(DAMAGED(cells={"cause": str(fault)})) from None
+    except NotImplementedError:  # How zipfile says that it lacks a method, such as Deflate64.
+        raise Refused(UNKNOWN_PACKING()) from None
     except OSError as fault:
-        raise Unavailable(f"The file could not be read or unpacked: {fault}") from None
+        raise Unavailable(UNREADABLE(cells={"cause": str(fault)})) from None
     if not documents:
-        held = "; ".join(f"{member.name} ({member.reason})" for member in opener.skipped[:10]) or "nothing"
-        wanted = f"no table under `format.member: {format.member}`" if format.member else "no table"
-        raise Refused(f"The archive holds {wanted}. It has {held}.")
+        members = [MEMBER(member=member.name, reason=member.reason) for member in opener.skipped[:10]]
+        if not members:
+            raise Refused(EMPTY_ARCHIVE())
+        kind = NO_CHOSEN_MEMBER if format.member else NO_TABLE_IN_ARCHIVE
+        raise Refused(kind(choice=format.member, members=members))
     return documents, opener.skipped
 
 
 def _check_file(path: Path) -> None:
     if not path.is_file():
-        raise Refused(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
+        raise Refused((NOT_A_FILE if path.exists() else NO_FILE)(cells={"path": str(path)}))
     limits.check_file_size("The file", path.stat().st_size)
 
 
@@ -69,6 +93,8 @@ class _Opener:
         elif container == "text":
             yield Document(container, open_text(path, self.format, self.scratch), member)
         else:
+            from canovix_assets.reading.workbooks.sheets import read_sheets
+
             yield Document(container, read_sheets(path, container, self.format.encoding), member)
 
     def _open_zip(self, path: Path, parent: str | None) -> Iterator[Document]:
@@ -82,10 +108,10 @@ class _Opener:
         try:
             yield from self.open(path, name)
         except NotATable as refusal:
-            self.skipped.append(Skipped(name, refusal.kind))
+            self.skipped.append(Skipped(name, refusal.found))
             path.unlink()
         except Refused as refusal:
-            raise Refused(f"{name} in the archive: {refusal}") from None
+            raise Refused(IN_ARCHIVE(member=name, problem=refusal.problem)) from None
 
     def _unpack(self, packed: IO[bytes]) -> Path:
         """A member's own name never reaches the disk, so it cannot point outside the scratch folder."""

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from canovix_assets.errors import Refused
-from canovix_assets.reading.signatures import NotATable
+from canovix_assets.reading.signatures import BINARY, NotATable
 
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250"]
 _EVIDENCE_BYTES = 32_000
@@ -23,7 +23,7 @@ def detect_encoding(path: Path) -> str:
     guess = chardet.detect(evidence, max_bytes=len(evidence), include_encodings=_CANDIDATES, no_match_encoding="cp1250")
     found = guess["encoding"]
     if found is None:
-        raise NotATable("binary data, not text")
+        raise NotATable(BINARY())
     encoding = codecs.lookup(found).name
     # Windows-1250 decodes almost anything, so one bad byte would otherwise garble every accent of a UTF-8 file.
     if encoding == "cp1250" and len(_ROMANIAN_IN_UTF8.findall(evidence)) * 10 > len(evidence.translate(None, _ASCII)):

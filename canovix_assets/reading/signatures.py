@@ -6,18 +6,43 @@ import zipfile
 from pathlib import Path
 
 from canovix_assets.errors import Refused
+from canovix_assets.problems import Problem, ProblemKind
 
 ZIP, GZIP = (b"PK\x03\x04", b"PK\x05\x06"), b"\x1f\x8b"
 _HEAD_BYTES = 8192
 _OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+
+PASSWORD = ProblemKind("workbook_password", "The workbook is protected by a password. Save a copy without one.")
+NOT_A_TABLE = ProblemKind(
+    "not_a_table", "The file is {found}. Canovix reads tables in CSV, XLSX, XLS, ODS or HTML, zipped or not."
+)
+# What a file that holds no table is. Each also serves as the reason why an archive's member is skipped.
+EMPTY = ProblemKind("file_empty", "empty")
+BINARY = ProblemKind("file_binary", "binary data, not text")
+PDF = ProblemKind("file_pdf", "a PDF document")
+IMAGE = ProblemKind("file_image", "an image")
+WORD = ProblemKind("file_word", "a Word document")
+PRESENTATION = ProblemKind("file_presentation", "a presentation")
+OTHER_OFFICE = ProblemKind("file_office", "an Office file that is not a workbook")
+OTHER_ARCHIVE = ProblemKind("file_archive", "a RAR, 7z, XZ or tar archive, which must be unpacked first")
+MHTML = ProblemKind("file_mhtml", "a web page saved as MHTML, which must be saved again as XLSX")
+XLSB = ProblemKind("file_xlsb", "a binary workbook (XLSB), which must be saved again as XLSX")
+PARQUET = ProblemKind("file_parquet", "a Parquet file")
+JSON = ProblemKind("file_json", "JSON")
+OTHER_XML = ProblemKind("file_xml", "XML that is not a spreadsheet")
+PAGE = ProblemKind("file_page", "an HTML page with no table")
+HEADED_PAGE = ProblemKind(
+    "file_page", "an HTML page with no table, headed {heading!r}", public="an HTML page with no table"
+)
+
 _NOT_TABLES = {
-    "a PDF document": rb"\s*%PDF-",
-    "an image": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}",
-    "a Word document": rb"\{\\rtf",
-    "a RAR, 7z, XZ or tar archive, which must be unpacked first": rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|.{257}ustar[ \0]",
-    "a web page saved as MHTML, which must be saved again as XLSX": rb"MIME-Version:",
-    "a Parquet file": rb"PAR1\x15",
-    "JSON": rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
+    PDF: rb"\s*%PDF-",
+    IMAGE: rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|BM....\0{4}",
+    WORD: rb"\{\\rtf",
+    OTHER_ARCHIVE: rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|.{257}ustar[ \0]",
+    MHTML: rb"MIME-Version:",
+    PARQUET: rb"PAR1\x15",
+    JSON: rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
 }
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|table|meta|style|div|title)[\s>]", re.IGNORECASE)
 
@@ -25,9 +50,10 @@ _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|table|meta|style|div|ti
 class NotATable(Refused):
     """The file is of a kind that holds no table. Inside an archive it is skipped, where a damaged table is not."""
 
-    def __init__(self, kind: str) -> None:
-        super().__init__(f"The file is {kind}. Canovix reads tables in CSV, XLSX, XLS, ODS or HTML, zipped or not.")
-        self.kind = kind
+    def __init__(self, found: Problem) -> None:
+        super().__init__(NOT_A_TABLE(found=found))
+        #: What the file is instead.
+        self.found = found
 
 
 def identify(path: Path) -> str:
@@ -35,7 +61,7 @@ def identify(path: Path) -> str:
     with path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
     if len(head) < _HEAD_BYTES and not head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
-        raise NotATable("empty")
+        raise NotATable(EMPTY())
     if head.startswith(ZIP):
         with zipfile.ZipFile(path) as archive:
             return identify_zip(archive)
@@ -45,7 +71,7 @@ def identify(path: Path) -> str:
         return _identify_office(path)
     for kind, signature in _NOT_TABLES.items():
         if re.match(signature, head, re.DOTALL):
-            raise NotATable(kind)
+            raise NotATable(kind())
     return _identify_text(head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n"))
 
 
@@ -58,21 +84,24 @@ def _identify_text(head: bytes) -> str:
     if _HTML.search(head):
         return "html"
     if re.match(rb"<\?xml|<[\w:]+\s+xmlns", head):
-        raise NotATable("XML that is not a spreadsheet")
+        raise NotATable(OTHER_XML())
     return "text"
 
 
 def identify_zip(archive: zipfile.ZipFile) -> str:
     names = {name.lower().replace("\\", "/") for name in archive.namelist()}
     mimetype = archive.open("mimetype").read(100) if "mimetype" in archive.namelist() else b""
-    if names & {"xl/workbook.xml", "xl/workbook.bin"}:
+    if "xl/workbook.xml" in names:
         return "xlsx"
+    if "xl/workbook.bin" in names:
+        # It is no mere companion of the data, so an archive that holds one is refused too.
+        raise Refused(NOT_A_TABLE(found=XLSB()))
     if b"opendocument.spreadsheet" in mimetype:
         return "ods"
     if "word/document.xml" in names or b"opendocument.text" in mimetype:
-        raise NotATable("a Word document")
+        raise NotATable(WORD())
     if "ppt/presentation.xml" in names or b"opendocument" in mimetype:
-        raise NotATable("a presentation")
+        raise NotATable(PRESENTATION())
     return "zip"
 
 
@@ -84,9 +113,9 @@ def _identify_office(path: Path) -> str:
             return content.find(f"{name}\0".encode("utf-16-le")) >= 0
 
         if holds("EncryptedPackage"):
-            raise Refused("The workbook is protected by a password. Save a copy without one.")
+            raise Refused(PASSWORD())
         if holds("WordDocument") and not holds("Workbook"):
-            raise NotATable("a Word document")
+            raise NotATable(WORD())
         if holds("PowerPoint Document") or (holds("Catalog") and not holds("Workbook")):
-            raise NotATable("an Office file that is not a workbook")
+            raise NotATable(OTHER_OFFICE())
     return "xls"

@@ -38,7 +38,7 @@ def test_an_archive_gives_its_tables_and_names_the_rest(opened, tmp_path):
         *(("../a.csv", "text"), ("b.csv", "xlsx")),
         *(("c.gz", "text"), ("d.zip/e", "text")),
     ]
-    assert {each.name: each.reason for each in skipped} == {"f.pdf": "a PDF document", "g.prj": "a companion file"}
+    assert {each.name: str(each.reason) for each in skipped} == {"f.pdf": "a PDF document", "g.prj": "a companion file"}
     assert documents[0].content.path.parent == tmp_path / "scratch"
 
 
@@ -49,7 +49,7 @@ def test_a_member_is_chosen_by_path_name_or_glob(opened, member):
 
 
 def test_a_missing_member_is_refused_with_the_choices(opened):
-    with pytest.raises(Refused, match=r"It has a\.csv"):
+    with pytest.raises(Refused, match=r"a\.csv is not the chosen member"):
         opened(zipped({"a.csv": CSV}), member="b.csv")
 
 

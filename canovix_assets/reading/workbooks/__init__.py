@@ -1,1 +1,1 @@
-"""Workbooks and HTML tables. `sheets` starts a child process, and everything else here runs inside it."""
+"""Workbooks and HTML tables. Each format has a reader of stored cells, and `shown` turns those into a `Sheet`."""
