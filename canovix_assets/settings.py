@@ -1,7 +1,7 @@
 """Settings, which come from the environment."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -27,6 +27,10 @@ class Settings:
             database_url=os.environ.get("CANOVIX_DATABASE_URL") or None,
             alert_urls=tuple(os.environ.get("CANOVIX_ALERT_URLS", "").split()),
         )
+
+    def with_portal(self, url: str | None) -> Self:
+        """These settings for a config that may name a portal of its own."""
+        return replace(self, portal_url=url.rstrip("/")) if url else self
 
 
 def number_setting(name: str, default: float) -> float:

@@ -18,25 +18,61 @@ class Releases(StrEnum):
     APPEND = "append"
 
 
+Url = Annotated[str, spelled("https?://.*", "an address that starts with http:// or https://")]
+
+
+def _as_tuple(value: str | tuple[str, ...] | None) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else value or ()
+
+
 class Source(Model):
-    path: str | None = None
-    url: Annotated[str, spelled("https?://.*", "an address that starts with http:// or https://")] | None = None
+    #: As written: one, or a list. `paths` and `urls` give them as tuples.
+    path: str | tuple[str, ...] | None = None
+    url: str | tuple[str, ...] | None = None
+    #: A web page that links to the files.
+    page: Url | None = None
     package: str | None = None
     family: Regex | None = None
     resource: Regex | None = None
     #: Narrows a family to one organisation, by its short name on the portal.
     publisher: str | None = None
+    #: A CKAN portal to use in place of CANOVIX_PORTAL_URL.
+    portal: Annotated[str, spelled("https?://[^@?#]+", "the address of a CKAN portal, with no password")] | None = None
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return _as_tuple(self.path)
+
+    @property
+    def urls(self) -> tuple[str, ...]:
+        return _as_tuple(self.url)
 
     @property
     def is_portal(self) -> bool:
         return self.package is not None or self.family is not None
 
+    @property
+    def is_polled(self) -> bool:
+        """Whether the hourly poll looks at it. A `url` source is checked daily."""
+        return self.is_portal or bool(self.page or self.path)
+
+    @property
+    def has_public_links(self) -> bool:
+        """Whether anyone can see its files' addresses, queries included. Other addresses may hold a secret."""
+        return self.is_portal or (self.page is not None and "@" not in self.page and "?" not in self.page)
+
     @model_validator(mode="after")
     def _names_one_place(self) -> Self:
-        if sum(place is not None for place in (self.path, self.url, self.package, self.family)) != 1:
-            raise ValueError("give exactly one of path, url, package or family")
+        if sum(place is not None for place in (self.path, self.url, self.page, self.package, self.family)) != 1:
+            raise ValueError("give exactly one of path, url, page, package or family")
+        if self.path in ("", ()) or self.url == ():
+            raise ValueError("give at least one path or url")
+        if not all(url.startswith(("http://", "https://")) for url in self.urls):
+            raise ValueError("each `url` must be an address that starts with http:// or https://")
         if self.publisher is not None and self.family is None:
             raise ValueError("`publisher` narrows a `family`, and goes with nothing else")
+        if self.portal is not None and not self.is_portal:
+            raise ValueError("`portal` says where a `package` or a `family` is, and goes with nothing else")
         return self
 
 
@@ -68,6 +104,8 @@ class Dataset(TableSpec):
     source: Source
     #: As written. `kind` applies the default.
     releases: Releases | None = None
+    #: False loads only the newest release, unless older ones are asked for.
+    backfill: bool = True
     #: The dataset counts as stale when nothing new has been published for this long.
     stale_after_days: int | None = Field(None, gt=0, le=36_500)
     history: History = Field(default_factory=History)
@@ -77,7 +115,7 @@ class Dataset(TableSpec):
 
     @property
     def kind(self) -> Releases:
-        return self.releases or (Releases.SNAPSHOT if self.source.is_portal else Releases.SINGLE)
+        return self.releases or (Releases.SNAPSHOT if self.source.is_portal or self.source.page else Releases.SINGLE)
 
     def can_have_release(self, key: str) -> bool:
         """Whether a release is of this config's kind. An edit of `releases` can leave the other kind behind."""

@@ -16,11 +16,13 @@ from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.options import Options
 from canovix_assets.limits import check_file_size
 from canovix_assets.normalize.periods import period_key
+from canovix_assets.phrases import counted
 from canovix_assets.release_keys import CURRENT, UNDATED
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
-from canovix_assets.sources.offer import Offer, OfferedFile
+from canovix_assets.sources.offer import Offer, OfferedFile, summarise_skipped
 from canovix_assets.sources.offer import Release as Offered
+from canovix_assets.sources.releases import without_history
 from canovix_assets.store import catalog, files, schema, state
 from canovix_assets.store.entries import Release, SourceFile
 from canovix_assets.store.home import Home
@@ -56,9 +58,20 @@ def offered_releases(dataset: Dataset, options: Options, settings: Settings, kno
         file = offered_file(options.file)
         return [Offered(options.release or _key_of_file(dataset, file.name, known), (file,))]
     offer = list_offer(dataset, settings) if options.offered is None else Offer(tuple(options.offered))
-    for skipped in offer.skipped:
-        options.note(f"{dataset.id}: skipped {skipped}")
-    return [release for release in offer.releases if options.release in (None, release.key)]
+    if options.show_skipped:
+        for skipped in offer.skipped:
+            options.note(f"{dataset.id}: skipped {skipped}")
+    elif offer.skipped:
+        options.note(f"{dataset.id}: skipped {summarise_skipped(offer.skipped)}")
+    if options.release is not None:
+        return [release for release in offer.releases if release.key == options.release]
+    if options.backfill:
+        # Newest first, so that the dataset is current before it is complete.
+        return list(offer.releases if dataset.backfill else reversed(offer.releases))
+    wanted = without_history(dataset, offer.releases, known)
+    if older := len(offer.releases) - len(wanted):
+        options.note(f"{dataset.id}: {counted(older, 'older release')} not loaded. --backfill loads the history.")
+    return wanted
 
 
 def _key_of_file(dataset: Dataset, name: str, known: Collection[str]) -> str:

@@ -28,7 +28,7 @@ def _likely_new(home: Path, dataset: Dataset) -> Path | None:
     """The ledger is not open yet, but the dataset's work folder changes whenever a file is archived."""
     work = home / "work" / dataset.id
     since = work.stat().st_mtime_ns if work.exists() else 0
-    names = glob.glob(dataset.source.path or "", root_dir=dataset.file.parent, recursive=True)  # noqa: PTH207
+    names = glob.glob(next(iter(dataset.source.paths), ""), root_dir=dataset.file.parent, recursive=True)  # noqa: PTH207
     for path in (dataset.file.parent / name for name in names):
         if LARGE_BYTES <= (status := path.stat()).st_size <= MAX_FILE_BYTES and status.st_ctime_ns > since:
             return path.resolve()

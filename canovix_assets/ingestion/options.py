@@ -30,6 +30,10 @@ class Options:
     accept: bool = False
     #: False loads from the archive alone, without asking the source.
     fetch: bool = True
+    #: Load the older releases of a dataset that has `backfill: false`.
+    backfill: bool = False
+    #: Name each skipped file, in place of one line for them all.
+    show_skipped: bool = False
     origin: str = "cli"
     #: Releases that the caller has already listed, in place of asking the source.
     offered: Sequence[Release] | None = None

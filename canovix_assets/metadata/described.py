@@ -73,7 +73,7 @@ def _public_url(stored: StoredDataset, url: str) -> str | None:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https"):
         return None
-    return url if stored.config.source.is_portal or not (parts.username or parts.query) else None
+    return url if stored.config.source.has_public_links or not (parts.username or parts.query) else None
 
 
 def explained(column: Column) -> str | None:

@@ -82,16 +82,6 @@ def period_of_key(key: str) -> Period | None:
     return None
 
 
-def release_order(key: str) -> tuple[date, str]:
-    """Sorts release keys by the end of their periods, so that the year-end `2025` follows `2025-S1`.
-
-    Keys that name no period keep their places in text order: `0000` comes first, and `current` last.
-    """
-    if period := period_of_key(key):
-        return period.last, key
-    return (date.min if key < "2" else date.max), key
-
-
 # Names as plain words
 
 _CORRECTED = (

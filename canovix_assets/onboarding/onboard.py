@@ -105,7 +105,7 @@ class Onboarder:
             if dataset.source.path and dataset.id not in self._local_files:
                 self._local_files[dataset.id] = set()
                 self._local_files[dataset.id] = _urls_of(list_offer(dataset, self.settings).releases)
-        return self._local_files.get(dataset.id, {dataset.source.url or ""})
+        return self._local_files.get(dataset.id, set(dataset.source.urls))
 
     def _unused(self, dataset_id: str) -> str:
         return unused(dataset_id, self._configs.datasets.keys() | self._configs.broken.keys() | self._settled)

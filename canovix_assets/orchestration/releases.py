@@ -30,7 +30,7 @@ class LocalReleases:
     def _register(self, instance: dg.DagsterInstance, dataset: Dataset) -> None:
         # A source that cannot be listed says why when it is loaded.
         with suppress(CanovixError, OSError):
-            keys = [release.key for release in local_offer(dataset, str(dataset.source.path)).releases]
+            keys = [release.key for release in local_offer(dataset).releases]
             if keys != self._known.get(dataset.id):
                 instance.add_dynamic_partitions(partitions_name(dataset.id), keys)
                 self._known[dataset.id] = keys

@@ -22,7 +22,7 @@ def _status() -> str:
 
 
 def portal_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
-    watched = [dataset for dataset in datasets if dataset.source.is_portal]
+    watched = [dataset for dataset in datasets if dataset.source.is_polled]
     interval, loaded_at = number_setting("CANOVIX_POLL_SECONDS", 3600), time.time()
 
     @dg.sensor(
@@ -31,7 +31,7 @@ def portal_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus[_status()],
     )
     def portal(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        """Searches the portal hourly, and runs each release that is new or changed."""
+        """Looks hourly at the portal, pages and folders, and runs each release that is new or changed."""
         # A restart, an edited config or a flick of the switch is a reason not to wait out the hour.
         polled_at, started_at = float(context.cursor or 0), time.time()
         if polled_at > max(started_at - interval, loaded_at, context.last_sensor_start_time or 0):

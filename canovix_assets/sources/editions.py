@@ -1,42 +1,17 @@
-"""Gathering dated files into releases, where a corrected edition stands in for the one before it."""
+"""Telling by their names which files of a release are later editions of others."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.errors import Refused
 from canovix_assets.normalize.periods import is_correction, undated_words, version
-from canovix_assets.release_keys import CURRENT
-from canovix_assets.sources.offer import Offer, OfferedFile, Release
+from canovix_assets.sources.offer import OfferedFile
 
 
-def gather(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str] = ()) -> Offer:
-    """Group files, given in the order that they were published, by their release keys."""
-    by_key: dict[str, list[OfferedFile]] = {}
-    for key, file in dated:
-        by_key.setdefault(key, []).append(file)
-    releases, notes = [], list(skipped)
-    for key, files in sorted(by_key.items()):
-        replaced = {old: new for old, new in _replaced(files).items() if not _are_parts(dataset, old, new)}
-        notes += [f"{old.name}: replaced by the later edition {new.name}" for old, new in replaced.items()]
-        kept = sorted((file for file in files if file not in replaced), key=lambda file: (file.name, file.url))
-        releases.append(Release(key, tuple(kept)))
-    return Offer(tuple(releases), tuple(notes))
-
-
-def single_offer(dataset: Dataset, dated: Iterable[tuple[str, OfferedFile]], skipped: Iterable[str]) -> Offer:
-    """All files as one release. The key of a file that names no period is empty."""
-    offer = gather(dataset, dated, skipped)
-    named = [release for release in offer.releases if release.key]
-    if len(named) > 1 and dataset.releases is None:
-        raise Refused(
-            f"The files of {dataset.id} name different periods: {named[0].key} ({named[0].files[0].name}) and "
-            f"{named[-1].key} ({named[-1].files[0].name}). Add `releases: snapshot` to serve the newest, "
-            "`releases: series` to serve them all, or `releases: single` if they are parts of one table."
-        )
-    files = tuple(file for release in offer.releases for file in release.files)
-    return Offer((Release(CURRENT, files),), offer.skipped)
+def replaced_files(dataset: Dataset, files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
+    """Each file of a release that a later edition replaces, with that edition."""
+    return {old: new for old, new in _replaced(files).items() if not _are_parts(dataset, old, new)}
 
 
 def _replaced(files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:

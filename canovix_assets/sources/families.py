@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from canovix_assets.digests import digest
 from canovix_assets.normalize.names import fold
+from canovix_assets.release_keys import release_order
 from canovix_assets.sources.grouping import describes, kin_groups, subject_words
 from canovix_assets.sources.offer import looks_like_table
 from canovix_assets.sources.packages import Package
@@ -97,7 +98,7 @@ def discover(packages: Iterable[Package]) -> list[Family]:
 
 def _family(packages: list[Package], neighbours: Sequence[Package]) -> Family:
     members = [Member(package, package.period.key if package.period else None) for package in packages]
-    members.sort(key=lambda member: (member.release or "", member.package.created))
+    members.sort(key=lambda member: (release_order(member.release or "0000"), member.package.created))
     newest = members[-1].package
     words = subject_words(newest.title) or subject_words(newest.name) or [newest.name]
     return Family("-".join(words[:8]), tuple(members), neighbours)

@@ -185,3 +185,8 @@ def _are_side_by_side(*groups: Sequence[_Series]) -> bool:
     """A retitled series fills the gaps of the old one. Two titles for the same periods are two datasets."""
     fewer, more = sorted(({period for series in group for period in series.periods} for group in groups), key=len)
     return 5 * len(fewer & more) > len(fewer)
+
+
+def are_titled_alike(one: Package, other: Package) -> bool:
+    """Whether two titles differ only by period, word order, grammar, typos or the publisher's own name."""
+    return not any(differences(topic(one.title, one.publisher or ""), topic(other.title, other.publisher or "")))

@@ -1,5 +1,6 @@
 """What a dataset's source offers now. The HTTP client is imported only for a source that needs it."""
 
+import math
 from pathlib import Path
 
 from canovix_assets.config.dataset import Dataset
@@ -8,17 +9,23 @@ from canovix_assets.sources.local import local_file, local_offer
 from canovix_assets.sources.offer import Offer, OfferedFile
 
 
-def list_offer(dataset: Dataset, settings: Settings) -> Offer:
+def list_offer(dataset: Dataset, settings: Settings, deadline: float = math.inf) -> Offer:
+    """Ask the source for its releases. A page that cannot be read by the monotonic `deadline` raises OutOfTime."""
     source = dataset.source
-    if source.path is not None:
-        return local_offer(dataset, source.path)
-    if source.url is not None:
-        from canovix_assets.sources.direct import url_offer
+    if source.paths:
+        return local_offer(dataset)
+    if source.urls:
+        from canovix_assets.sources.urls import url_offer
 
-        return url_offer(dataset, source.url, settings)
+        return url_offer(dataset, settings)
+    if source.page:
+        from canovix_assets.sources.pages import page_offer, read_page
+
+        return page_offer(dataset, read_page(source.page, settings, deadline), settings, deadline)
     from canovix_assets.sources.ckan import Portal, portal_packages
     from canovix_assets.sources.portal_offer import portal_offer
 
+    settings = settings.with_portal(source.portal)
     packages = [Portal(settings).package(source.package)] if source.package else portal_packages(settings)
     return portal_offer(dataset, packages)
 
@@ -30,7 +37,7 @@ def is_url(place: str) -> bool:
 def offered_file(place: str) -> OfferedFile:
     """A file that the user names, by its path or URL."""
     if is_url(place):
-        from canovix_assets.sources.direct import url_file
+        from canovix_assets.sources.urls import url_file
 
         return url_file(place)
     path = Path(place).expanduser()

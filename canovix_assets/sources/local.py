@@ -1,60 +1,96 @@
 """The files that a `path` source matches."""
 
 import glob
-import re
+import os
 from itertools import takewhile
 from pathlib import Path
 
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.digests import digest
 from canovix_assets.errors import Refused
-from canovix_assets.normalize.periods import period_key
+from canovix_assets.normalize.periods import Period, path_period
 from canovix_assets.phrases import legible
-from canovix_assets.sources.editions import gather, single_offer
-from canovix_assets.sources.offer import Offer, OfferedFile, may_be_table
+from canovix_assets.problems import ProblemKind
+from canovix_assets.sources.offer import Offer, OfferedFile, Skipped, may_be_table
+from canovix_assets.sources.releases import DatedFile, arrange, matches, without_spare_formats
+
+NO_SUCH_FILE = ProblemKind("no_such_file", "There is no file {path}.", public="The file does not exist.")
+NO_FILE_MATCHES = ProblemKind(
+    "no_file_matches",
+    "No file matches {pattern!r}. The path is relative to {folder}.",
+    public="No file matches the source's path.",
+)
+NO_FILE_MATCHES_RESOURCE = ProblemKind(
+    "no_file_matches_resource",
+    "No file matches {patterns:r} and source.resource {resource!r}. The path is relative to {folder}.",
+    public="No file matches source.resource {resource!r}.",
+)
+UNDATED_FILE = ProblemKind(
+    "undated_file",
+    "{name} names no period, and {dataset} has `releases: {releases}`. Put one in the name of the file or its "
+    "folder (2024, 2024-03, martie-2024), or load it with --file and --release.",
+)
 
 
 def local_file(path: Path, name: str) -> OfferedFile:
+    """A file on this machine, under the name that the source gives it."""
     if not path.is_file():
-        raise Refused(f"There is no file {path}.")
-    stat = path.stat()
+        raise Refused(NO_SUCH_FILE(cells={"path": path}))
+    stat, resolved = path.stat(), path.resolve()
     # The inode's change time also catches a copy that keeps the size and the modification time.
     token = digest(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-    return OfferedFile(legible(name), path.resolve().as_uri(), token, path.resolve(), stat.st_size)
+    return OfferedFile(legible(name), resolved.as_uri(), token, resolved, stat.st_size)
 
 
-def local_offer(dataset: Dataset, pattern: str) -> Offer:
-    root, paths = _matches(dataset.file.parent, Path(pattern).expanduser())
+def local_offer(dataset: Dataset) -> Offer:
+    """The releases that the files of a `path` source make."""
+    source = dataset.source
+    root, paths = _matching_paths(dataset)
     files = [local_file(path, path.relative_to(root).as_posix()) for path in paths]
-    files = [file for file in files if re.search(dataset.source.resource or "", file.name)]
+    files = [file for file in files if matches(source.resource, file.name)]
     if not files:
-        narrowed = f" and source.resource {dataset.source.resource!r}" if dataset.source.resource else ""
-        raise Refused(f"No file matches {pattern!r}{narrowed}. The path is relative to {dataset.file.parent}.")
+        cells = {"patterns": source.paths, "folder": dataset.file.parent}
+        raise Refused(NO_FILE_MATCHES_RESOURCE(resource=source.resource, cells=cells))
+
+    skipped = []
     # With no likelier file, the reader gets to say what these are.
-    tables = [file for file in files if may_be_table(file.name)] or files
-    skipped = [f"{file.name}: not a table" for file in files if not may_be_table(file.name) and tables is not files]
-    if dataset.kind is Releases.SINGLE:
-        return single_offer(dataset, [(period_key(file.name) or "", file) for file in tables], skipped)
-    return gather(dataset, [(_release_key(dataset, file, root), file) for file in tables], skipped)
+    if tables := [file for file in files if may_be_table(file.name)]:
+        skipped = [Skipped(file.name, "not a table") for file in files if not may_be_table(file.name)]
+        files = tables
+    dated = [DatedFile(_period(dataset, root, file), file) for file in files]
+    dated = without_spare_formats(dataset, dated, skipped)
+    for period, file in dated:
+        if period is None and dataset.kind is not Releases.SINGLE:
+            raise Refused(UNDATED_FILE(name=file.name, dataset=dataset.id, releases=dataset.kind))
+    return arrange(dataset, dated, skipped)
 
 
-def _matches(folder: Path, pattern: Path) -> tuple[Path, list[Path]]:
-    """The folder above the first wildcard, and the files below it that match, oldest first."""
+def _period(dataset: Dataset, root: Path, file: OfferedFile) -> Period | None:
+    return path_period(file.name if dataset.kind is Releases.SINGLE else f"{root.name}/{file.name}")
+
+
+def _matching_paths(dataset: Dataset) -> tuple[Path, list[Path]]:
+    """The folder that the files are named from, and the files, oldest first."""
+    matched = []
+    for pattern in dataset.source.paths:
+        root, paths = _glob(dataset.file.parent, Path(pattern).expanduser())
+        if not paths:
+            raise Refused(NO_FILE_MATCHES(cells={"pattern": pattern, "folder": dataset.file.parent}))
+        matched.append((root, paths))
+    if len(matched) > 1:
+        # The files of several patterns are named from the folder that holds them all.
+        root = Path(os.path.commonpath([folder.resolve() for folder, _ in matched]))
+        paths = [folder.resolve() / path.relative_to(folder) for folder, found in matched for path in found]
+    return root, sorted(set(paths), key=lambda path: (path.stat().st_mtime_ns, path))
+
+
+def _glob(folder: Path, pattern: Path) -> tuple[Path, list[Path]]:
+    """The folder above the first wildcard, and the files below it that match."""
     if (folder / pattern).is_file():
         return (folder / pattern).parent, [folder / pattern]
     fixed = list(takewhile(lambda part: not glob.has_magic(part), pattern.parts[:-1]))
     root = folder.joinpath(*fixed)
     names = glob.glob("/".join(pattern.parts[len(fixed) :]), root_dir=root, recursive=True)  # noqa: PTH207
+    paths = [root / name for name in names]
     # Excel keeps a `~$` lock file beside each open workbook.
-    paths = [path for name in names if (path := root / name).is_file() and not path.name.startswith("~$")]
-    return root, sorted(paths, key=lambda path: (path.stat().st_mtime_ns, path))
-
-
-def _release_key(dataset: Dataset, file: OfferedFile, root: Path) -> str:
-    key = period_key(f"{root.name}/{file.name}")
-    if key is None:
-        raise Refused(
-            f"{file.name} names no period, and {dataset.id} has `releases: {dataset.kind}`. Put one in the name of "
-            "the file or its folder (2024, 2024-03, martie-2024), or load it with --file and --release."
-        )
-    return key
+    return root, [path for path in paths if path.is_file() and not path.name.startswith("~$")]

@@ -63,26 +63,28 @@ class Package:
 
     @cached_property
     def period(self) -> Period | None:
-        """A name is fixed when the package is made, and a title is corrected later, so the title has the last word."""
+        """The period in its title, or else its name. Publishers correct titles, and rarely names."""
         return nested_period((self.name, self.title))
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """A package whose name is a UUID or junk also goes by the name that its title would have given it."""
+        """Its name and, if only its title is dated (the name may be a UUID), its title written as a name."""
         if read_period(self.name) or not self.period:
             return (self.name,)
         return "-".join(re.findall(r"[a-z0-9]+", unaccented(self.title).lower())), self.name
 
     def is_in(self, family: str) -> bool:
-        return any(map(re.compile(family).search, self.names))
+        """Whether the regular expression of a `family` source takes this package."""
+        return any(re.search(family, name) for name in self.names)
 
     def is_by(self, publisher: str) -> bool:
-        """Takes the publisher's short name, or whole words of its full one."""
+        """Whether `publisher` is the publisher's short name, or whole words of its full one."""
         return (
             publisher == self.organization or f" {plain_words(publisher)} " in f" {plain_words(self.publisher or '')} "
         )
 
     def offered(self, resource: Resource) -> OfferedFile:
+        """The resource as a file, whose token changes with each upload, or daily if it is only a link."""
         is_link = resource.size is None and not resource.modified
         signs = (self.modified, day_number()) if is_link else (resource.size, resource.modified)
         return OfferedFile(
@@ -94,6 +96,7 @@ class Package:
             licence=self.licence,
             publisher=self.publisher,
             package=self.name,
+            format=resource.format,
             is_link=is_link,
         )
 

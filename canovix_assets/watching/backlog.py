@@ -14,7 +14,9 @@ from canovix_assets.digests import digest
 from canovix_assets.errors import CanovixError
 from canovix_assets.ingestion.editions import is_archived, seen_key
 from canovix_assets.ingestion.rules import Rules
+from canovix_assets.problems import Problem
 from canovix_assets.sources.offer import Offer, Release, day_number
+from canovix_assets.sources.releases import without_history
 from canovix_assets.store import catalog, entries, state
 from canovix_assets.store.home import Home
 
@@ -173,27 +175,33 @@ class Watch:
         for dataset_id, release in busy:
             self._busy.setdefault(dataset_id, set()).add(release)
 
+    def is_removed(self, dataset: Dataset) -> bool:
+        return dataset.id in self._removed
+
     def look(self, dataset: Dataset, version: object, list_offer: Callable[[], Offer]) -> Offer | None:
         """Add the dataset's due releases to the result, and return its offer if that had to be listed.
 
         `version` changes whenever the offer may have. While it does not, a settled dataset is skipped.
         """
-        if dataset.id in self._removed:
-            return None
         stored = self.stored.get(dataset.id)
         failed_loads = [run.id for run in stored.latest if run.status != "published"] if stored else []
         try:
             rules = Rules.of(self.home, dataset).fingerprint
-            signature = digest(version, dataset.source, dataset.releases, rules, failed_loads, day_number())
+            signature = digest(
+                version, dataset.source, dataset.releases, dataset.backfill, rules, failed_loads, day_number()
+            )
             with self.home.read() as connection:
                 kept = state.get(connection, "watch", dataset.id) or {}
             if kept.get("settled") == signature:
                 return None
             offer = list_offer()
         except CanovixError as fault:
-            self._cannot_list(dataset, str(fault))
+            self.cannot_list(dataset, fault.problem)
             return None
-        self._compare(dataset.id, offer, rules, signature, kept)
+        loaded = {release.key for release in stored.releases} if stored else set()
+        self._compare(
+            dataset.id, Offer(tuple(without_history(dataset, offer.releases, loaded))), rules, signature, kept
+        )
         return offer
 
     def _compare(self, dataset_id: str, offer: Offer, rules: str, signature: str, kept: dict[str, Any]) -> None:
@@ -228,11 +236,15 @@ class Watch:
                 found.add(release.key)
         return found
 
-    def _cannot_list(self, dataset: Dataset, fault: str) -> None:
+    def cannot_list(self, dataset: Dataset, fault: Problem, polls_before_alert: int = 1) -> None:
+        """Note that the source could not be listed, and alert once that has happened so many times in a row."""
         self.result.notes.append(f"{dataset.id}: {fault}")
-        # A config that has never matched anything on this portal has not broken.
-        if dataset.id in self.stored or not dataset.source.is_portal:
-            with self.home.write() as connection:
+        # A config that has never matched anything on the portal, or in its folder, has not broken.
+        if dataset.id not in self.stored and (dataset.source.is_portal or dataset.source.path):
+            return
+        with self.home.write() as connection:
+            kept = state.get(connection, "watch", dataset.id) or {}
+            failures = kept.get("failures", 0) + 1
+            state.put(connection, "watch", kept | {"settled": None, "failures": failures}, dataset.id)
+            if failures >= polls_before_alert:
                 record_fetch(connection, dataset.id, None, fault)
-                kept = state.get(connection, "watch", dataset.id) or {}
-                state.put(connection, "watch", kept | {"settled": None}, dataset.id)

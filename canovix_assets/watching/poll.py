@@ -1,21 +1,26 @@
-"""Looking at the sources: the hourly poll of the portal, and the daily recheck of what a poll cannot see."""
+"""Looking at the sources: the hourly poll, and the daily recheck of what a poll cannot see."""
 
+import math
 import re
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
-from uuid import uuid4
 
 from canovix_assets.alerts.messages import Message, Occasion
 from canovix_assets.alerts.outbox import record, record_fetch
 from canovix_assets.config.dataset import Dataset, Source
-from canovix_assets.errors import Refused, Unavailable
+from canovix_assets.errors import CanovixError, Refused, Unavailable, problem_of
+from canovix_assets.problems import Problem
 from canovix_assets.release_keys import release_order
 from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.listing import list_offer
 from canovix_assets.sources.offer import Offer
+from canovix_assets.sources.offer import Release as Offered
 from canovix_assets.sources.packages import Package
+from canovix_assets.sources.pages import Page, page_offer, read_page
 from canovix_assets.sources.portal_offer import matching, portal_offer
 from canovix_assets.sources.web import OutOfTime
 from canovix_assets.store import state
@@ -30,50 +35,147 @@ WORK_SECONDS = 3
 MOST_DUE = 200
 #: The portal is often down for a few minutes, which needs no one.
 POLLS_BEFORE_ALERT = 2
+#: A local file that was written more recently than this may not be whole yet.
+QUIET_SECONDS = 5
 
 
 def poll(home: Home, datasets: Iterable[Dataset], settings: Settings, busy: Busy = ()) -> Poll:
-    """Search the portal once, and find the releases of every dataset that are new or changed."""
-    watched = [dataset for dataset in datasets if dataset.source.is_portal]
+    """Find the releases that are new or changed on the portals, on pages and in folders.
+
+    It looks at as many datasets as fit in a tick, starting after the one that the last poll stopped at.
+    """
+    with home.read() as connection:
+        stopped_at = state.get(connection, "poll stopped at") or ""
+    watched = sorted((one for one in datasets if one.source.is_polled), key=lambda dataset: dataset.id)
     if not watched:
         return Poll()
-    watch = Watch(home, busy)
-    try:
-        packages = portal_packages(settings, fresh=True, deadline=time.monotonic() + SEARCH_SECONDS)
-    except OutOfTime:
-        return Poll(finished=False, notes=["The portal is still being listed."])
-    except (Refused, Unavailable) as fault:
-        _record_outage(home, str(fault))
-        return Poll(notes=[str(fault)])
-    _record_outage(home, None)
-    _look_in_turn(watch, sorted(watched, key=lambda dataset: dataset.id), PackageIndex(packages))
-    return watch.result
+    looker = _Looker(Watch(home, busy), settings, time.monotonic() + SEARCH_SECONDS)
+    result = looker.watch.result
+    waiting = [dataset for dataset in watched if dataset.id > stopped_at]
+    for dataset in waiting:
+        try:
+            looker.look(dataset)
+        except OutOfTime as fault:
+            result.notes.append(str(fault))
+            result.finished = False
+            break
+        stopped_at = dataset.id
+        has_done_enough = looker.seconds_worked() > WORK_SECONDS or len(result.due) >= MOST_DUE
+        if has_done_enough and dataset is not waiting[-1]:
+            result.finished = False
+            break
+    with home.write() as connection:
+        state.put(connection, "poll stopped at", "" if result.finished else stopped_at)
+    return result
 
 
 def recheck(home: Home, datasets: Iterable[Dataset], settings: Settings, busy: Busy = ()) -> Poll:
-    """Ask every URL source for changes, and list the whole portal to notice withdrawn packages.
+    """Ask every URL source for changes, and list each portal whole to notice withdrawn packages.
 
     It takes as long as it needs, so it belongs in a run and not in a sensor's tick.
     """
-    watch = Watch(home, busy)
-    on_portal = []
+    looker = _Looker(Watch(home, busy), settings, math.inf)
     for dataset in datasets:
-        if dataset.source.url:
-            # Only asking the server can tell whether anything has changed.
-            watch.look(dataset, uuid4(), partial(list_offer, dataset, settings))
-        elif dataset.source.is_portal:
-            on_portal.append(dataset)
-    if not on_portal:
-        return watch.result
-    try:
-        index = PackageIndex(portal_packages(settings, complete=True))
-    except (Refused, Unavailable) as fault:
-        _record_outage(home, str(fault))
-        watch.result.notes.append(str(fault))
-        return watch.result
-    for dataset in on_portal:
-        _look_on_portal(watch, dataset, index)
-    return watch.result
+        if dataset.source.url or dataset.source.is_portal:
+            looker.look(dataset)
+    return looker.watch.result
+
+
+class _Looker:
+    """Looks at datasets' sources, asking each portal and page once however many datasets share it."""
+
+    def __init__(self, watch: Watch, settings: Settings, deadline: float) -> None:
+        self.watch, self._settings, self._deadline = watch, settings, deadline
+        self._portals: dict[str, PackageIndex | Problem] = {}
+        self._pages: dict[str, Page | Refused | Unavailable] = {}
+        self._started_at = time.monotonic()
+        self._seconds_on_the_network = 0.0
+
+    def seconds_worked(self) -> float:
+        return time.monotonic() - self._started_at - self._seconds_on_the_network
+
+    def look(self, dataset: Dataset) -> None:
+        """Add the dataset's due releases to the watch's result. Raises OutOfTime if the next poll must do that."""
+        if self.watch.is_removed(dataset):
+            return
+        if dataset.source.is_portal:
+            self._look_on_portal(dataset)
+            return
+        try:
+            offer = self._list(dataset)
+        except OutOfTime:
+            raise
+        except (CanovixError, OSError) as fault:
+            # A site is often down for a few minutes. A page that no longer links to the files will not mend itself.
+            may_pass = dataset.source.page is not None and isinstance(fault, Unavailable)
+            self.watch.cannot_list(dataset, problem_of(fault), POLLS_BEFORE_ALERT if may_pass else 1)
+            return
+        version = [(release.key, release.token) for release in offer.releases]
+        self.watch.look(dataset, version, lambda: offer)
+
+    def _list(self, dataset: Dataset) -> Offer:
+        if dataset.source.page:
+            page = self._page(dataset.source.page)
+            return page_offer(dataset, page, self._settings, self._deadline)
+        offer = list_offer(dataset, self._settings)
+        return replace(offer, releases=tuple(filter(_is_fully_written, offer.releases)))
+
+    def _page(self, address: str) -> Page:
+        if address not in self._pages:
+            try:
+                with self._on_the_network():
+                    self._pages[address] = read_page(address, self._settings, self._deadline)
+            except (Refused, Unavailable) as fault:
+                self._pages[address] = fault
+        page = self._pages[address]
+        if isinstance(page, Exception):
+            raise page
+        return page
+
+    def _look_on_portal(self, dataset: Dataset) -> None:
+        settings = self._settings.with_portal(dataset.source.portal)
+        url = settings.portal_url
+        is_default = url == self._settings.portal_url
+        if url not in self._portals:
+            listed = self._portals[url] = self._list_portal(settings)
+            if is_default:
+                _record_outage(self.watch.home, listed if isinstance(listed, Problem) else None)
+        index = self._portals[url]
+        if isinstance(index, PackageIndex):
+            _look_in_index(self.watch, dataset, index)
+        elif not is_default:
+            self.watch.cannot_list(dataset, index, POLLS_BEFORE_ALERT)
+
+    def _list_portal(self, settings: Settings) -> "PackageIndex | Problem":
+        try:
+            with self._on_the_network():
+                complete = self._deadline == math.inf
+                return PackageIndex(portal_packages(settings, fresh=True, complete=complete, deadline=self._deadline))
+        except OutOfTime:
+            raise OutOfTime("The portal is still being listed.") from None
+        except (Refused, Unavailable) as fault:
+            self.watch.result.notes.append(str(fault))
+            return fault.problem
+
+    @contextmanager
+    def _on_the_network(self) -> Iterator[None]:
+        started_at = time.monotonic()
+        # With little time left, a healthy server would seem to have timed out.
+        if self._seconds_on_the_network and self._deadline - started_at < SEARCH_SECONDS / 2:
+            raise OutOfTime("More sources are still to be asked.")
+        try:
+            yield
+        finally:
+            self._seconds_on_the_network += time.monotonic() - started_at
+
+
+def _is_fully_written(release: Offered) -> bool:
+    """A file that is still being copied into the folder waits for the next poll, or half of it would be served."""
+    for file in release.files:
+        with suppress(FileNotFoundError):
+            if file.path and 0 <= time.time() - file.path.stat().st_mtime < QUIET_SECONDS:
+                return False
+    return True
 
 
 class PackageIndex:
@@ -97,7 +199,7 @@ class PackageIndex:
         return matching(source, candidates.values())
 
 
-def _record_outage(home: Home, fault: str | None) -> None:
+def _record_outage(home: Home, fault: Problem | None) -> None:
     with home.write() as connection:
         earlier_failures = state.get(connection, "failed polls") or 0
         failures = earlier_failures + 1 if fault else 0
@@ -106,23 +208,7 @@ def _record_outage(home: Home, fault: str | None) -> None:
             record_fetch(connection, "", None, fault)
 
 
-def _look_in_turn(watch: Watch, datasets: Sequence[Dataset], index: PackageIndex) -> None:
-    """Look at as many datasets as fit in a tick, starting after the one that the last poll stopped at."""
-    deadline = time.monotonic() + WORK_SECONDS
-    with watch.home.read() as connection:
-        stopped_at = state.get(connection, "poll stopped at") or ""
-    waiting = [dataset for dataset in datasets if dataset.id > stopped_at]
-    for dataset in waiting:
-        _look_on_portal(watch, dataset, index)
-        has_done_enough = time.monotonic() > deadline or len(watch.result.due) >= MOST_DUE
-        if has_done_enough and dataset is not waiting[-1]:
-            watch.result.finished = False
-            break
-    with watch.home.write() as connection:
-        state.put(connection, "poll stopped at", "" if watch.result.finished else dataset.id)
-
-
-def _look_on_portal(watch: Watch, dataset: Dataset, index: PackageIndex) -> None:
+def _look_in_index(watch: Watch, dataset: Dataset, index: PackageIndex) -> None:
     members = sorted(index.members(dataset.source), key=lambda package: package.id)
     version = [(package.name, package.title, package.resources) for package in members]
     offer = watch.look(dataset, version, partial(portal_offer, dataset, members))

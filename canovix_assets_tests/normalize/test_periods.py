@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canovix_assets.normalize.periods import period_key, period_of_key, release_order
+from canovix_assets.normalize.periods import period_key, period_of_key
 from canovix_assets_tests.seeded import examples
 
 PERIODS = {
@@ -66,11 +66,6 @@ def test_a_code_is_no_period(name):
 @pytest.mark.parametrize("key", sorted(set(PERIODS.values())))
 def test_a_key_reads_as_itself(key):
     assert period_key(key) == period_of_key(key).key == key
-
-
-def test_releases_are_ordered_by_the_end_of_their_periods():
-    keys = ["0000", "2024-Q1", "2024-06-15", "2024-06", "2024-06-rev", "2025-S1", "2025", "2025-2026", "current"]
-    assert sorted(sorted(keys), key=release_order) == keys
 
 
 WORDS = ["2020", "2024", "1999", "31", "02", "0", "4", "mai", "dec", "t", "s", "iv", "sem", "luna", "/", "ş", "²", "٣"]

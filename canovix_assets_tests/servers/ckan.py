@@ -56,6 +56,8 @@ class Ckan(LoopbackServer):
         self.packages, self.files, self.redirects = {}, {}, {}
         self.requests, self.faults = [], []
         self.row_cap = 1000
+        #: Packages that a search counts and pages over, but leaves out of its results.
+        self.broken = set()
         #: Sent with every file.
         self.headers = {}
         #: Called after each page of a search is chosen, to change the portal under a client that is paging.
@@ -140,7 +142,7 @@ class Ckan(LoopbackServer):
         start = int(query.get("start", 0))
         page = [dict(package) for package in found[start : start + min(int(query.get("rows", 10)), self.row_cap)]]
         self.after_search()
-        return {"count": len(found), "results": page}
+        return {"count": len(found), "results": [package for package in page if package["name"] not in self.broken]}
 
 
 def _json(status, **answer):

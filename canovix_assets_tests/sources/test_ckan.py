@@ -33,6 +33,24 @@ def test_a_portal_that_changes_between_pages_loses_no_package(portal, settings, 
     assert names(portal_packages(settings())) >= set(portal.packages)
 
 
+@pytest.mark.parametrize("row_cap", [10, 1000])
+@pytest.mark.parametrize("broken", [{"p0"}, {"p9", "p19", "p29"}, {"p12", "p2", "p22"}])
+def test_entries_that_are_counted_but_never_listed_stop_nothing(portal, settings, row_cap, broken):
+    fill(portal, 30)
+    portal.row_cap, portal.broken = row_cap, broken
+    assert names(portal_packages(settings())) == set(portal.packages) - broken
+    two_passes = len(portal.searches)
+    assert names(portal_packages(settings())) == set(portal.packages) - broken
+    assert len(portal.searches) <= two_passes * 1.5
+
+
+def test_an_index_that_is_being_rebuilt_is_not_taken_for_a_wave_of_withdrawals(portal, settings):
+    fill(portal, 60)
+    portal.broken = {f"p{number}" for number in range(50)}
+    with pytest.raises(Unavailable, match="counts 60 packages, but lists only 10"):
+        portal_packages(settings())
+
+
 def test_a_large_portal_is_asked_only_for_what_changed_until_it_is_listed_again(portal, settings):
     fill(portal, 1100)
     portal_packages(settings())

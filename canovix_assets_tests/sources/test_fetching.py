@@ -9,10 +9,10 @@ import pytest
 import trustme
 
 from canovix_assets.errors import Refused, Unavailable
-from canovix_assets.sources import addresses, web
+from canovix_assets.sources import addresses
 from canovix_assets.sources.fetching import fetch
 from canovix_assets.sources.listing import offered_file
-from canovix_assets.sources.offer import OfferedFile
+from canovix_assets.sources.offer import OfferedFile, Site
 from canovix_assets_tests.servers.ckan import Ckan
 
 ROWS = b"judet,total\n" + b"Alba,1\n" * 1000
@@ -77,6 +77,8 @@ def test_retry_after_is_honoured(portal, get):
 
 def test_a_workbook_that_is_an_html_table_is_data(portal, get):
     portal.files[PATH] = b"<html><body><TABLE><tr><td>1</td></tr></TABLE></body></html>"
+    with pytest.raises(Unavailable, match="error page"):
+        get(name="a.xlsx")
     assert get(name="a.xls") == portal.files[PATH]
 
 
@@ -98,7 +100,7 @@ def test_the_size_limit_holds_whether_or_not_a_length_is_announced(portal, get, 
 
 def test_a_dead_host_is_named(get, dead_url):
     with pytest.raises(Unavailable, match="cannot be reached"):
-        get(dead_url + PATH, package=None)
+        get(dead_url + PATH, site=Site(dead_url))
 
 
 @pytest.fixture
@@ -166,7 +168,6 @@ def secure_server(monkeypatch, tmp_path):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
-    monkeypatch.setattr(web, "_tls", web._tls.__wrapped__)
 
     def serve(name, issuer=authority, **validity):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -198,5 +199,5 @@ def test_a_public_host_is_resolved_once_and_its_certificate_checked_by_name(
 )
 def test_a_certificate_fault_is_named(get, secure_server, certificate, message):
     with secure_server(**certificate) as server, pytest.raises(Unavailable, match=f"TLS certificate.*{message}"):
-        get(server.url + PATH, package=None)
+        get(server.url + PATH, site=Site(server.url))
     assert server.requests == []

@@ -42,6 +42,20 @@ def test_a_file_with_no_period_cannot_join_a_series(offer):
         offer("a_2024.csv", "latest.csv", releases="series")
 
 
+def test_a_span_is_not_a_part_of_the_month_that_ends_it(offer):
+    assert offer("a_mai_2021.csv", "a_ianuarie-mai_2021.csv", releases="series") == {"2021-05": ["a_mai_2021.csv"]}
+
+
+def test_a_list_of_paths_needs_every_one(offer):
+    paths = ["data/2023/a.csv", "data/b_2024.*"]
+    assert offer("2023/a.csv", "b_2024.csv", "c_2022.csv", path=paths, releases="series") == {
+        "2023": ["2023/a.csv"],
+        "2024": ["b_2024.csv"],
+    }
+    with pytest.raises(Refused, match=r"No file matches 'data/gone\.csv'"):
+        offer(path=[*paths, "data/gone.csv"])
+
+
 def test_a_correction_replaces_its_own_file_only(offer):
     names = offer("alba_2024.csv", "arad_2024.csv", "arad_2024_actualizat.csv", "arad_2023.csv", releases="series")
     assert names == {"2023": ["arad_2023.csv"], "2024": ["alba_2024.csv", "arad_2024_actualizat.csv"]}

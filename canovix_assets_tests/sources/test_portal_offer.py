@@ -2,6 +2,7 @@ import pytest
 
 from canovix_assets.errors import Refused
 from canovix_assets.sources.listing import list_offer
+from canovix_assets_tests.servers.ckan import Ckan
 
 ROWS = "a\n1\n"
 
@@ -26,7 +27,7 @@ def test_a_family_has_a_release_per_package(portal, offer):
         (None, "Agenția"),
         ("OGL-ROU-1.0", "Agenția"),
     ]
-    assert found.skipped == ("s-mai2020/nota.pdf: not a table", "s-mai2020/rata fara link: has no URL")
+    assert tuple(map(str, found.skipped)) == ("s-mai2020/nota.pdf: not a table", "s-mai2020/rata fara link: has no URL")
 
 
 def test_a_package_named_by_a_uuid_goes_by_its_title(portal, offer):
@@ -51,7 +52,7 @@ def test_a_package_has_a_release_per_dated_resource(portal, offer):
     portal.upload("parc", "export_20150320.csv", ROWS, title="Parc auto 2014")
     found = offer(package="parc")
     assert names(found) == {"2013": ["parc/parc-2013.csv", "parc/parc-2013.xlsx"], "2014": ["parc/export_20150320.csv"]}
-    assert found.skipped == ("parc/legenda.csv: names no period of its own",)
+    assert tuple(map(str, found.skipped)) == ("parc/legenda.csv: names no period of its own",)
 
 
 def test_quarters_take_the_year_of_their_package_and_are_not_counted_twice(portal, offer):
@@ -77,6 +78,55 @@ def test_a_second_package_for_a_period_replaces_the_first_unless_it_continues_it
     portal.publish("f-anul-2024", {"b.csv": ROWS})
     portal.publish("f-2024-continuare", {"c.csv": ROWS})
     assert names(offer(family="^f-")) == {"2024": ["f-anul-2024/b.csv", "f-2024-continuare/c.csv"]}
+
+
+def test_packages_about_different_things_do_not_replace_each_other(portal, offer):
+    portal.publish("f-alba-2024", {"a.csv": ROWS})
+    portal.publish("f-arad-2024", {"a.csv": ROWS})
+    portal.publish("f-arad-2024-actualizat", {"b.csv": ROWS})
+    assert names(offer(family="^f-")) == {"2024": ["f-alba-2024/a.csv", "f-arad-2024-actualizat/b.csv"]}
+
+
+def test_a_title_copied_from_the_month_before_does_not_replace_that_month(portal, offer):
+    portal.publish("s-mai-2024", {"a.csv": ROWS}, title="S mai 2024")
+    portal.publish("s-iunie-2024", {"a.csv": ROWS}, title="S mai 2024")
+    found = offer(family="^s-")
+    assert (names(found), [one.name for one in found.skipped]) == ({"2024-05": ["s-mai-2024/a.csv"]}, ["s-iunie-2024"])
+
+
+def test_json_and_xml_are_offered_unless_they_only_accompany_a_table(portal, offer):
+    portal.publish("s-2022", {"date.xml": "<a/>"})
+    portal.publish("s-2023", {"date.json": "[]", "date.csv": ROWS, "schema.xml": "<a/>"})
+    portal.publish("s-2024", {"date.dbf": "x"})
+    expected = {"2022": ["s-2022/date.xml"], "2023": ["s-2023/date.csv"], "2024": ["s-2024/date.dbf"]}
+    assert names(offer(family="^s-")) == expected
+
+
+def test_a_config_may_name_its_own_portal(project, portal):
+    with Ckan() as other:
+        other.publish("p-2024", {"a.csv": "judet,total\nAlba,1\n"})
+        project.config("d", source={"family": "^p-", "portal": other.url})
+        assert [outcome.status for outcome in project.ingest("d")] == ["published"]
+    assert portal.requests == []
+
+
+def test_a_list_of_urls_makes_releases_and_parts(portal, offer):
+    paths = ["/alba/date-2023.csv", "/arad/date-2023.csv", "/wp-content/uploads/2024/09/date-2024.csv"]
+    found = offer("series", url=[portal.url + path for path in paths])
+    assert {release.key: len(release.files) for release in found.releases} == {"2023": 2, "2024": 1}
+
+
+def test_without_backfill_only_the_newest_release_is_fetched_until_history_is_asked_for(project, portal, cli):
+    for year in (2021, 2022, 2023):
+        portal.publish(f"f-{year}", {"a.csv": f"judet,total\nAlba,{year}\n", "a.pdf": "%PDF", "b.pdf": "%PDF"})
+    project.config("d", source={"family": "^f-"}, backfill=False)
+    assert cli("ingest", "d").err.splitlines() == [
+        "d: skipped 6 files (not a table: 6, such as f-2023/b.pdf). --show-skipped names each.",
+        "d: 2 older releases not loaded. --backfill loads the history.",
+    ]
+    assert cli("ingest", "d", "--backfill", "--show-skipped").err.count("not a table") == 6
+    assert [path.split("/")[2] for path in portal.downloads] == ["f-2023", "f-2022", "f-2021"]
+    assert project.query("SELECT total FROM silver.d") == [(2023,)]
 
 
 def test_a_corrected_resource_is_known_by_its_title(portal, offer):

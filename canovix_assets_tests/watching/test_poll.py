@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -245,3 +246,28 @@ def test_every_month_recovers_when_a_bad_edit_is_undone(project, portal, cycle, 
     file.write_text(sound)
     assert (cycle(), cycle()) == (["2024-07", "2024-06", "2024-05"], [])
     assert "failure" not in [alert["level"] for alert in cli("alerts", "--json").json]
+
+
+def test_a_new_link_on_a_page_is_loaded_and_a_changed_layout_alerts(project, portal, webhook, cycle):
+    project.config("d", source={"page": f"{portal.url}/somaj", "resource": "rata"}, releases="series", columns=COLUMNS)
+    portal.files |= {"/1.csv": GOOD.encode(), "/2.csv": BETTER.encode(), "/somaj": b'<a href="1.csv">rata mai 2024</a>'}
+    assert (cycle(), cycle()) == (["2024-05"], [])
+    portal.files["/somaj"] += b'<br><a href="2.csv">rata iunie 2024</a>'
+    assert cycle() == ["2024-06"]
+    portal.fail("503", on="/somaj", times=4)
+    assert (cycle(), told(webhook)) == ([], [])
+    portal.files["/somaj"] = b"<div id=app></div>"
+    assert cycle() == []
+    assert "links to no table" in webhook.messages[0]["message"]
+    assert served(project) == {"2024-05": 35, "2024-06": 36}
+
+
+def test_a_file_put_in_a_folder_is_loaded_once_it_is_no_longer_being_written(project, cycle):
+    project.config("d", releases="series", columns=COLUMNS)
+    file = project.write("data/d/mai-2024.csv", GOOD)
+    assert cycle() == []
+    os.utime(file, (0, 0))
+    assert (cycle(), cycle()) == (["2024-05"], [])
+    os.utime(project.write("data/d/mai-2024.csv", BETTER), (0, 0))
+    assert cycle() == ["2024-05"]
+    assert served(project) == {"2024-05": 36}

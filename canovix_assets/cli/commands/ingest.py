@@ -28,6 +28,8 @@ def ingest(
     partial: Annotated[bool, typer.Option("--partial", help="The release is known to lack rows.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Fetch and load even if nothing has changed.")] = False,
     accept: Annotated[bool, typer.Option("--accept", help="Publish even if the gate fails.")] = False,
+    backfill: Annotated[bool, typer.Option("--backfill", help="Load older releases despite backfill: false.")] = False,
+    show_skipped: Annotated[bool, typer.Option("--show-skipped", help="Name every skipped file.")] = False,
     as_json: JsonFlag = False,
     form: FormatOption = None,
 ) -> None:
@@ -46,7 +48,18 @@ def ingest(
     datasets, faults = _chosen_configs(settings, ids)
     is_partial = partial if partial or release or file else None
     with head_start(settings.home, None if every or file or release else datasets[0]) as copies:
-        options = Options(release, file, is_partial, force, accept, copies=copies, progress=progress_bar, note=note)
+        options = Options(
+            release,
+            file,
+            is_partial,
+            force,
+            accept,
+            backfill=backfill,
+            show_skipped=show_skipped,
+            copies=copies,
+            progress=progress_bar,
+            note=note,
+        )
         all_ok = _ingest_all(settings, datasets, every, options, chosen(as_json, form), faults)
     if faults:
         raise ConfigError("\n".join(map(str, faults)))
