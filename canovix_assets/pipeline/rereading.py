@@ -2,19 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from canovix_assets.config.columns import ColumnType
-from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.number_forms import Convention
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.pipeline.blocks import Block
-from canovix_assets.pipeline.opening import open_tables
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.tables import Table
 from canovix_assets.pipeline.workers import Result, in_parallel
@@ -49,11 +46,9 @@ def plans_of(reading: Mapping[str, Any], sheet: str | None) -> dict[str, Plan]:
     }
 
 
-def reread_row(
-    path: Path, spec: TableSpec, reading: Mapping[str, Any], sheet: str | None, row: int, scratch: Path
-) -> tuple[Table, list[str]]:
+def reread_row(tables: list[Table], reading: Mapping[str, Any], sheet: str | None, row: int) -> tuple[Table, list[str]]:
     """The table, and the row's raw cell under each of its headers. Of a long text file, only one block is read."""
-    table = next((table for table in open_tables(path, spec, scratch)[0] if table.label == sheet), None)
+    table = next((table for table in tables if table.label == sheet), None)
     noted = (Span(*span) for span in reading.get(sheet or "", {}).get("spans", ()))
     span = next((span for span in noted if 0 <= row - span.first_row < span.rows), None)
     block = table.block(span) if table and span else None

@@ -1,6 +1,7 @@
 """In words, the rules that turned one published cell into its stored value."""
 
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,79 +11,108 @@ from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.numbers import Numbers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import NULL_TOKENS, clean_text
-
-_TYPED = {typed_cells.NUMBER: "number", typed_cells.DATE: "date", typed_cells.BOOLEAN: "boolean"}
-_MARKS = {".": "point", ",": "comma"}
-_CANONICAL = {
-    "county": "the plate code of the county in",
-    "locality": "the SIRUTA code of the place in",
-    "manufacturer": "the one name of the maker in",
-    "cui": "the checked tax id in",
-    "phone": "the E.164 form of the number in",
-    "domain": "the domain of the address in",
-}
+from canovix_assets.problems import Problem, ProblemKind
 
 
-def cell_rules(raw: str, value: object, plan: Plan, *, is_masked: bool) -> Iterator[str]:
-    """`raw` still has its workbook mark, and its personal numbers are already masked."""
+def rule(template: str, **figures: Any) -> Problem:
+    """A phrase that can be worded in any language, as a problem can. `template` is a gettext message."""
+    return ProblemKind("rule", template)(**figures)
+
+
+def cell_rules(raw: str, value: object, plan: Plan, *, is_masked: bool) -> Iterator[Problem]:
+    """The rules for a cell that was read. `raw` still has its workbook mark, and its personal numbers are masked."""
     text = clean_text(pa.array([raw]))[0].as_py()
-    if text != raw:
-        is_unwrapped = text.count('"') < raw.count('"')
-        yield 'taken out of its ="…"' if is_unwrapped else "odd spaces and invisible characters removed"
+    if text.count('"') < raw.count('"'):
+        yield rule('taken out of its ="…"')
+    elif text != raw:
+        yield rule("odd spaces and invisible characters removed")
     if is_masked:
-        yield "personal number masked"
+        yield rule("personal number masked")
     if value is None:
-        yield _why_null(text, plan)
-    elif text[:1] in _TYPED:
-        yield f"a workbook {_TYPED[text[0]]}, stored as {plan.type}"
+        yield _null_rule(text, plan)
+    else:
+        yield from _type_rules(text, plan)
+
+
+def _null_rule(text: str, plan: Plan) -> Problem:
+    if not text:
+        return rule("empty cell read as NULL")
+    if text.lower() in NULL_TOKENS:
+        return rule("null token read as NULL")
+    if text.startswith(typed_cells.ERROR):
+        return rule("cast failed: a workbook error is NULL")
+    return rule("cast failed: not a valid {type}, so NULL", type=str(plan.type))
+
+
+def _type_rules(text: str, plan: Plan) -> Iterator[Problem]:
+    kind = str(plan.type)
+    if text.startswith(typed_cells.NUMBER):
+        yield rule("a workbook number, stored as {type}", type=kind)
+    elif text.startswith(typed_cells.DATE):
+        yield rule("a workbook date, stored as {type}", type=kind)
+    elif text.startswith(typed_cells.BOOLEAN):
+        yield rule("a workbook boolean, stored as {type}", type=kind)
     elif plan.type.is_numeric:
+        yield rule("read as {type}", type=kind)
         yield from _number_rules(text, plan)
     elif plan.type.is_temporal:
-        yield f"read as {plan.type}{_order(text, plan)}"
+        yield _date_rule(text, plan)
     elif plan.type is ColumnType.BOOLEAN:
-        yield "read as boolean"
+        yield rule("read as {type}", type=kind)
 
 
-def _why_null(text: str, plan: Plan) -> str:
-    if text.lower() in NULL_TOKENS:
-        return "null token read as NULL" if text else "empty cell read as NULL"
-    if text.startswith(typed_cells.ERROR):
-        return "cast failed: a workbook error is NULL"
-    return f"cast failed: not a valid {plan.type}, so NULL"
-
-
-def _number_rules(text: str, plan: Plan) -> Iterator[str]:
-    yield f"read as {plan.type}"
+def _number_rules(text: str, plan: Plan) -> Iterator[Problem]:
     for form in Numbers(pa.array([text])).forms(np.ones(1, bool)):
         if form.lone_mark:
-            role = "the decimal mark" if form.scale_under(plan.convention) else "grouping thousands"
-            yield f"ambiguous {_MARKS[form.lone_mark]} read as {role}, decided by {plan.decided_by}"
+            mark = rule("point") if form.lone_mark == "." else rule("comma")
+            role = rule("the decimal mark") if form.scale_under(plan.convention) else rule("grouping thousands")
+            yield rule("ambiguous {mark} read as {role}, decided by {by}", mark=mark, role=role, by=plan.decided_by)
         elif form.is_grouped:
-            yield "thousands separators removed"
+            yield rule("thousands separators removed")
         if form.proves == "," and "," in text:
-            yield "decimal comma"
+            yield rule("decimal comma")
         if form.unit:
-            yield f"unit {form.unit} removed"
+            yield rule("unit {unit} removed", unit=form.unit)
 
 
-def _order(text: str, plan: Plan) -> str:
-    if text[:4].isdigit() or any(character.isalpha() for character in text[:6]):
-        return ""
-    return ", month first, as other dates in the column prove" if plan.month_first else ", day first"
+def _date_rule(text: str, plan: Plan) -> Problem:
+    kind = str(plan.type)
+    starts_with_year, names_month = text[:4].isdigit(), any(character.isalpha() for character in text[:6])
+    if starts_with_year or names_month:
+        return rule("read as {type}", type=kind)
+    if plan.month_first:
+        return rule("read as {type}, month first, as other dates in the column prove", type=kind)
+    return rule("read as {type}, day first", type=kind)
 
 
-def derived_rules(column: Column, value: object, served: Collection[str]) -> Iterator[str]:
-    def named(name: str | None) -> str:
-        return name if name and name in served else "a withheld column"
+def derived_rules(column: Column, value: object, served: Collection[str]) -> Iterator[Problem]:
+    """The rules for a cell that was worked out from others."""
 
+    def named(name: str | None) -> str | Problem:
+        return name if name and name in served else rule("a withheld column")
+
+    source = named(column.from_)
     if column.token is not None:
-        yield f"taken from the file's path by the pattern {column.token}"
+        yield rule("taken from the file's path by the pattern {pattern}", pattern=column.token)
     elif column.convert is not None:
-        yield f"converted from {named(column.from_)}: {column.convert.from_} to {column.convert.to}"
+        units = {"before": column.convert.from_, "after": column.convert.to}
+        yield rule("converted from {source}: {before} to {after}", source=source, **units)
     elif column.canonical is not None:
-        within = f", within {named(column.within)}" if column.within else ""
-        yield f"{_CANONICAL[column.canonical]} {named(column.from_)}{within}"
+        lookup = _lookup_rule(column.canonical, source)
+        yield rule("{lookup}, within {area}", lookup=lookup, area=named(column.within)) if column.within else lookup
     else:
-        yield f"the label of the code in {named(column.from_)}"
+        yield rule("the label of the code in {source}", source=source)
     if value is None:
-        yield "no single answer, so NULL"
+        yield rule("no single answer, so NULL")
+
+
+def _lookup_rule(canonical: str, source: str | Problem) -> Problem:
+    rules = {
+        "county": rule("the plate code of the county in {source}", source=source),
+        "locality": rule("the SIRUTA code of the place in {source}", source=source),
+        "manufacturer": rule("the one name of the maker in {source}", source=source),
+        "cui": rule("the checked tax id in {source}", source=source),
+        "phone": rule("the E.164 form of the number in {source}", source=source),
+        "domain": rule("the domain of the address in {source}", source=source),
+    }
+    return rules[canonical]

@@ -6,21 +6,21 @@ from typing import Any
 
 from canovix_assets.entities.profile import profile
 from canovix_assets.entities.search import NoSuchEntity
+from canovix_assets.languages import ENGLISH
 from canovix_assets.normalize.names import fold
-from canovix_assets.provenance.explaining import explain
-from canovix_assets.provenance.stored_rows import NoSuchRow, UnclearRow
-from canovix_assets.querying.datasets import find_release, open_rows
+from canovix_assets.provenance.explaining import NoSuchRow, OpenFiles, UnclearRow, explain_row, find_row, served_runs
+from canovix_assets.querying.datasets import find_release, may_still_be_shown, open_rows
 from canovix_assets.querying.engine import Engine
-from canovix_assets.querying.errors import BadParameter, NotFound
+from canovix_assets.querying.errors import BadParameter, Expired, NotFound
 from canovix_assets.querying.filters import search_terms
-from canovix_assets.querying.query import Query
+from canovix_assets.querying.query import CITED, Query
 from canovix_assets.querying.redaction import redacted_report, redacted_url
 from canovix_assets.store import catalog, schema, state
 from canovix_assets.store.entries import Release, Run, SourceFile, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.views import merged_columns
 
-TRACE_PARAMETERS = ("row", "release", "file", "sheet")
+TRACE_PARAMETERS = ("row", "release", "file", "sheet", CITED)
 
 _fold_cached = lru_cache(maxsize=20_000)(fold)
 
@@ -32,6 +32,7 @@ class Catalogue:
         self.home = home
         self.is_public = is_public
         self.engine = Engine(home)
+        self._open_files = OpenFiles()
         self._listing: tuple[int, list[StoredDataset]] = (-1, [])
 
     def datasets(self) -> list[StoredDataset]:
@@ -101,14 +102,12 @@ class Catalogue:
         """A run's quality report, redacted."""
         return redacted_report(self.home, stored, run, self.is_public)
 
-    def trace(self, stored: StoredDataset, query: Query) -> dict[str, Any]:
+    def trace(self, stored: StoredDataset, query: Query, language: str = ENGLISH) -> dict[str, Any]:
         """One row's cells as stored and as published. The query has TRACE_PARAMETERS."""
-        row = query.number("row", 0, 1, 2**63 - 1)
-        release = query.one("release")
-        if release is not None:
-            find_release(stored, release)
+        number = query.number("row", 0, 1, 2**63 - 1)
         try:
-            found = explain(self.home, stored.id, row, release, query.one("file"), query.one("sheet"))
+            runs = self._traced_runs(stored, query)
+            row = find_row(self.home, stored, runs, number, query.one("file"), query.one("sheet"))
         except NoSuchRow as fault:
             raise NotFound("{reason}", "row", reason=[str(fault)]) from None
         except UnclearRow as fault:
@@ -117,8 +116,30 @@ class Catalogue:
                 fault.option,
                 known=[fault.choices],
             ) from None
-        found["source"]["url"] = redacted_url(stored, found["source"]["url"], self.is_public)
-        return found
+        traced = explain_row(self.home, row, self._open_files, language)
+        traced["source"]["url"] = redacted_url(stored, traced["source"]["url"], self.is_public)
+        return traced
+
+    def _traced_runs(self, stored: StoredDataset, query: Query) -> Sequence[Run]:
+        """The cited or served runs. If the query has the id of a file that has been replaced, the run that read it."""
+        if query.one(CITED):
+            return open_rows(self.engine, stored, query).runs
+        release, file_id = query.one("release"), query.one("file")
+        if release is not None:
+            find_release(stored, release)
+        served = served_runs(stored, release)
+        if file_id is None or any(file_id in run.file_ids for run in stored.published):
+            return served
+        replaced = []
+        for run in catalog.runs(self.home, stored.id):
+            if run.status == "published" and file_id in run.file_ids and release in (None, run.release):
+                replaced.append(run)
+        for run in reversed(replaced):
+            if may_still_be_shown(self.home, stored, run):
+                return [run]
+        if replaced:
+            raise Expired("That file has been replaced, and its rows are no longer kept.", "file")
+        return served
 
     def organisation(self, reference: str, rows: int) -> dict[str, Any]:
         """One organisation by its id or CUI, with up to `rows` of its rows in each dataset."""

@@ -89,7 +89,7 @@ def quarantine_page(engine: Engine, stored: StoredDataset, query: Query, limit: 
         selection = Selection.of(session, table, Query(), condition)
         rows, total = selection.page(query.offset, limit), selection.total
     run_ids = {row["_run_id"] for row in rows}
-    redactors = {run.id: _payload_redactor(engine.home, stored, run) for run in runs if run.id in run_ids}
+    redactors = {run.id: payload_redactor(engine.home, stored, run) for run in runs if run.id in run_ids}
     redacted = [redactors[row["_run_id"]].redact(row) for row in rows]
     return QuarantinePage([run.sequence for run in runs], redacted, total)
 
@@ -103,7 +103,7 @@ def _quarantined_runs(stored: StoredDataset, query: Query) -> list[Run]:
 
 
 @dataclass(frozen=True)
-class _PayloadRedactor:
+class PayloadRedactor:
     """What may be shown of one run's quarantined rows."""
 
     served_names: set[str]
@@ -134,7 +134,7 @@ class _PayloadRedactor:
         return {header: cell for header, cell in payload.items() if header in served}
 
 
-def _payload_redactor(home: Home, stored: StoredDataset, run: Run) -> _PayloadRedactor:
+def payload_redactor(home: Home, stored: StoredDataset, run: Run) -> PayloadRedactor:
     """A run that failed may follow another config than the dataset does. A column must then be served by both."""
     config = catalog.run_config(home, run)
     own_names = {column["name"] for column in run.columns}
@@ -148,7 +148,7 @@ def _payload_redactor(home: Home, stored: StoredDataset, run: Run) -> _PayloadRe
     undeclared = set(catalog.report(home, run)["drift"]["new_columns"])
     drops_any = any(column.personal == "drop" for column in config.columns)
     headers = {column["source"] for column in run.columns if column["name"] in names}
-    return _PayloadRedactor(names, headers, spellings, undeclared, bool(undeclared or names != own_names or drops_any))
+    return PayloadRedactor(names, headers, spellings, undeclared, bool(undeclared or names != own_names or drops_any))
 
 
 def queue_entries(configs: Path, is_trusted: bool, search: str = "") -> list[Queued]:

@@ -76,6 +76,16 @@ def test_the_link_signs_the_owner_in_until_it_is_reset(project, cli, api):
     assert api.stranger.get(fresh, follow_redirects=True).status_code == 200
 
 
+def test_signing_out_kills_the_cookie_and_no_page_of_it_is_stored(project, api):
+    link = signing.sign_in_link(project.home, api.url)
+    other_browser = {"Cookie": httpx.get(link, trust_env=False).headers["set-cookie"].partition(";")[0]}
+    copy = {"Cookie": api.stranger.get(link).headers["set-cookie"].partition(";")[0]}
+    assert {api.stranger.get(path).headers["cache-control"] for path in ("/queue", "/v1/queue")} == {"no-store"}
+    api.stranger.post("/sign-out")
+    assert api.stranger.get("/queue", headers=copy).status_code == 401
+    assert api.stranger.get("/queue", headers=other_browser).status_code == 200
+
+
 def test_an_old_or_borrowed_token_signs_no_one_in(project, api, monkeypatch):
     for token in (signing.sign(project.home, "session", 0), signing.sign(project.home, "cursor datasets", 0), "x"):
         assert api.stranger.get("/sign-in", params={"token": token}).status_code == 401

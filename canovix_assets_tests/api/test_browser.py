@@ -24,7 +24,10 @@ def browser():
 def page(browser, stocked_project, stocked):
     with browser.new_context(base_url=stocked.url) as context:
         page, faults = context.new_page(), []
-        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on(
+            "console",
+            lambda message: message.type == "error" and "401" not in message.text and faults.append(message.text),
+        )
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith(stocked.url) or faults.append(request.url))
         page.goto(sign_in_link(stocked_project.home, stocked.url))
@@ -83,7 +86,13 @@ def test_no_page_is_wider_than_a_phone(page):
 
 
 def test_signing_out_and_in_with_a_key(page, stocked):
+    page.goto("/datasets/sample_unemployment/quarantine")
+    expect(page.locator(".withheld li").first).to_be_visible()
     page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_label("Your key")).to_be_visible()
+    page.go_back()
+    expect(page.locator(".withheld")).to_have_count(0)
+    page.goto("/")
     page.get_by_label("Your key").fill(stocked.key)
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="Vehicles by county")).to_be_visible()
