@@ -135,6 +135,11 @@ def as_problem(reason: Problem | str) -> Problem:
     return reason if isinstance(reason, Problem) else PLAIN(cells={"text": reason})
 
 
+def phrase(template: str, /, **figures: Any) -> Problem:
+    """Public words that no code decides by, such as a caption. They are translated and filled in as a problem is."""
+    return ProblemKind("phrase", template)(**figures)
+
+
 class _Wording(Formatter):
     """Fills a template in one language."""
 

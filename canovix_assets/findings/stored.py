@@ -32,6 +32,11 @@ def read_findings(home: Home, dataset_id: str, release: str | None = None) -> An
     return Analysis(reason, release=run.release, run_id=run.id)
 
 
+def findings_by_run(home: Home, dataset_id: str) -> dict[str, Analysis]:
+    """The stored analysis of each served run that has one, by the run's id."""
+    return {run_id: Analysis.restored(entry["analysis"]) for run_id, entry in _entries(home, dataset_id).items()}
+
+
 def analyse_dataset(home: Home, dataset_id: str, release: str | None = None, force: bool = False) -> Analysis:
     """Analyse a release's served run from the archive, unless that is already done, and store the outcome."""
     with home.lock(f"{STEP}.{dataset_id}"):

@@ -21,7 +21,8 @@ from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.opening import open_tables
 from canovix_assets.pipeline.rereading import plans_of, reread_row
 from canovix_assets.pipeline.tables import Table
-from canovix_assets.provenance.rules import cell_rules, derived_rules, rule
+from canovix_assets.problems import phrase
+from canovix_assets.provenance.rules import cell_rules, derived_rules
 from canovix_assets.semantics.personal import mask_published, mask_text
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, SourceFile, StoredDataset
@@ -149,7 +150,7 @@ def _fields_of_earlier_version(row: StoredRow) -> list[dict[str, Any]]:
             "This row was loaded by another version of Canovix, which may have read its file differently. "
             f"Run `canovix rebuild {row.run.dataset_id}` first."
         )
-    reason = rule("loaded by another version of Canovix, so the published cell is not shown")
+    reason = phrase("loaded by another version of Canovix, so the published cell is not shown")
     fields = []
     for column in row.run.columns:
         name, header = column["name"], column["source"]
@@ -164,7 +165,7 @@ def _field(
     if bound.column.is_derived:
         return field | {"rules": list(derived_rules(bound.column, value, served))}
     if bound.index is None:
-        return field | {"rules": [rule("the file has no such column, so NULL")]}
+        return field | {"rules": [phrase("the file has no such column, so NULL")]}
     published = cells[bound.index]
     raw = mask_published(pa.array([published]), secret)[0].as_py() if plan.is_masked else published
     return field | {

@@ -1,7 +1,6 @@
 """In words, the rules that turned one published cell into its stored value."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -11,23 +10,18 @@ from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.numbers import Numbers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import NULL_TOKENS, clean_text
-from canovix_assets.problems import Problem, ProblemKind
-
-
-def rule(template: str, **figures: Any) -> Problem:
-    """A phrase that can be worded in any language, as a problem can. `template` is a gettext message."""
-    return ProblemKind("rule", template)(**figures)
+from canovix_assets.problems import Problem, phrase
 
 
 def cell_rules(raw: str, value: object, plan: Plan, *, is_masked: bool) -> Iterator[Problem]:
     """The rules for a cell that was read. `raw` still has its workbook mark, and its personal numbers are masked."""
     text = clean_text(pa.array([raw]))[0].as_py()
     if text.count('"') < raw.count('"'):
-        yield rule('taken out of its ="…"')
+        yield phrase('taken out of its ="…"')
     elif text != raw:
-        yield rule("odd spaces and invisible characters removed")
+        yield phrase("odd spaces and invisible characters removed")
     if is_masked:
-        yield rule("personal number masked")
+        yield phrase("personal number masked")
     if value is None:
         yield _null_rule(text, plan)
     else:
@@ -36,83 +30,83 @@ def cell_rules(raw: str, value: object, plan: Plan, *, is_masked: bool) -> Itera
 
 def _null_rule(text: str, plan: Plan) -> Problem:
     if not text:
-        return rule("empty cell read as NULL")
+        return phrase("empty cell read as NULL")
     if text.lower() in NULL_TOKENS:
-        return rule("null token read as NULL")
+        return phrase("null token read as NULL")
     if text.startswith(typed_cells.ERROR):
-        return rule("cast failed: a workbook error is NULL")
-    return rule("cast failed: not a valid {type}, so NULL", type=str(plan.type))
+        return phrase("cast failed: a workbook error is NULL")
+    return phrase("cast failed: not a valid {type}, so NULL", type=str(plan.type))
 
 
 def _type_rules(text: str, plan: Plan) -> Iterator[Problem]:
     kind = str(plan.type)
     if text.startswith(typed_cells.NUMBER):
-        yield rule("a workbook number, stored as {type}", type=kind)
+        yield phrase("a workbook number, stored as {type}", type=kind)
     elif text.startswith(typed_cells.DATE):
-        yield rule("a workbook date, stored as {type}", type=kind)
+        yield phrase("a workbook date, stored as {type}", type=kind)
     elif text.startswith(typed_cells.BOOLEAN):
-        yield rule("a workbook boolean, stored as {type}", type=kind)
+        yield phrase("a workbook boolean, stored as {type}", type=kind)
     elif plan.type.is_numeric:
-        yield rule("read as {type}", type=kind)
+        yield phrase("read as {type}", type=kind)
         yield from _number_rules(text, plan)
     elif plan.type.is_temporal:
         yield _date_rule(text, plan)
     elif plan.type is ColumnType.BOOLEAN:
-        yield rule("read as {type}", type=kind)
+        yield phrase("read as {type}", type=kind)
 
 
 def _number_rules(text: str, plan: Plan) -> Iterator[Problem]:
     for form in Numbers(pa.array([text])).forms(np.ones(1, bool)):
         if form.lone_mark:
-            mark = rule("point") if form.lone_mark == "." else rule("comma")
-            role = rule("the decimal mark") if form.scale_under(plan.convention) else rule("grouping thousands")
-            yield rule("ambiguous {mark} read as {role}, decided by {by}", mark=mark, role=role, by=plan.decided_by)
+            mark = phrase("point") if form.lone_mark == "." else phrase("comma")
+            role = phrase("the decimal mark") if form.scale_under(plan.convention) else phrase("grouping thousands")
+            yield phrase("ambiguous {mark} read as {role}, decided by {by}", mark=mark, role=role, by=plan.decided_by)
         elif form.is_grouped:
-            yield rule("thousands separators removed")
+            yield phrase("thousands separators removed")
         if form.proves == "," and "," in text:
-            yield rule("decimal comma")
+            yield phrase("decimal comma")
         if form.unit:
-            yield rule("unit {unit} removed", unit=form.unit)
+            yield phrase("unit {unit} removed", unit=form.unit)
 
 
 def _date_rule(text: str, plan: Plan) -> Problem:
     kind = str(plan.type)
     starts_with_year, names_month = text[:4].isdigit(), any(character.isalpha() for character in text[:6])
     if starts_with_year or names_month:
-        return rule("read as {type}", type=kind)
+        return phrase("read as {type}", type=kind)
     if plan.month_first:
-        return rule("read as {type}, month first, as other dates in the column prove", type=kind)
-    return rule("read as {type}, day first", type=kind)
+        return phrase("read as {type}, month first, as other dates in the column prove", type=kind)
+    return phrase("read as {type}, day first", type=kind)
 
 
 def derived_rules(column: Column, value: object, served: Collection[str]) -> Iterator[Problem]:
     """The rules for a cell that was worked out from others."""
 
     def named(name: str | None) -> str | Problem:
-        return name if name and name in served else rule("a withheld column")
+        return name if name and name in served else phrase("a withheld column")
 
     source = named(column.from_)
     if column.token is not None:
-        yield rule("taken from the file's path by the pattern {pattern}", pattern=column.token)
+        yield phrase("taken from the file's path by the pattern {pattern}", pattern=column.token)
     elif column.convert is not None:
         units = {"before": column.convert.from_, "after": column.convert.to}
-        yield rule("converted from {source}: {before} to {after}", source=source, **units)
+        yield phrase("converted from {source}: {before} to {after}", source=source, **units)
     elif column.canonical is not None:
         lookup = _lookup_rule(column.canonical, source)
-        yield rule("{lookup}, within {area}", lookup=lookup, area=named(column.within)) if column.within else lookup
+        yield phrase("{lookup}, within {area}", lookup=lookup, area=named(column.within)) if column.within else lookup
     else:
-        yield rule("the label of the code in {source}", source=source)
+        yield phrase("the label of the code in {source}", source=source)
     if value is None:
-        yield rule("no single answer, so NULL")
+        yield phrase("no single answer, so NULL")
 
 
 def _lookup_rule(canonical: str, source: str | Problem) -> Problem:
     rules = {
-        "county": rule("the plate code of the county in {source}", source=source),
-        "locality": rule("the SIRUTA code of the place in {source}", source=source),
-        "manufacturer": rule("the one name of the maker in {source}", source=source),
-        "cui": rule("the checked tax id in {source}", source=source),
-        "phone": rule("the E.164 form of the number in {source}", source=source),
-        "domain": rule("the domain of the address in {source}", source=source),
+        "county": phrase("the plate code of the county in {source}", source=source),
+        "locality": phrase("the SIRUTA code of the place in {source}", source=source),
+        "manufacturer": phrase("the one name of the maker in {source}", source=source),
+        "cui": phrase("the checked tax id in {source}", source=source),
+        "phone": phrase("the E.164 form of the number in {source}", source=source),
+        "domain": phrase("the domain of the address in {source}", source=source),
     }
     return rules[canonical]

@@ -47,8 +47,8 @@ def redacted_url(stored: StoredDataset, url: str, is_public: bool) -> str:
         return unquote(url.rpartition("/")[2])
     if not parts.netloc:
         return url
-    # The portal's addresses are public; a config's own may hold a token.
-    query = parts.query if stored.config.source.is_portal else ""
+    # Links from a portal or an open page are public; a config's own address may hold a token.
+    query = parts.query if stored.config.source.has_public_links else ""
     return parts._replace(netloc=parts.netloc.rpartition("@")[2], query=query).geturl()
 
 
