@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from canovix_assets.semantics import identifiers
-from canovix_assets.semantics.counties import Counties
+from canovix_assets.semantics.canonical import Counties
 from canovix_assets.semantics.lookups import read_aliases
 from canovix_assets.semantics.values import each
 from canovix_assets.store.home import Home

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from canovix_assets.normalize.buffers import Flags, flags, mentions, present
 from canovix_assets.normalize.dates import is_date
 from canovix_assets.normalize.names import names_a_code, snake_case
-from canovix_assets.normalize.numbers import NARROW_DIGITS, approximate
-from canovix_assets.normalize.plain_integers import plain_integers
+from canovix_assets.normalize.numbers import NARROW_DIGITS, approximate, plain_integers
 from canovix_assets.normalize.typed_cells import as_published
 
 Indexes = NDArray[np.integer[Any]]

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from canovix_assets.config.columns import ColumnType
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize import typed_cells
-from canovix_assets.normalize.booleans import FALSE_WORDS, TRUE_WORDS, booleans
-from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, only, present, spliced
+from canovix_assets.normalize.buffers import Flags, Integers, byte_view, flags, from_numbers, only, present, spliced
 from canovix_assets.normalize.date_forms import is_spelled_as_date
 from canovix_assets.normalize.dates import Calendar, Dates
 from canovix_assets.normalize.distinct import count
@@ -20,6 +19,16 @@ from canovix_assets.normalize.number_forms import Convention
 from canovix_assets.normalize.numbers import Numbers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of
+
+TRUE_WORDS = frozenset({"da", "true", "yes", f"{typed_cells.BOOLEAN}true"})
+FALSE_WORDS = frozenset({"nu", "false", "no", f"{typed_cells.BOOLEAN}false"})
+
+
+def booleans(text: pa.Array) -> pa.Array:
+    is_true = is_one_of(text, {*TRUE_WORDS, "1", f"{typed_cells.NUMBER}1"})
+    is_false = is_one_of(text, {*FALSE_WORDS, "0", f"{typed_cells.NUMBER}0"})
+    return from_numbers(is_true, (is_true | is_false) & present(text), pa.uint8()).cast(pa.bool_())
+
 
 #: A column is read as dates for inference only if this many of its first values are spelled as dates.
 _DATE_TRIAL = 4

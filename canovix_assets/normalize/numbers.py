@@ -1,4 +1,4 @@
-"""Reading a column of numbers exactly."""
+"""Reading a column of numbers exactly. `number_forms` says what each spelling means, and this does the arithmetic."""
 
 from collections import Counter
 from typing import Any
@@ -14,16 +14,61 @@ from canovix_assets.normalize.buffers import (
     byte_set,
     byte_view,
     bytes_at,
+    cells_at,
+    from_bytes,
     from_numbers,
     only,
     present,
     raw_numbers,
 )
-from canovix_assets.normalize.distinct import count
+from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.number_forms import NUMBER, Convention, NumberForm, proven_convention, read_form
-from canovix_assets.normalize.plain_integers import plain_integers
 from canovix_assets.normalize.shapes import split_shapes
 from canovix_assets.normalize.text import present_text
+
+#: Shorter than a personal number, which must meet the rules that mask it.
+_LONGEST_UNEXAMINED = 12
+_STAND_IN = pa.array(["1"])
+
+
+def plain_integers(text: pa.Array, candidates: Flags, longest: int) -> pa.Array:
+    """The candidates' values, and null for every cell that is written any other way."""
+    offsets, data = byte_view(text)
+    lengths = offsets[1:] - offsets[:-1]
+    is_plain = candidates & (lengths > 0) & (lengths <= longest)
+    if is_plain.any():
+        others = np.flatnonzero(data - np.uint8(ord("0")) >= 10)
+        cells = cells_at(offsets, others)
+        is_sign = (data[others] == ord("-")) & (offsets[cells] == others) & (lengths[cells] > 1)
+        is_plain[cells[~is_sign]] = False
+    return pc.cast(from_bytes(offsets, data, is_plain), pa.int64())
+
+
+class SetApart:
+    """An integer column's plain cells, kept out of the way while the rules work on the few others."""
+
+    def __init__(self, raw: pa.Array) -> None:
+        self._plain = plain_integers(raw, np.ones(len(raw), bool), _LONGEST_UNEXAMINED)
+        self._is_plain = present(self._plain)
+        self._other_rows = np.flatnonzero(~self._is_plain)
+        others = Distinct(raw.take(self._other_rows)).encoded()
+        self._others = others.per_row(np.arange(1, len(others.values) + 1))
+        codes = np.zeros(len(raw), np.min_scalar_type(len(others.values)))
+        codes[self._other_rows] = self._others
+        counts = np.bincount(self._others, minlength=1)
+        counts[0] = len(raw) - len(self._others)
+        #: The column as the rules see it, with a 1 standing in for every plain cell.
+        self.cells = Distinct(pa.concat_arrays([_STAND_IN, others.values]), codes, counts)
+
+    def rejoined(self, values: pa.Array) -> pa.Array:
+        """One value for each row, given the values that the rules made of `cells`. It fills the gaps in place."""
+        if not len(self._others):
+            return self._plain
+        numbers, valid = raw_numbers(self._plain), self._is_plain
+        numbers[self._other_rows] = raw_numbers(values)[self._others]
+        valid[self._other_rows] = present(values)[self._others]
+        return from_numbers(numbers, valid, pa.int64())
+
 
 #: Every number of this many digits fits in 64 bits.
 NARROW_DIGITS = 18

@@ -15,7 +15,7 @@ from canovix_assets.normalize.cells import Cells
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.evidence import Evidence
-from canovix_assets.normalize.plain_integers import SetApart
+from canovix_assets.normalize.numbers import SetApart
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import repair_text, without_null_tokens
 from canovix_assets.pipeline.binding import Bound

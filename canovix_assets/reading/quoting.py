@@ -4,8 +4,14 @@ Arrow takes a stray quote for the start of a long cell, and swallows the rows af
 is proven well-formed, and each line that is not is first written again with its quotes as data.
 """
 
+import csv
+import io
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice, repeat
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +21,75 @@ from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import MAX_CELL_BYTES
 from canovix_assets.normalize.buffers import Bytes, Flags, arrow_flags, byte_set, flags, from_bytes
-from canovix_assets.reading.habits import Habits
+
+#: Even from a writer that quotes properly, this many lines that each look like a row are not one cell.
+_MANY_LINES = 20
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A text file's first rows, by which a doubtful later one is judged."""
+
+    delimiter: str
+    #: Empty when quotes are plain data.
+    quote: str
+    #: The file's first bytes, as Latin-1.
+    text: str
+
+    @lazy
+    def width(self) -> int:
+        """The commonest number of fields."""
+        if self.quote and self.quote in self.text:
+            widths = Counter(map(len, self._rows()))
+        else:
+            lines = filter(None, self.text.replace("\r", "\n").split("\n"))
+            widths = Counter(marks + 1 for marks in map(str.count, lines, repeat(self.delimiter)))
+        return max(widths, key=lambda width: (widths[width], width), default=1)
+
+    @lazy
+    def quotes_properly(self) -> bool:
+        edge, quote = rf"[{re.escape(self.delimiter)}\r\n]", self.quote
+        quoted = re.finditer(rf"(?<={edge}){quote}[^{quote}\n]*{quote}(?={edge})", self.text) if quote else ()
+        return len(list(islice(quoted, 3))) == 3
+
+    @lazy
+    def _openings(self) -> list[set[str]]:
+        """For each of the usual fields, how its cells usually begin."""
+        body = list(islice((row for row in self._rows() if len(row) == self.width), 1, 60)) or [[""] * self.width]
+        return [_usual_openings(cells) for cells in zip(*body, strict=True)]
+
+    def _rows(self) -> Iterator[list[str]]:
+        quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE
+        lines = io.StringIO(self.text, newline="")
+        return filter(None, csv.reader(lines, delimiter=self.delimiter, quotechar=self.quote or None, quoting=quoting))
+
+    @property
+    def marks_in_two_rows(self) -> int:
+        return 2 * (self.width - 1)
+
+    def are_rows(self, text: bytes) -> bool:
+        """Whether what parses as one row with a cell of several lines is really rows, between two stray quotes."""
+        if text.count(self.delimiter.encode()) < self.marks_in_two_rows:
+            return False
+        first, *later = filter(None, text.decode("latin-1").replace("\r", "").split("\n"))
+        if len(later) < (_MANY_LINES if self.quotes_properly or self.width == 1 else 1):
+            return False
+        is_first_a_row = len(later) >= _MANY_LINES or self._is_row(first)
+        return is_first_a_row and sum(map(self._is_row, later)) * 2 > len(later)
+
+    def _is_row(self, line: str) -> bool:
+        cells = line.replace(self.quote, "").split(self.delimiter)
+        return len(cells) == self.width and all(map(set.__contains__, self._openings, map(_opening, cells)))
+
+
+def _usual_openings(cells: tuple[str, ...]) -> set[str]:
+    return {"", *(opening for opening, rows in Counter(map(_opening, cells)).items() if rows * 10 > len(cells))}
+
+
+def _opening(cell: str) -> str:
+    first = cell[:1]
+    return first if first in ("", " ") else "9" if first in "-0123456789" else "a"
+
 
 _LF, _CR = 10, 13
 
@@ -34,9 +108,9 @@ class Rows:
 
 
 class RowCutter:
-    def __init__(self, habits: Habits) -> None:
-        self.habits = habits
-        self.delimiter, self.quote, self.width = habits.delimiter.encode(), habits.quote.encode(), habits.width
+    def __init__(self, sample: Sample) -> None:
+        self.sample = sample
+        self.delimiter, self.quote, self.width = sample.delimiter.encode(), sample.quote.encode(), sample.width
 
     def cut(self, chunk: bytearray, *, is_final: bool) -> Rows:
         """The whole rows at the start of `chunk`. With `is_final`, all of it."""
@@ -71,13 +145,13 @@ class RowCutter:
         """Whether any of the rows that have several lines is really many rows, between two stray quotes."""
         rows = _pieces(lines, offsets).filter(arrow_flags(has_breaks))
         doubtful = rows.filter(
-            pc.greater_equal(pc.count_substring(rows, self.delimiter), self.habits.marks_in_two_rows)
+            pc.greater_equal(pc.count_substring(rows, self.delimiter), self.sample.marks_in_two_rows)
         )
-        return any(len(row) > 2 * MAX_CELL_BYTES or self.habits.are_rows(row) for row in doubtful.to_pylist())
+        return any(len(row) > 2 * MAX_CELL_BYTES or self.sample.are_rows(row) for row in doubtful.to_pylist())
 
     def _close_last_line(self, chunk: bytearray) -> None:
         start = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
-        if self.habits.quotes_properly and self.delimiter in chunk[start:] and self._open_row.match(chunk, start):
+        if self.sample.quotes_properly and self.delimiter in chunk[start:] and self._open_row.match(chunk, start):
             # The file was cut off inside a cell. As a single field, the line is rejected and its half value not served.
             chunk[start:] = self._quoted(bytes(chunk[start:]))
         chunk.append(_LF)
@@ -90,7 +164,7 @@ class RowCutter:
             if start < done:
                 continue
             row = self._row.match(text, start, start + 2 * MAX_CELL_BYTES)
-            if row and not self.habits.are_rows(row[0]):
+            if row and not self.sample.are_rows(row[0]):
                 done, rows = row.end(), rows - row[0].count(b"\n") + 1
                 if self._strict_row.fullmatch(row[0]):
                     continue
@@ -107,7 +181,7 @@ class RowCutter:
 
     def _check_cell_size(self, text: bytes, start: int) -> None:
         end = start + MAX_CELL_BYTES
-        if end < len(text) and self._open_row.match(text, start, end) and not self.habits.are_rows(text[start:end]):
+        if end < len(text) and self._open_row.match(text, start, end) and not self.sample.are_rows(text[start:end]):
             raise Refused(f"A quoted cell runs on past the limit of {MAX_CELL_BYTES:,} bytes.")
 
     def _requoted(self, row: bytes) -> bytes:

@@ -11,9 +11,8 @@ from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS
 from canovix_assets.reading.grid import Sheet, TextFile
-from canovix_assets.reading.habits import Habits
 from canovix_assets.reading.parsing import Fields, parse_rows
-from canovix_assets.reading.quoting import RowCutter, Rows
+from canovix_assets.reading.quoting import RowCutter, Rows, Sample
 
 #: Each column of each block costs a few milliseconds, so blocks are as large as memory allows.
 BLOCK_BYTES = 28 * 1024**2
@@ -83,7 +82,7 @@ class TextReader:
     @lazy
     def _block_bytes(self) -> int:
         """An even number of equal blocks, so that two threads finish together."""
-        sample = self._cutter.habits.sample
+        sample = self._cutter.sample.text
         cells = sample.count(self._delimiter) + max(sample.count("\n"), sample.count("\r"))
         largest = min(BLOCK_BYTES, _BLOCK_CELLS * max(len(sample), 1) // max(cells, 1))
         pairs = math.ceil(self.size / largest / 2)
@@ -110,11 +109,11 @@ class TextReader:
 
     @lazy
     def _cutter(self) -> RowCutter:
-        sample = self._read(self.file.start, min(self.size - self.file.start, _SAMPLE_BYTES))
-        habits = Habits(self._delimiter, self.file.dialect.quote or "", sample.decode("latin-1"))
-        if habits.width > MAX_COLUMNS:
-            raise Refused(f"It has {habits.width:,} columns, and the limit is {MAX_COLUMNS:,}.")
-        return RowCutter(habits)
+        head = self._read(self.file.start, min(self.size - self.file.start, _SAMPLE_BYTES))
+        sample = Sample(self._delimiter, self.file.dialect.quote or "", head.decode("latin-1"))
+        if sample.width > MAX_COLUMNS:
+            raise Refused(f"It has {sample.width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+        return RowCutter(sample)
 
     def _end_of_content(self) -> int:
         """Where a long tail of empty rows starts. Excel writes a million after a sheet that was formatted whole."""

@@ -67,7 +67,7 @@ def _labels_file(column: Column, config_folder: Path) -> Path:
 
 
 def _read_rows(path: Path) -> list[list[str]]:
-    from canovix_assets.reading.encoding import detect_encoding
+    from canovix_assets.reading.dialect import detect_encoding
 
     try:
         text = path.read_text(detect_encoding(path))

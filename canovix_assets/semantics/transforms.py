@@ -38,9 +38,7 @@ def build_transform(column: Column, config_folder: Path, lookup: Lookup) -> Tran
 
 
 def _named_thing(column: Column, config_folder: Path, lookup: Lookup) -> Transform:
-    from canovix_assets.semantics.counties import Counties
-    from canovix_assets.semantics.localities import Localities
-    from canovix_assets.semantics.manufacturers import Manufacturers
+    from canovix_assets.semantics.canonical import Counties, Localities, Manufacturers
 
     aliases = read_aliases(str(column.canonical), config_folder)
     if column.canonical == "locality":

@@ -10,7 +10,7 @@ from lxml import etree
 from canovix_assets.errors import Refused
 from canovix_assets.phrases import shortened
 from canovix_assets.problems import ProblemKind
-from canovix_assets.reading.encoding import detect_encoding
+from canovix_assets.reading.dialect import detect_encoding
 from canovix_assets.reading.grid import Merge
 from canovix_assets.reading.signatures import HEADED_PAGE, PAGE, NotATable
 from canovix_assets.reading.workbooks.stored import Run, StoredSheet, Style, check_width, damaged, text_of_runs
