@@ -1,7 +1,7 @@
 """The problems in a stored quality report, and the report as people other than the operator may see it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from canovix_assets.problems import Problem, ProblemKind, as_problem
 
@@ -20,6 +20,16 @@ UNDECLARED_COLUMNS = ProblemKind(
 WITHHELD_COLUMN = ProblemKind(
     "withheld_column", "A check fails on a column that is withheld; `canovix quality` says which."
 )
+
+
+class Expectation(NamedTuple):
+    """The outcome of one expectation."""
+
+    #: A built-in expectation's name, or the SQL of a dataset's own rule.
+    name: str
+    #: None if it holds.
+    problem: Problem | None
+    fails_gate: bool = False
 
 
 def gate_problems(report: Report) -> list[Problem]:
@@ -55,6 +65,30 @@ def with_gate_problems(report: Report, problems: Sequence[Problem]) -> dict[str,
     return {**report, "gate": {**report["gate"], **reasons}}
 
 
+def with_expectations(
+    report: Report, outcomes: Sequence[Expectation], replacing: Collection[str] = ()
+) -> dict[str, Any]:
+    """A copy of the report that lists these outcomes, and warns or fails for each that is broken.
+
+    The outcomes that it already has under the names in `replacing` are taken out, with their warnings.
+    """
+    entries, withdrawn = [], []
+    for entry in report.get("expectations", ()):
+        if entry["name"] not in replacing:
+            entries.append(entry)
+        elif entry["problem"]:
+            withdrawn.append(Problem.from_json(entry["problem"]))
+    warnings = [problem for problem in warning_problems(report) if problem not in withdrawn]
+    failures = gate_problems(report)
+    for name, problem, fails_gate in outcomes:
+        entries.append({"name": name, "holds": problem is None, "problem": problem and problem.to_json()})
+        if problem:
+            (failures if fails_gate else warnings).append(problem)
+    changed = with_gate_problems(with_warnings(report, warnings), failures)
+    changed["gate"]["passed"] = not failures
+    return changed | {"expectations": entries}
+
+
 def redacted(report: Report, redact: Redactor) -> dict[str, Any]:
     """A copy of the report in which every problem, and its sentence, has been through `redact`."""
     shown = with_warnings(report, [redact(problem) for problem in warning_problems(report)])
@@ -86,8 +120,9 @@ def public_report(report: Report, *, serves_every_cell: bool, dropped: Collectio
     """
 
     def redact(problem: Problem) -> Problem:
-        if any(part.column in dropped for part in problem.walk()):
-            return WITHHELD_COLUMN()
+        for part in problem.walk():
+            if any(name in dropped for name in (part.column, *part.figures.get("columns", ()))):
+                return WITHHELD_COLUMN()
         if serves_every_cell:
             return problem.masked(lambda text: text.replace(home, "CANOVIX_HOME"))
         return problem.without_cells()

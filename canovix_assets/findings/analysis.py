@@ -6,6 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from canovix_assets.phrases import counted
+from canovix_assets.problems import Problem, ProblemKind
+
+LIKELY_ERRORS = ProblemKind("likely_errors", "{column}, {rows:row|rows}: {description}")
 
 _KINDS = {"format_inconsistency": "of format", "value_error": "of value", "consistency_error": "of consistency"}
 
@@ -22,6 +25,20 @@ class Finding:
     is_public: bool
     #: False when its rows disagree with each other, and no cell is known to be the wrong one.
     blames_cells: bool = True
+    #: The description as a stored problem. Findings of format 1 have none.
+    problem: Mapping[str, Any] | None = None
+
+    @property
+    def described(self) -> Problem:
+        """The description, to be worded in any language."""
+        if self.problem is None:
+            return ProblemKind("finding", "{sentence}")(sentence=self.description)
+        return Problem.from_json(self.problem)
+
+    @property
+    def notice(self) -> Problem:
+        """The finding as one line of the notice above a dataset's figures."""
+        return LIKELY_ERRORS(column=self.column, rows=self.rows, description=self.described)
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -4,10 +4,12 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from canovix_assets.findings.column import Column, Heading, Indexes
 from canovix_assets.findings.table import Part
 from canovix_assets.normalize.buffers import Flags
+from canovix_assets.problems import Problem, ProblemKind
 
 
 class ErrorType(StrEnum):
@@ -20,7 +22,8 @@ class ErrorType(StrEnum):
 class Pattern:
     column: Column
     error_type: ErrorType
-    description: str
+    #: Made by `described`. A language model's is its own sentence.
+    description: Problem | str
     #: Indexes in the table, in order.
     rows: Indexes
     #: The other columns that the finding rests on, or that its description names.
@@ -31,7 +34,15 @@ class Pattern:
     blames: bool = True
 
 
-def of_values(column: Column, error_type: ErrorType, description: str, flags: Flags) -> Pattern:
+def described(template: str, **figures: Any) -> Problem:
+    """A pattern's description, which can be worded in any language. `template` is a gettext message.
+
+    Its figures may quote cells, since a finding is shown only to those who may see the columns that it rests on.
+    """
+    return ProblemKind("finding", template)(**figures)
+
+
+def of_values(column: Column, error_type: ErrorType, description: Problem, flags: Flags) -> Pattern:
     """The pattern of every row that holds one of the flagged values."""
     return Pattern(column, error_type, description, column.rows_with(flags))
 

@@ -26,7 +26,7 @@ from canovix_assets.findings.detectors import (
 )
 from canovix_assets.findings.model import proposals
 from canovix_assets.findings.model.providers import Cooldown
-from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.pattern import ErrorType, Pattern, described
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import shortened
@@ -132,12 +132,22 @@ class Collector:
         else:
             return
         is_public = all(heading.is_declared for heading in (column.heading, *pattern.related))
-        description = mask_text(pattern.description, self._secret)
-        self._found[column.name].append(
-            Finding(
-                column.name, pattern.error_type.value, description, count, examples, detector, is_public, pattern.blames
-            )
+        problem = pattern.description
+        if isinstance(problem, str):
+            problem = described("{sentence}", sentence=problem)
+        problem = problem.masked(lambda text: mask_text(text, self._secret))
+        finding = Finding(
+            column.name,
+            pattern.error_type.value,
+            str(problem),
+            count,
+            examples,
+            detector,
+            is_public,
+            blames_cells=pattern.blames,
+            problem=problem.to_json(),
         )
+        self._found[column.name].append(finding)
 
     def _claim(self, pattern: Pattern) -> Indexes:
         """Mark and return the pattern's rows that no earlier finding reports."""

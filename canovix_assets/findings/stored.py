@@ -1,6 +1,7 @@
 """A dataset's findings in the home: one analysis for each published release, and their `meta` tables."""
 
 import json
+import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,14 @@ from typing import Any
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.model.settings import chosen_model
 from canovix_assets.store import catalog, derived
+from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.meta import EMPTY_META
 
+logger = logging.getLogger(__name__)
+
+#: A load with more rows is analysed only when that is asked for.
+MOST_ROWS = 200_000
 #: Raised by any change that can alter what is found in the same files, so that stored analyses are redone.
 DETECTORS_VERSION = "3"
 STEP = "findings"
@@ -41,34 +47,73 @@ def analyse_dataset(home: Home, dataset_id: str, release: str | None = None, for
     """Analyse a release's served run from the archive, unless that is already done, and store the outcome."""
     with home.lock(f"{STEP}.{dataset_id}"):
         stored = catalog.find_dataset(home, dataset_id)
-        if not stored or not (run := stored.served_run(release)):
+        run = stored.served_run(release) if stored else None
+        if stored is None or run is None:
             return read_findings(home, dataset_id, release)
-        index = stored.published.index(run)
-        previous = stored.published[index - 1] if index else None
-        inputs = [DETECTORS_VERSION, previous and previous.id, chosen_model()]
-        entries = _entries(home, dataset_id)
+        previous = _predecessors(stored)[run.id]
+        entries = dict(_entries(home, dataset_id))
         known = entries.get(run.id)
-        if known and known["inputs"] == inputs and not (force or known["analysis"]["is_retryable"]):
-            return Analysis.restored(known["analysis"])
-        from canovix_assets.findings.archived import analyse_run
-
-        analysis = replace(analyse_run(home, run, previous), release=run.release, run_id=run.id)
-        _publish(home, dataset_id, {**entries, run.id: {"inputs": inputs, "analysis": analysis.stored()}})
-        return analysis
+        if force or not known or known["inputs"] != _inputs(previous) or known["analysis"]["is_retryable"]:
+            entries[run.id] = _analysed(home, run, previous)
+            _publish(home, dataset_id, entries)
+        return Analysis.restored(entries[run.id]["analysis"])
 
 
 def update(home: Home, dataset_id: str, force: bool = False) -> None:
-    """Withdraw the analyses of runs that are no longer served. `force` also makes again each one that there was."""
-    if not (entries := _entries(home, dataset_id)):
+    """Analyse each published load of up to `MOST_ROWS` rows, and withdraw the analyses of runs no longer served.
+
+    `force` makes those again, and any larger one that had been asked for.
+    """
+    # Findings that are up to date need no lock, so this is quick, and works in a home that is read-only.
+    if not _work_to_do(home, dataset_id, force):
         return
-    published = catalog.dataset(home, dataset_id).published
-    if force:
-        analysed = {entry["analysis"]["release"] for entry in entries.values()}
-        for run in (run for run in published if run.release in analysed):
-            analyse_dataset(home, dataset_id, run.release, force=True)
-    if entries.keys() - {run.id for run in published}:
-        with home.lock(f"{STEP}.{dataset_id}"):
-            _publish(home, dataset_id, _entries(home, dataset_id))
+    with home.lock(f"{STEP}.{dataset_id}"):
+        entries = dict(_entries(home, dataset_id))
+        for run, previous in _outdated(catalog.dataset(home, dataset_id), entries, force):
+            entries[run.id] = _analysed(home, run, previous)
+        _publish(home, dataset_id, entries)
+
+
+def _work_to_do(home: Home, dataset_id: str, force: bool) -> bool:
+    stored = catalog.find_dataset(home, dataset_id)
+    if stored is None:
+        return False
+    entries = _entries(home, dataset_id)
+    unserved = entries.keys() - {run.id for run in stored.published}
+    return bool(unserved or _outdated(stored, entries, force))
+
+
+def _outdated(stored: StoredDataset, entries: Entries, force: bool) -> list[tuple[Run, Run | None]]:
+    """The runs to analyse now, each with the run before it. A model has no files to search."""
+    asked_for = {entry["analysis"]["release"] for entry in entries.values()}
+    predecessors = _predecessors(stored)
+    outdated = []
+    for run in stored.published:
+        previous = predecessors[run.id]
+        is_small = (run.source_rows or 0) <= MOST_ROWS
+        is_current = run.id in entries and entries[run.id]["inputs"] == _inputs(previous)
+        is_due = (is_small or run.release in asked_for) if force else (is_small and not is_current)
+        if is_due and run.file_ids:
+            outdated.append((run, previous))
+    return outdated
+
+
+def _predecessors(stored: StoredDataset) -> dict[str, Run | None]:
+    runs = stored.published
+    return {run.id: previous for previous, run in zip([None, *runs], runs, strict=False)}
+
+
+def _inputs(previous: Run | None) -> list[object]:
+    """All that an analysis depends on, besides its own run."""
+    return [DETECTORS_VERSION, previous and previous.id, chosen_model()]
+
+
+def _analysed(home: Home, run: Run, previous: Run | None) -> dict[str, Any]:
+    from canovix_assets.findings.archived import analyse_run
+
+    analysis = replace(analyse_run(home, run, previous), release=run.release, run_id=run.id)
+    logger.info("%s %s: %s", run.dataset_id, run.release, analysis.summary or "not analysed")
+    return {"inputs": _inputs(previous), "analysis": analysis.stored()}
 
 
 def _entries(home: Home, dataset_id: str) -> Entries:
@@ -93,7 +138,9 @@ def _write_tables(dataset_id: str, analyses: Sequence[Analysis], folder: Path) -
             connection.execute(f"CREATE TABLE {name} ({EMPTY_META[name]})")
             rows = [(dataset_id, each.release, each.run_id, *row) for each in analyses for row in rows_of(each)]
             if rows:
-                connection.executemany(f"INSERT INTO {name} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+                # Whole columns go in with one statement, where a row at a time would take seconds for a long series.
+                columns = [list(column) for column in zip(*rows, strict=True)]
+                connection.execute(f"INSERT INTO {name} SELECT {', '.join(['unnest(?)'] * len(columns))}", columns)
             connection.table(name).to_parquet(str(path := folder / f"{name}.parquet"))
             tables[f"meta.{name}"] = [path]
     return tables

@@ -39,9 +39,8 @@ def test_a_corrected_file_withdraws_the_findings_and_is_then_clean(towns, cli):
     analyse_dataset(towns.home, "towns")
     towns.write("data/towns/towns.csv", TOWNS.replace("?", "ș"))
     assert cli("ingest", "towns").code == 0
-    assert not read_findings(towns.home, "towns").analysed
+    assert read_findings(towns.home, "towns").findings == []
     assert towns.query("SELECT * FROM meta.findings") == []
-    assert analyse_dataset(towns.home, "towns").findings == []
     assert towns.query("SELECT analysed, findings FROM meta.analyses") == [(True, 0)]
 
 
@@ -105,3 +104,16 @@ def test_a_release_against_the_one_before_it(project, change, expected):
     assert {finding["column"]: finding["totalAffectedRows"] for finding in analysis.findings} == expected
     assert analyse_dataset(project.home, "jobs", "2024-01").findings == []
     assert project.query("SELECT release FROM meta.analyses ORDER BY 1") == [("2024-01",), ("2024-02",)]
+
+
+def test_ingest_analyses_every_small_release_and_leaves_large_ones(project, cli, monkeypatch):
+    monkeypatch.setattr(stored, "MOST_ROWS", 12)
+    rates = {"2024-01": [f"{n}.5" for n in range(1, 11)], "2024-02": ["3.5"] * 10, "2024-03": ["3.5"] * 13}
+    for month, values in rates.items():
+        rows = [f"C{chr(97 + n)};{value}" for n, value in enumerate(values)]
+        project.write(f"data/rates/rates-{month}.csv", "\n".join(["county;rate", *rows]))
+    project.config("rates", releases="series")
+    assert cli("ingest", "rates").code == 0
+    assert project.query("SELECT release, findings FROM meta.analyses ORDER BY 1") == [("2024-01", 0), ("2024-02", 1)]
+    [finding] = read_findings(project.home, "rates", "2024-02").found
+    assert str(finding.notice).startswith("rate, 10 rows: Every row has the same value")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column
-from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
+from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.typed_cells import as_published
 
@@ -25,13 +25,13 @@ def lost_letters(column: Column) -> Iterator[Pattern]:
         return
     suspects = column.matching(_SUSPECT)
     garbled = column.matching(f"{_REPLACED}|{_GARBLED}", suspects)
-    yield of_values(column, ErrorType.FORMAT, "Letters were garbled by a wrong text encoding.", garbled)
+    yield of_values(column, ErrorType.FORMAT, described("Letters were garbled by a wrong text encoding."), garbled)
     suspects &= ~column.matching(_WEB_ADDRESS, suspects)
     lost, endings = column.matching(_INSIDE_A_WORD, suspects), column.matching(_BESIDE_A_LETTER, suspects)
     # At the end of a word it may be a question mark, unless the column has clearly lost letters elsewhere.
     if lost.any() and endings.sum() <= 4 * lost.sum():
         lost |= endings
-    yield of_values(column, ErrorType.FORMAT, 'Letters have become "?".', lost)
+    yield of_values(column, ErrorType.FORMAT, described('Letters have become "?".'), lost)
 
 
 _MONTH = "(jan|ian|feb|mar|apr|may|mai|jun|iun|jul|iul|aug|sept?|oct|nov|noi|dec)"
@@ -48,13 +48,15 @@ def spreadsheet_damage(column: Column) -> Iterator[Pattern]:
         return
     damaged = column.matching(f"^({_DAMAGED})$")
     errors = column.matching(_FORMULA_ERROR, damaged)
-    yield of_values(column, ErrorType.VALUE, "A formula's error stands where a value should.", errors)
+    yield of_values(column, ErrorType.VALUE, described("A formula's error stands where a value should."), errors)
     dates = column.typed(typed_cells.DATE) | column.matching(_SHOWN_AS_DATE, damaged)
     if max(column.share(dates), column.date_share) < 0.3 and not column.heading.says(_TEMPORAL):
-        description = "Values have become dates, as a spreadsheet makes them, in a column that does not hold dates."
+        description = described(
+            "Values have become dates, as a spreadsheet makes them, in a column that does not hold dates."
+        )
         yield of_values(column, ErrorType.FORMAT, description, dates)
     if column.heading.is_code:
-        description = "Codes were rounded to scientific notation, and have lost their last digits."
+        description = described("Codes were rounded to scientific notation, and have lost their last digits.")
         yield of_values(column, ErrorType.FORMAT, description, column.matching(_ROUNDED_CODE, damaged))
 
 
@@ -74,7 +76,9 @@ def lost_zeros(column: Column) -> Iterator[Pattern]:
 def _phones(column: Column) -> Iterator[Pattern]:
     short = column.matching(_ROMANIAN_PHONE_WITHOUT_ZERO)
     if column.share(short | column.matching(r"^(0|\+?40)")) >= 0.8:
-        yield of_values(column, ErrorType.FORMAT, "Telephone numbers have nine digits, with no leading zero.", short)
+        yield of_values(
+            column, ErrorType.FORMAT, described("Telephone numbers have nine digits, with no leading zero."), short
+        )
 
 
 def _codes(column: Column) -> Iterator[Pattern]:
@@ -92,5 +96,7 @@ def _codes(column: Column) -> Iterator[Pattern]:
     is_fixed = rows[width] >= 0.6 * rows.sum() and rows[width + 1 :].sum() <= 0.01 * rows.sum()
     if width >= 4 and is_fixed and (is_named or (widths[padded] == width).all()):
         short = is_code & ~padded & (widths < width) & (widths >= max(width - 2, 3))
-        description = f"Codes are shorter than the column's {width} digits, as when a leading zero is lost."
+        description = described(
+            "Codes are shorter than the column's {width} digits, as when a leading zero is lost.", width=width
+        )
         yield of_values(column, ErrorType.FORMAT, description, short)

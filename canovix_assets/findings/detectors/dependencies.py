@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from canovix_assets.findings.column import Column, Heading, Indexes, Numbers
-from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.pattern import ErrorType, Pattern, described
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
@@ -19,8 +19,6 @@ MOST_COLUMNS = 60
 _LEAST_ROWS = 30
 #: A column that two rows share more often than this is a category, which has fair exceptions, and is no key.
 _KINDS = 0.25
-_MISSPELT = "Values are near misses of the one that other rows with the same {} have."
-_CONTRADICTING = "Values contradict the other rows with the same {}, which otherwise decides them."
 
 
 class Violations:
@@ -112,11 +110,17 @@ def dependencies(table: Table) -> Iterator[Pattern]:
         siblings = [other for other in found if other.key == key and other is not violations]
         misspelt = violations.rows[violations.is_misspelt]
         contradicting = _suspects(violations, siblings, decided[key])
-        for rows, description in ((misspelt, _MISSPELT), (contradicting, _CONTRADICTING)):
+        near_miss = described(
+            "Values are near misses of the one that other rows with the same {key} have.", key=key.name
+        )
+        contradiction = described(
+            "Values contradict the other rows with the same {key}, which otherwise decides them.", key=key.name
+        )
+        for rows, description in ((misspelt, near_miss), (contradicting, contradiction)):
             if len(rows):
                 column = table.column(violations.column)
                 rows = _not_explained_by(table, column, rows, [other for other in keys[column.heading] if other != key])
-                yield Pattern(column, ErrorType.CONSISTENCY, description.format(key.name), rows, [key])
+                yield Pattern(column, ErrorType.CONSISTENCY, description, rows, [key])
 
 
 def _keys(table: Table) -> dict[Heading, list[Heading]]:

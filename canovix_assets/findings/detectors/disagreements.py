@@ -16,7 +16,7 @@ import numpy as np
 
 from canovix_assets.findings.column import Column, Indexes, Numbers
 from canovix_assets.findings.detectors.dependencies import MOST_COLUMNS
-from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.pattern import ErrorType, Pattern, described
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
@@ -69,15 +69,21 @@ def _patterns(source: Column, subject: Column, facts: list[Column]) -> Iterator[
     """For each fact, the cells that are clearly wrong, and then the others that are in dispute."""
     related = [source.heading, subject.heading]
     for fact, is_wrong in zip(facts, _clearly_wrong(source, subject, facts), strict=True):
-        description = (
-            f"Values stand against what several independent {source.name} values report for the same {subject.name}."
+        description = described(
+            "Values stand against what several independent {source} values report for the same {subject}.",
+            source=source.name,
+            subject=subject.name,
         )
         yield Pattern(fact, ErrorType.CONSISTENCY, description, np.flatnonzero(is_wrong), related)
         remaining = np.where(is_wrong, 0, fact.codes)
         is_disputed = vote(subject.codes, remaining).second > 0
-        description = (
-            f"The {source.name} values disagree about {is_disputed.sum():,} of the {len(subject.values) - 1:,} "
-            f"{subject.name} values. Nothing shows which of them is right, so no cell is blamed."
+        description = described(
+            "The {source} values disagree about {disputed:,} of the {subjects:,} {subject} values. Nothing "
+            "shows which of them is right, so no cell is blamed.",
+            source=source.name,
+            disputed=is_disputed.sum(),
+            subjects=len(subject.values) - 1,
+            subject=subject.name,
         )
         rows = np.flatnonzero(is_disputed[subject.codes] & (remaining > 0))
         yield Pattern(fact, ErrorType.CONSISTENCY, description, rows, related, blames=False)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from canovix_assets.findings.column import Column
-from canovix_assets.findings.pattern import ErrorType, Pattern, of_values, quoted
+from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values, quoted
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.semantics.units import dimension_of
@@ -36,10 +36,17 @@ def units(column: Column) -> Iterator[Pattern]:
     elif rows >= 0.9 * probe.filled or (_one_dimension(forms) and rows >= 0.6 * probe.filled):
         before, after = usual.split("#", 1)
         is_usual = column.matching(f"^{re.escape(before)}{_NUMBER}{re.escape(after)}$")
-        yield of_values(column, ErrorType.FORMAT, f"Values depart from the usual form, {quoted(usual)}.", ~is_usual)
+        yield of_values(
+            column,
+            ErrorType.FORMAT,
+            described("Values depart from the usual form, {form}.", form=quoted(usual)),
+            ~is_usual,
+        )
     elif _one_dimension(forms):
         listed = ", ".join(quoted(form) for form, _ in forms.most_common(4) if form)
-        description = f"Numbers carry a unit that is written in several ways, none of them usual: {listed}."
+        description = described(
+            "Numbers carry a unit that is written in several ways, none of them usual: {listed}.", listed=listed
+        )
         yield of_values(column, ErrorType.FORMAT, description, has_unit)
 
 
@@ -57,7 +64,9 @@ def _among_plain_numbers(column: Column, has_unit: Flags) -> Iterator[Pattern]:
     marked = column.at(column.rows_with(has_unit)).probe
     forms = _forms(marked)
     if _one_dimension(forms):
-        description = f"Numbers carry a unit, as in {quoted(forms.most_common(1)[0][0])}, among plain numbers."
+        description = described(
+            "Numbers carry a unit, as in {form}, among plain numbers.", form=quoted(forms.most_common(1)[0][0])
+        )
         yield of_values(column, ErrorType.FORMAT, description, has_unit)
 
 
@@ -87,7 +96,10 @@ def booleans(column: Column) -> Iterator[Pattern]:
         return
     pairs = {pair: column.matching(f"(?i)^({pair})$") for pair in _PAIRS}
     usual = max(pairs, key=lambda pair: column.share(pairs[pair]))
-    description = f"Yes or no is written in another way than the column's usual {usual.replace('|', ' or ')}."
+    yes, no = usual.split("|")
+    description = described(
+        "Yes or no is written in another way than the column's usual {yes} or {no}.", yes=yes, no=no
+    )
     yield of_values(column, ErrorType.FORMAT, description, column.matching(any_pair) & ~pairs[usual])
 
 
@@ -108,7 +120,7 @@ def number_formats(column: Column) -> Iterator[Pattern]:
         return
     # Among codes, letters that recur are a second kind of code.
     if not column.heading.is_code or column.share(is_text) <= 0.05:
-        yield of_values(column, ErrorType.FORMAT, "Values are not numbers, in a column of numbers.", is_text)
+        yield of_values(column, ErrorType.FORMAT, described("Values are not numbers, in a column of numbers."), is_text)
     if column.is_measure and column.mentions(r"[., ]"):
         yield from _conventions(column)
 
@@ -118,12 +130,22 @@ def _conventions(column: Column) -> Iterator[Pattern]:
     spelled = is_written & column.is_spelled
     marks = {"point": column.matching(_DECIMAL_POINT, spelled), "comma": column.matching(_DECIMAL_COMMA, spelled)}
     rare, usual = sorted(marks, key=lambda name: column.share(marks[name]))
-    description = f"Numbers have a decimal {rare}, where the column's others have a decimal {usual}."
+    if rare == "point":
+        description = described("Numbers have a decimal point, where the column's others have a decimal comma.")
+    else:
+        description = described("Numbers have a decimal comma, where the column's others have a decimal point.")
     yield of_values(column, ErrorType.FORMAT, description, marks[rare])
     if not marks[usual].any() and (grouped := column.matching(_GROUPED, spelled)).any():
         forms = {"with": grouped, "without": column.matching(_UNGROUPED, is_written)}
         rare, usual = sorted(forms, key=lambda name: column.share(forms[name]))
-        description = f"Thousands are written {rare} a separator, where the column's others are {usual} one."
+        if rare == "with":
+            description = described(
+                "Thousands are written with a separator, where the column's others are without one."
+            )
+        else:
+            description = described(
+                "Thousands are written without a separator, where the column's others are with one."
+            )
         yield of_values(column, ErrorType.FORMAT, description, forms[rare])
 
 
@@ -139,26 +161,35 @@ def shapes(column: Column) -> Iterator[Pattern]:
     if column.filled < 5 or column.number_share >= 0.85:
         return
     if probe.share(probe.matching(_EMAIL)) >= 0.85:
-        description = "Values are not e-mail addresses, in a column of them."
+        description = described("Values are not e-mail addresses, in a column of them.")
         yield of_values(column, ErrorType.FORMAT, description, ~column.matching(_EMAIL))
     elif probe.share(probe.typed(typed_cells.DATE)) >= 0.6:
-        description = "Values are text or numbers, where the workbook holds the column's others as dates."
+        description = described("Values are text or numbers, where the workbook holds the column's others as dates.")
         yield of_values(column, ErrorType.FORMAT, description, ~column.typed(typed_cells.DATE))
     elif max(column.date_share, probe.share(probe.matching(rf"^.{{0,14}}{_TIME}.{{0,14}}$"))) >= 0.6:
-        yield from _unlike_the_usual(column, "Dates or times", least_share=0.4, is_temporal=True)
+        yield from _unlike_the_usual(column, least_share=0.4, is_temporal=True)
     elif len(probe.values) > _LEAST_CODES and probe.share(probe.matching(r"^\S*\d\S*$")) >= 0.95:
-        yield from _unlike_the_usual(column, "Codes", least_share=0.95, is_temporal=False)
+        yield from _unlike_the_usual(column, least_share=0.95, is_temporal=False)
 
 
-def _unlike_the_usual(column: Column, noun: str, least_share: float, is_temporal: bool) -> Iterator[Pattern]:
+def _unlike_the_usual(column: Column, least_share: float, is_temporal: bool) -> Iterator[Pattern]:
     shapes, instances = Counter[str](), dict[str, str]()
     for text, rows in zip(column.probe.texts(), column.probe.counts.tolist(), strict=True):
         shapes[shape := _shape(text, is_temporal)] += rows
         instances.setdefault(shape, text)
     usual, rows = shapes.most_common(1)[0]
     if rows >= least_share * column.probe.filled:
-        description = f"{noun} are not written like the column's usual ones, such as {quoted(instances[usual])}."
-        allowed = [usual] if is_temporal else [shape for shape in shapes if _is_another_level(shape, usual, shapes)]
+        example = quoted(instances[usual])
+        if is_temporal:
+            description = described(
+                "Dates or times are not written like the column's usual ones, such as {example}.", example=example
+            )
+            allowed = [usual]
+        else:
+            description = described(
+                "Codes are not written like the column's usual ones, such as {example}.", example=example
+            )
+            allowed = [shape for shape in shapes if _is_another_level(shape, usual, shapes)]
         yield of_values(column, ErrorType.FORMAT, description, ~column.matching(f"^({'|'.join(allowed)})$"))
 
 

@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Indexes
-from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.pattern import ErrorType, Pattern, described
 from canovix_assets.findings.table import Table
 from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.problems import Problem
 
 _MOST_COLUMNS = 30
 _KNOWN_ROWS = 5
@@ -73,9 +74,15 @@ def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) 
     if owner.number_share >= 0.8:
         is_displaced |= np.isnan(owner.numbers[owner.codes[rows]]) & (own > 0)
     if is_displaced.mean() >= 0.6:
-        description = f"Values of {owner.name} stand in {column.name}, in rows where {owner.name} lacks its own."
+        description = described(
+            "Values of {owner} stand in {holder}, in rows where {owner} lacks its own.",
+            owner=owner.name,
+            holder=column.name,
+        )
         yield Pattern(column, ErrorType.CONSISTENCY, description, rows[is_displaced], [owner.heading])
-        description = f"Values are out of place, in rows whose {owner.name} stands in {column.name}."
+        description = described(
+            "Values are out of place, in rows whose {owner} stands in {holder}.", owner=owner.name, holder=column.name
+        )
         yield Pattern(owner, ErrorType.CONSISTENCY, description, rows[is_swapped], [column.heading])
 
 
@@ -89,7 +96,9 @@ def _run_together(left: Column, right: Column) -> Iterator[Pattern]:
         return
     usual = left.at(np.flatnonzero(right.codes)[:50_000])
     if usual.share(_ends_with(usual, words)) <= 0.02:
-        description = f"Values end with a value of {right.name}, which is empty in the same rows."
+        description = described(
+            "Values end with a value of {right}, which is empty in the same rows.", right=right.name
+        )
         yield Pattern(left, ErrorType.CONSISTENCY, description, rows[has_ending[bare.codes]], [right.heading])
 
 
@@ -115,13 +124,15 @@ def emptiness(table: Table) -> Iterator[Pattern]:
                 yield Pattern(column, ErrorType.CONSISTENCY, description, rows, [other.heading])
 
 
-def _relation(column: Column, other: Column) -> str | None:
+def _relation(column: Column, other: Column) -> Problem | None:
     """A description of how the column's empty cells depend on `other`, if they do."""
     height, both = len(column.codes), int(np.logical_and(column.codes, other.codes).sum())
     empty, alone = height - column.filled, other.filled - both
     unpaired = alone + column.filled - both
     if both >= 20 and unpaired <= 0.02 * min(both, height - both - unpaired):
-        return f"Cells are empty although {other.name} is filled. Elsewhere the two are filled together."
+        return described(
+            "Cells are empty although {other} is filled. Elsewhere the two are filled together.", other=other.name
+        )
     if alone >= 5 and empty <= 0.2 * height and alone >= 0.95 * max(empty, other.filled):
-        return f"Cells are empty where {other.name} is filled, and hardly anywhere else."
+        return described("Cells are empty where {other} is filled, and hardly anywhere else.", other=other.name)
     return None

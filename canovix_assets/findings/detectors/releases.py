@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Indexes, Numbers
 from canovix_assets.findings.detectors.spelling import skeletons
-from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.pattern import ErrorType, Pattern, described
 from canovix_assets.findings.table import Table
 
 _LEAST_ROWS = 8
@@ -27,6 +27,7 @@ def releases(table: Table) -> Iterator[Pattern]:
     measures = [(now, then) for now, then in shared if now.is_measure and then.is_measure]
     for now, then in measures:
         yield from _rescaled(table, now, then)
+        yield from _flattened(table, now, then)
     for label, earlier_label in shared:
         if _is_label(label) and _is_label(earlier_label):
             rows, earlier_rows = _matched(table.whole(label), previous.whole(earlier_label))
@@ -41,8 +42,24 @@ def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
         median, before = map(np.median, sizes)
         if not 1 / _LEAP < median / before < _LEAP:
             column = table.whole(now)
-            description = f"The median is {median:.4g}, against {before:.4g} in the release before, as in another unit."
+            description = described(
+                "The median is {median:.4g}, against {before:.4g} in the release before, as in another unit.",
+                median=median,
+                before=before,
+            )
             yield Pattern(column, ErrorType.VALUE, description, column.rows_with(np.abs(column.numbers) > 0))
+
+
+def _flattened(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
+    """One figure in every row of a column whose rows nearly all differed before, as when a national rate is copied."""
+    varied_before = len(then.values) - 1 >= max(_LEAST_ROWS, then.filled / 2)
+    if varied_before and len(now.values) == 2 and now.filled >= _LEAST_ROWS:
+        column = table.whole(now)
+        if len(column.values) == 2 and column.numbers[1] != 0:
+            description = described(
+                "Every row has the same value, where the rows of the release before each had their own."
+            )
+            yield Pattern(column, ErrorType.VALUE, description, np.flatnonzero(column.codes))
 
 
 def _is_label(column: Column) -> bool:
@@ -73,15 +90,18 @@ def _row_by_row(
         leaps = np.abs(now - then)
         # Only in a column whose other rows hardly moved.
         if np.mean(leaps < np.log(2)) >= 0.9 and np.mean(leaps > np.log(5)) <= max(0.01, 2 / len(rows)):
-            description = (
-                f"Values are over {_LEAP} times larger or smaller than for the same {label.name} a release ago."
+            description = described(
+                "Values are over {times} times larger or smaller than for the same {label} a release ago.",
+                times=_LEAP,
+                label=label.name,
             )
             yield Pattern(column, ErrorType.VALUE, description, rows[leaps > np.log(_LEAP)], [label.heading])
     for one, other in combinations(logs, 2):
         if _have_changed_places(*logs[one], *logs[other]):
             for column, partner in ((one, other), (other, one)):
-                description = (
-                    f"Values follow those of {partner.name} in the release before, as if the two changed places."
+                description = described(
+                    "Values follow those of {partner} in the release before, as if the two changed places.",
+                    partner=partner.name,
                 )
                 yield Pattern(table.whole(column), ErrorType.CONSISTENCY, description, rows, [partner.heading])
 

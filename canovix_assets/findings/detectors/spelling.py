@@ -10,7 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from canovix_assets.findings.column import Column, Indexes
-from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
+from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags, flags
@@ -45,7 +45,7 @@ def _variants(table: Table, sample: Column, column: Column) -> Iterator[Pattern]
     is_variant = (usual != own) & (groups > 0)
     if is_variant.any() and (region := _region(table, sample)):
         is_variant &= ~_names_another_place(column, usual, table.whole(region))
-    description = "Values differ from a commoner spelling only in case, accents, spaces or punctuation."
+    description = described("Values differ from a commoner spelling only in case, accents, spaces or punctuation.")
     yield of_values(column, ErrorType.CONSISTENCY, description, is_variant)
 
 
@@ -97,7 +97,9 @@ def _typos(column: Column) -> Iterator[Pattern]:
     # The common values show how often one right value resembles another.
     settled = column.texts(np.setdiff1d(common, typos))
     if _near(settled, settled, has_few_values).any(axis=1).mean() <= 0.1:
-        description = "Rare values are a letter or two away from a value that is at least ten times as common."
+        description = described(
+            "Rare values are a letter or two away from a value that is at least ten times as common."
+        )
         yield of_values(column, ErrorType.CONSISTENCY, description, np.isin(np.arange(len(counts)), typos))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.findings.column import Column, Numbers
-from canovix_assets.findings.pattern import ErrorType, Pattern
+from canovix_assets.findings.pattern import ErrorType, Pattern, described
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.numbers import approximate
@@ -83,7 +83,7 @@ def _misses(table: Table, sample: Column, parts: Sequence[Column], measures: Seq
     if any(np.mean(np.abs(table.whole(other).amounts()[rows]) == gaps) > 0.5 for other in seldom_used):
         return  # That column is one more part.
     names = " + ".join(part.name for part in parts) if len(parts) <= 4 else f"{parts[0].name} + … + {parts[-1].name}"
-    description = f"Values differ from {names}, which they equal in the other rows."
+    description = described("Values differ from {names}, which they equal in the other rows.", names=names)
     yield Pattern(total, ErrorType.CONSISTENCY, description, rows, [part.heading for part in parts])
 
 
@@ -106,7 +106,11 @@ def _missed(table: Table, column: Column, part: Part, stated: float) -> Iterator
     """The part's total cell, if the load found that its rows do not add up to it."""
     for total in table.control_totals:
         if total["column"] == column.name and not total["agrees"] and isclose(total["stated"], stated):
-            description = f"The total row says {stated:.15g}, but the rows add up to {total['computed']:.15g}."
+            description = described(
+                "The total row says {stated:.15g}, but the rows add up to {computed:.15g}.",
+                stated=stated,
+                computed=total["computed"],
+            )
             yield Pattern(column, ErrorType.CONSISTENCY, description, np.zeros(0, np.intp), total_of=part)
             return
 
@@ -115,5 +119,7 @@ def _copied(column: Column, part: Part, stated: float) -> Iterator[Pattern]:
     rows = part.span.start + np.flatnonzero(column.amounts()[part.span.start : part.span.stop] == stated)
     # A whole number that never varies is more likely a year or a tax rate than a measurement.
     if len(rows) >= max(_LEAST_ROWS, 0.8 * len(part.span)) and stated % 1:
-        description = f"Rows repeat the total row's figure, {stated:.15g}, where each should have its own."
+        description = described(
+            "Rows repeat the total row's figure, {stated:.15g}, where each should have its own.", stated=stated
+        )
         yield Pattern(column, ErrorType.VALUE, description, rows)
