@@ -14,11 +14,11 @@ from canovix_assets.errors import Unavailable
 from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.typed_cells import as_published
-from canovix_assets.pipeline.binding import Bound, bind
+from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
-from canovix_assets.pipeline.job import PIPELINE_VERSION
-from canovix_assets.pipeline.opening import open_tables
-from canovix_assets.pipeline.rereading import plans_of, raw_blocks
+from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile
+from canovix_assets.pipeline.rereading import plans_of, reopen
+from canovix_assets.pipeline.tables import raw_blocks
 from canovix_assets.semantics.personal import mask_published
 from canovix_assets.store import catalog, files
 from canovix_assets.store.home import Home
@@ -40,14 +40,13 @@ def write_printed(bench: Workbench, feed: Feed, names: Sequence[str]) -> Path:
 
 def _blocks(home: Home, feed: Feed, names: Sequence[str]) -> Iterator[tuple[Sheet, Integers, list[pa.Array]]]:
     spec, readings = catalog.run_config(home, feed.run), catalog.readings(home, feed.run)
-    served = [column["name"] for column in feed.run.columns]
     for file in catalog.source_files(home, list(readings)):
         if not files.has_raw(home, file.checksum, file.size):
             raise Unavailable(f"The archived copy of {file.name} is missing or damaged. Run `canovix verify`.")
         with home.scratch() as scratch:
-            tables = open_tables(home.raw_path(file.checksum), spec, scratch)[0]
-            for table in (table for table in tables if (table.label or "") in readings[file.id]):
-                bound = {column.name: column for column in bind(spec, table.headers, served)}
+            archived = InputFile(home.raw_path(file.checksum), file.name, file.id, file.checksum)
+            for fragment in reopen(archived, spec, readings[file.id], scratch):
+                table, bound = fragment.table, {column.name: column for column in fragment.bound}
                 origins, plans = [_origin(bound, name) for name in names], plans_of(readings[file.id], table.label)
                 for rows, cells in raw_blocks(table, partial(_shown, origins, plans, home.secret)):
                     yield (file.id, table.label), rows, cells

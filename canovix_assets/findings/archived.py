@@ -11,7 +11,7 @@ from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.search import search
 from canovix_assets.findings.table import Table
 from canovix_assets.pipeline.job import InputFile
-from canovix_assets.pipeline.selection import choose
+from canovix_assets.pipeline.rereading import reopen
 from canovix_assets.semantics.personal import mask_text
 from canovix_assets.store import catalog, state
 from canovix_assets.store.entries import Run
@@ -43,11 +43,11 @@ def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> 
     if lost := [file.name for file in files if not file.path.is_file()]:
         raise Refused(f"{lost[0]} is missing from the raw archive; `canovix verify` says more.")
     try:
-        opened = choose(files, catalog.run_config(home, run), folder)[0]
+        spec = catalog.run_config(home, run)
+        tables = [fragment for file in files for fragment in reopen(file, spec, readings[file.id], folder)]
     except Refused as refusal:
         # As after an upgrade. The reason is served, and the refusal may quote any cell.
         raise Refused(f"The archived files are now refused. {refusal.problem.worded()}") from None
-    tables = [chosen for chosen in opened if (chosen.table.label or "") in readings[chosen.file.id]]
     return gather(tables, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
 
 

@@ -18,7 +18,7 @@ from canovix_assets.findings.search import Collector, search
 from canovix_assets.pipeline.clean import file_at, spec_of
 from canovix_assets.pipeline.job import InputFile, Surroundings
 from canovix_assets.pipeline.load import load_table
-from canovix_assets.pipeline.selection import choose
+from canovix_assets.pipeline.selection import select
 from canovix_assets.report import ControlTotalReport
 
 #: With no home to keep it in, a cooldown lasts as long as the process.
@@ -48,7 +48,7 @@ def search_file(path: Path, spec: TableSpec) -> Collector:
     files, secret = [InputFile(path, name, id="", checksum="")], secrets.token_bytes(32)
     with tempfile.TemporaryDirectory(prefix="canovix-") as scratch:
         folder = Path(scratch)
-        fragments = choose(files, spec, folder)[0]
+        fragments = select(files, spec, folder).fragments
         totals: Totals = {}
         control_totals: Sequence[ControlTotalReport] = ()
         # Only a load finds a long table's totals, and only a load says whether a total agrees.

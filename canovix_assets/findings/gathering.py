@@ -16,7 +16,7 @@ from canovix_assets.normalize.names import column_names
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.fragments import Fragment
-from canovix_assets.pipeline.rereading import raw_blocks
+from canovix_assets.pipeline.tables import raw_blocks
 from canovix_assets.semantics.personal import mask_text
 
 #: The `_row` numbers of totals, by file id and `_sheet`.

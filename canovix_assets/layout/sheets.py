@@ -1,4 +1,4 @@
-"""Which sheets of a workbook hold the table: the first that holds one, and those that continue it."""
+"""Which sheets of a workbook could hold the table: the best, and those like it. `pipeline.selection` then decides."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,43 +10,45 @@ from canovix_assets.errors import Refused
 from canovix_assets.layout.header.start import count_declared
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.refusals.wording import NoTableOnSheet
-from canovix_assets.layout.repeated_sheets import without_repeats
 from canovix_assets.layout.table import search
 from canovix_assets.layout.top import Top
 from canovix_assets.layout.words import is_about_others
 from canovix_assets.normalize.names import fold, snake_case
+from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.reading.grid import Sheet, Skipped
 
 #: Exports move on to another sheet at a spreadsheet's row limit, or at a round number near it.
 FULL_SHEET_ROWS = 65_000
 
+NOT_NAMED = ProblemKind("sheet_not_named", "`format.sheet` names another sheet")
+EMPTY_SHEET = ProblemKind("empty_sheet", "it is empty")
+NO_TABLE = ProblemKind("sheet_without_table", "it holds no table")
+OTHER_HEADER = ProblemKind("other_header", "its header differs from that of sheet {other!r}")
+
 
 def choose_tables(
     sheets: Sequence[Sheet], format: Format, expected: Sequence[str] = ()
 ) -> tuple[list[Located], list[Skipped]]:
-    """The tables to load as one, and each sheet that is left out, with why."""
+    """The tables that could be one, in the order of their sheets, and each other sheet with why it is left out."""
     if not sheets:
         raise Refused("The workbook has no sheets.")
     if len(sheets) == 1 and (format.sheet is None or sheets[0].name is None):
         return [search(Top(sheets[0], format, expected))], []
     if format.sheet is not None:
         chosen = _named(sheets, format.sheet)
-        others = [
-            Skipped(_name(sheet), "`format.sheet` names another sheet") for sheet in sheets if sheet is not chosen
-        ]
+        others = [Skipped(_name(sheet), NOT_NAMED()) for sheet in sheets if sheet is not chosen]
         return [search(Top(chosen, format, expected))], others
     tops = [_top_or_refusal(sheet, format, expected) for sheet in sheets]
     first, table = _first_table(tops, expected)
     tables: list[Located] = []
     skipped: list[Skipped] = []
     for sheet, top in zip(sheets, tops, strict=True):
-        found = table if top is first else _continuation(sheet, top, first, tables[-1] if tables else None)
+        found = table if top is first else _related_table(sheet, top, first, tables[-1] if tables else None, expected)
         if isinstance(found, Located):
             tables.append(found)
         else:
             skipped.append(Skipped(_name(sheet), found))
-    tables, repeats = without_repeats(tables)
-    return tables, skipped + repeats
+    return tables, skipped
 
 
 def _name(sheet: Sheet) -> str:
@@ -98,20 +100,37 @@ def _has_amounts(top: Top) -> bool:
     return int(top.contrast.is_record.sum()) * 2 > int((top.window.cells.fill > 0).sum())
 
 
-def _continuation(sheet: Sheet, top: Top | Refused, first: Top, previous: Located | None) -> Located | str:
-    """The sheet's rows if they continue the table, or else why it is left out."""
+def _related_table(
+    sheet: Sheet, top: Top | Refused, first: Top, previous: Located | None, expected: Sequence[str]
+) -> Located | Problem:
+    """The sheet's table if it could belong with the first one, or else why it cannot."""
     if not sheet.height:
-        return "it is empty"
-    if sheet.is_hidden and not first.sheet.is_hidden:
-        return "it is hidden"
-    if isinstance(top, Top) and first.header.rows and _names(top) == _names(first):
-        return search(top)
+        return EMPTY_SHEET()
+    if isinstance(top, Top) and first.header.rows and _has_related_header(top, first, expected):
+        try:
+            return search(top)
+        except Refused as refusal:
+            fits = bool(expected) and count_declared(top.headers, expected) >= count_declared(first.headers, expected)
+            if fits or (_names(top) == _names(first) and not sheet.is_hidden):
+                raise
+            return refusal.problem
     if previous and len(sheet.columns) == len(previous.sheet.columns) and _runs_on(top, first, previous):
         rows = search(Top(sheet, first.format.model_copy(update={"header_row": (0,), "first_row": None})))
         return replace(rows, headers=previous.headers, positions=previous.positions)
     if isinstance(top, Refused) or top.contrast.usual_fill < 2:
-        return "it holds no table"
-    return f"its header differs from that of sheet {_name(first.sheet)!r}"
+        return NO_TABLE()
+    return OTHER_HEADER(other=_name(first.sheet))
+
+
+def _has_related_header(top: Top, first: Top, expected: Sequence[str]) -> bool:
+    """Whether it has at least half of the first sheet's headers, or of the declared ones that that has."""
+    if _names(top) == _names(first):
+        return True
+    if is_about_others(_name(top.sheet)) or not top.header.rows:
+        return False
+    declared = count_declared(top.headers, expected)
+    shared = len(set(_names(top)) & set(_names(first)))
+    return declared * 2 >= max(count_declared(first.headers, expected), 1) or shared * 2 >= len(_names(first))
 
 
 def _names(top: Top) -> list[str]:

@@ -18,7 +18,7 @@ RENAMED_COLUMN = ProblemKind(
     public="The column {name} is not in the header. It may have been renamed.",
 )
 #: A header with one of these words counts only some of what a header without it counts.
-_SUBGROUP_WORDS = {"femei", "barbati", "feminin", "masculin", "fete", "baieti", "urban", "rural", "care"}
+SUBGROUP_WORDS = {"femei", "barbati", "feminin", "masculin", "fete", "baieti", "urban", "rural", "care"}
 _HEADERS_OFFERED = 3
 
 
@@ -98,7 +98,7 @@ def missing_columns(bound: Sequence[Bound], headers: Sequence[str], known: Colle
 
 def _likely_new_names(wanted: str, headers: Sequence[str]) -> list[str]:
     """The few headers nearest to the wanted one, leaving out those that count a subgroup which it does not."""
-    other_subgroups = _SUBGROUP_WORDS - set(snake_case(wanted).split("_"))
+    other_subgroups = SUBGROUP_WORDS - set(snake_case(wanted).split("_"))
     remaining = [header for header in headers if other_subgroups.isdisjoint(snake_case(header).split("_"))]
     nearest: list[str] = []
     while len(nearest) < _HEADERS_OFFERED and (header := nearest_header(wanted, remaining)):

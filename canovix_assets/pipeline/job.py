@@ -23,7 +23,6 @@ class InputFile:
     id: str
     checksum: str
     fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    #: What its name says: the period that it covers, and whether it corrects an earlier file.
     period: str | None = None
     is_correction: bool = False
     #: The resource's name on the portal.

@@ -14,9 +14,7 @@ from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories, served_columns
 from canovix_assets.pipeline.rereading import readings
-from canovix_assets.pipeline.rivals import without_rivals
-from canovix_assets.pipeline.selection import choose
-from canovix_assets.pipeline.twins import without_twins
+from canovix_assets.pipeline.selection import select
 from canovix_assets.validate.tally import combined
 
 
@@ -27,13 +25,12 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
     scratch.mkdir(parents=True)
     try:
         recipe = prepare(spec, surroundings)
-        tables, skipped = choose(files, spec, scratch)
-        tables = without_rivals(without_twins(tables, recipe, scratch, skipped), spec, skipped)
-        load = Load(recipe, folder, tables)
+        selection = select(files, spec, scratch)
+        load = Load(recipe, folder, selection.fragments)
         load.run()
         tally = combined(result.tally for _, result in load.blocks)
         loaded = Loaded(
-            report=dict(build_report(load, tally, files, skipped)),
+            report=dict(build_report(load, tally, files, selection)),
             columns=served_columns(load),
             silver=load.files("silver"),
             quarantine=load.files("quarantine") or [_empty_quarantine(folder)],

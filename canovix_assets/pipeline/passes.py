@@ -30,7 +30,7 @@ from canovix_assets.pipeline.block_loading import BlockLoader, BlockResult, Find
 from canovix_assets.pipeline.bundles import Bundle, Piece, bundled
 from canovix_assets.pipeline.casting import Recipe
 from canovix_assets.pipeline.checkpoints import read_checkpoint, write_checkpoint
-from canovix_assets.pipeline.fragments import Fragment
+from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.pipeline.long_totals import Collapsed, find_totals
 from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.pipeline.planner import Planner, Plans, casts_alike, common_plans, final_plans
@@ -64,13 +64,12 @@ class Load:
         self.folder = folder
         self.fragments = fragments
         self.blocks: list[tuple[Fragment, BlockResult]] = []
-        #: The final plans for each document, by its name. Empty during the scan.
-        self.plans: dict[str, Plans] = {}
+        #: The final plans for each document. Empty during the scan.
+        self.plans: dict[Document, Plans] = {}
         #: The `_row` numbers of the totals that only the load could find: those of long tables.
         self.total_rows: dict[Fragment, list[int]] = {}
         self.grand_totals: dict[Fragment, int | None] = {}
         self.flagged_gaps = 0
-        self.may_bundle = True
         self._tasks: list[_Task] = []
         self._gap_rows: dict[tuple[str, str | None], list[int]] = {}
         self._salt = 0
@@ -105,7 +104,7 @@ class Load:
         self._run_tasks(self._scan_tasks())
 
     def _scan_tasks(self) -> Iterator[_Task]:
-        for pieces in bundled(self._pieces()) if self.may_bundle else ([piece] for piece in self._pieces()):
+        for pieces in bundled(self._pieces()):
             if results := read_checkpoint(self.folder, pieces):
                 without_text = [Piece(piece.fragment, piece.span) for piece in pieces]
                 yield _Task(without_text, results, is_current=True)
@@ -192,12 +191,12 @@ class Load:
         return self._common_plans(task) or task.results[0].plans
 
     def _common_plans(self, task: _Task) -> Plans | None:
-        plans = [self.plans[piece.fragment.name] for piece in task.pieces]
+        plans = [self.plans[piece.fragment.document] for piece in task.pieces]
         return common_plans(plans, [result.evidence for result in task.results])
 
     def _follows_plans(self, task: _Task) -> bool:
         for piece, result in zip(task.pieces, task.results, strict=True):
-            final = self.plans[piece.fragment.name]
+            final = self.plans[piece.fragment.document]
             for name, used in result.plans.items():
                 if not casts_alike(used, final[name], result.evidence[name]):
                     return False
@@ -223,13 +222,13 @@ class Load:
 
     def _has_false_duplicates(self) -> bool:
         key, duplicates = self.recipe.spec.key, self.files("duplicates")
-        plans = self.plans[self.fragments[0].name]
+        plans = self.plans[self.fragments[0].document]
         if not duplicates or is_exact([plans[name].arrow_type for name in key]):
             return False
         return queries.false_duplicates(self.files("silver"), duplicates, key, self.folder) > 0
 
     def _find_gaps(self, series: Series) -> None:
-        kind = self.plans[self.fragments[0].name][series.column].type
+        kind = self.plans[self.fragments[0].document][series.column].type
         if not kind.is_numeric and kind is not ColumnType.DATE:
             raise Refused(f"The sequence, {series.column}, reads as {kind}. Declare it as integer, decimal or date.")
         gaps = queries.sequence_gaps(self.files("silver"), series, kind is ColumnType.INTEGER, self.folder)

@@ -10,7 +10,7 @@ from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.normalize.inference import company_of, plan_inferred
 from canovix_assets.normalize.plan import Plan, plan_declared
 from canovix_assets.pipeline.binding import Bound
-from canovix_assets.pipeline.fragments import Fragment
+from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.semantics.personal import should_mask
 
 Plans = dict[str, Plan]
@@ -21,12 +21,12 @@ class Planner:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._evidence: defaultdict[str, dict[str, Evidence]] = defaultdict(dict)
+        self._evidence: defaultdict[Document, dict[str, Evidence]] = defaultdict(dict)
         self._shared: Plans = {}
 
     def observe(self, table: Fragment, columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
         with self._lock:
-            seen = self._evidence[table.name]
+            seen = self._evidence[table.document]
             for name, found in evidence.items():
                 seen[name] = Evidence.of_all([seen[name], found]) if name in seen else found
             return self._share(_plan_file(columns, seen))
@@ -37,13 +37,14 @@ class Planner:
         return plans
 
 
-def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> dict[str, Plans]:
-    """The final plans for each file, by its name, from all the evidence."""
-    evidence: defaultdict[str, list[Mapping[str, Evidence]]] = defaultdict(list)
-    columns = {}
+def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> dict[Document, Plans]:
+    """The final plans for each document, from all the evidence."""
+    evidence: defaultdict[Document, list[Mapping[str, Evidence]]] = defaultdict(list)
+    columns, names = {}, {}
     for table, found in blocks:
-        columns[table.name] = table.bound
-        evidence[table.name].append(found)
+        columns[table.document] = table.bound
+        names[table.document] = table.name
+        evidence[table.document].append(found)
     own = {
         file: _plan_file(columns[file], {name: Evidence.of_all([one[name] for one in found]) for name in found[0]})
         for file, found in evidence.items()
@@ -53,7 +54,7 @@ def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> di
         for name, plan in plans.items():
             earlier = shared.get(name, plan)
             if plan.unit and earlier.unit and plan.unit != earlier.unit:
-                raise Refused(f"{file}: {name} is in {plan.unit}, but in {earlier.unit} in a file before it.")
+                raise Refused(f"{names[file]}: {name} is in {plan.unit}, but in {earlier.unit} in a file before it.")
             shared[name] = replace(plan.sharing_type_with(earlier), unit=plan.unit or earlier.unit)
     return {
         file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()}

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from canovix_assets.pipeline.binding import Bound, missing_columns, unread
+from canovix_assets.pipeline.copies import OTHER_MEASURE
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile, ServedColumn
 from canovix_assets.pipeline.passes import Load
-from canovix_assets.pipeline.selection import SkippedByFile
+from canovix_assets.pipeline.selection import Selection
 from canovix_assets.problems import WITHIN, Problem, ProblemKind, as_problem
 from canovix_assets.reading.grid import Skipped
 from canovix_assets.report import (
@@ -39,12 +40,12 @@ KEPT_AS_TEXT = ProblemKind(
 LEFT_OUT = ProblemKind("left_out", "{name} was left out. {problem}")
 
 
-def build_report(load: Load, tally: Tally, files: Sequence[InputFile], skipped: SkippedByFile) -> QualityReport:
+def build_report(load: Load, tally: Tally, files: Sequence[InputFile], selection: Selection) -> QualityReport:
     """The report, but for `ingestion`, which only the caller of the load knows."""
     totals = list(_control_totals(load))
     drift = _drift(load, tally)
-    failures = _gate_failures(load, tally)
-    warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, skipped)]
+    failures = [*selection.failures, *_gate_failures(load, tally)]
+    warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, selection)]
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
     return {
         "measured": True,
@@ -67,7 +68,7 @@ def build_report(load: Load, tally: Tally, files: Sequence[InputFile], skipped: 
         },
         "warnings": [str(problem) for problem in warnings],
         "warning_problems": [problem.to_json() for problem in warnings],
-        "files": _files(load, files, skipped),
+        "files": _files(load, files, selection),
     }
 
 
@@ -78,7 +79,7 @@ def served_columns(load: Load) -> list[ServedColumn]:
     for bound in first.bound:
         if not bound.is_served:
             continue
-        plan = load.plans[first.name][bound.name]
+        plan = load.plans[first.document][bound.name]
         scale = getattr(plan.arrow_type, "scale", None)
         columns.append(ServedColumn(bound.name, plan.type.value, bound.header, scale, _unit(load, bound)))
     return columns
@@ -121,7 +122,7 @@ def _column(load: Load, tally: Tally, column: ServedColumn) -> ColumnReport:
     counts, served = tally.columns[name], tally.counts["rows_served"]
     ambiguous: Counter[str] = Counter()
     for fragment, result in load.blocks:
-        decided_by = load.plans[fragment.name][name].decided_by
+        decided_by = load.plans[fragment.document][name].decided_by
         if decided_by and (values := result.evidence[name].lone_groups):
             ambiguous[decided_by] += values
     entry: ColumnReport = {
@@ -148,7 +149,8 @@ def _drift(load: Load, tally: Tally) -> Drift:
     undeclared = []
     for fragment in load.fragments:
         for name, header in unread(fragment.bound, fragment.table.headers).items():
-            undeclared.append(header or name)
+            if header not in fragment.table.constants:
+                undeclared.append(header or name)
     baseline = load.recipe.surroundings.baseline
     return {
         "new_columns": list(dict.fromkeys(undeclared)),
@@ -194,7 +196,7 @@ def _control_totals(load: Load) -> Iterator[ControlTotal]:
     ]
     for table, stated in stating:
         found = _compare(load, [table], stated)
-        sheets = [other for other in load.fragments if other.name == table.name]
+        sheets = [other for other in load.fragments if other.document == table.document]
         if len(sheets) > 1 and not any(total.agrees for total in found):
             # The total at the end of a table that continues over sheets is the total of them all.
             found = _compare(load, sheets, stated)
@@ -228,16 +230,22 @@ def _warnings(load: Load, totals: list[ControlTotal], drift: Drift) -> Iterator[
         yield UNDECLARED_COLUMN(cells={"header": header})
     for name, values in drift["vanished"].items():
         yield VANISHED_VALUES(column=name, values=values)
-    for name, plan in load.plans[load.fragments[0].name].items():
+    for name, plan in load.plans[load.fragments[0].document].items():
         if plan.decided_by and not plan.type.is_numeric:
             yield KEPT_AS_TEXT(column=name)
 
 
-def _files_left_out(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> Iterator[Problem]:
+def _files_left_out(load: Load, files: Sequence[InputFile], selection: Selection) -> Iterator[Problem]:
     loaded = {fragment.file.id for fragment in load.fragments}
     for file in files:
+        skipped = selection.skipped[file.id]
         if file.id not in loaded:
-            yield _redacted(LEFT_OUT(name=file.name, problem=as_problem(skipped[file.id][-1].reason)))
+            yield _redacted(LEFT_OUT(name=file.name, problem=as_problem(skipped[-1].reason)))
+            continue
+        for left in skipped:
+            # It has the table's header, so a reader could take it to have been loaded.
+            if as_problem(left.reason).is_a(OTHER_MEASURE):
+                yield _redacted(LEFT_OUT(name=left.name, problem=left.reason))
 
 
 def _redacted(problem: Problem) -> Problem:
@@ -249,7 +257,7 @@ def _skipped(skipped: Skipped) -> SkippedReport:
     return {"name": redact([skipped.name])[0], "reason": str(problem), "problem": problem.to_json()}
 
 
-def _files(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> list[FileReport]:
+def _files(load: Load, files: Sequence[InputFile], selection: Selection) -> list[FileReport]:
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for fragment, result in load.blocks:
         counts[fragment.file.id].update(result.tally.counts)
@@ -267,7 +275,7 @@ def _files(load: Load, files: Sequence[InputFile], skipped: SkippedByFile) -> li
                 **_row_counts(counts[file.id]),
                 "format": {**read[0].format, "header_rows": list(read[0].located.header_rows)} if read else {},
                 "sheets": [table.label for table in read if table.label],
-                "skipped": [_skipped(left) for left in skipped[file.id]],
+                "skipped": [_skipped(left) for left in selection.skipped[file.id]],
             }
         )
     return entries

@@ -1,7 +1,8 @@
 """A located table as a run of blocks, whether its cells are in memory or still in a text file."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -9,16 +10,19 @@ import pyarrow as pa
 from canovix_assets.config.table import Format
 from canovix_assets.layout.located import Located
 from canovix_assets.lazy import lazy
-from canovix_assets.normalize.buffers import Integers
+from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.distinct import Distinct, are_repetitive
 from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.workers import Result, in_parallel
 from canovix_assets.reading.parsing import Fields
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span, TextReader
 from canovix_assets.semantics.personal import redact
 
 BLOCK_CELLS = 1_000_000
+#: The headers of the columns that a load adds to those on the sheet.
 SECTION = "section"
+SHEET = "sheet"
 
 
 @dataclass
@@ -38,10 +42,18 @@ class Table:
         rows = () if self.located.is_searched else rows
         self.header_cells = [[columns[index][row - 1].as_py() for index in self.located.positions] for row in rows]
 
-    @lazy
+    @property
     def headers(self) -> tuple[str, ...]:
-        """The headers of a block's columns: the table's own, then the section path if it has one."""
-        return (*redact(self.located.headers), *[SECTION] * self.has_section)
+        """The headers of a block's columns: the table's own, its section path if it has one, then its constants."""
+        return (*_redacted(self.located.headers), *[SECTION] * self.has_section, *self.constants)
+
+    @property
+    def constants(self) -> Mapping[str, str]:
+        """The columns that have one value in every row, such as the sheet's name, by their headers."""
+        return self.located.constants
+
+    def add_constant(self, header: str, value: str) -> None:
+        self.located = replace(self.located, constants={**self.constants, header: value})
 
     @property
     def label(self) -> str | None:
@@ -94,6 +106,7 @@ class Table:
         counts = np.full(len(numbers), len(cells)) if fields.counts is None else fields.counts[inside]
         if self.has_section:
             columns.append(self._sections(numbers))
+        columns += [Distinct.constant(value, len(numbers)) for value in self.constants.values()]
         return Block(self.located, self.header_cells, numbers, columns, surplus, counts, span.is_last)
 
     @property
@@ -122,3 +135,25 @@ class Table:
         starts = sorted(self.located.sections)
         paths = pa.array(["", *(self.located.sections[start] or "" for start in starts)])
         return Distinct(paths, np.searchsorted(starts, rows, side="right"))
+
+
+def raw_blocks(table: Table, use: Callable[[Block, Flags], Result]) -> Iterator[Result]:
+    """What `use` makes of each block and the flags of its data rows. Several blocks are worked on at once.
+
+    Padding, notes, malformed rows and totals are not data, but for a long table's totals, which only a load finds.
+    """
+
+    def read(piece: tuple[Span, Rows | None]) -> Result:
+        block = table.block(*piece, table.repetitive)
+        is_padding = block.padding()
+        is_data = ~(is_padding | block.malformed())
+        for _, rows in block.not_data(is_padding):
+            is_data &= ~rows
+        return use(block, is_data)
+
+    return in_parallel(read, table.spans())
+
+
+@lru_cache(maxsize=64)
+def _redacted(headers: tuple[str, ...]) -> list[str]:
+    return redact(headers)

@@ -10,17 +10,14 @@ from typing import Any
 import pyarrow as pa
 from cachetools import TTLCache
 
-from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.languages import ENGLISH
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import some
-from canovix_assets.pipeline.binding import Bound, bind
-from canovix_assets.pipeline.job import PIPELINE_VERSION
-from canovix_assets.pipeline.opening import open_tables
-from canovix_assets.pipeline.rereading import plans_of, reread_row
-from canovix_assets.pipeline.tables import Table
+from canovix_assets.pipeline.binding import Bound
+from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile
+from canovix_assets.pipeline.rereading import plans_of, reopen, reread_row
 from canovix_assets.problems import phrase
 from canovix_assets.provenance.rules import cell_rules, derived_rules
 from canovix_assets.semantics.personal import mask_published, mask_text
@@ -63,13 +60,15 @@ class StoredRow:
 class _OpenFile:
     """The tables of an archived file, and the scratch folder into which their text may have been unpacked."""
 
-    def __init__(self, home: Home, file: SourceFile, spec: TableSpec) -> None:
+    def __init__(self, home: Home, file: SourceFile, run: Run) -> None:
         cleanup = ExitStack()
         weakref.finalize(self, cleanup.close)
         scratch = cleanup.enter_context(home.scratch())
-        self.tables: list[Table] = open_tables(home.raw_path(file.checksum), spec, scratch)[0]
+        archived = InputFile(home.raw_path(file.checksum), file.name, file.id, file.checksum)
+        self.reading = catalog.readings(home, run)[file.id]
+        self.fragments = reopen(archived, catalog.run_config(home, run), self.reading, scratch)
         #: A file that is larger than the cache takes all of it, rather than being parsed for every row.
-        self.cached_bytes = min(sum(table.size for table in self.tables) + 10**6, _CACHED_BYTES)
+        self.cached_bytes = min(sum(each.table.size for each in self.fragments) + 10**6, _CACHED_BYTES)
 
 
 class OpenFiles:
@@ -83,12 +82,12 @@ class OpenFiles:
         #: Parsing can take many times a file's size in memory, so only one file is parsed at a time.
         self._parsing_lock = Lock()
 
-    def open(self, home: Home, row: StoredRow, spec: TableSpec) -> _OpenFile:
+    def open(self, home: Home, row: StoredRow) -> _OpenFile:
         key = (row.run.id, row.file.id)
         if opened := self._cached(key):
             return opened
         with self._parsing_lock:
-            opened = self._cached(key) or _OpenFile(home, row.file, spec)
+            opened = self._cached(key) or _OpenFile(home, row.file, row.run)
             with self._cache_lock:
                 self._files[key] = opened
         return opened
@@ -130,15 +129,13 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
         return _fields_of_earlier_version(row)
     if not has_raw(home, row.file.checksum, row.file.size):
         raise Refused(f"The archived copy of {row.file.name} is missing or damaged. Run `canovix verify`.")
-    spec = catalog.run_config(home, row.run)
-    reading = catalog.readings(home, row.run)[row.file.id]
-    opened = files.open(home, row, spec)
-    table, cells = reread_row(opened.tables, reading, row.sheet, row.cells["_row"])
+    opened = files.open(home, row)
+    fragment, cells = reread_row(opened.fragments, opened.reading, row.sheet, row.cells["_row"])
     served = [column["name"] for column in row.run.columns]
-    plans = plans_of(reading, row.sheet)
+    plans = plans_of(opened.reading, row.sheet)
     return [
         _field(bound, row.cells[bound.name], cells, plans[bound.name], served, home.secret)
-        for bound in bind(spec, table.headers, served)
+        for bound in fragment.bound
         if bound.is_served
     ]
 

@@ -76,3 +76,11 @@ def _read_rows(path: Path) -> list[list[str]]:
         raise ConfigError(f"{path} must be a CSV file, best in UTF-8, and cannot be read: {fault}") from None
     rows = max(readings, key=lambda rows: sum(len(row) > 1 for row in rows))
     return [[" ".join(cell.split()) for cell in row] for row in rows]
+
+
+def county_names() -> dict[str, str]:
+    """Each county's name by its plate code, as shipped."""
+    names: dict[str, str] = {}
+    for code, name, *_ in read_aliases("county", Path(__file__).parent):
+        names.setdefault(code, name)
+    return names

@@ -1,41 +1,20 @@
-"""Telling by their names which files of a release are later editions of others."""
+"""Which offered files the publisher has uploaded again, in the same package or in a later one."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from canovix_assets.config.dataset import Dataset
-from canovix_assets.normalize.periods import is_correction, undated_words, version
+from canovix_assets.normalize.periods import undated_words
 from canovix_assets.sources.offer import OfferedFile
 
 
-def replaced_files(dataset: Dataset, files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
-    """Each file of a release that a later edition replaces, with that edition."""
-    return {old: new for old, new in _replaced(files).items() if not _are_parts(dataset, old, new)}
+def replaced_files(files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
+    """Each resource that was uploaded again under the same name and title, with its latest upload.
 
-
-def _replaced(files: Sequence[OfferedFile]) -> dict[OfferedFile, OfferedFile]:
-    corrections = [file for file in files if is_correction(file.name) or is_correction(file.title)]
-    corrections.sort(key=lambda file: version(f"{file.title} {file.name}"))
-    originals = [file for file in files if file not in corrections] if corrections else []
-    replaced: dict[OfferedFile, OfferedFile] = {}
-    for place, new in enumerate(corrections):
-        # Two corrections of one name are an edition in two formats, which the load tells apart itself.
-        earlier = originals + [old for old in corrections[:place] if _stem(old) != _stem(new)]
-        replaced |= dict.fromkeys(editions_of(new, earlier), new)
+    Whether any other file is an edition of another is for the load to say, by their rows.
+    """
     latest = {(file.name, file.title): file for file in files}
-    return replaced | {old: new for old in files if (new := latest[old.name, old.title]) != old}
-
-
-def _are_parts(dataset: Dataset, one: OfferedFile, other: OfferedFile) -> bool:
-    """`v6` and `v8` are no editions where the config reads them into a column."""
-    tokens = [column.token for column in dataset.columns if column.token]
-    is_read = any(re.findall(token, one.name) != re.findall(token, other.name) for token in tokens)
-    return is_read and bool(version(one.name) and version(other.name))
-
-
-def _stem(file: OfferedFile) -> str:
-    return file.name.rpartition(".")[0]
+    return {old: new for old in files if (new := latest[old.name, old.title]) != old}
 
 
 def editions_of(file: OfferedFile, others: Sequence[OfferedFile]) -> list[OfferedFile]:

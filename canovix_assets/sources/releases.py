@@ -59,7 +59,7 @@ def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[Skip
     releases = []
     for key in sorted(by_key, key=release_order):
         files = [one.file for one in by_key[key]] if is_single else _of_one_span(key, by_key[key], skipped)
-        replaced = replaced_files(dataset, files)
+        replaced = replaced_files(files)
         skipped += [Skipped(old.label, "replaced by a later edition", new.name) for old, new in replaced.items()]
         kept = sorted((file for file in files if file not in replaced), key=lambda file: (file.name, file.url))
         if kept:

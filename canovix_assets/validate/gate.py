@@ -94,7 +94,8 @@ def _lost_to_the_key(spec: TableSpec, tally: Tally, lost: Mapping[str, float]) -
     for name, amount in lost.items():
         share = _share_of(name, amount, tally)
         if share > limit:
-            yield INCOMPLETE_KEY(column=name, key=spec.key, amount=amount, share=share, limit=limit)
+            # Rounded, because a sum of floats depends on how the rows were cut into blocks.
+            yield INCOMPLETE_KEY(column=name, key=spec.key, amount=round(amount), share=round(share, 1), limit=limit)
 
 
 def _shrinking(spec: TableSpec, tally: Tally, rows_before: int | None) -> Iterator[Problem]:

@@ -154,7 +154,7 @@ def test_a_message_that_is_not_known_is_withheld(project, api, monkeypatch, faul
     monkeypatch.setattr("canovix_assets.pipeline.reporting._warnings", lambda *_: [f"{CELL} was left out. Sorry."])
     monkeypatch.setattr("canovix_assets.findings.archived.choose", fail)
     load(project, CASES[:1], columns=COLUMNS)
-    monkeypatch.setattr("canovix_assets.pipeline.load.choose", fail)
+    monkeypatch.setattr("canovix_assets.pipeline.load.select", fail)
     assert not load(project, CASES[:2], columns=COLUMNS)[-1].ok
 
     assert leaks(project, api) == {}

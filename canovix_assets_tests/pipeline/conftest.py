@@ -13,12 +13,13 @@ from canovix_assets.pipeline.parts import read_parts
 def load(tmp_path_factory):
     """Load files, given as their names and contents, and return the rows and the report."""
 
-    def run(files, folder=None, around=None, **config):
+    def run(files, folder=None, around=None, titles=None, **config):
         inputs, sources = [], tmp_path_factory.mktemp("files")
         for name, content in ({"file.csv": files} if isinstance(files, str) else files).items():
             data = content.encode() if isinstance(content, str) else content
             (sources / name).write_bytes(data)
-            inputs.append(InputFile(sources / name, name, name, hashlib.sha256(data).hexdigest()))
+            checksum, title = hashlib.sha256(data).hexdigest(), (titles or {}).get(name)
+            inputs.append(InputFile(sources / name, name, name, checksum, title=title))
         surroundings = around or Surroundings(secret=b"fixed", is_durable=False)
         loaded = load_table(inputs, spec_of(config), folder or sources / "run", surroundings)
         table = read_parts(loaded.silver)

@@ -56,28 +56,9 @@ def test_a_list_of_paths_needs_every_one(offer):
         offer(path=[*paths, "data/gone.csv"])
 
 
-def test_a_correction_replaces_its_own_file_only(offer):
-    names = offer("alba_2024.csv", "arad_2024.csv", "arad_2024_actualizat.csv", "arad_2023.csv", releases="series")
-    assert names == {"2023": ["arad_2023.csv"], "2024": ["alba_2024.csv", "arad_2024_actualizat.csv"]}
-
-
-@pytest.mark.parametrize("mark", ["corect", "corectii", "rectificat", "correction", "update"])
-def test_the_ways_of_marking_a_correction(offer, mark):
-    assert offer("a_2024.csv", f"a_2024_{mark}.csv", releases="series") == {"2024": [f"a_2024_{mark}.csv"]}
-
-
-def test_a_correction_of_one_part_leaves_the_other_parts(offer):
-    names = offer("a_2024_1.csv", "a_2024_2.csv", "a_2024_2_actualizat.csv", releases="series")
-    assert names == {"2024": ["a_2024_1.csv", "a_2024_2_actualizat.csv"]}
-
-
-def test_the_highest_version_wins_whichever_was_saved_last(offer):
-    assert offer("a_2024_v3.csv", "a_2024_v2.csv", "a_2024.csv", releases="series") == {"2024": ["a_2024_v3.csv"]}
-
-
-def test_versions_that_a_token_reads_are_parts(offer):
-    columns = [{"name": "a"}, {"name": "engine", "token": r"_(v\d)"}]
-    assert offer("motor_v6.csv", "motor_v8.csv", columns=columns) == {"current": ["motor_v6.csv", "motor_v8.csv"]}
+def test_a_correction_is_offered_beside_its_original_for_the_load_to_compare(offer):
+    names = offer("arad_2024.csv", "arad_2024_actualizat.csv", "arad_2023.csv", releases="series")
+    assert names == {"2023": ["arad_2023.csv"], "2024": ["arad_2024.csv", "arad_2024_actualizat.csv"]}
 
 
 def test_resource_narrows_the_files(offer):

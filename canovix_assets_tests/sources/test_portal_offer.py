@@ -129,13 +129,6 @@ def test_without_backfill_only_the_newest_release_is_fetched_until_history_is_as
     assert project.query("SELECT total FROM silver.d") == [(2023,)]
 
 
-def test_a_corrected_resource_is_known_by_its_title(portal, offer):
-    portal.publish("p")
-    portal.upload("p", "a.csv", ROWS, title="Lista 2024")
-    portal.upload("p", "b.csv", ROWS, title="Lista 2024 - actualizată la 05.02.2025")
-    assert names(offer(package="p")) == {"2024": ["p/b.csv"]}
-
-
 def test_with_no_period_a_snapshot_goes_by_its_upload_and_a_series_is_refused(portal, offer):
     portal.publish("coduri", {"a.csv": ROWS, "b.csv": ROWS})
     for resource, day in zip(portal.packages["coduri"]["resources"], ("2016-05-01", "2016-05-12"), strict=True):

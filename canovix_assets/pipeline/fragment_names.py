@@ -1,0 +1,178 @@
+"""What the name of a file, member or sheet says of its rows: their period, their place, and which edition they are.
+
+A name is only ever a hint. `copies` leaves nothing out until the rows agree with it.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+
+from canovix_assets.normalize.periods import (
+    Period,
+    is_correction,
+    nested_period,
+    path_period,
+    plain_words,
+    undated_words,
+    version,
+)
+from canovix_assets.semantics.lookups import county_names
+
+#: Lends a year to names such as `Martie` and `Trim. II`, so that they can be told from each other.
+_ANY_YEAR = Period(date(2000, 1, 1), date(2000, 12, 31))
+#: Ways to split a population. Two names with different values of one split cover different things.
+_SPLITS = {
+    "place": r"\b(?:nord|sud|est|vest|centru|sector(?:ul)? ?[1-6])\b"
+    r"|\b(?:jud|judetul|raionul|regiunea|municipiul|orasul|comuna) \w+",
+    "sex": r"\b(?:masculin|feminin|barbati|femei|baieti|fete)\b",
+    "residence": r"\b(?:urban|rural)\b",
+}
+#: Numbers after these words count tables or downloads, not the parts of one table.
+_GENERIC_WORDS = r"(?:sheet|foaie|foaia|list|munka|tab|tabel|tabelul|table|anexa|data|date|export|fisier|file|v)"
+_SUMMARY_WORDS = r"\b(?:total\w*|centraliz\w*|sumar|sinteza|cumulat|national|tara|romania|summary)\b"
+
+
+@dataclass(frozen=True)
+class Name:
+    period: Period | None
+    #: The value of each split that it names.
+    scope: Mapping[str, tuple[str, ...]]
+    #: The value of each column that the config reads from names or captions.
+    columns: Mapping[str, tuple[str, ...]]
+    #: Its words and those of its title on the portal, without periods and marks of correction.
+    subjects: frozenset[str]
+    path: str
+    sheet_subject: str
+    #: Whether it has a word such as `rectificat`.
+    is_correction: bool
+    #: 2 for `v2`, and 0 for none.
+    version: int
+    #: For `sectia_12`, `sectia_#`. None unless it could be one of a numbered set of parts.
+    numbered_as: str | None
+    is_summary: bool
+    words: str
+
+    def covers_other_things_than(self, other: "Name") -> bool:
+        """Whether the two are named for different periods, places or groups."""
+        if (
+            self.period
+            and other.period
+            and (self.period.last < other.period.first or other.period.last < self.period.first)
+        ):
+            return True
+        if any(value != other.scope.get(split, value) for split, value in self.scope.items()):
+            return True
+        # A token may read the very word that marks a correction.
+        is_corrected = self.is_correction != other.is_correction and self.is_namesake_of(other)
+        return self.columns != other.columns and not is_corrected
+
+    def is_numbered_beside(self, other: "Name") -> bool:
+        """Whether the two differ only in a number, as `sectia_1` and `sectia_2` do."""
+        return self.numbered_as is not None and self.numbered_as == other.numbered_as and self.words != other.words
+
+    def is_namesake_of(self, other: "Name") -> bool:
+        """Whether the two have one name, but for periods and marks of correction."""
+        if self.path == other.path:
+            return self.sheet_subject == other.sheet_subject
+        return not self.subjects.isdisjoint(other.subjects)
+
+    def is_later_than(self, other: "Name") -> bool:
+        """Whether it is marked as a later edition than the other is."""
+        return self.edition > other.edition
+
+    @property
+    def edition(self) -> tuple[int, bool]:
+        return max(self.version, 1), self.is_correction
+
+
+def read_name(path: str, sheet: str | None, title: str | None, columns: Mapping[str, tuple[str, ...]]) -> Name:
+    """Read a fragment's name.
+
+    `path` is its file and member, `title` the file's title on the portal, and `columns` the values that the config
+    takes from names and captions.
+    """
+    steps = [*path.split("/"), *([sheet] if sheet else [])]
+    words = " ".join(plain_words(step) for step in steps)
+    marked = f"{title or ''} {words}"
+    period = path_period(path) or nested_period([title or ""])
+    yearless = [step for step in steps if not _is_only_a_number(step)]
+    return Name(
+        period=nested_period(yearless[-1:], period or _ANY_YEAR) or period,
+        scope=_scope(steps),
+        columns=columns,
+        subjects=_subjects(path, title),
+        path=path,
+        sheet_subject=_subject(sheet or ""),
+        is_correction=is_correction(re.sub(r"\bv\d+\b", "", plain_words(marked))),
+        version=version(marked),
+        numbered_as=_numbered_as(steps),
+        is_summary=re.search(_SUMMARY_WORDS, plain_words(steps[-1])) is not None,
+        words=words,
+    )
+
+
+def names_a_place_or_period(sheet: str) -> bool:
+    """Whether a sheet's name says something of its rows that is worth a column."""
+    return bool(_scope([sheet]) or (not _is_only_a_number(sheet) and nested_period([sheet], _ANY_YEAR)))
+
+
+def caption_subject(caption: str | None) -> str:
+    """What a caption says besides its place, its period and its numbers."""
+    words = " ".join(undated_words(caption or ""))
+    for pattern in (_county_pattern(), *_SPLITS.values(), r"[^a-z]"):
+        words = re.sub(pattern, "", words)
+    return words
+
+
+def _is_only_a_number(name: str) -> bool:
+    """`3` and `S2` could be a month and a half-year, but more often just count sheets."""
+    return re.fullmatch(r"[sh]? ?\d\d?", plain_words(name)) is not None
+
+
+def _scope(steps: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The innermost value of each split. A county's plate code counts only as a whole name: `AB`, `CJ.csv`."""
+    scope = {}
+    for step in steps:
+        words = plain_words(step)
+        for split, pattern in _SPLITS.items():
+            if found := re.findall(pattern, words):
+                scope[split] = tuple(found)
+        counties = [_counties()[name] for name in re.findall(_county_pattern(), words)]
+        if len(words) == 2 and words.upper() in _counties().values():
+            counties = [words.upper()]
+        if counties:
+            scope["county"] = tuple(counties)
+    return scope
+
+
+@cache
+def _counties() -> dict[str, str]:
+    return {plain_words(name): code for code, name in county_names().items()}
+
+
+@cache
+def _county_pattern() -> str:
+    return rf"\b(?:{'|'.join(_counties())})\b"
+
+
+def _subjects(path: str, title: str | None) -> frozenset[str]:
+    subjects = {"/".join(_subject(step) for step in path.split("/"))}
+    if title and "/" not in path and _subject(title):
+        subjects.add(_subject(title))
+    return frozenset(subjects)
+
+
+def _subject(name: str) -> str:
+    words = " ".join(undated_words(name))
+    return re.sub(r"#( (la|in|data|de|din|pe)\b)*| ", "", words)
+
+
+def _numbered_as(steps: Sequence[str]) -> str | None:
+    # A browser numbers a second download of one file: `somaj (1).csv`, `somaj (2).csv`.
+    if any(re.search(r"\(\d\)(\.\w+)?$", step) for step in steps):
+        return None
+    words = [plain_words(step) for step in steps]
+    # The number of a generic word must be the same in both, so it is kept.
+    return "/".join(re.sub(rf"\b({_GENERIC_WORDS} ?\d+)|\d+", lambda found: found[1] or "#", step) for step in words)
