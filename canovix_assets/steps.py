@@ -1,22 +1,30 @@
 """What is made after a load is published. The command line and Dagster both run these steps.
 
-    load ─► register, history, findings
+    load ─► register, history, findings ─► each model that reads it ─► each model that reads those …
 
 Every step can be made again from published runs, and is quick when it has nothing to do. A fault in one never
 unpublishes a load, nor stops the others.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from canovix_assets.config.dataset import Dataset
+from canovix_assets.config.loading import load_models
 from canovix_assets.entities import updating as register
-from canovix_assets.errors import describe_fault
+from canovix_assets.errors import ConfigError, describe_fault
 from canovix_assets.findings import stored as findings
 from canovix_assets.history import updating as history
 from canovix_assets.history.timeline import has_history
-from canovix_assets.ingestion.options import Outcome
+from canovix_assets.ingestion.dependencies import dependent_models
+from canovix_assets.ingestion.editions import Edition
+from canovix_assets.ingestion.ingest import ingest
+from canovix_assets.ingestion.options import Options, Outcome
+from canovix_assets.ingestion.rules import Rules
+from canovix_assets.release_keys import CURRENT
+from canovix_assets.settings import Settings
+from canovix_assets.store import catalog
 from canovix_assets.store.entries import Derived
 from canovix_assets.store.home import Home
 
@@ -53,9 +61,49 @@ STEPS = (
 )
 
 
-def follow(home: Home, *dataset_ids: str, force: bool = False) -> list[Outcome]:
-    """Bring all that is made from these datasets up to date. Returns an outcome for each step that failed."""
-    return [fault for dataset_id in dataset_ids for fault in run_steps(home, dataset_id, force)]
+def follow(
+    home: Home, *dataset_ids: str, options: Options | None = None, settings: Settings | None = None
+) -> list[Outcome]:
+    """Bring all that is made from these datasets up to date.
+
+    Returns an outcome for each step that failed, and for each model that was built.
+    """
+    faults = [fault for dataset_id in dataset_ids for fault in run_steps(home, dataset_id)]
+    return faults + rebuild_models(home, dataset_ids, options, settings)
+
+
+def rebuild_models(
+    home: Home, dataset_ids: Collection[str], options: Options | None = None, settings: Settings | None = None
+) -> list[Outcome]:
+    """Build, in order, each model that depends on these datasets and whose inputs or config have changed."""
+    given, settings = options or Options(), settings or Settings.from_environment()
+    # What was asked of one load, such as `--accept`, is not asked of the models that follow it.
+    options = Options(origin=given.origin, progress=given.progress, note=given.note)
+    outcomes = []
+    for model in dependent_models(load_models(settings.configs).values(), dataset_ids):
+        if not is_model_due(home, model):
+            continue
+        log.info("%s is built again, because what it reads has changed", model.id)
+        try:
+            outcomes += ingest(home, model, options, settings)
+        except ConfigError as fault:
+            outcomes.append(Outcome(model.id, None, "refused", reason=str(fault), problem=fault.problem))
+        outcomes += run_steps(home, model.id)
+    return outcomes
+
+
+def is_model_due(home: Home, model: Dataset) -> bool:
+    """Whether a model's inputs or config have changed since it was last tried. A failed build is not repeated."""
+    if model.id in catalog.removed(home):
+        return False
+    release = catalog.find_release(home, model.id, CURRENT)
+    latest = release.latest if release else None
+    try:
+        rules = Rules.of(home, model)
+    except ConfigError:
+        # An input is missing. That is news of a model that has been built, while a new one just waits for it.
+        return latest is not None
+    return latest is None or latest.identity != rules.identity(Edition(CURRENT, []), partial=False)
 
 
 def run_steps(home: Home, dataset_id: str, force: bool = False) -> list[Outcome]:

@@ -1,8 +1,10 @@
 """A dataset's config: a table, where its files come from, and how its releases relate."""
 
+import re
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
@@ -38,6 +40,8 @@ class Source(Model):
     publisher: str | None = None
     #: A CKAN portal to use in place of CANOVIX_PORTAL_URL.
     portal: Annotated[str, spelled("https?://[^@?#]+", "the address of a CKAN portal, with no password")] | None = None
+    #: One query over other datasets' tables, which makes this dataset a model.
+    sql: str | None = None
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -63,8 +67,11 @@ class Source(Model):
 
     @model_validator(mode="after")
     def _names_one_place(self) -> Self:
-        if sum(place is not None for place in (self.path, self.url, self.page, self.package, self.family)) != 1:
-            raise ValueError("give exactly one of path, url, page, package or family")
+        places = self.path, self.url, self.page, self.package, self.family, self.sql
+        if sum(place is not None for place in places) != 1:
+            raise ValueError("give exactly one of path, url, page, package, family or sql")
+        if self.sql is not None and (not self.sql.strip() or self.resource is not None):
+            raise ValueError("`sql` is one query, and goes with nothing else")
         if self.path in ("", ()) or self.url == ():
             raise ValueError("give at least one path or url")
         if not all(url.startswith(("http://", "https://")) for url in self.urls):
@@ -95,6 +102,11 @@ class Entity(Model):
     email: Annotated[tuple[str, ...], OneOrMany] = ()
 
 
+#: A model's query does the work of all other keys.
+_MODEL_KEYS = "id title description publisher licence source key columns gate anomalies expect stale_after_days"
+_MODEL_COLUMN_KEYS = "name type description unit required min max allowed pattern"
+
+
 class Dataset(TableSpec):
     id: Name
     title: str | None = None
@@ -117,9 +129,28 @@ class Dataset(TableSpec):
     def kind(self) -> Releases:
         return self.releases or (Releases.SNAPSHOT if self.source.is_portal or self.source.page else Releases.SINGLE)
 
+    @property
+    def is_model(self) -> bool:
+        return self.source.sql is not None
+
     def can_have_release(self, key: str) -> bool:
         """Whether a release is of this config's kind. An edit of `releases` can leave the other kind behind."""
         return (key == CURRENT) == (self.kind is Releases.SINGLE)
+
+    def require_served(self, key: str, names: tuple[str, ...]) -> None:
+        # A model's `columns` describe only some of its columns. The names are checked against its query's result.
+        if not self.is_model:
+            super().require_served(key, names)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _model_takes_fewer_keys(cls, given: Any) -> Any:
+        if not (isinstance(given, dict) and isinstance(given.get("source"), dict) and "sql" in given["source"]):
+            return given
+        _require_model_keys(given.keys() - {"file"}, _MODEL_KEYS)
+        if not isinstance(given.get("columns"), list):
+            return given
+        return {**given, "columns": [_model_column(column) for column in given["columns"]]}
 
     @model_validator(mode="after")
     def _entity_names_columns(self) -> Self:
@@ -127,3 +158,20 @@ class Dataset(TableSpec):
             for names in self.entity.model_dump(exclude_none=True).values():
                 self.require_served("entity", (names,) if isinstance(names, str) else names)
         return self
+
+
+def _require_model_keys(given: Iterable[str], valid: str) -> None:
+    for key in sorted(given, key=str):
+        if key not in valid.split():
+            raise ValueError(f"a model takes no {key!r}; the valid keys are {', '.join(valid.split())}")
+
+
+def _model_column(given: Any) -> Any:
+    """A model's column has its query's type, so bounds need no `type`. They say whether it is a number or a time."""
+    if not isinstance(given, dict):
+        return given
+    _require_model_keys(given, _MODEL_COLUMN_KEYS)
+    bound = given.get("min", given.get("max"))
+    if bound is None or "type" in given:
+        return given
+    return {**given, "type": "timestamp" if re.match(r"\d{4}-\d\d-", str(bound)) else "decimal"}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
@@ -111,3 +112,14 @@ def load_configs(folder: Path) -> Configs:
         except ConfigError as fault:
             configs.broken[dataset_id] = fault
     return configs
+
+
+def load_models(folder: Path) -> dict[str, Dataset]:
+    """The folder's models by id, less any that are broken. Only files that hold the word `sql` are parsed."""
+    models = {}
+    for dataset_id, files in config_files(folder).items():
+        with suppress(OSError, ConfigError):
+            # Without its zero bytes, the word is the same in UTF-16.
+            if b"sql" in files[0].read_bytes().replace(b"\0", b"") and (dataset := _load_claimed(files)).is_model:
+                models[dataset_id] = dataset
+    return models

@@ -215,6 +215,8 @@ def _edition_of(offered: Offered, archived: Mapping[OfferedFile, SourceFile]) ->
     distinct = {file.id: file for file in archived.values()}
     # In name order, so that touching a file cannot change which of two duplicate rows is served.
     ordered = sorted(distinct.values(), key=lambda file: (file.name, file.id))
+    if not offered.files:
+        return Edition(offered.key, [], seen=seen)
     last = offered.files[-1]
     return Edition(offered.key, ordered, last.licence, last.publisher, last.package, seen=seen)
 

@@ -18,7 +18,8 @@ def head_start(home: Path, dataset: Dataset | None) -> Iterator[dict[Path, Copy]
     with ExitStack() as stack:
         with suppress(OSError):
             if dataset and (source := _likely_new(home, dataset)):
-                (home / "scratch").mkdir(parents=True, exist_ok=True)
+                home.mkdir(mode=0o700, parents=True, exist_ok=True)
+                (home / "scratch").mkdir(exist_ok=True)
                 staging = tempfile.TemporaryDirectory(dir=home / "scratch", ignore_cleanup_errors=True)
                 copies[source] = Copy(source, Path(stack.enter_context(staging)))
         yield copies

@@ -6,32 +6,70 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.errors import ConfigError, Refused, Unavailable
+from canovix_assets.config.loading import config_files
+from canovix_assets.errors import Bug, ConfigError, Refused, Unavailable
 from canovix_assets.ingestion import recording
+from canovix_assets.ingestion.dependencies import check_model
 from canovix_assets.ingestion.editions import Archiver, Edition, archived_edition, offered_releases
+from canovix_assets.ingestion.erasing import erase_withheld_columns
 from canovix_assets.ingestion.loading import Attempt, attempt_load, discard
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.planning import plan_load, unchanged_offers, unchanged_run
 from canovix_assets.ingestion.rules import Rules
+from canovix_assets.problems import ProblemKind
+from canovix_assets.release_keys import CURRENT
 from canovix_assets.settings import Settings
 from canovix_assets.sources.offer import Release as Offered
 from canovix_assets.store import catalog, warehouse
 from canovix_assets.store.entries import Release, StoredDataset
 from canovix_assets.store.home import Home
+from canovix_assets.store.queries import NOT_PUBLISHED
 
 log = logging.getLogger(__name__)
 
 #: The faults that end one release's load and let the others go on.
-FAULTS = (Refused, Unavailable, OSError, MemoryError)
+FAULTS = (Refused, Unavailable, Bug, OSError, MemoryError)
+
+IN_MODEL = ProblemKind("model_input", "{model} cannot be built. {problem}")
 
 
 def ingest(
     home: Home, dataset: Dataset, options: Options | None = None, settings: Settings | None = None
 ) -> list[Outcome]:
     """Load what is new or changed, and return an outcome for each release."""
-    outcomes = _Ingest(Rules.of(home, dataset), options or Options(), settings or Settings.from_environment()).run()
+    options, settings = options or Options(), settings or Settings.from_environment()
+    if dataset.is_model:
+        outcomes = _build_model(home, dataset, options, settings)
+    else:
+        erase_withheld_columns(home, dataset, options)
+        outcomes = _Ingest(Rules.of(home, dataset), options, settings).run()
     warehouse.refresh(home)
     return outcomes
+
+
+def _build_model(home: Home, model: Dataset, options: Options, settings: Settings) -> list[Outcome]:
+    """Ingest a model. Its source offers one release with no files, and its load runs the query."""
+    if options.file or options.partial:
+        raise ConfigError(f"{model.id} is a model, so it takes neither --file nor --partial. --accept passes its gate.")
+    check_model(model, settings.configs)
+    # The inputs are found under the lock, so that a build of older inputs cannot be published after a newer one.
+    with home.lock(f"model {model.id}"):
+        try:
+            rules = Rules.of(home, model)
+        except ConfigError as fault:
+            return [_missing_input(home, model, fault, options, settings)]
+        return _Ingest(rules, replace(options, fetch=True, offered=[Offered(CURRENT, ())]), settings).run()
+
+
+def _missing_input(home: Home, model: Dataset, fault: ConfigError, options: Options, settings: Settings) -> Outcome:
+    """An input that has a config may yet be loaded. Any other table that is missing is an error in the model."""
+    problem = IN_MODEL(model=model.id, problem=fault.problem)
+    outcome = Outcome(model.id, CURRENT, "unavailable", reason=str(problem), problem=problem)
+    if catalog.find_dataset(home, model.id):
+        recording.record_load_fault(home, outcome, options.origin)
+    if problem.is_a(NOT_PUBLISHED) and fault.problem.figures["dataset"] in config_files(settings.configs):
+        return outcome
+    raise ConfigError(f"{model.file}: source.sql: {fault}")
 
 
 def archive(
@@ -106,7 +144,7 @@ class _Ingest:
         outcome = Outcome.of_fault(self.dataset.id, key, fault)
         # A mistyped `--file` is seen by whoever typed it, and says nothing of the source.
         if self.options.file is None:
-            recording.record_source(self.home, self.dataset.id, key, outcome.reason, self.options.origin)
+            recording.record_source(self.home, self.dataset.id, key, outcome.problem, self.options.origin)
         return outcome
 
     def _load(self, offers: Mapping[str, Offered]) -> list[Outcome]:

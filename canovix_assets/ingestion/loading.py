@@ -1,26 +1,40 @@
 """One attempt to load an edition: the pipeline, the gate's verdict, and the run that is then put on record."""
 
 import hashlib
+import logging
+import os
 import secrets
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
-from canovix_assets.errors import CanovixError, Refused, Unavailable, describe_bug
+from canovix_assets.errors import Bug, CanovixError, Refused, Unavailable, problem_of
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.normalize.periods import is_correction, period_key
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
+from canovix_assets.problems import WITHIN, Problem, ProblemKind
+from canovix_assets.report_problems import gate_problems, warning_problems, with_gate_problems, with_warnings
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.entries import Part, Run, SourceFile
 from canovix_assets.store.files import has_raw, move_in
 from canovix_assets.store.home import Home
+
+log = logging.getLogger(__name__)
+
+ACCEPTED = ProblemKind("accepted", "The gate failed, and this load was published because it was accepted.")
+DAMAGED_ARCHIVE = ProblemKind(
+    "damaged_archive",
+    "The archived copy of {name} ({path}) is missing or damaged. Restore it from a backup, or fetch it again with "
+    "`canovix ingest {dataset} --force`.",
+    public="The archived copy of {name} is missing or damaged.",
+)
 
 
 @dataclass(frozen=True)
@@ -28,8 +42,8 @@ class LoadPlan:
     edition: Edition
     partial: bool
     baseline: Baseline | None = None
-    #: The gate's reasons that a person has already accepted for these same files.
-    excused: Sequence[str] = ()
+    #: The run of these same files that a person has accepted, if there is one.
+    accepted: Run | None = None
 
 
 @dataclass(frozen=True)
@@ -53,18 +67,24 @@ def attempt_load(rules: Rules, plan: LoadPlan, options: Options) -> Attempt:
     folder = rules.home.work_folder(run.dataset_id) / run.identity
     if options.force:
         shutil.rmtree(folder, ignore_errors=True)
+    size = sum(file.size for file in plan.edition.files)
     try:
-        with options.progress(f"Loading {run.dataset_id} {run.release}", sum(f.size for f in plan.edition.files)) as on:
-            made = _judge(rules.home, run, plan, _load(rules, plan, folder, on), options.accept)
+        with options.progress(f"Loading {run.dataset_id} {run.release}", size) as advance:
+            loaded = _load(rules, plan, folder, advance)
+        made = _judge(rules.home, run, plan, loaded, options.accept)
     except Refused as refusal:
-        made = Attempt(plan.edition, replace(run, reason=str(refusal)), catalog.unmeasured_report([str(refusal)]))
+        report = with_gate_problems(catalog.unmeasured_report([str(refusal)]), [refusal.problem])
+        made = Attempt(plan.edition, replace(run, reason=str(refusal)), report)
     except OSError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     shutil.rmtree(folder, ignore_errors=True)
-    for left in (file["skipped"][-1] for file in made.report["files"] if file["skipped"] and not file["source_rows"]):
-        options.note(f"{run.dataset_id}: skipped {left['name']}: {left['reason']}")
+    for file in made.report["files"]:
+        if file["skipped"] and not file["source_rows"]:
+            left_out = file["skipped"][-1]
+            options.note(f"{run.dataset_id}: skipped {left_out['name']}: {left_out['reason']}")
     run = replace(made.run, finished_at=schema.now())
+    log.info("%s %s: run %s is %s", run.dataset_id, run.release, run.id, run.status)
     return replace(made, run=run, report={**made.report, "ingestion": _ingestion(rules, run, plan.edition)})
 
 
@@ -93,40 +113,49 @@ def _begin(rules: Rules, plan: LoadPlan, options: Options) -> Run:
 
 
 def _load(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callable[[int], None]) -> Loaded:
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        if rules.dataset.is_model:
+            from canovix_assets.ingestion.models import build_model
+
+            return build_model(rules, folder, plan.baseline)
+        return _load_files(rules, plan, folder, on_progress)
+    except (CanovixError, OSError, MemoryError):
+        raise
+    except Exception as bug:
+        if os.environ.get("CANOVIX_DEBUG"):
+            raise
+        # One file that trips a bug must raise an alert, and must not keep other datasets from loading.
+        # The bug's message is left out, since it may quote any cell.
+        raise Bug(problem_of(bug, may_quote=False)) from bug
+
+
+def _load_files(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callable[[int], None]) -> Loaded:
     from canovix_assets.pipeline.load import load_table
     from canovix_assets.semantics.personal import mask_text
 
     home = rules.home
     files = [_input_file(home, file, is_fresh=plan.edition.syncing is not None) for file in plan.edition.files]
-    folder.mkdir(parents=True, exist_ok=True)
     surroundings = Surroundings(rules.config_folder, rules.lookup, home.secret, plan.baseline, on_progress=on_progress)
     try:
         return load_table(files, rules.dataset, folder, surroundings)
     except Refused as refusal:
-        raise Refused(mask_text(str(refusal), home.secret)) from None
-    except (CanovixError, OSError, MemoryError):
-        raise
-    except Exception as bug:
-        # One file that trips a bug must raise an alert, and must not keep other datasets from loading.
-        # Its words may be any cell's.
-        raise Unavailable(describe_bug(bug, may_quote=False)) from bug
+        raise Refused(refusal.problem.masked(lambda text: mask_text(text, home.secret))) from None
 
 
 def _input_file(home: Home, file: SourceFile, is_fresh: bool) -> InputFile:
     """Bytes that have lain on the disk are hashed again, so that decay is never loaded as data."""
     path = home.raw_path(file.checksum)
     if not has_raw(home, file.checksum, file.size) or not (is_fresh or checksum_of(path) == file.checksum):
-        raise Unavailable(
-            f"The archived copy of {file.name} ({path}) is missing or damaged. Restore it from a backup, or fetch "
-            f"it again with `canovix ingest {file.dataset_id} --force`."
-        )
+        raise Unavailable(DAMAGED_ARCHIVE(name=file.name, dataset=file.dataset_id, cells={"path": path}))
     named = period_key(file.name), is_correction(file.name)
-    return InputFile(path, file.name, file.id, file.checksum, file.fetched_at, *named)
+    return InputFile(path, file.name, file.id, file.checksum, file.fetched_at, *named, title=file.title)
 
 
 def _judge(home: Home, run: Run, plan: LoadPlan, loaded: Loaded, accept: bool) -> Attempt:
     gate = loaded.report["gate"]
-    accepted = not gate["passed"] and (accept or set(gate["reasons"]) <= set(plan.excused))
+    failures = sorted({_acceptance_key(problem) for problem in gate_problems(loaded.report)})
+    accepted = not gate["passed"] and (accept or _was_accepted(plan.accepted, failures, loaded.report))
     is_published = gate["passed"] or accepted
     silver, quarantine = _keep(home, run, loaded.silver if is_published else [], loaded.quarantine)
     run = replace(
@@ -134,14 +163,29 @@ def _judge(home: Home, run: Run, plan: LoadPlan, loaded: Loaded, accept: bool) -
         status="published" if is_published else "failed",
         reason=" ".join(gate["reasons"]) or None,
         accepted=accepted,
+        accepted_problems=failures if accepted else [],
         columns=[vars(column) for column in loaded.columns],
         silver=silver,
         quarantine=quarantine,
         **{count: loaded.report[count] for count in RUN_COUNTS},
     )
-    warnings = ["The gate failed, and this load was published because it was accepted."] if accepted else []
-    report = loaded.report | {"gate": gate | {"accepted": accepted}, "warnings": warnings + loaded.report["warnings"]}
+    report = loaded.report | {"gate": gate | {"accepted": accepted}}
+    if accepted:
+        report = with_warnings(report, [ACCEPTED(), *warning_problems(report)])
     return Attempt(plan.edition, run, report, loaded.categories, loaded.readings)
+
+
+def _acceptance_key(problem: Problem) -> str:
+    """A gate's problem as its code and column, without the figures and limits that its sentence quotes."""
+    cause = next(part for part in problem.walk() if part.code != WITHIN.code)
+    return f"{cause.code} {cause.column or ''}".strip()
+
+
+def _was_accepted(earlier: Run | None, failures: list[str], report: dict[str, Any]) -> bool:
+    """Whether a person has accepted these failures before, in a load that rejected at least as many rows."""
+    if earlier is None or report["rows_rejected"] > (earlier.rows_rejected or 0):
+        return False
+    return set(failures) <= set(earlier.accepted_problems)
 
 
 def _keep(home: Home, run: Run, silver: list[Path], quarantine: list[Path]) -> tuple[list[Part], list[Part]]:
@@ -150,15 +194,18 @@ def _keep(home: Home, run: Run, silver: list[Path], quarantine: list[Path]) -> t
 
 
 def _ingestion(rules: Rules, run: Run, edition: Edition) -> dict[str, Any]:
-    first, *others = edition.files
+    """The part of the report that says which run this is, and where its files came from."""
     checksums = "".join(file.checksum for file in edition.files)
+    if len(edition.files) > 1:
+        checksums = hashlib.sha256(checksums.encode()).hexdigest()
+    fetched_at = max((file.fetched_at for file in edition.files), default=run.started_at)
     return {
         "run_id": run.id,
         "release": run.release,
         **versions(rules.dataset),
-        "checksum": hashlib.sha256(checksums.encode()).hexdigest() if others else first.checksum,
-        "source_url": first.url,
-        "fetched_at": max(file.fetched_at for file in edition.files).isoformat(),
+        "checksum": checksums or None,
+        "source_url": edition.files[0].url if edition.files else None,
+        "fetched_at": fetched_at.isoformat(),
         "normalized_at": run.finished_at.isoformat(),
         "partial": run.partial,
         "accepted": run.accepted,

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self
 
-from canovix_assets.errors import Refused, describe_fault
+from canovix_assets.errors import Bug, Refused, problem_of
+from canovix_assets.problems import Problem
 from canovix_assets.sources.offer import Release
 from canovix_assets.store.entries import Run
 from canovix_assets.store.files import Copy
@@ -53,6 +54,8 @@ class Outcome:
     status: Literal["published", "unchanged", "failed", "refused", "withheld", "unavailable"]
     run: Run | None = None
     reason: str | None = None
+    #: The reason as a value, where no run's report holds it.
+    problem: Problem | None = None
 
     @property
     def ok(self) -> bool:
@@ -67,5 +70,7 @@ class Outcome:
 
     @classmethod
     def of_fault(cls, dataset_id: str, release: str | None, fault: Exception) -> Self:
-        reason = describe_fault(fault)
-        return cls(dataset_id, release, "refused" if isinstance(fault, Refused) else "unavailable", reason=reason)
+        problem = problem_of(fault)
+        if isinstance(fault, Refused | Bug):
+            return cls(dataset_id, release, "refused", reason=str(problem), problem=problem)
+        return cls(dataset_id, release, "unavailable", reason=str(problem), problem=problem)

@@ -55,17 +55,17 @@ def plan_load(
     partial = _is_partial(edition, release, options)
     served = release.served if release else None
     # The served run, if it was made from these very files.
-    reloaded = served if served and served.file_ids == edition.file_ids else None
-    excused = catalog.report(rules.home, reloaded)["gate"]["reasons"] if reloaded and reloaded.accepted else ()
+    reloaded = served if served and rules.has_same_source(served, edition) else None
+    accepted = reloaded if reloaded and reloaded.accepted else None
     if partial:
-        return LoadPlan(edition, partial, None, excused)
+        return LoadPlan(edition, partial, None, accepted)
 
     previous = _previous_release(rules, edition.release, stored, pending)
     # Files that are served as complete passed the shrink gate when they were first loaded.
     is_measured = reloaded is not None and not reloaded.partial
     expected_rows = None if is_measured else _expected_rows(rules, served, previous)
     log.debug("%s %s: the gate expects about %s rows", rules.dataset.id, edition.release, expected_rows)
-    return LoadPlan(edition, partial, Baseline(expected_rows, _categories(rules, previous, pending)), excused)
+    return LoadPlan(edition, partial, _baseline(rules, expected_rows, previous, pending), accepted)
 
 
 def _is_partial(edition: Edition, release: Release | None, options: Options) -> bool:
@@ -96,6 +96,10 @@ def _expected_rows(rules: Rules, served: Run | None, previous: Run | None) -> in
     New files are measured against the complete edition that they replace, under whatever rules it was loaded. A
     snapshot is also measured against the release before it. The releases of a series may differ in size.
     """
+    if served and rules.dataset.is_model:
+        # Another query answers another question.
+        is_same_query = catalog.run_config(rules.home, served).source == rules.dataset.source
+        return served.rows_served if is_same_query else None
     replaced = served
     if served and served.partial:
         replaced = catalog.last_complete_run(rules.home, served.dataset_id, served.release)
@@ -103,8 +107,11 @@ def _expected_rows(rules: Rules, served: Run | None, previous: Run | None) -> in
     return max((run.rows_served or 0 for run in compared if run), default=None)
 
 
-def _categories(rules: Rules, run: Run | None, pending: Sequence[Attempt]) -> dict[str, list[str]]:
-    for attempt in pending:
-        if attempt.run is run:
-            return attempt.categories
-    return catalog.categories(rules.home, run) if run else {}
+def _baseline(rules: Rules, rows: int | None, previous: Run | None, pending: Sequence[Attempt]) -> Baseline:
+    if previous is None:
+        return Baseline(rows, {})
+    if attempt := next((attempt for attempt in pending if attempt.run is previous), None):
+        categories, report = attempt.categories, attempt.report
+    else:
+        categories, report = catalog.categories(rules.home, previous), catalog.report(rules.home, previous)
+    return Baseline(rows, categories, report["drift"]["new_columns"])

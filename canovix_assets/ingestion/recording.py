@@ -15,10 +15,10 @@ from canovix_assets.ingestion.editions import ORIGIN_FIELDS, Edition, seen_key
 from canovix_assets.ingestion.loading import Attempt
 from canovix_assets.ingestion.options import Outcome
 from canovix_assets.ingestion.rules import Rules
-from canovix_assets.problems import ProblemKind
+from canovix_assets.problems import Problem, ProblemKind
+from canovix_assets.report_problems import gate_problems
 from canovix_assets.store import files, releases, schema, state
 from canovix_assets.store.home import Home
-from canovix_assets.withholding import told_refusal
 
 CONFIG_RACE = ProblemKind("config_race", "{dataset} was loaded under another config meanwhile. Run this again.")
 FILE_REMOVED = ProblemKind("file_removed", "A file of {dataset} left the archive with another dataset. Run this again.")
@@ -50,7 +50,7 @@ def record_runs(rules: Rules, editions: Sequence[Edition], attempts: Sequence[At
     return outcomes
 
 
-def record_source(home: Home, dataset_id: str, release: str | None, fault: str | None, origin: str) -> None:
+def record_source(home: Home, dataset_id: str, release: str | None, fault: Problem | None, origin: str) -> None:
     # The fault may be the very thing that keeps the ledger from being written.
     with suppress(Unavailable), home.write() as connection:
         record_fetch(connection, dataset_id, release, fault, origin)
@@ -101,8 +101,8 @@ def _record_run(connection: Connection, dataset: Dataset, made: Attempt, inputs:
     details = {"report": made.report, "categories": made.categories, "readings": made.readings, "inputs": inputs}
     releases.add_run(connection, run, details | {"settings": _config_row(dataset)["settings"]})
     report, fault = (None, run.reason) if run.status == "refused" else (made.report, None)
-    if dataset.columns:
-        report, fault = report and told_report(report), fault and told_refusal(fault)
+    if dataset.columns and not dataset.is_model:
+        report, fault = report and told_report(report), fault and gate_problems(made.report)[0].worded()
     record_load(connection, dataset.id, run.release, run.id, report, fault, run.origin)
     return Outcome(dataset.id, run.release, run.status, run, run.reason)
 

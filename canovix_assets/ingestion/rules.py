@@ -13,18 +13,13 @@ from canovix_assets.ingestion.editions import Edition
 from canovix_assets.pipeline.identity import rules_fingerprint
 from canovix_assets.semantics.lookups import data_files, upstream_datasets
 from canovix_assets.store import catalog, files
-from canovix_assets.store.entries import StoredDataset
+from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
+from canovix_assets.store.queries import Input, find_inputs, model_inputs
 from canovix_assets.store.views import silver_sql
 
 if TYPE_CHECKING:
     import pyarrow as pa
-
-
-def upstream_first(datasets: Sequence[Dataset]) -> list[Dataset]:
-    """The datasets in an order to load them in: those that others look values up in come first."""
-    upstream = {name for dataset in datasets for name in upstream_datasets(dataset)}
-    return sorted(datasets, key=lambda dataset: dataset.id not in upstream)
 
 
 @dataclass(frozen=True)
@@ -37,10 +32,15 @@ class Rules:
     upstream: dict[str, StoredDataset]
     #: Changes with the config, its label files, the looked-up datasets and the version of the pipeline.
     fingerprint: str
+    #: The tables that a model reads, as they stood when its build began.
+    inputs: Sequence[Input] = ()
 
     @classmethod
     def of(cls, home: Home, dataset: Dataset, config_folder: Path | None = None) -> Self:
         folder = config_folder or dataset.file.parent
+        if dataset.source.sql:
+            own = fingerprint(rules_fingerprint(dataset, folder), dataset.source.sql)
+            return cls(home, dataset, folder, {}, own, find_inputs(home, model_inputs(dataset)))
         names = [name for name in upstream_datasets(dataset) if name != dataset.id]
         upstream = {stored.id: stored for stored in catalog.datasets(home, names) if stored.served} if names else {}
         looked_up = [run.identity for stored in upstream.values() for run in stored.served]
@@ -48,7 +48,17 @@ class Rules:
 
     def identity(self, edition: Edition, partial: bool) -> str:
         """What tells loads apart: two with the same identity give the same rows."""
-        return fingerprint(self.fingerprint, edition.release, edition.file_ids, partial)
+        return fingerprint(self.fingerprint, edition.release, edition.file_ids, self.input_versions, partial)
+
+    @property
+    def input_versions(self) -> dict[str, str]:
+        return {str(one.table): one.version for one in self.inputs}
+
+    def has_same_source(self, run: Run, edition: Edition) -> bool:
+        """Whether a run was made from these files or, for a model, from the inputs as they now are."""
+        if self.dataset.is_model:
+            return bool(catalog.inputs(self.home, run).get("versions") == self.input_versions)
+        return run.file_ids == edition.file_ids
 
     def is_outdated(self, ledger: Connection) -> bool:
         """Whether rows are published that these rules would not give."""
@@ -67,7 +77,7 @@ class Rules:
     def archive_inputs(self) -> dict[str, Any]:
         """Archive the user's label and alias files, so that a rebuild needs nothing outside the home.
 
-        Returns what a run records of them, and of the runs that it looked values up in.
+        Returns what a run records of them, and of the runs that it read or looked values up in.
         """
         checksums = {}
         for path in data_files(self.dataset, self.config_folder):
@@ -77,4 +87,5 @@ class Rules:
                     checksums[name] = files.archive_copy(self.home, files.Copy(path, staging))
         files.sync_raw(self.home, list(checksums.values()))
         lookups = {name: [run.id for run in stored.served] for name, stored in self.upstream.items()}
-        return {"files": checksums, "lookups": lookups}
+        read = {str(one.table): [run.id for run in one.runs] for one in self.inputs}
+        return {"files": checksums, "lookups": lookups, "read": read, "versions": self.input_versions}

@@ -7,9 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from canovix_assets.maintenance.holdings import Holding, derived_holdings, run_holdings
+from sqlalchemy import ColumnElement, Connection
+
+from canovix_assets.errors import Refused
+from canovix_assets.maintenance.inventory import StoredFile, derived_files, run_files, unknown_datasets
 from canovix_assets.store import schema, state, warehouse
 from canovix_assets.store.catalog import among, read_runs
+from canovix_assets.store.citations import cited_run_ids
 from canovix_assets.store.home import Home
 
 #: A reader may still be on a run that was superseded a moment ago.
@@ -24,7 +28,15 @@ class Freed:
 
 
 def prune(home: Home, older_than: timedelta = GRACE) -> Freed:
-    """The ledger lets go first, so a kill leaves at worst files for the next prune."""
+    """Delete the parts of superseded runs and builds, and what killed loads left.
+
+    They are marked in the ledger first, so a kill leaves at worst files for the next prune.
+    """
+    if unknown := unknown_datasets(home):
+        raise Refused(
+            f"The ledger does not know {', '.join(unknown)}, whose tables are in the home, so nothing was deleted. "
+            "See `canovix verify`."
+        )
     cutoff = schema.now() - older_than
     # A full disk is when this is needed, so what needs no write to the ledger goes first.
     sizes = _delete_leftovers(home)
@@ -34,53 +46,65 @@ def prune(home: Home, older_than: timedelta = GRACE) -> Freed:
         # The file may still show runs that are about to go.
         warehouse.refresh(home)
     with home.files_lock():
-        released = let_go(home, cutoff)
-        sizes += sweep_derived(home, cutoff, released)
+        recorded = mark_pruned(home, cutoff)
+        sizes += sweep_derived(home, cutoff, recorded)
     for folder in _folders(home, "runs"):
         with home.dataset_lock(folder.name):
             with home.read() as ledger:
-                held = run_holdings(ledger, [folder.name])
-            sizes += _sweep(home, folder, held, cutoff, released)
+                needed = run_files(ledger, [folder.name])
+            sizes += _sweep(home, folder, needed, cutoff, recorded)
     warehouse.refresh(home)
     return Freed(len(sizes), sum(sizes))
 
 
+def _prunable(ledger: Connection, cutoff: datetime) -> list[ColumnElement[bool]]:
+    """The conditions on a run whose parts may go. A cited run stays, so that its link keeps showing its figures."""
+    run = schema.runs.c
+    return [run.superseded_at < cutoff, run.pruned.is_(False), run.id.not_in(cited_run_ids(ledger))]
+
+
 def _make_room(home: Home, cutoff: datetime) -> list[int]:
+    sizes = []
     with home.files_lock():
         with home.read() as ledger:
-            old = read_runs(ledger, schema.runs.c.superseded_at < cutoff, schema.runs.c.pruned.is_(False))
-        return [size for run in old for path in home.paths(run.silver + run.quarantine) for size in _delete(path)]
+            old = read_runs(ledger, *_prunable(ledger, cutoff))
+        for run in old:
+            for path in home.paths(run.silver + run.quarantine):
+                sizes += _delete(path)
+    return sizes
 
 
-def let_go(home: Home, cutoff: datetime, ids: Collection[str] | None = None) -> set[str]:
-    """Take superseded parts off the record. Returns every path that was on it before."""
+def mark_pruned(home: Home, cutoff: datetime, ids: Collection[str] | None = None) -> set[str]:
+    """Take the parts that were superseded before `cutoff` off the record. Returns every path that was on it before."""
     runs, builds = schema.runs, schema.derived
     with home.write() as ledger:
-        before = {holding.path for holding in (*run_holdings(ledger), *derived_holdings(ledger))}
-        old = (
-            runs.update()
-            .where(runs.c.superseded_at < cutoff, runs.c.pruned.is_(False), among(runs.c.dataset_id, ids))
-            .values(pruned=True)
-        )
-        for dataset_id in set(ledger.scalars(old.returning(runs.c.dataset_id))):
+        before = {file.path for file in (*run_files(ledger), *derived_files(ledger))}
+        marking = runs.update().where(*_prunable(ledger, cutoff), among(runs.c.dataset_id, ids)).values(pruned=True)
+        for dataset_id in set(ledger.scalars(marking.returning(runs.c.dataset_id))):
             state.touch(ledger, dataset_id)
         ledger.execute(builds.delete().where(builds.c.superseded_at < cutoff, among(builds.c.dataset_id, ids)))
     return before
 
 
-def sweep_derived(home: Home, cutoff: datetime, released: set[str]) -> list[int]:
+def sweep_derived(home: Home, cutoff: datetime, recorded: set[str]) -> list[int]:
     with home.read() as ledger:
-        held = derived_holdings(ledger)
-    return _sweep(home, home.path / "derived", held, cutoff, released)
+        needed = derived_files(ledger)
+    return _sweep(home, home.path / "derived", needed, cutoff, recorded)
 
 
-def _sweep(home: Home, root: Path, held: Iterable[Holding], cutoff: datetime, released: set[str]) -> list[int]:
-    """Delete the parts that are off the record: those just let go, and others once their folder has lain still."""
-    kept, sizes = {holding.path for holding in held}, []
+def _sweep(home: Home, root: Path, needed: Iterable[StoredFile], cutoff: datetime, recorded: set[str]) -> list[int]:
+    """Delete the parts under `root` that are not needed, and return their sizes.
+
+    A part that was `recorded` until just now goes at once. One that the ledger never named goes when its folder has
+    not changed since `cutoff`, as a load under way may be about to record it.
+    """
+    kept = {file.path for file in needed}
+    sizes = []
     for folder in {file.parent for file in root.rglob("*.parquet")}:
         is_old = folder.stat().st_mtime < cutoff.timestamp()
         for file in list(folder.iterdir()):
-            if (name := file.relative_to(home.path).as_posix()) not in kept and (is_old or name in released):
+            name = file.relative_to(home.path).as_posix()
+            if name not in kept and (is_old or name in recorded):
                 sizes += _delete(file)
         if not any(folder.iterdir()):
             folder.rmdir()

@@ -10,13 +10,15 @@ from pathlib import Path
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import CanovixError, Unavailable
+from canovix_assets.ingestion.dependencies import upstream_first
 from canovix_assets.ingestion.editions import archived_edition
 from canovix_assets.ingestion.ingest import reload_all
 from canovix_assets.ingestion.loading import LoadPlan, attempt_load, discard
 from canovix_assets.ingestion.options import Options, Outcome
-from canovix_assets.ingestion.rules import Rules, upstream_first
-from canovix_assets.maintenance.pruning import let_go
-from canovix_assets.steps import follow
+from canovix_assets.ingestion.rules import Rules
+from canovix_assets.maintenance.inventory import StoredFile
+from canovix_assets.maintenance.pruning import mark_pruned
+from canovix_assets.steps import run_steps
 from canovix_assets.store import catalog, schema, state, warehouse
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -31,11 +33,11 @@ def rebuild_all(home: Home, ids: Sequence[str] | None, options: Options) -> Iter
             yield Outcome.of_fault(dataset.id, None, fault)
     # Only now, because a step that spans the home reads every dataset.
     with warehouse.batched(home):
-        faults = follow(home, *(stored.id for stored in datasets), force=True)
+        faults = [fault for stored in datasets for fault in run_steps(home, stored.id, force=True)]
     yield from faults
     # What was already superseded is not rebuilt, and may be damaged too.
     with home.files_lock():
-        let_go(home, schema.now(), ["", *ids] if ids else None)
+        mark_pruned(home, schema.now(), ["", *ids] if ids else None)
     warehouse.refresh(home, afresh=True)
 
 
@@ -43,6 +45,8 @@ def rebuild(home: Home, dataset_id: str, options: Options) -> list[Outcome]:
     """Runs keep their ids. Where the rules have moved on since (an upgrade, a newer lookup), new runs replace them."""
     with home.dataset_lock(dataset_id):
         stored = catalog.dataset(home, dataset_id)
+        if stored.is_model:
+            return _rebuild_model(home, stored, options)
         for run in stored.published:
             with _rules_of(home, stored, run) as rules:
                 if not _redo(rules, stored, run, options):
@@ -53,6 +57,25 @@ def rebuild(home: Home, dataset_id: str, options: Options) -> list[Outcome]:
                 with _rules_of(home, stored, run) as rules:
                     _redo(rules, stored, run, options)
     return [Outcome(dataset_id, run.release, "published", run) for run in stored.published]
+
+
+def _rebuild_model(home: Home, stored: StoredDataset, options: Options) -> list[Outcome]:
+    """Run the query again. A build whose inputs have changed since cannot be made again, only replaced."""
+    for run in stored.quarantined:
+        if run.status == "failed":
+            _redo(Rules.of(home, catalog.run_config(home, run)), stored, run, options)
+    served = stored.served_run()
+    if served is None:
+        return []
+    rules = Rules.of(home, stored.config)
+    if _redo(rules, stored, served, options):
+        return [Outcome(stored.id, served.release, "published", served)]
+    is_whole = not any(StoredFile(part.path, part.checksum, "", "").damage_in(home.path) for part in served.silver)
+    if stored.status == "failed" and is_whole:
+        options.note(f"{stored.id}: its inputs have changed and fail its gate, so its last good build is kept.")
+        return []
+    options.note(f"{stored.id}: its inputs or the rules have changed since it was built, so this is a new run.")
+    return reload_all(rules, stored, options)
 
 
 def _failed_before(run: Run | None, stored: StoredDataset) -> bool:
@@ -79,9 +102,9 @@ def _rules_of(home: Home, stored: StoredDataset, run: Run) -> Iterator[Rules]:
 
 def _redo(rules: Rules, stored: StoredDataset, run: Run, options: Options) -> bool:
     """Give a run new parts, if loading its files again gives the table that its report describes."""
-    if rules.fingerprint != run.rules:
-        return False
     edition = archived_edition(rules.home, stored.release(run.release), run.file_ids)
+    if rules.identity(edition, run.partial) != run.identity:
+        return False
     # The gate gave its verdict when the run was made.
     again = attempt_load(rules, LoadPlan(edition, run.partial), replace(options, force=True, accept=True)).run
     if again.columns != run.columns or any(getattr(again, count) != getattr(run, count) for count in RUN_COUNTS):

@@ -9,9 +9,8 @@ from typing import Any
 import duckdb
 
 from canovix_assets.counts import OUTCOMES
-from canovix_assets.digests import checksum_of
 from canovix_assets.ingestion.options import Progress, no_progress
-from canovix_assets.maintenance.holdings import Holding, holdings
+from canovix_assets.maintenance.inventory import StoredFile, all_files, unknown_datasets
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.connection import bare
 from canovix_assets.store.entries import Run
@@ -39,18 +38,23 @@ class Verdict:
 def verify(home: Home, ids: Collection[str] | None = None, progress: Progress = no_progress) -> Verdict:
     with home.files_lock(shared=True):
         with home.read() as ledger:
-            held = holdings(ledger, ids)
+            files = all_files(ledger, ids)
             runs = catalog.read_runs(ledger, catalog.among(schema.runs.c.dataset_id, ids))
-        damage = [*_check_ledger(home), *_check_files(home, held, progress)]
+        damage = [*_check_ledger(home), *_check_files(home, files, progress)]
         unreadable = {found.path for found in damage}
         with bare(home) as connection:
             for run in runs:
                 is_whole = not run.pruned and unreadable.isdisjoint(p.path for p in run.silver + run.quarantine)
                 damage += check_run(home, run, connection if is_whole else None)
-    return Verdict(len({holding.path for holding in held}), len(runs), damage)
+    return Verdict(len({file.path for file in files}), len(runs), damage)
 
 
 def _check_ledger(home: Home) -> Iterator[Damage]:
+    for dataset_id in unknown_datasets(home):
+        remedy = (
+            f"Restore a backup that has it, load it again with `canovix ingest {dataset_id}`, or delete the folder."
+        )
+        yield Damage(dataset_id, "the folder of its tables", f"runs/{dataset_id}", "is not in the ledger", remedy)
     if home.engine.name == "sqlite":
         with home.read() as ledger:
             problems = ledger.exec_driver_sql("PRAGMA integrity_check").scalars().all()
@@ -58,34 +62,28 @@ def _check_ledger(home: Home) -> Iterator[Damage]:
             yield Damage("", "the ledger", LEDGER_FILE, "; ".join(problems[:3]), "Restore a backup.")
 
 
-def _check_files(home: Home, held: list[Holding], progress: Progress) -> list[Damage]:
-    checksums = {holding.path: holding.checksum for holding in held}
+def _check_files(home: Home, files: list[StoredFile], progress: Progress) -> list[Damage]:
+    distinct = list({file.path: file for file in files}.values())
     problems = {}
-    with ThreadPoolExecutor(os.cpu_count()) as pool, progress("Verifying", len(checksums)) as advance:
-        for path, problem in zip(
-            checksums, pool.map(lambda p: _problem(home, p, checksums[p]), checksums), strict=True
-        ):
-            problems[path] = problem
+    with ThreadPoolExecutor(os.cpu_count()) as pool, progress("Verifying", len(distinct)) as advance:
+        for file, problem in zip(distinct, pool.map(lambda file: file.damage_in(home.path), distinct), strict=True):
+            problems[file.path] = problem
             advance(1)
-    return [Damage(h.dataset_id, h.role, h.path, found, _remedy(h)) for h in held if (found := problems[h.path])]
+    damage = []
+    for file in files:
+        if problem := problems[file.path]:
+            damage.append(Damage(file.dataset_id, file.role, file.path, problem, remedy_for(file)))
+    return damage
 
 
-def _problem(home: Home, path: str, checksum: str) -> str | None:
-    try:
-        return None if checksum_of(home.path / path) == checksum else "does not match its checksum"
-    except FileNotFoundError:
-        return "is missing"
-    except OSError as fault:
-        return f"cannot be read ({fault.strerror})"
-
-
-def _remedy(holding: Holding) -> str:
-    if holding.path.startswith("raw/"):
-        return f"Copy it from a backup, or fetch it again with `canovix ingest {holding.dataset_id} --force`."
-    return f"Run `canovix rebuild {holding.dataset_id}".strip() + "`."
+def remedy_for(file: StoredFile) -> str:
+    if file.is_raw:
+        return f"Copy it from a backup, or fetch it again with `canovix ingest {file.dataset_id} --force`."
+    return f"Run `canovix rebuild {file.dataset_id}".strip() + "`."
 
 
 def check_run(home: Home, run: Run, connection: duckdb.DuckDBPyConnection | None) -> list[Damage]:
+    """Check that a run's counts add up and, given a connection, that its parts hold that many rows."""
     if run.status == "refused":
         return []
     report = catalog.report(home, run)

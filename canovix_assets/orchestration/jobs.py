@@ -10,8 +10,8 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import find_config, load_configs
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.findings.stored import analyse_dataset
+from canovix_assets.ingestion.dependencies import upstream_first
 from canovix_assets.ingestion.options import Options, Outcome
-from canovix_assets.ingestion.rules import upstream_first
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.orchestration.loading import describe
 from canovix_assets.orchestration.naming import FAILURE_TAG, origin_of

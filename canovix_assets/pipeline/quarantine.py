@@ -34,16 +34,22 @@ def quarantine_rows(
 ) -> dict[str, pa.Array]:
     """Every column of the quarantine but those of lineage."""
     rows = np.flatnonzero(verdicts.is_quarantined)
+    typed = {column.bound.name: column.typed for column in columns}
+    key = [typed[name].take(rows) for name in recipe.spec.key]
+    payload = _payload(table, block, columns, rows, counted[rows], recipe.surroundings.secret)
+    return reason_columns(verdicts, key) | {"raw_payload": payload}
+
+
+def reason_columns(verdicts: Verdicts, key: Sequence[pa.Array]) -> dict[str, pa.Array]:
+    """Why each quarantined row is not served, and its key. `key` holds the key's columns for those rows."""
+    rows = np.flatnonzero(verdicts.is_quarantined)
     faults = verdicts.faults()
     applies = np.array([fault.rows[rows] for fault in faults])
     reasons = pa.array([{"code": fault.code, "column": fault.column} for fault in faults], _REASON)
-    typed = {column.bound.name: column.typed for column in columns}
-    key = [typed[name].take(rows).cast(pa.string()) for name in recipe.spec.key]
     return {
         "reason_codes": _lists(reasons.field("code"), _first_of_each_code(faults, applies)),
         "reasons": _lists(reasons, applies),
-        "raw_payload": _payload(table, block, columns, rows, counted[rows], recipe.surroundings.secret),
-        "_key": _side_by_side(key, len(rows)),
+        "_key": _side_by_side([values.cast(pa.string()) for values in key], len(rows)),
     }
 
 

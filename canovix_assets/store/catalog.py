@@ -170,6 +170,20 @@ def inputs(home: Home, run: Run) -> dict[str, Any]:
     return _detail(home, run, "inputs")
 
 
+def runs_read(home: Home, run: Run) -> list[Run]:
+    """The runs that a model's build read, and then those that they read in turn. Empty for a load of files."""
+    found: dict[str, Run] = {}
+    waiting = [run]
+    while waiting:
+        by_table = inputs(home, waiting.pop(0)).get("read", {})
+        for read in runs_by_id(home, [run_id for run_ids in by_table.values() for run_id in run_ids]):
+            if read.id not in found:
+                found[read.id] = read
+                if not read.file_ids:
+                    waiting.append(read)
+    return list(found.values())
+
+
 def run_config(home: Home, run: Run) -> "Dataset":
     return stored_config(_detail(home, run, "settings"), dataset(home, run.dataset_id).config_file)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import duckdb
 from sqlalchemy import Connection
 
-from canovix_assets.store import catalog, meta, schema
+from canovix_assets.store import catalog, meta, reference, schema
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.views import SCHEMAS, dataset_views
@@ -55,6 +55,10 @@ def _views(home: Home, ledger: Connection, words: set[str] | None) -> Iterator[t
     builds = catalog.read_derived(ledger, catalog.among(schema.derived.c.dataset_id, None if wants_meta else words))
     for stored in catalog.read_datasets(ledger, words):
         yield from ((name, stored.id, select) for name, select in dataset_views(home, stored, builds).items())
+    if words is None or "ref" in words:
+        yield from (
+            ("ref", name, select) for name, select in reference.views(home, reference.read_siruta(ledger)).items()
+        )
     if wants_meta:
         yield from (("meta", name, select) for name, select in meta.derived_views(home, builds).items())
         for name in meta.LEDGER_TABLES:
@@ -64,13 +68,17 @@ def _views(home: Home, ledger: Connection, words: set[str] | None) -> Iterator[t
 
 def missing_table_hint(home: Home, sql: str) -> str | None:
     """DuckDB suggests only among the views that were made, so a wrong name is explained from the ledger."""
-    for schema_name, name in re.findall(r'\b(silver|releases|quarantine|records|changes)"?\."?(\w+)', sql.lower()):
+    for schema_name, name in re.findall(r'\b(silver|gold|releases|quarantine|records|changes)"?\."?(\w+)', sql.lower()):
         stored = catalog.dataset(home, name)
         with home.read() as ledger:
             views = dataset_views(home, stored, catalog.read_derived(ledger, schema.derived.c.dataset_id == name))
         if schema_name not in views:
+            if stored.published and schema_name in ("silver", "gold", "releases"):
+                return f"There is no table {schema_name}.{name}. That dataset is served as {stored.table}."
             why = "History needs a `key` and `releases: snapshot`." if stored.published else "No load is published."
             return f"There is no table {schema_name}.{name}. {why} See `canovix quality {name}`."
     if loose := catalog.datasets(home, re.findall(r'\b(?:from|join)\s+"?(\w+)\b(?!"?\.)', sql.lower())):
-        return f"A table's name starts with its schema: silver.{loose[0].id}"
+        return f"A table's name starts with its schema: {loose[0].table}"
+    if re.search(r'\bref"?\."?localities\b', sql.lower()) and not catalog.find_dataset(home, "siruta"):
+        return "ref.localities is made from the dataset siruta. `canovix ingest siruta` loads it."
     return None

@@ -50,6 +50,8 @@ class Run:
     rules: str
     partial: bool
     accepted: bool = False
+    #: What was accepted, as `code` or `code column`. A reload of the same files is excused these.
+    accepted_problems: list[str] = field(default_factory=list)
     origin: str
     pipeline_version: str
     started_at: datetime
@@ -101,6 +103,15 @@ class StoredDataset:
         return str(self.settings.get("title") or self.id)
 
     @property
+    def is_model(self) -> bool:
+        return "sql" in self.settings["source"]
+
+    @property
+    def table(self) -> str:
+        """The name of its served rows in SQL."""
+        return f"{'gold' if self.is_model else 'silver'}.{self.id}"
+
+    @property
     def key(self) -> tuple[str, ...]:
         return tuple(self.settings.get("key", ()))
 
@@ -125,6 +136,8 @@ class StoredDataset:
     @property
     def renewed_at(self) -> datetime:
         """When new files were last published. Loading the same ones again, as after a config edit, does not count."""
+        if self.is_model:
+            return self.published[-1].finished_at
         return max(min(one.archived_at, one.served.finished_at) for one in self.releases if one.served)
 
     @property

@@ -1,6 +1,7 @@
 """The home: one folder, and its ledger, that hold all state."""
 
 import os
+import shutil
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
@@ -23,21 +24,22 @@ def raw_name(checksum: str) -> str:
 
 
 class Home:
-    def __init__(self, path: Path, database_url: str | None = None) -> None:
+    def __init__(self, path: Path, database_url: str | None = None, *, is_restoring: bool = False) -> None:
+        """Open the home, making or migrating its ledger if need be. Only a restore may start one beside old files."""
         self.path = path.absolute()
         try:
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as fault:
             raise ConfigError(f"The home {path} cannot be made ({fault.strerror}). Check CANOVIX_HOME.") from None
         self.engine = ledger.open_engine(self.path, database_url)
         # Closing the last connection folds SQLite's log into the ledger, so that a home at rest is plain files.
         weakref.finalize(self, self.engine.dispose)
-        make_current(self.engine, self.path)
+        make_current(self.engine, self.path, is_restoring)
 
     @classmethod
-    def open(cls, settings: Settings | None = None) -> Self:
+    def open(cls, settings: Settings | None = None, *, is_restoring: bool = False) -> Self:
         settings = settings or Settings.from_environment()
-        return cls(settings.home, settings.database_url)
+        return cls(settings.home, settings.database_url, is_restoring=is_restoring)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -47,6 +49,9 @@ class Home:
 
     def write(self) -> AbstractContextManager[Connection]:
         return ledger.transaction(self.engine)
+
+    def compact(self) -> None:
+        ledger.compact(self.engine)
 
     def lock(self, name: str, shared: bool = False) -> AbstractContextManager[None]:
         if self.engine.name == "sqlite":
@@ -78,6 +83,11 @@ class Home:
     def work_folder(self, dataset_id: str) -> Path:
         """Unfinished loads. It belongs to whoever holds the dataset's lock, and outlives a kill."""
         return self.path / "work" / dataset_id
+
+    def delete_folders(self, dataset_id: str) -> None:
+        """Delete a dataset's tables and unfinished work."""
+        for folder in ("runs", "derived", "work"):
+            shutil.rmtree(self.path / folder / dataset_id, ignore_errors=True)
 
     def raw_path(self, checksum: str) -> Path:
         return self.path / raw_name(checksum)

@@ -95,6 +95,14 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         connection.commit()
 
 
+def compact(engine: Engine) -> None:
+    """Rewrite a SQLite ledger, so that deleted text is in neither its free pages nor its log."""
+    if engine.name == "sqlite":
+        with connected(engine) as connection:
+            connection.exec_driver_sql("VACUUM")
+            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def _lock_number(name: str) -> int:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:7])
 

@@ -101,6 +101,7 @@ runs = Table(
     Column("rules", Text, nullable=False),
     Column("partial", Boolean, nullable=False),
     Column("accepted", Boolean, nullable=False),
+    Column("accepted_problems", JSON, nullable=False, server_default="[]"),
     Column("origin", Text, nullable=False),
     Column("pipeline_version", Text, nullable=False),
     Column("started_at", Moment, nullable=False),

@@ -1,7 +1,7 @@
 """The SQL that turns published Parquet into tables."""
 
 import glob
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -10,10 +10,10 @@ from canovix_assets.store.entries import Derived, Part, Run, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_name, quote_text
 
-#: Where parts are: a home, or an SQL expression for its folder.
-Root = Home | str
+#: Where parts are: a home, an SQL expression for its folder, or a function that makes a table of their paths.
+Root = Home | str | Callable[[Sequence[str]], str]
 
-SCHEMAS = ("silver", "releases", "quarantine", "records", "changes", "meta")
+SCHEMAS = ("silver", "gold", "releases", "quarantine", "records", "changes", "ref", "meta")
 _TYPES = {"text": "VARCHAR", "integer": "BIGINT", "date": "DATE", "timestamp": "TIMESTAMP", "boolean": "BOOLEAN"}
 _WIDER = {frozenset({"integer", "decimal"}): "decimal", frozenset({"date", "timestamp"}): "timestamp"}
 _LINEAGE = "_source_file_id::VARCHAR AS _source_file_id, _sheet::VARCHAR AS _sheet, _row::BIGINT AS _row"
@@ -34,6 +34,8 @@ def parquet_sql(root: Root, parts: Sequence[Part]) -> str:
 
 
 def files_sql(root: Root, paths: Sequence[str]) -> str:
+    if callable(root):
+        return root(paths)
     folder = root if isinstance(root, str) else folder_sql(root)
     names = ", ".join(map(quote_text, paths))
     return f"read_parquet([{folder} || part FOR part IN [{names}]], hive_partitioning = false)"
@@ -119,7 +121,9 @@ def quarantine_sql(root: Root, runs: Sequence[Run], with_key: bool = False) -> s
 def dataset_views(root: Root, stored: StoredDataset, builds: Iterable[Derived]) -> dict[str, str]:
     """Each of a dataset's views, by schema."""
     views = {"quarantine": quarantine_sql(root, stored.quarantined)} if stored.latest else {}
-    if stored.published:
+    if stored.published and stored.is_model:
+        views["gold"] = silver_sql(root, stored)
+    elif stored.published:
         views |= {"silver": silver_sql(root, stored), "releases": rows_sql(root, stored.published)}
     for build in builds:
         for name, parts in build.tables.items():

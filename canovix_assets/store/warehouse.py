@@ -13,7 +13,7 @@ from canovix_assets.store.home import Home
 
 WAREHOUSE_FILE = "warehouse.duckdb"
 #: Raised by any change to the SQL of the views, so that an existing file is written anew.
-VIEWS_VERSION = "3"
+VIEWS_VERSION = "4"
 _BATCH_SECONDS = 10
 _not_before: dict[Home, float] = {}
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 from sqlalchemy import Connection, select
 
-from canovix_assets.store import catalog, meta, schema, state
+from canovix_assets.store import catalog, meta, reference, schema, state
 from canovix_assets.store.connection import bare, create_view
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_name, quote_text
@@ -33,8 +33,11 @@ def patch(home: Home, file: Path) -> int:
         since, held = warehouse.execute("SELECT revision, datasets FROM main.canovix_revision").fetchone() or (-1, "")
         revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).all())
         changed = {name for name, revision in revisions.items() if revision > since}
-        _drop_datasets(warehouse, {name for name in held.split() if name in changed or name not in revisions})
+        dropped = {name for name in held.split() if name in changed or name not in revisions}
+        _drop_datasets(warehouse, dropped)
         _add_datasets(warehouse, ledger, changed)
+        if since < 0 or "siruta" in changed | dropped:
+            _replace_ref_views(warehouse, ledger)
         if (state.get(ledger, "derived_revision") or 0) > since:
             _replace_meta_views(warehouse, ledger)
         revision = state.revision(ledger)
@@ -50,9 +53,15 @@ def _replace_meta_views(warehouse: DuckDBPyConnection, ledger: Connection) -> No
         create_view(warehouse, "meta", name, view)
 
 
+def _replace_ref_views(warehouse: DuckDBPyConnection, ledger: Connection) -> None:
+    warehouse.execute("DROP VIEW IF EXISTS ref.localities")
+    for name, view in reference.views(_ROOT, reference.read_siruta(ledger)).items():
+        create_view(warehouse, "ref", name, view)
+
+
 def _drop_datasets(warehouse: DuckDBPyConnection, ids: set[str]) -> None:
     for dataset_id in ids:
-        for name in set(SCHEMAS) - {"meta"}:
+        for name in set(SCHEMAS) - {"meta", "ref"}:
             warehouse.execute(f"DROP VIEW IF EXISTS {name}.{quote_name(dataset_id)}")
     for name in meta.LEDGER_TABLES if ids else ():
         warehouse.execute(f"DELETE FROM meta.{name} WHERE dataset_id IN ({', '.join(map(quote_text, ids))})")

@@ -17,7 +17,8 @@ from canovix_assets.store.sql import quote_text
 from canovix_assets.store.views import files_sql
 
 #: Past this, DuckDB spills to the home's disk. Each thread needs a share, so their number is bounded too.
-_SETTINGS = """SET memory_limit = '1400MB'; SET threads = least(current_setting('threads'), 4);
+MEMORY_LIMIT = "1400MB"
+_SETTINGS = f"""SET memory_limit = '{MEMORY_LIMIT}'; SET threads = least(current_setting('threads'), 4);
     SET preserve_insertion_order = false"""
 
 

@@ -14,8 +14,8 @@ from canovix_assets.normalize.buffers import Flags, arrow_flags, flags, present
 from canovix_assets.normalize.cells import Cells
 
 
-def broken_rules(column: Column, cells: Cells, values: pa.Array) -> Iterator[tuple[str, Flags]]:
-    """Each rule's code, and which values break it. Null breaks none."""
+def broken_rules(column: Column, cells: Cells | None, values: pa.Array) -> Iterator[tuple[str, Flags]]:
+    """Each rule's code, and which values break it. Null breaks none. A model's values come from no `cells`."""
     if column.min is not None:
         yield "out_of_range", _compare("less", values, column.literal(column.min))
     if column.max is not None:
@@ -23,7 +23,8 @@ def broken_rules(column: Column, cells: Cells, values: pa.Array) -> Iterator[tup
     if column.allowed is not None:
         yield "not_allowed", present(values) & ~_is_listed(values, [column.literal(code) for code in column.allowed])
     if column.pattern is not None:
-        yield "pattern_mismatch", present(values) & ~_matches(cells.as_text, column.pattern)
+        text = cells.as_text if cells else values.cast(pa.string())
+        yield "pattern_mismatch", present(values) & ~_matches(text, column.pattern)
 
 
 def _compare(comparison: str, values: pa.Array, bound: object) -> Flags:

@@ -198,7 +198,7 @@ def test_a_bug_in_one_load_is_an_outcome_that_names_it(project, monkeypatch):
     monkeypatch.delenv("CANOVIX_DEBUG")
     monkeypatch.setattr("canovix_assets.pipeline.load.load_table", lambda *arguments: [][0])
     (outcome,) = project.ingest("d", force=True)
-    assert outcome.status == "unavailable" and "IndexError" in outcome.reason
+    assert outcome.status == "refused" and "IndexError" in outcome.reason
 
 
 @pytest.mark.parametrize("kind", ["snapshot", "append"])

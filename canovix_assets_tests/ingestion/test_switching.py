@@ -1,5 +1,8 @@
 import shutil
 
+import pyarrow.parquet as pq
+import pytest
+
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import COLUMNS, edition, loaded, served, statuses
 
@@ -61,6 +64,8 @@ def test_an_acceptance_outlives_an_edit_only_while_the_reasons_are_the_same(proj
     project.ingest("d", accept=True)
     project.config("d", columns=COLUMNS, key="name")
     assert statuses(project.ingest("d")) == {"current": "published"}
+    project.config("d", columns=COLUMNS, gate={"max_rejected_pct": 20})
+    assert statuses(project.ingest("d")) == {"current": "published"}, "a looser gate does not revoke it"
     project.config("d", columns=CAPPED)
     assert statuses(project.ingest("d")) == {"current": "failed"}
 
@@ -71,3 +76,39 @@ def test_an_edited_label_file_reloads(project):
     project.write("labels.csv", "item0,new\n")
     project.ingest("d")
     assert project.query("SELECT max(label) FROM silver.d") == [("new",)]
+
+
+@pytest.mark.parametrize(("declared", "reload"), [(True, "passes"), (False, "fails")])
+def test_a_dropped_column_leaves_everything_but_the_archive(project, cli, tmp_path, declared, reload):
+    before = [*COLUMNS, {"name": "patient", "source": "Pacient"}] if declared else []
+    project.config("d", releases="snapshot", key="name", columns=before, gate={"max_rejected_pct": 50})
+    project.config("m", source={"sql": "FROM silver.d"})
+    for year, last in ((2023, "Secretescu"), (2024, "Secret")):
+        project.write(f"data/d/{year}.csv", f"name,amount,Pacient\na,1,Secret\nb,2,{last}\nb,2,{last}\n")
+    assert cli("ingest", "d").code == cli("backup", tmp_path / "backup").code == 0
+    field = project.query("DESCRIBE silver.d")[2][0]
+    assert cli("records", "d", "--key", "a", "--set", f"{field}=Secretu", "--reason", "x").code == 0
+
+    after = [*(CAPPED if reload == "fails" else COLUMNS), {"name": "who", "source": "pacient", "personal": "drop"}]
+    project.config("d", releases="snapshot", key="name", columns=after, gate={"max_rejected_pct": 50})
+    assert cli("ingest", "d").code == (reload == "fails")
+    assert cli("verify").code == cli("backup", tmp_path / "backup").code == 0
+    assert project.query("SELECT name, amount FROM gold.m ORDER BY 1") == [("a", 1), ("b", 2)]
+    explained = cli("explain", "d", "--release", "2024", "--row", 2)
+    assert explained.code == 0 and "Secret" not in explained.out + cli("findings", "d").out
+    for root in (project.home.path, tmp_path / "backup"):
+        for file in root.rglob("*.*"):
+            content = str(pq.read_table(file).to_pylist()).encode() if file.suffix == ".parquet" else file.read_bytes()
+            assert b"Secret" not in content, file
+
+    project.config("d", releases="snapshot", key="name", columns=before, gate={"max_rejected_pct": 50})
+    assert cli("ingest", "d").code == 0 and "Secret" in cli("query", "FROM silver.d").out, "the archive still has it"
+
+
+def test_a_column_that_is_no_longer_kept_in_clear_is_not_served_when_the_reload_fails(project):
+    project.write("data/d/f.csv", "name,amount,id\na,2,in clear\n")
+    project.config("d", columns=[*COLUMNS, {"name": "id", "personal": "keep"}])
+    project.ingest("d")
+    project.config("d", columns=[*CAPPED, {"name": "id"}])
+    assert statuses(project.ingest("d")) == {"current": "failed"}
+    assert project.query("SELECT COLUMNS('^[a-z]') FROM silver.d") == [("a", 2)]

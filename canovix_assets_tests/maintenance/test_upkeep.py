@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import shutil
@@ -6,7 +7,8 @@ from datetime import timedelta
 import pytest
 
 from canovix_assets.maintenance.pruning import prune
-from canovix_assets.store import catalog, schema
+from canovix_assets.store import catalog, releases, schema
+from canovix_assets.store.citations import cite
 from canovix_assets.store.connection import connect
 from canovix_assets.store.home import Home
 from canovix_assets_tests.editions import COLUMNS, edition, loaded, served
@@ -94,7 +96,10 @@ def test_prune_waits_a_day_and_keeps_what_is_served_raw_or_reported(either_ledge
     assert prune(home).files == 2
     assert not any(path.exists() for path in home.paths(old.silver))
     assert catalog.report(home, old)["rows_served"] == 4
-    assert prune(home, timedelta(0)).files == 0
+    cite(home, catalog.dataset(home, "d").published[:1])
+    lived_in.ingest("d", release="2023", force=True)
+    before = everything(home)
+    assert prune(home, timedelta(0)).files == 0, "a cited run stays"
     assert everything(home) == before and sorted((home.path / "raw").rglob("*")) == raw
     assert cli("verify").code == 0
 
@@ -139,6 +144,59 @@ def test_a_backup_is_updated_and_restored(either_ledger, lived_in, cli, tmp_path
     assert Home.open().secret == lived_in.home.secret
     assert cli("verify").code == 0
     assert {entry["status"] for entry in cli("ingest", "d", "--json").json} == {"unchanged"}
+
+
+def test_a_damaged_backup_is_mended_by_the_next_and_never_blocks_a_restore(lived_in, cli, tmp_path, monkeypatch):
+    cli("backup", backup := tmp_path / "backup")
+    part = backup / catalog.dataset(lived_in.home, "d").published[0].silver[0].path
+    flip_a_byte(part)
+    assert " 1 new file " in cli("backup", backup).out
+    flip_a_byte(part)
+    monkeypatch.setenv("CANOVIX_HOME", str(tmp_path / "restored"))
+    result = cli("restore", backup)
+    assert result.code == 0 and "damaged in the backup" in result.err
+    assert everything(Home.open()) == everything(lived_in.home) and cli("verify").code == 0
+
+
+def test_a_backup_after_a_remove_keeps_the_one_before(lived_in, cli, tmp_path, monkeypatch):
+    before = everything(lived_in.home)
+    cli("backup", backup := tmp_path / "backup")
+    cli("remove", "d", "--yes")
+    said = cli("backup", backup).out
+    cli("backup", backup)
+    (earlier,) = backup.glob("before-*")
+    assert str(earlier) in said and not list(backup.glob("raw/*/*"))
+    assert cli("restore", earlier).code == cli("verify").code == 0
+    assert everything(lived_in.home) == before
+
+
+@pytest.mark.parametrize("loss", ["file", "rows"])
+def test_an_emptied_ledger_is_a_fault_and_prune_deletes_nothing(lived_in, cli, tmp_path, loss):
+    home, before = lived_in.home, everything(lived_in.home)
+    cli("backup", tmp_path / "backup")
+    if loss == "rows":
+        with home.write() as ledger:
+            releases.forget_dataset(ledger, "d")
+    else:
+        gc.collect()
+        home.close()
+        for file in home.path.glob("ledger.sqlite*"):
+            file.write_bytes(b"")
+    parts = sorted(home.path.rglob("*.parquet"))
+    for command in (["verify"], ["prune", "--older-than", 0], ["backup", tmp_path / "backup"]):
+        result = cli(*command)
+        assert result.code == 1 and "ledger" in result.out + result.err
+    assert sorted(home.path.rglob("*.parquet")) == parts
+    assert cli("restore", tmp_path / "backup").code == 0 and everything(Home.open()) == before
+
+
+def test_the_home_and_its_backups_are_private(project, cli, tmp_path):
+    folders = project.root / ".canovix", tmp_path / "backup"
+    for folder in folders:
+        folder.mkdir(mode=0o755)
+    loaded(project, "single", {"f": 1})
+    cli("backup", tmp_path / "backup")
+    assert [folder.stat().st_mode & 0o777 for folder in folders] == [0o700, 0o700]
 
 
 def test_a_backup_moves_a_home_onto_postgresql(lived_in, cli, tmp_path, monkeypatch, postgres_url):

@@ -88,34 +88,39 @@ def _ingest_all(
     faults: list[ConfigError],
 ) -> bool:
     from canovix_assets.alerts.delivery import deliver
+    from canovix_assets.ingestion.dependencies import upstream_first
     from canovix_assets.ingestion.ingest import ingest as ingest_dataset
-    from canovix_assets.ingestion.rules import upstream_first
     from canovix_assets.onboarding.queue import dequeue_loaded
-    from canovix_assets.steps import follow
+    from canovix_assets.steps import rebuild_models, run_steps
     from canovix_assets.store import catalog, warehouse
     from canovix_assets.store.home import Home
 
-    home, outcomes, lagging = Home.open(settings), [], []
+    home, outcomes = Home.open(settings), []
+
+    def report(made: list["Outcome"]) -> None:
+        outcomes.extend(made)
+        print_outcomes(made, form)
+
     removed = catalog.removed(home) if every else set()
+    ordered = upstream_first(dataset for dataset in datasets if dataset.id not in removed)
     with warehouse.batched(home):
-        for dataset in upstream_first([dataset for dataset in datasets if dataset.id not in removed]):
+        for dataset in ordered:
             try:
-                outcomes += (made := ingest_dataset(home, dataset, options, settings))
+                report(ingest_dataset(home, dataset, options, settings))
             except ConfigError as fault:
                 faults.append(fault)
             else:
-                _tell(made, form)
-                lagging += follow(home, dataset.id)
+                report(run_steps(home, dataset.id))
                 dequeue_loaded(home, settings, dataset.id)
-        for message in lagging:
-            note(str(message))
+        if not every:
+            report(rebuild_models(home, [dataset.id for dataset in ordered], options, settings))
         deliver(home, settings)
     if form is not Format.TABLE:
         print_records([_record(outcome) for outcome in outcomes], form)
-    return all(outcome.ok for outcome in outcomes) and not lagging
+    return all(outcome.ok for outcome in outcomes)
 
 
-def _tell(outcomes: Sequence["Outcome"], form: Format) -> None:
+def print_outcomes(outcomes: Sequence["Outcome"], form: Format) -> None:
     unchanged = [outcome for outcome in outcomes if outcome.status == "unchanged"]
     if form is Format.TABLE and len(unchanged) > 1:
         say(f"{unchanged[0].dataset_id}: {len(unchanged)} releases unchanged")

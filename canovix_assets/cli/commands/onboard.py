@@ -39,8 +39,8 @@ def onboard(
     for result in onboard_all(home, groups, settings, retry):
         results.append(result)
         (note if as_json else say)(_line(result))
-        for fault in map(str, follow(home, *result.datasets)):
-            note(fault)
+        for fault in follow(home, *result.datasets):
+            note(str(fault))
     deliver(home, settings)
     if as_json:
         print_json([result._asdict() for result in results])
