@@ -39,7 +39,7 @@ def test_codes_stay_as_written(tmp_path):
         (SOURCE + "columns: [{name: a, type: integer, min: 5, max: 1}]", "min, 5, is above max, 1"),
         (SOURCE + "id: other", "must be the file's name"),
         (SOURCE + SOURCE, "the key 'source' is repeated"),
-        ("source: {path: a.csv, url: 'https://example.org/a.csv'}", "one of path, url, page, package or family"),
+        ("source: {path: a.csv, url: 'https://example.org/a.csv'}", "one of path, url, page, package, family or sql"),
         ("source: [", "cannot be read as YAML"),
         ("", "a config is a mapping"),
     ],
