@@ -11,7 +11,7 @@ from typing import NamedTuple
 from canovix_assets.digests import digest
 from canovix_assets.normalize.names import fold
 from canovix_assets.release_keys import release_order
-from canovix_assets.sources.grouping import describes, kin_groups, subject_words
+from canovix_assets.sources.grouping import group_packages, name_fits_title, subject_words
 from canovix_assets.sources.offer import looks_like_table
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import any_of, name_pattern
@@ -64,7 +64,7 @@ class Family:
         for name in package.names:
             pattern = name_pattern(name)
             taken = {other.name for other in self.neighbours if other.is_in(_whole([pattern]))}
-            if package.name in taken and taken <= own and describes(name, package):
+            if package.name in taken and taken <= own and name_fits_title(name, package):
                 return pattern
         return re.escape(package.name).replace("\\-", "-")
 
@@ -92,7 +92,7 @@ def discover(packages: Iterable[Package]) -> list[Family]:
     by_publisher: dict[str, list[Package]] = {}
     for package in packages:
         by_publisher.setdefault(package.organization, []).append(package)
-    families = [_family(group, own) for own in by_publisher.values() for group in kin_groups(filter(_tables, own))]
+    families = [_family(group, own) for own in by_publisher.values() for group in group_packages(filter(_tables, own))]
     return sorted(_named_apart(families), key=lambda family: (-family.score, family.name))
 
 

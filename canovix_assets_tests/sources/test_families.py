@@ -49,6 +49,7 @@ def titled(*titles):
         ("Bilanț MAPMR 2020", "Bilanț MMAP 2021", "Bilanț 2022"),
         ("Calendarul lucrărilor în păduri 2020", "Calendarul lucrărilor 2021"),
         ("Vânat pe specii și fonduri 2020", "Vânat pe specii și fonduri cinegetice 2021"),
+        ("Buletin fiscal nr. 1 2020", "Buletin fiscal nr. 2 2020"),
         ("Avize de starre tehnică 2020", "Avize de stare tehnică 2021"),
     ],
 )
@@ -68,6 +69,13 @@ def test_a_reworded_title_continues_its_series(titles):
 )
 def test_titles_that_are_only_alike_stay_apart(titles):
     assert len(groups(*titled(*titles))) == len(titles)
+
+
+def test_a_series_that_starts_as_another_ends_continues_it_under_a_freer_title():
+    old = [f"Forțe și mijloace pentru afluxul de la graniță, {month} 2022" for month in MONTHS[:3]]
+    new = "Forțe și mijloace angrenate în ajutorarea refugiaților, {} 2022"
+    assert len(groups(*titled(*old, *map(new.format, MONTHS[3:6])))) == 1
+    assert len(groups(*titled(*old, *map(new.format, MONTHS[2:6])))) == 2
 
 
 def test_a_vague_title_does_not_bridge_two_datasets():
