@@ -2,9 +2,11 @@
 
 import json
 import os
+import ssl
 
 import pyarrow as pa
 import pytest
+import trustme
 
 import canovix_assets as canovix
 from canovix_assets.findings.model.confinement import run_confined
@@ -124,6 +126,41 @@ def test_bedrock(bedrock, parcels):
     bedrock.faults = [403]
     assert "refused the credentials" in canovix.detect(parcels).faults[0]
     assert len(bedrock.requests) == 3
+
+
+@pytest.fixture
+def scayle(service, monkeypatch, tmp_path):
+    """The service behind TLS and a login, with a certificate that only SSL_CERT_FILE vouches for."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "scayle.pem")
+    with ModelService(context) as secure:
+        monkeypatch.delenv("DATA_QUALITY_LLM_URL")
+        monkeypatch.setenv("DATA_QUALITY_LLM_PROVIDER", "scayle")
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "scayle.pem"))
+        for name, value in {"BASE_URL": f"{secure.url}/api/", "USERNAME": tmp_path.name, "PASSWORD": "made-up"}.items():
+            monkeypatch.setenv(f"SCAYLE_{name}", value)
+        yield secure
+
+
+def test_scayle_logs_in_past_a_passing_fault_and_again_when_its_token_expires(scayle, parcels):
+    scayle.faults = [503, None, None, 401]
+    assert canovix.detect(parcels).faults == canovix.detect(parcels).faults == []
+    login, chat = "/api/v1/auths/ldap", "/api/chat/completions"
+    assert [request[:2] for request in scayle.requests] == [
+        *[(login, None), (login, None), (chat, "Bearer token-2")],
+        *[(chat, "Bearer token-2"), (login, None), (chat, "Bearer token-5")],
+    ]
+    assert json.loads(scayle.requests[0][2]) == {"user": os.environ["SCAYLE_USERNAME"], "password": "made-up"}
+
+
+def test_scayle_sends_a_refused_password_once_and_none_to_an_unknown_certificate(scayle, parcels, monkeypatch):
+    scayle.faults = [400]
+    (fault,) = canovix.detect(parcels).faults
+    assert ("refused the credentials" in fault, "made-up" in fault, len(scayle.requests)) == (True, False, 1)
+    monkeypatch.delenv("SSL_CERT_FILE")
+    (fault,) = canovix.detect(parcels).faults
+    assert ("SSL_CERT_FILE" in fault, len(scayle.requests)) == (True, 1)
 
 
 def test_a_failed_provider_is_left_alone_and_the_built_in_findings_are_kept(service, project, monkeypatch):

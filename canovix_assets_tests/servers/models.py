@@ -7,8 +7,8 @@ from canovix_assets_tests.servers.loopback import LoopbackServer
 
 
 class ModelService(LoopbackServer):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, tls=None):
+        super().__init__(tls)
         self.says = '{"findings": []}'
         #: What happens to each of the next requests: an HTTP status, "hang", "cut" or "html".
         self.faults = []
@@ -32,7 +32,9 @@ class ModelService(LoopbackServer):
             return exchange.reply(200, b"<html>Sign in</html>", {"Content-Type": "text/html"})
         if fault == "hang":
             time.sleep(1)
-        if exchange.path.endswith("/converse"):
+        if exchange.path.endswith("/v1/auths/ldap"):
+            reply = {"token": f"token-{len(self.requests)}"}
+        elif exchange.path.endswith("/converse"):
             reply = {"output": {"message": {"role": "assistant", "content": [{"text": self.says}]}}}
         else:
             reply = {"choices": [{"index": 0, "message": {"role": "assistant", "content": self.says}}]}

@@ -2,11 +2,22 @@
 
 import os
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from canovix_assets.errors import ConfigError, Unavailable
-from canovix_assets.findings.model.settings import ModelSettings
+from canovix_assets.findings.model.settings import Login, ModelSettings
+
+#: SCAYLE's tokens, kept for the life of the process so that each dataset does not log in again.
+_tokens: dict[Login, str] = {}
+
+
+class _Unauthorised(Unavailable):
+    """The provider answered 401: the key is wrong, or the token has expired."""
+
+
+class _PassingFault(Unavailable):
+    """The login failed in a way that says nothing of the password."""
 
 
 @dataclass
@@ -16,15 +27,73 @@ class Cooldown:
 
 
 def ask(settings: ModelSettings, cooldown: Cooldown, instructions: str, question: str) -> str:
+    """The model's answer. A failure starts the cooldown."""
     if (wait := cooldown.until - time.time()) > 0:
         raise Unavailable(f"The provider failed a moment ago, and is not asked again for {wait:.0f} s.")
     try:
-        return (_ask_bedrock if settings.provider == "bedrock" else _ask_openai)(settings, instructions, question)
+        if settings.provider == "bedrock":
+            return _ask_bedrock(settings, instructions, question)
+        if settings.login:
+            return _ask_scayle(settings, settings.login, instructions, question)
+        return _ask_openai(settings, instructions, question)
     except ImportError as fault:
         raise ConfigError(f"{fault.name} is not installed; `pip install 'canovix[llm]'` adds it.") from None
     except Unavailable:
         cooldown.until = time.time() + settings.cooldown
         raise
+
+
+def _ask_scayle(settings: ModelSettings, login: Login, instructions: str, question: str) -> str:
+    """Ask with the account's token, and log in again once if it is refused."""
+    if login not in _tokens:
+        _tokens[login] = _log_in(settings, login)
+    try:
+        return _ask_openai(replace(settings, api_key=_tokens[login]), instructions, question)
+    except _Unauthorised:
+        del _tokens[login]
+    _tokens[login] = _log_in(settings, login)
+    return _ask_openai(replace(settings, api_key=_tokens[login]), instructions, question)
+
+
+def _log_in(settings: ModelSettings, login: Login) -> str:
+    """A new token. A refused password is never sent again, since that could lock the account."""
+    import tenacity
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(_PassingFault),
+        wait=tenacity.wait_random_exponential(multiplier=0.25, max=8),
+        stop=tenacity.stop_after_attempt(settings.max_attempts),
+        reraise=True,
+    )
+    return retrying(_request_token, settings, login)
+
+
+def _request_token(settings: ModelSettings, login: Login) -> str:
+    import httpx
+
+    try:
+        answer = httpx.post(
+            f"{login.base_url}/v1/auths/ldap",
+            json={"user": login.user, "password": login.password},
+            timeout=httpx.Timeout(settings.timeout, connect=settings.connect_timeout),
+        )
+    except (httpx.HTTPError, httpx.InvalidURL, OSError) as fault:
+        raise _PassingFault(
+            f"SCAYLE's login did not answer: {fault}. Check SCAYLE_BASE_URL, and that SSL_CERT_FILE holds its "
+            "certificate."
+        ) from None
+    status = answer.status_code
+    if status in (408, 425, 429) or answer.is_server_error:
+        raise _PassingFault(f"SCAYLE's login answered HTTP {status}.")
+    if status in (400, 401, 403):
+        raise Unavailable(f"SCAYLE refused the credentials (HTTP {status}). Check SCAYLE_USERNAME and SCAYLE_PASSWORD.")
+    try:
+        token = answer.json()["token"]
+    except (LookupError, TypeError, ValueError):
+        token = None
+    if not (token and isinstance(token, str)):
+        raise Unavailable(f"SCAYLE's login answered HTTP {status} with no token. Check SCAYLE_BASE_URL.")
+    return token
 
 
 def _ask_openai(settings: ModelSettings, instructions: str, question: str) -> str:
@@ -82,6 +151,7 @@ def _ask_bedrock(settings: ModelSettings, instructions: str, question: str) -> s
 def _refusal(status: int) -> Unavailable:
     """The answer's body is left out, because some providers repeat the key in it."""
     if status in (401, 403):
-        return Unavailable(f"The provider refused the credentials (HTTP {status}).")
+        error = _Unauthorised if status == 401 else Unavailable
+        return error(f"The provider refused the credentials (HTTP {status}).")
     advice = " Check DATA_QUALITY_LLM_MODEL and DATA_QUALITY_LLM_URL." if status in (400, 404) else ""
     return Unavailable(f"The provider answered HTTP {status}.{advice}")
