@@ -1,10 +1,12 @@
 """A dataset as Croissant 1.0 JSON-LD, with its error findings in a `dataQuality` block."""
 
+import re
 from typing import Any
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.metadata.described import Described, explained, without_gaps
+from canovix_assets.normalize.periods import period_of_key
 
 _TERMS = """citeAs column equivalentProperty extract field fileObject fileProperty fileSet format includes isLiveDataset
     jsonPath key md5 parentField path recordSet references regex repeated replace samplingRate separator source subField
@@ -36,7 +38,7 @@ _FILE = "rows.parquet"
 
 
 def croissant(dataset: Described) -> dict[str, Any]:
-    newest = dataset.runs[-1]
+    """The whole document."""
     return without_gaps(
         {
             "@context": CONTEXT,
@@ -45,11 +47,13 @@ def croissant(dataset: Described) -> dict[str, Any]:
             "name": dataset.config.id,
             "alternateName": dataset.title,
             "description": dataset.description,
-            "license": dataset.licence,
+            "url": dataset.page_url or dataset.data_url,
+            "license": dataset.licences[0] if len(dataset.licences) == 1 else list(dataset.licences),
             "creator": dataset.publisher and {"@type": "sc:Organization", "name": dataset.publisher},
             "isBasedOn": list(filter(None, dataset.sources.values())),
+            "datePublished": min(run.finished_at for run in dataset.runs).date().isoformat(),
             "dateModified": max(run.finished_at for run in dataset.runs).isoformat(timespec="seconds"),
-            "temporalCoverage": None if newest.release == "current" else _coverage(dataset),
+            "temporalCoverage": _coverage(dataset),
             "isLiveDataset": dataset.checksum is None,
             "distribution": [_file(dataset)],
             "recordSet": [_record_set(dataset)],
@@ -57,8 +61,15 @@ def croissant(dataset: Described) -> dict[str, Any]:
     )
 
 
-def _coverage(dataset: Described) -> str:
-    return "/".join(dict.fromkeys((dataset.runs[0].release, dataset.runs[-1].release)))
+def _coverage(dataset: Described) -> str | None:
+    """The span of the served releases in ISO 8601, which has no form for a quarter or a half."""
+    keys = dataset.runs[0].release, dataset.runs[-1].release
+    first, last = map(period_of_key, keys)
+    if not (first and last):
+        return None
+    if all(re.fullmatch(r"\d{4}(-\d\d){0,2}", key) for key in keys):
+        return "/".join(dict.fromkeys(keys))
+    return f"{first.first}/{last.last}"
 
 
 def _file(dataset: Described) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.dataset import Dataset
@@ -11,6 +11,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.stored import read_findings
 from canovix_assets.semantics.personal import mask_text
+from canovix_assets.settings import Settings
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -25,7 +26,10 @@ class Described:
     title: str
     description: str
     publisher: str | None
-    licence: str | None
+    #: The licences of the served releases, the newest release's first.
+    licences: Sequence[str]
+    #: The dataset's page: in the catalogue if a server is describing it, and otherwise at its source.
+    page_url: str | None
     #: The served runs, oldest first.
     runs: Sequence[Run]
     #: The served columns: as declared, with the types and units that the load settled.
@@ -40,7 +44,8 @@ class Described:
     checksum: str | None = None
 
 
-def describe(home: Home, dataset: Dataset | str, data_url: str | None = None) -> Described:
+def describe(home: Home, dataset: Dataset | str, data_url: str | None = None, page_url: str | None = None) -> Described:
+    """Gather the facts about a dataset's served rows, which are to be found at `data_url`."""
     stored = catalog.dataset(home, dataset if isinstance(dataset, str) else dataset.id)
     if not stored.served:
         raise Refused(f"{stored.id} has no published load to describe; `canovix quality {stored.id}` says why.")
@@ -53,7 +58,8 @@ def describe(home: Home, dataset: Dataset | str, data_url: str | None = None) ->
         title=stored.title,
         description=config.description or stored.title,
         publisher=stored.publisher,
-        licence=stored.licence,
+        licences=stored.licences,
+        page_url=page_url or _source_page(stored),
         runs=stored.served,
         columns=[*columns, RELEASE] if is_series or stored.kind == "append" else columns,
         key=(*stored.key, RELEASE.name) if stored.key and is_series else stored.key,
@@ -63,13 +69,23 @@ def describe(home: Home, dataset: Dataset | str, data_url: str | None = None) ->
     )
 
 
+def _source_page(stored: StoredDataset) -> str | None:
+    """Where a person finds the dataset at its publisher, if that address is public."""
+    source, package = stored.config.source, stored.release(stored.served[-1].release).package
+    if source.is_portal and package:
+        portal = urlsplit(Settings.from_environment().with_portal(source.portal).portal_url)
+        return f"{portal.scheme}://{portal.netloc.rpartition('@')[2]}{portal.path}/dataset/{quote(package)}"
+    return source.page if source.has_public_links else None
+
+
 def _served(column: Mapping[str, Any], declared: Column | None) -> Column:
+    """The declared column, with the type and the unit that its loads settled."""
     settled = {"type": ColumnType(column["type"]), "unit": column["unit"]}
     return (declared or Column(name=column["name"])).model_copy(update=settled)
 
 
 def _public_url(stored: StoredDataset, url: str) -> str | None:
-    """A config's own URL may carry a password or a token. The portal's are public."""
+    """The file's address, unless it is local, or is a config's own URL that may carry a password or a token."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https"):
         return None
@@ -82,4 +98,5 @@ def explained(column: Column) -> str | None:
 
 
 def without_gaps(document: Mapping[str, Any]) -> dict[str, Any]:
+    """The document without the keys that have nothing to say."""
     return {key: value for key, value in document.items() if value not in (None, [], {})}

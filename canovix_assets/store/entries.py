@@ -164,8 +164,22 @@ class StoredDataset:
         return max((run.finished_at for run in self.served), default=None)
 
     @property
+    def licences(self) -> list[str]:
+        """The config's licence, or else those of the releases whose rows are served, the newest release's first."""
+        return [licence for licence in self._stated_licences() if licence]
+
+    @property
     def licence(self) -> str | None:
-        return self.settings.get("licence") or next((r.licence for r in reversed(self.releases) if r.served), None)
+        """The licences as one line of text."""
+        if self.licences and None in self._stated_licences():
+            return "; ".join([*self.licences, "not stated for some releases"])
+        return "; ".join(self.licences) or None
+
+    def _stated_licences(self) -> list[str | None]:
+        if self.settings.get("licence"):
+            return [self.settings["licence"]]
+        served = {run.release for run in self.served}
+        return list(dict.fromkeys(release.licence for release in reversed(self.releases) if release.key in served))
 
     @property
     def publisher(self) -> str | None:

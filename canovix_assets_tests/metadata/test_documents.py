@@ -99,3 +99,15 @@ def test_a_dataset_that_serves_nothing_is_refused(project, cli):
     project.ingest("empty")
     result = cli("metadata", "empty")
     assert (result.code, "no published load" in result.err) == (1, True)
+
+
+def test_a_series_gives_its_page_its_date_and_the_licence_of_every_served_release(project, portal, cli):
+    for quarter, licence in enumerate(["cc-by", None, "uk-ogl"], 1):
+        portal.publish(f"p-t{quarter}-2024", {"a.csv": f"judet,total\nAlba,{quarter}\n"}, license_id=licence)
+    project.config("d", source={"family": "^p-"}, releases="series")
+    [run, *_] = [outcome.run for outcome in project.ingest("d")]
+    document = cli("metadata", "d").json
+    assert (document["url"], document["license"]) == (f"{portal.url}/dataset/p-t3-2024", ["OGL-ROU-1.0", "cc-by"])
+    assert document["datePublished"] == run.finished_at.date().isoformat()
+    assert document["temporalCoverage"] == "2024-01-01/2024-09-30"
+    assert cli("list", "--json").json[0]["licence"] == "OGL-ROU-1.0; cc-by; not stated for some releases"

@@ -73,7 +73,9 @@ def _described(dataset_id: str, request: Request, service: Service) -> Described
     stored = service.catalogue.dataset(dataset_id)
     # A dataset that serves no rows has no export to describe.
     open_rows(service.engine, stored, read_query(request, ()).refuse_filters())
-    return describe(service.home, stored.id, f"{site_url(request)}/v1/datasets/{stored.id}/export.parquet")
+    site = site_url(request)
+    export, page = f"{site}/v1/datasets/{stored.id}/export.parquet", f"{site}/datasets/{stored.id}"
+    return describe(service.home, stored.id, export, page)
 
 
 @endpoint(catalogue_router, "/queue", Page[shapes.Queued], _LIST_PARAMETERS)
