@@ -79,6 +79,22 @@ class FileReport(RowCounts):
     skipped: list[SkippedReport]
 
 
+class ExpectationReport(TypedDict):
+    #: A built-in expectation's name, or the SQL of a dataset's own rule.
+    name: str
+    holds: bool
+    problem: ProblemJson | None
+
+
+class PatchReport(TypedDict):
+    #: Its place among the config's patches, from 1.
+    patch: int
+    column: str
+    #: How many served cells it changed.
+    cells: int
+    reason: str
+
+
 class QualityReport(RowCounts):
     measured: bool
     #: The table's caption.
@@ -97,4 +113,8 @@ class QualityReport(RowCounts):
     files: list[FileReport]
     #: These are added by whoever ran the load.
     ingestion: NotRequired[dict[str, Any]]
-    expectations: NotRequired[list[dict[str, Any]]]
+    expectations: NotRequired[list[ExpectationReport]]
+    #: The run that the built-in expectations compared this one with, and the periods missing between them.
+    compared_with: NotRequired[dict[str, Any]]
+    #: Those for this release, if the config has any.
+    patches: NotRequired[list[PatchReport]]

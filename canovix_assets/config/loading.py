@@ -16,6 +16,7 @@ from canovix_assets.errors import ConfigError
 
 M = TypeVar("M", bound=Model)
 _UNSET = ("", "~", "null")
+_NULL = "tag:yaml.org,2002:null"
 
 
 class _LiteralLoader(yaml.CSafeLoader):
@@ -30,8 +31,24 @@ class _LiteralLoader(yaml.CSafeLoader):
                 raise yaml.MarkedYAMLError(problem=f"the key {key.value!r} is repeated", problem_mark=key.start_mark)
             seen.add(str(key.value))
         # A key with no value is unset. In a list, or as a key, `null` is a code like any other.
-        node.value = [(key, value) for key, value in node.value if value.value not in _UNSET or value.style]
+        node.value = [(key, value) for key, value in node.value if value.tag == _NULL or not _is_unset(value)]
+        for key, value in node.value:
+            if key.value == "patches" and isinstance(value, yaml.SequenceNode):
+                for patch in value.value:
+                    _keep_nulls(patch)
         return super().construct_mapping(node, deep)
+
+
+def _is_unset(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.value in _UNSET and not node.style
+
+
+def _keep_nulls(mapping: yaml.Node) -> None:
+    """In a patch, `null` is a value: `set: null` empties a cell, and `where: {county: null}` picks the empty ones."""
+    for _, value in mapping.value if isinstance(mapping, yaml.MappingNode) else ():
+        if _is_unset(value):
+            value.tag = _NULL
+        _keep_nulls(value)
 
 
 for _tag, _pattern in (("int", r"(0|[1-9][0-9]*)$"), ("merge", "<<$")):

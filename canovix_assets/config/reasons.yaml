@@ -27,6 +27,9 @@ not_allowed:
 pattern_mismatch:
   choices: [reject, flag, set_aside]
   meaning: A value does not match the column's pattern
+unexpected:
+  choices: [flag, reject, set_aside]
+  meaning: The row breaks one of the rules in `expect`
 duplicate_key:
   choices: [reject, set_aside]
   meaning: The key was already served in this release

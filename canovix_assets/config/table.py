@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_
 
 from canovix_assets.config.base import Model, OneOrMany, spelled
 from canovix_assets.config.columns import Column, ColumnType
+from canovix_assets.config.patches import Patch
 from canovix_assets.config.reasons import REASONS, Action
 
 Percent = Annotated[float, Field(ge=0, le=100)]
@@ -57,6 +58,13 @@ class Series(Model):
     step: float = Field(1, gt=0, lt=1e18)
 
 
+class Expect(Model):
+    """SQL conditions on the served columns: those that each row should meet, and those that the table must."""
+
+    rows: Annotated[tuple[str, ...], OneOrMany] = ()
+    table: Annotated[tuple[str, ...], OneOrMany] = ()
+
+
 class TableSpec(Model):
     format: Format = Field(default_factory=Format)
     #: With none declared, every column is served, named by the glossary and typed by inference.
@@ -65,6 +73,8 @@ class TableSpec(Model):
     sequence: Series | None = None
     gate: Gate = Field(default_factory=Gate)
     anomalies: dict[str, Literal["reject", "flag", "set_aside"]] = Field(default_factory=dict)
+    expect: Expect = Field(default_factory=Expect)
+    patches: tuple[Patch, ...] = ()
 
     def action(self, code: str) -> Action:
         return Action(self.anomalies.get(code, REASONS[code].action))
@@ -104,6 +114,16 @@ class TableSpec(Model):
             ordered = next(column for column in self.columns if column.name == self.sequence.column)
             if not ordered.type.is_numeric and ordered.type is not ColumnType.DATE:
                 raise ValueError(f"sequence: {ordered.name!r} must have the type integer, decimal or date")
+        return self
+
+    @model_validator(mode="after")
+    def _patches_fit_their_columns(self) -> Self:
+        for number, patch in enumerate(self.patches if self.columns else (), start=1):
+            self.require_served(f"patches[{number}]", (patch.column, *patch.where))
+            try:
+                patch.check_values({column.name: column.type for column in self.columns})
+            except ValueError as fault:
+                raise ValueError(f"patches[{number}]: {fault}") from None
         return self
 
     def require_served(self, key: str, names: tuple[str, ...]) -> None:

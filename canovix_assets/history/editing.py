@@ -1,12 +1,10 @@
 """Setting a record's value by hand, and taking that back."""
 
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
+from canovix_assets.config.patches import hand_written_value
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.history import reading
 from canovix_assets.history.timeline import RecordSql, Timeline
@@ -15,15 +13,6 @@ from canovix_assets.semantics.personal import mask_typed
 from canovix_assets.store import catalog, decisions
 from canovix_assets.store.home import Home
 from canovix_assets.store.workbench import reader
-
-#: Each type's one spelling, and an example. Nothing is guessed from what a person types, least of all `1.234,5`.
-_SPELLINGS = {
-    "integer": (r"-?\d{1,18}", "1234"),
-    "decimal": (r"-?\d{1,20}(\.\d{1,12})?", "1234.5"),
-    "date": (r"\d{4}-\d\d-\d\d", "2024-03-15"),
-    "timestamp": (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d)?)?", "2024-03-15 09:30:00"),
-    "boolean": (r"true|false", "true or false"),
-}
 
 
 def set_value(home: Home, dataset_id: str, key: Sequence[str], field: str, value: str, reason: str) -> int:
@@ -59,14 +48,14 @@ def _live_key(home: Home, timeline: Timeline, key: Sequence[str]) -> str:
 
 
 def _stored_spelling(text: str, column: Mapping[str, Any]) -> str | None:
-    """The value as history writes it."""
-    if not text or column["type"] == "text":
-        return text or None
-    pattern, example = _SPELLINGS[column["type"]]
-    with suppress(ValueError):
-        if re.fullmatch(pattern, text, re.ASCII):
-            if column["type"] in ("date", "timestamp"):
-                return str((date if column["type"] == "date" else datetime).fromisoformat(text))
-            number = text if column["type"] == "boolean" else f"{Decimal(text) or Decimal(0):f}"
-            return number.rstrip("0").rstrip(".") if "." in number else number
-    raise ConfigError(f"{column['name']} holds {column['type']} values, written as {example}, and {text!r} is not one.")
+    """The value as history writes it. It is read as a patch's value is."""
+    try:
+        value = hand_written_value(text, column["name"], column["type"])
+    except ValueError as fault:
+        raise ConfigError(f"{fault}.") from None
+    if isinstance(value, Decimal):
+        number = f"{value or Decimal(0):f}"
+        return number.rstrip("0").rstrip(".") if "." in number else number
+    if isinstance(value, bool):
+        return text
+    return None if value is None else str(value)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import config_files
 from canovix_assets.errors import Bug, ConfigError, Refused, Unavailable
-from canovix_assets.ingestion import recording
+from canovix_assets.ingestion import expectations, recording
 from canovix_assets.ingestion.dependencies import check_model
 from canovix_assets.ingestion.editions import Archiver, Edition, archived_edition, offered_releases
 from canovix_assets.ingestion.erasing import erase_withheld_columns
@@ -43,6 +43,8 @@ def ingest(
     else:
         erase_withheld_columns(home, dataset, options)
         outcomes = _Ingest(Rules.of(home, dataset), options, settings).run()
+    if any(outcome.status == "published" for outcome in outcomes):
+        expectations.update(home, dataset.id)
     warehouse.refresh(home)
     return outcomes
 

@@ -5,7 +5,7 @@ import logging
 import os
 import secrets
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Bug, CanovixError, Refused, Unavailable, problem_of
 from canovix_assets.ingestion.editions import Edition
+from canovix_assets.ingestion.expectations import Measured, compared_report
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.normalize.periods import is_correction, period_key
@@ -44,6 +45,9 @@ class LoadPlan:
     baseline: Baseline | None = None
     #: The run of these same files that a person has accepted, if there is one.
     accepted: Run | None = None
+    #: What the built-in expectations compare with: the complete release before, and the periods missing since.
+    previous: Measured | None = None
+    missing_periods: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,10 @@ def attempt_load(rules: Rules, plan: LoadPlan, options: Options) -> Attempt:
         with options.progress(f"Loading {run.dataset_id} {run.release}", size) as advance:
             loaded = _load(rules, plan, folder, advance)
         made = _judge(rules.home, run, plan, loaded, options.accept)
+        this = Measured(made.run, made.report, made.categories)
+        made = replace(
+            made, report=compared_report(rules.home, rules.dataset, this, plan.previous, plan.missing_periods)
+        )
     except Refused as refusal:
         report = with_gate_problems(catalog.unmeasured_report([str(refusal)]), [refusal.problem])
         made = Attempt(plan.edition, replace(run, reason=str(refusal)), report)
@@ -136,7 +144,9 @@ def _load_files(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callabl
 
     home = rules.home
     files = [_input_file(home, file, is_fresh=plan.edition.syncing is not None) for file in plan.edition.files]
-    surroundings = Surroundings(rules.config_folder, rules.lookup, home.secret, plan.baseline, on_progress=on_progress)
+    surroundings = Surroundings(
+        rules.config_folder, rules.lookup, home.secret, plan.baseline, plan.edition.release, on_progress=on_progress
+    )
     try:
         return load_table(files, rules.dataset, folder, surroundings)
     except Refused as refusal:
@@ -176,9 +186,9 @@ def _judge(home: Home, run: Run, plan: LoadPlan, loaded: Loaded, accept: bool) -
 
 
 def _acceptance_key(problem: Problem) -> str:
-    """A gate's problem as its code and column, without the figures and limits that its sentence quotes."""
+    """A gate's problem as its code and its column or rule, without the figures and limits that its sentence quotes."""
     cause = next(part for part in problem.walk() if part.code != WITHIN.code)
-    return f"{cause.code} {cause.column or ''}".strip()
+    return f"{cause.code} {cause.column or cause.figures.get('rule', '')}".strip()
 
 
 def _was_accepted(earlier: Run | None, failures: list[str], report: dict[str, Any]) -> bool:

@@ -30,6 +30,7 @@ from canovix_assets.report_problems import with_gate_problems, with_warnings
 from canovix_assets.store.queries import confined
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.workbench import MEMORY_LIMIT
+from canovix_assets.validate.expectations import RowResults, check_rows, with_own_expectations
 from canovix_assets.validate.gate import gate_problems
 from canovix_assets.validate.rules import broken_rules
 from canovix_assets.validate.tally import Tally, commonest
@@ -92,6 +93,7 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
         ServedColumn(one.column.name, one.column.type.value, None, one.scale, one.column.unit) for one in outputs
     ]
     report = _report(model, outputs, writer.tally, baseline)
+    report = with_own_expectations(report, model.expect, writer.rule_results, writer.served)
     return Loaded(report, columns, writer.served, writer.quarantined, categories={}, readings={})
 
 
@@ -214,6 +216,7 @@ class _PartWriter:
         self._columns = [one.column for one in outputs]
         self._folder = folder
         self.tally = Tally()
+        self.rule_results: list[RowResults] = []
         self.served: list[Path] = []
         self.quarantined: list[Path] = []
 
@@ -268,6 +271,10 @@ class _PartWriter:
                 verdicts.add("missing_required", ~present(values), column.name)
             for code, is_broken in broken_rules(column, None, values):
                 verdicts.add(code, is_broken, column.name)
+        if rules := self._model.expect.rows:
+            is_unexpected, results = check_rows(rules, pa.table(batch).select([c.name for c in self._columns]))
+            verdicts.add("unexpected", is_unexpected)
+            self.rule_results.append(results)
         if "_is_repeat" in batch.schema.names:
             verdicts.add("duplicate_key", flags(batch["_is_repeat"]))
         return verdicts

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from canovix_assets.alerts.outbox import fetch_subject, standing_causes
 from canovix_assets.config.dataset import Releases
 from canovix_assets.ingestion.editions import Edition, already_archived
+from canovix_assets.ingestion.expectations import Measured, missing_periods
 from canovix_assets.ingestion.loading import Attempt, LoadPlan
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
@@ -57,15 +58,18 @@ def plan_load(
     # The served run, if it was made from these very files.
     reloaded = served if served and rules.has_same_source(served, edition) else None
     accepted = reloaded if reloaded and reloaded.accepted else None
+    missing = _periods_missing_before(rules, edition.release, stored)
     if partial:
-        return LoadPlan(edition, partial, None, accepted)
+        return LoadPlan(edition, partial, None, accepted, None, missing)
 
     previous = _previous_release(rules, edition.release, stored, pending)
     # Files that are served as complete passed the shrink gate when they were first loaded.
     is_measured = reloaded is not None and not reloaded.partial
     expected_rows = None if is_measured else _expected_rows(rules, served, previous)
     log.debug("%s %s: the gate expects about %s rows", rules.dataset.id, edition.release, expected_rows)
-    return LoadPlan(edition, partial, _baseline(rules, expected_rows, previous, pending), accepted)
+    before = _measured(rules, previous, pending) if previous else None
+    baseline = Baseline(expected_rows, before.report["drift"]["new_columns"] if before else ())
+    return LoadPlan(edition, partial, baseline, accepted, before, missing)
 
 
 def _is_partial(edition: Edition, release: Release | None, options: Options) -> bool:
@@ -107,11 +111,14 @@ def _expected_rows(rules: Rules, served: Run | None, previous: Run | None) -> in
     return max((run.rows_served or 0 for run in compared if run), default=None)
 
 
-def _baseline(rules: Rules, rows: int | None, previous: Run | None, pending: Sequence[Attempt]) -> Baseline:
-    if previous is None:
-        return Baseline(rows, {})
-    if attempt := next((attempt for attempt in pending if attempt.run is previous), None):
-        categories, report = attempt.categories, attempt.report
-    else:
-        categories, report = catalog.categories(rules.home, previous), catalog.report(rules.home, previous)
-    return Baseline(rows, categories, report["drift"]["new_columns"])
+def _measured(rules: Rules, run: Run, pending: Sequence[Attempt]) -> Measured:
+    for attempt in pending:
+        if attempt.run is run:
+            return Measured(run, attempt.report, attempt.categories)
+    return Measured.of(rules.home, run)
+
+
+def _periods_missing_before(rules: Rules, key: str, stored: StoredDataset | None) -> list[str]:
+    if stored is None or rules.dataset.kind is not Releases.SERIES:
+        return []
+    return missing_periods({key, *(run.release for run in stored.published)}).get(key, [])

@@ -7,16 +7,15 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from canovix_assets.alerts.messages import told_report
 from canovix_assets.alerts.outbox import record_fetch, record_load
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import Unavailable
 from canovix_assets.ingestion.editions import ORIGIN_FIELDS, Edition, seen_key
+from canovix_assets.ingestion.expectations import record_alert
 from canovix_assets.ingestion.loading import Attempt
 from canovix_assets.ingestion.options import Outcome
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.problems import Problem, ProblemKind
-from canovix_assets.report_problems import gate_problems
 from canovix_assets.store import files, releases, schema, state
 from canovix_assets.store.home import Home
 
@@ -100,10 +99,7 @@ def _record_run(connection: Connection, dataset: Dataset, made: Attempt, inputs:
     run = replace(made.run, sequence=state.touch(connection, dataset.id))
     details = {"report": made.report, "categories": made.categories, "readings": made.readings, "inputs": inputs}
     releases.add_run(connection, run, details | {"settings": _config_row(dataset)["settings"]})
-    report, fault = (None, run.reason) if run.status == "refused" else (made.report, None)
-    if dataset.columns and not dataset.is_model:
-        report, fault = report and told_report(report), fault and gate_problems(made.report)[0].worded()
-    record_load(connection, dataset.id, run.release, run.id, report, fault, run.origin)
+    record_alert(connection, dataset, run, made.report)
     return Outcome(dataset.id, run.release, run.status, run, run.reason)
 
 

@@ -1,5 +1,6 @@
 """Taking a dataset down: its tables, history, reports, the models made from it, and raw files that no other has."""
 
+from canovix_assets.ingestion import expectations
 from canovix_assets.ingestion.erasing import withdraw_models
 from canovix_assets.ingestion.options import Outcome
 from canovix_assets.maintenance.inventory import raw_files
@@ -44,5 +45,6 @@ def remove_release(home: Home, dataset_id: str, key: str) -> list[Outcome]:
         catalog.dataset(home, dataset_id).release(key)
         with home.write() as ledger:
             releases.retire(ledger, dataset_id, key)
+        expectations.update(home, dataset_id)
     warehouse.refresh(home)
     return follow(home, dataset_id)

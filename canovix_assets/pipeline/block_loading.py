@@ -20,9 +20,11 @@ from canovix_assets.pipeline.casting import Recipe, WorkingColumn, derive_column
 from canovix_assets.pipeline.counting import tally_amounts, tally_block, tally_served
 from canovix_assets.pipeline.long_totals import Collapsed, collapse
 from canovix_assets.pipeline.parts import new_path, write_part
+from canovix_assets.pipeline.patches import BlockPatches, PatchResult
 from canovix_assets.pipeline.planner import Plans
 from canovix_assets.pipeline.quarantine import quarantine_rows
 from canovix_assets.reading.text import Span
+from canovix_assets.validate.expectations import RowResults, check_rows
 from canovix_assets.validate.keys import Fingerprints, fingerprints
 from canovix_assets.validate.rules import broken_rules
 from canovix_assets.validate.tally import Tally
@@ -64,6 +66,8 @@ class BlockResult:
     #: The numbers in each total row.
     stated: dict[int, dict[str, Decimal]] = field(default_factory=dict)
     collapsed: Collapsed | None = None
+    patches: PatchResult = field(default_factory=PatchResult)
+    rules: RowResults = field(default_factory=RowResults)
 
 
 @dataclass(frozen=True)
@@ -83,19 +87,23 @@ class BlockLoader:
             read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
             verdicts, counted, totals = self._sort_rows(read)
             columns = self._cast_all(read, counted, totals)
-            for column in columns:
-                _judge(column, verdicts, counted)
+            # Totals are found by the published numbers, so this comes before the patches.
+            if not block.located.is_searched:
+                first.collapsed = collapse(block, columns, counted | totals)
+            patches = BlockPatches(self.recipe, columns, counted)
+            columns = self._patch_and_judge(columns, patches, verdicts, counted, totals)
+        self._check_rules(columns, verdicts)
         is_duplicate = self._find_duplicates(columns, verdicts)
         verdicts.add("sequence_gap", self.bundle.among([result.decisions.gaps for result in self.results]))
 
         first.tally = tally_block(columns, verdicts, counted)
-        if not block.located.is_searched:
-            first.collapsed = collapse(block, columns, counted | totals)
         self._write_rows(columns, verdicts.is_served, is_duplicate)
         if len(withheld := np.flatnonzero(verdicts.is_quarantined)):
             payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
             self._write("quarantine", pa.table(self.bundle.lineage(withheld) | payloads))
         self._note_each(columns, verdicts, totals)
+        for result, inside in zip(self.results, self.bundle.extents, strict=True):
+            result.patches = patches.result(block.rows, verdicts.is_served, inside)
 
     def _sort_rows(self, read: Sequence[WorkingColumn]) -> tuple[Verdicts, Flags, Flags]:
         """The first verdicts, the rows whose cells count, and the total rows."""
@@ -116,17 +124,52 @@ class BlockLoader:
     def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
         done = {column.bound.name: column for column in read}
-        for bound in (bound for bound in self.bundle.fragment.bound if bound.column.is_derived):
-            source, within = bound.column.from_, bound.column.within
-            given = done[source].typed if source else self.bundle.paths()
-            done[bound.name] = derive_column(
-                bound, given, done[within].typed if within else None, self.recipe, self.bundle.fragment.calendar
-            )
-            self._cast([done[bound.name]], counted, totals)
-            if source and not done[source].bound.is_served:
-                # Its misses would show the values of a column that is withheld.
-                done[bound.name].shows_misses = False
+        for bound in self.bundle.fragment.bound:
+            if bound.column.is_derived:
+                done[bound.name] = self._derive(bound, done, counted, totals)
         return [done[bound.name] for bound in self.bundle.fragment.bound]
+
+    def _derive(self, bound: Bound, done: Mapping[str, WorkingColumn], counted: Flags, totals: Flags) -> WorkingColumn:
+        source, within = bound.column.from_, bound.column.within
+        given = done[source].typed if source else self.bundle.paths()
+        column = derive_column(
+            bound, given, done[within].typed if within else None, self.recipe, self.bundle.fragment.calendar
+        )
+        self._cast([column], counted, totals)
+        if source and not done[source].bound.is_served:
+            # Its misses would show the values of a column that is withheld.
+            column.shows_misses = False
+        return column
+
+    def _patch_and_judge(
+        self, columns: Sequence[WorkingColumn], patches: BlockPatches, verdicts: Verdicts, counted: Flags, totals: Flags
+    ) -> list[WorkingColumn]:
+        """Apply each column's rules to its published cells, and its patches to the others."""
+        done: dict[str, WorkingColumn] = {}
+        changed: set[str | None] = set()
+        for column in columns:
+            name, rules = column.bound.name, column.bound.column
+            if rules.from_ in changed or rules.within in changed:
+                changed.add(name)
+                column = self._derive(column.bound, done, counted, totals)
+            published = counted
+            if (patched := patches.rows_in(name)) is not None:
+                changed.add(name)
+                published = counted & ~patched
+                column.weights = column.spread.weights(published)
+            _judge(column, verdicts, published)
+            patches.apply(column)
+            done[name] = column
+        return list(done.values())
+
+    def _check_rules(self, columns: Sequence[WorkingColumn], verdicts: Verdicts) -> None:
+        """Apply `expect.rows` to the rows that nothing else withholds."""
+        if rules := self.recipe.spec.expect.rows:
+            rows = verdicts.is_served
+            values = {column.bound.name: column.typed.select(rows) for column in columns if column.bound.is_served}
+            is_unexpected = np.zeros(len(rows), bool)
+            is_unexpected[rows], self.results[0].rules = check_rows(rules, pa.table(values))
+            verdicts.add("unexpected", is_unexpected)
 
     def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
         for column in columns:

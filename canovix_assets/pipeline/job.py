@@ -1,11 +1,13 @@
 """What a load is given, and what it gives back."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from canovix_assets.release_keys import CURRENT
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -35,7 +37,6 @@ class Baseline:
 
     #: None when shrinking is expected: the dataset is no snapshot, or this release is partial.
     rows: int | None
-    categories: Mapping[str, Sequence[str]]
     #: Its report's `drift.new_columns`. None of these is offered as the new name of a column that is missing.
     undeclared_headers: Sequence[str] = ()
 
@@ -51,6 +52,8 @@ class Surroundings:
     #: Keys the masking of personal numbers, so that a mask is stable in one home and cannot be reversed.
     secret: bytes = field(default_factory=lambda: secrets.token_bytes(32))
     baseline: Baseline | None = None
+    #: The key of the release, which decides the patches that apply.
+    release: str = CURRENT
     #: False for a load whose parts are thrown away, which then need not reach the disk.
     is_durable: bool = True
     #: Called from worker threads with the number of source bytes that each has just finished.
@@ -80,7 +83,7 @@ class Loaded:
     silver: list[Path]
     #: Parquet files of those three lineage columns, `reason_codes`, `reasons`, `raw_payload` and `_key`.
     quarantine: list[Path]
-    #: The values of each text column that has few, for the next release's `Baseline`.
+    #: The values of each text column that has few, for the next release to be compared with.
     categories: dict[str, list[str]]
     #: JSON-ready notes of how each file was read, by file id, from which a single row can be read again.
     readings: dict[str, Any]

@@ -11,10 +11,12 @@ from canovix_assets.pipeline.checkpoints import remove_checkpoints
 from canovix_assets.pipeline.job import InputFile, Loaded, Surroundings
 from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.passes import Load
+from canovix_assets.pipeline.patches import patched_column, with_patches
 from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories, served_columns
 from canovix_assets.pipeline.rereading import readings
 from canovix_assets.pipeline.selection import select
+from canovix_assets.validate.expectations import with_own_expectations
 from canovix_assets.validate.tally import combined
 
 
@@ -29,9 +31,11 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         load = Load(recipe, folder, selection.fragments)
         load.run()
         tally = combined(result.tally for _, result in load.blocks)
+        results = [result for _, result in load.blocks]
+        report = with_patches(build_report(load, tally, files, selection), recipe, [one.patches for one in results])
         loaded = Loaded(
-            report=dict(build_report(load, tally, files, selection)),
-            columns=served_columns(load),
+            report=with_own_expectations(report, spec.expect, [one.rules for one in results], load.files("silver")),
+            columns=[patched_column(column, recipe) for column in served_columns(load)],
             silver=load.files("silver"),
             quarantine=load.files("quarantine") or [_empty_quarantine(folder)],
             categories=categories(tally),

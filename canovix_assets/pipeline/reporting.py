@@ -25,13 +25,12 @@ from canovix_assets.report_problems import UNDECLARED_COLUMN
 from canovix_assets.semantics.personal import redact
 from canovix_assets.validate import queries
 from canovix_assets.validate.control_totals import ControlTotal, compare_total
-from canovix_assets.validate.gate import amounts_at_risk, gate_problems, vanished_categories
+from canovix_assets.validate.gate import amounts_at_risk, gate_problems
 from canovix_assets.validate.tally import Tally, commonest
 
 TOTAL_DIFFERS = ProblemKind(
     "total_differs", "The stated total of {column} is {stated:,f}, but the rows add up to {computed:,f}."
 )
-VANISHED_VALUES = ProblemKind("vanished_values", "{column} no longer has {values}, which the release before had.")
 KEPT_AS_TEXT = ProblemKind(
     "kept_as_text",
     "{column} is kept as text, because a value such as 1.234 could be a thousand times either number. "
@@ -43,7 +42,7 @@ LEFT_OUT = ProblemKind("left_out", "{name} was left out. {problem}")
 def build_report(load: Load, tally: Tally, files: Sequence[InputFile], selection: Selection) -> QualityReport:
     """The report, but for `ingestion`, which only the caller of the load knows."""
     totals = list(_control_totals(load))
-    drift = _drift(load, tally)
+    drift = _drift(load)
     failures = [*selection.failures, *_gate_failures(load, tally)]
     warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, selection)]
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
@@ -145,17 +144,14 @@ def _column(load: Load, tally: Tally, column: ServedColumn) -> ColumnReport:
     return entry
 
 
-def _drift(load: Load, tally: Tally) -> Drift:
+def _drift(load: Load) -> Drift:
     undeclared = []
     for fragment in load.fragments:
         for name, header in unread(fragment.bound, fragment.table.headers).items():
             if header not in fragment.table.constants:
                 undeclared.append(header or name)
-    baseline = load.recipe.surroundings.baseline
-    return {
-        "new_columns": list(dict.fromkeys(undeclared)),
-        "vanished": vanished_categories(baseline.categories, categories(tally)) if baseline else {},
-    }
+    # What has vanished is filled in by ingestion, which knows the release before.
+    return {"new_columns": list(dict.fromkeys(undeclared)), "vanished": {}}
 
 
 def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
@@ -228,8 +224,6 @@ def _warnings(load: Load, totals: list[ControlTotal], drift: Drift) -> Iterator[
             yield TOTAL_DIFFERS(column=total.column, stated=total.stated, computed=total.computed)
     for header in drift["new_columns"]:
         yield UNDECLARED_COLUMN(cells={"header": header})
-    for name, values in drift["vanished"].items():
-        yield VANISHED_VALUES(column=name, values=values)
     for name, plan in load.plans[load.fragments[0].document].items():
         if plan.decided_by and not plan.type.is_numeric:
             yield KEPT_AS_TEXT(column=name)

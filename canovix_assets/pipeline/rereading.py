@@ -55,7 +55,10 @@ def readings(load: Load) -> dict[str, Any]:
         sheet = sheets.setdefault(fragment.table.label or "", {"layouts": [], "spans": [], "plans": plans})
         sheet["layouts"].append(_layout(load, fragment))
     for fragment, result in load.blocks:
-        notes[fragment.file.id][fragment.table.label or ""]["spans"].append(astuple(result.span))
+        sheet = notes[fragment.file.id][fragment.table.label or ""]
+        sheet["spans"].append(astuple(result.span))
+        if result.patches.rows:
+            sheet.setdefault("patches", []).extend(result.patches.rows.items())
     return notes
 
 

@@ -17,6 +17,7 @@ from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import some
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile
+from canovix_assets.pipeline.patches import patches_of_row
 from canovix_assets.pipeline.rereading import plans_of, reopen, reread_row
 from canovix_assets.problems import phrase
 from canovix_assets.provenance.rules import cell_rules, derived_rules
@@ -133,11 +134,16 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
     fragment, cells = reread_row(opened.fragments, opened.reading, row.sheet, row.cells["_row"])
     served = [column["name"] for column in row.run.columns]
     plans = plans_of(opened.reading, row.sheet)
-    return [
-        _field(bound, row.cells[bound.name], cells, plans[bound.name], served, home.secret)
-        for bound in fragment.bound
-        if bound.is_served
-    ]
+    fields = {}
+    for bound in fragment.bound:
+        if bound.is_served:
+            fields[bound.name] = _field(bound, row.cells[bound.name], cells, plans[bound.name], served, home.secret)
+    if numbers := patches_of_row(opened.reading, row.sheet, row.cells["_row"]):
+        for patch in catalog.report(home, row.run)["patches"]:
+            if patch["patch"] in numbers:
+                # No rule led from the published cell to this value.
+                fields[patch["column"]]["rules"] = [phrase("corrected by a patch: {reason}", reason=patch["reason"])]
+    return list(fields.values())
 
 
 def _fields_of_earlier_version(row: StoredRow) -> list[dict[str, Any]]:

@@ -105,12 +105,11 @@ def test_a_gap_can_be_rejected(load):
 
 
 def test_the_release_before_is_compared(load):
-    before = Surroundings(baseline=Baseline(rows=5, categories={"oras": ["Iaşi", "Arad", "Deva"]}))
+    before = Surroundings(baseline=Baseline(rows=5))
 
     report = load("oras;suma\nIASI;1\nArad;20\n", around=before, columns=TOWNS).report
 
     assert "60.0% fewer" in report["gate"]["reasons"][0]
-    assert report["drift"]["vanished"] == {"oras": ["Deva"]}
 
 
 def test_each_file_has_its_own_convention_and_all_have_one_scale(load):

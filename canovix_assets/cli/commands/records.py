@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canovix_assets.cli.decisions import print_decisions, split_assignment
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, print_query, say
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_query, say
 from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -43,6 +43,7 @@ def records(
 
         editing.undo(Home.open(), dataset_id, undo)
         say(f"Decision {undo} is undone.")
+        _rebuild_models(Home.open(), dataset_id)
     elif decisions:
         _list_decisions(Home.open(), dataset_id, chosen(as_json, form))
     else:
@@ -54,6 +55,15 @@ def _set(home: "Home", dataset_id: str, key: list[str], assignment: str, reason:
 
     number = set_value(home, dataset_id, key, *split_assignment(assignment), reason)
     say(f"Set, as decision {number}. To take it back: canovix records {dataset_id} --undo {number}")
+    _rebuild_models(home, dataset_id)
+
+
+def _rebuild_models(home: "Home", dataset_id: str) -> None:
+    """Let the models that read the records follow a decision."""
+    from canovix_assets.steps import rebuild_models
+
+    for outcome in rebuild_models(home, [dataset_id]):
+        note(f"{outcome.dataset_id}: {outcome.status}. {outcome.reason or ''}".strip())
 
 
 def _list_decisions(home: "Home", dataset_id: str, form: Format) -> None:
