@@ -8,12 +8,14 @@ from urllib.parse import urlencode
 from canovix_assets.digests import digest
 from canovix_assets.problems import Problem
 from canovix_assets.release_keys import CURRENT
-from canovix_assets.report_problems import UNDECLARED_COLUMN, redacted
+from canovix_assets.report_problems import UNDECLARED_COLUMN, broken_expectations, redacted
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
 FAILED = "failed"
 #: How the ledger marks the origin of a load that a Dagster run made, before the id of that run.
 DAGSTER_ORIGIN = "dagster:"
+#: The tag of a Dagster run that only shows a load which failed elsewhere. Its value is the id of that load.
+REPORTED_TAG = "canovix/reported_load"
 
 Level = Literal["failure", "warning", "success"]
 Report = Mapping[str, Any]
@@ -41,33 +43,47 @@ class Occasion:
 
     @property
     def name(self) -> str:
-        release = "" if self.release in (None, CURRENT) else f" {self.release}"
-        return self.dataset_id + release or self.whole
+        if not self.dataset_id:
+            return self.whole
+        return self.dataset_id if self.release in (None, CURRENT) else f"{self.dataset_id} {self.release}"
 
-    @property
-    def link(self) -> str:
+    def says(self, level: Level, headline: str, *lines: str) -> Message:
+        """A message about this occasion. Empty lines are left out."""
+        run = f"Run: {self.run_id}" if self.run_id else ""
+        body = "\n".join(line for line in (*lines, run) if line)
+        return Message(level, f"{self.name}: {headline}", body, self._link(level))
+
+    def _link(self, level: Level) -> str:
+        """The page of the Dagster UI that shows this run or release, and no other."""
         if self.origin.startswith(DAGSTER_ORIGIN):
             return f"/runs/{self.origin.removeprefix(DAGSTER_ORIGIN)}"
         if not self.dataset_id:
             return "/automation"
-        # A load from the command line has no Dagster run, and shows among the checks of its asset.
-        partition = {} if self.release in (None, CURRENT) else {"partition": self.release}
-        gate = {"view": "checks", "checkDetail": "quality_gate"}
-        view = f"silver?{urlencode(gate | partition)}" if self.run_id else "raw"
-        return f"/assets/{self.dataset_id}/{view}"
-
-    def says(self, level: Level, headline: str, *lines: str) -> Message:
-        run = f"Run: {self.run_id}" if self.run_id else ""
-        return Message(level, f"{self.name}: {headline}", "\n".join(filter(None, (*lines, run))), self.link)
+        if not self.run_id:
+            return f"/locations/canovix/asset-groups/{self.dataset_id}"
+        if level == "failure":
+            # The `ledger` sensor shows a load that failed elsewhere as a run with this tag.
+            return f"/runs?{urlencode({'q[0]': f'tag:{REPORTED_TAG}={self.run_id}'})}"
+        view = {"view": "overview"} if self.release == CURRENT else {"view": "partitions", "partition": self.release}
+        return f"/assets/{self.dataset_id}/quality?{urlencode(view)}"
 
 
 def load_causes(release: str, report: Report | None) -> set[str]:
-    """The checks that failed. A new column is one cause wherever it shows; a wrong total is its release's own."""
+    """What is wrong with a load, as digests. Only a change of columns is the same cause in every release."""
     if report is None or not _is_published(report):
         return {FAILED}
     drift = report["drift"]
     causes = {digest(change) for change in (*drift["new_columns"], *drift["vanished"].items())}
-    return causes | {digest(release, total["column"]) for total in report["control_totals"] if not total["agrees"]}
+    causes |= {digest(release, total["column"]) for total in report["control_totals"] if not total["agrees"]}
+    for problem in broken_expectations(report):
+        causes.add(digest(release, problem.code, problem.column, problem.figures.get("rule")))
+    causes |= {digest(release, "cast_failed", name) for name in _unreadable(report)}
+    return causes
+
+
+def _unreadable(report: Report) -> dict[str, int]:
+    """By column, how many values could not be read as its type."""
+    return {name: column["cast_failed"] for name, column in report["columns"].items() if column["cast_failed"]}
 
 
 def load_message(occasion: Occasion, report: Report | None, fault: str | None, has_recovered: bool) -> Message:
@@ -108,7 +124,10 @@ def _figures(report: Report) -> str:
         return ""
     reasons = ", ".join(f"{code} {count:,}" for code, count in report["reasons"].items())
     rows = report["source_rows"] - report["padding_rows_dropped"]
-    return (
+    figures = (
         f"Of {rows:,} rows, {report['rows_served']:,} passed, {report['rows_rejected']:,} were "
         f"rejected and {report['rows_set_aside']:,} set aside{f' ({reasons})' if reasons else ''}."
     )
+    if unreadable := ", ".join(f"{count:,} in {name}" for name, count in _unreadable(report).items()):
+        figures += f" Values that could not be read: {unreadable}."
+    return figures

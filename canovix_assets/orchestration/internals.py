@@ -1,7 +1,11 @@
 """What the pinned Dagster can do only through its private API. Check each of these when the pin moves."""
 
-from collections.abc import Collection, Iterable
+import json
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 from datetime import datetime
+from pathlib import Path
+from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
@@ -10,12 +14,22 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 from dagster._core.events import StepMaterializationData
 from dagster._core.instance.utils import RUNLESS_JOB_NAME, RUNLESS_RUN_ID
 from dagster._core.scheduler.instigation import InstigatorStatus
-from dagster._core.storage.event_log import SqlEventLogStorage, SqlEventLogStorageTable
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable
+from dagster._core.storage.event_log import SqlEventLogStorage, SqlEventLogStorageTable, SqliteEventLogStorage
+from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
+from sqlalchemy import Connection, or_
+
+
+def read_value(instance: dg.DagsterInstance, key: str) -> Any:
+    """A JSON value that is kept in the instance. A sensor's cursor would be stored again with every tick."""
+    return json.loads(instance.daemon_cursor_storage.get_cursor_values({key}).get(key, "null"))
+
+
+def write_value(instance: dg.DagsterInstance, key: str, value: object) -> None:
+    instance.daemon_cursor_storage.set_cursor_values({key: json.dumps(value)})
 
 
 def report_materialization(instance: dg.DagsterInstance, made: dg.AssetMaterialization, moment: datetime) -> None:
-    """`report_runless_asset_event` takes no time."""
+    """Report it as made at `moment`. `report_runless_asset_event` takes no time."""
     kind = dg.DagsterEventType.ASSET_MATERIALIZATION.value
     event = dg.DagsterEvent(kind, RUNLESS_JOB_NAME, event_specific_data=StepMaterializationData(made))
     instance.report_dagster_event(event, RUNLESS_RUN_ID, timestamp=moment.timestamp())
@@ -33,12 +47,41 @@ def delete_runless_checks(instance: dg.DagsterInstance, key: dg.AssetKey, partit
         connection.execute(AssetCheckExecutionsTable.delete().filter_by(**earlier))
 
 
-def delete_events(instance: dg.DagsterInstance, keys: Iterable[dg.AssetKey]) -> set[str]:
-    """Returns the runs that they were of. `wipe_assets` only hides events, and `delete_run` misses those of no run."""
-    events = SqlEventLogStorageTable
-    deletion = events.delete().where(events.c.asset_key.in_([key.to_string() for key in keys]))
-    with _storage(instance).index_connection() as connection:
-        return set(filter(None, connection.scalars(deletion.returning(events.c.run_id))))
+def erase_assets(instance: dg.DagsterInstance, keys: Collection[dg.AssetKey], run_ids: Collection[str]) -> None:
+    """Delete these assets' events and check results, and these runs, leaving none of their bytes in a SQLite file.
+
+    `wipe_assets` only hides events, and goes on hiding those that are later reported with an earlier time.
+    `delete_run` misses the events of no run.
+    """
+    storage = _storage(instance)
+    names = [key.to_string() for key in keys]
+    events = SqlEventLogStorageTable.c
+    # A check's event has no asset key of its own, so it is known by its text.
+    names_asset = or_(*(events.event.contains(f'"path": {name}', autoescape=True) for name in names))
+    is_check = events.dagster_event_type == dg.DagsterEventType.ASSET_CHECK_EVALUATION.value
+    deletion = SqlEventLogStorageTable.delete().where(events.asset_key.in_(names) | (is_check & names_asset))
+    for run_id in run_ids:
+        instance.delete_run(run_id)
+    with storage.run_connection(RUNLESS_RUN_ID) as connection:
+        connection.execute(deletion)
+    with storage.index_connection() as connection:
+        connection.execute(deletion)
+        for table in (AssetCheckExecutionsTable, AssetKeyTable):
+            connection.execute(table.delete().where(table.c.asset_key.in_(names)))
+    if isinstance(storage, SqliteEventLogStorage):
+        for run_id in run_ids:
+            shard = Path(storage.path_for_shard(run_id))
+            for file in shard.parent.glob(f"{shard.name}*"):
+                file.unlink()
+        _vacuum(storage.index_connection())
+        _vacuum(storage.run_connection(RUNLESS_RUN_ID))
+
+
+def _vacuum(connecting: AbstractContextManager[Connection]) -> None:
+    """SQLite keeps deleted rows in its free pages and its log until they are written over."""
+    with connecting as connection:
+        connection.exec_driver_sql("VACUUM")
+        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def reset_stopped(instance: dg.DagsterInstance, names: Collection[str]) -> None:

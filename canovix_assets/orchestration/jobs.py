@@ -1,7 +1,7 @@
 """Work that spans datasets, which Dagster's backfills cannot. The ledger sensor shows each load on its assets."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import dagster as dg
 from pydantic import Field
@@ -11,12 +11,11 @@ from canovix_assets.config.loading import find_config, load_configs
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.findings.stored import analyse_dataset
 from canovix_assets.ingestion.dependencies import upstream_first
-from canovix_assets.ingestion.options import Options, Outcome
+from canovix_assets.ingestion.options import Options
 from canovix_assets.maintenance.pruning import prune
-from canovix_assets.orchestration.loading import describe
 from canovix_assets.orchestration.naming import FAILURE_TAG, origin_of
 from canovix_assets.orchestration.normalizer import Normalizer, plain_failures
-from canovix_assets.orchestration.watchers import busy
+from canovix_assets.orchestration.sensors import busy
 from canovix_assets.store import catalog
 
 
@@ -41,7 +40,7 @@ def draft_and_load(context: dg.OpExecutionContext, config: OnboardOptions, norma
     with plain_failures():
         groups = portal_groups(normalizer.settings, config.publisher, config.limit, context.log.info)
         for result in onboard_all(normalizer.home, groups, normalizer.settings, config.retry):
-            context.log.info(f"{result.status}: {result.resource} {', '.join(result.datasets)} {result.reason}")
+            context.log.info(f"{result.status}: {result.resource} {', '.join(result.datasets)}")
             counts[result.status] += 1
             # The sensor cannot follow a load whose config it has yet to see.
             for dataset_id in result.datasets:
@@ -107,26 +106,27 @@ def _load_each(
     wanted: Iterable[tuple[Dataset, str | None]],
     force: bool = False,
 ) -> None:
-    """One dataset's fault never stops the others. It fails the run at the end."""
-    outcomes: list[Outcome] = []
-    faults: list[str] = []
+    """Load each dataset, or one release of it. One's fault never stops the others, but fails the run at the end."""
+    failures: list[str] = []
+    config_faults: list[str] = []
     for dataset, release in wanted:
+        options = Options(release, force=force, origin=origin_of(context.run.run_id))
         try:
-            made = normalizer.ingest(dataset, Options(release, force=force, origin=origin_of(context.run.run_id)))
+            outcomes = normalizer.ingest(dataset, options)
         except ConfigError as fault:
-            faults.append(str(fault))
+            config_faults.append(str(fault))
             continue
-        context.log.info("\n".join(map(describe, made)))
-        for outcome in (outcome for outcome in made if outcome.status == "published"):
-            analyse_dataset(normalizer.home, dataset.id, outcome.release)
-        outcomes += made
+        for outcome in outcomes:
+            line = normalizer.describe(dataset, outcome)
+            context.log.info(line)
+            if outcome.status == "published":
+                analyse_dataset(normalizer.home, dataset.id, outcome.release)
+            elif not outcome.ok:
+                failures.append(line)
     normalizer.send_alerts()
-    _conclude(context, [describe(outcome) for outcome in outcomes if not outcome.ok], faults)
-
-
-def _conclude(context: dg.OpExecutionContext, failures: Sequence[str], faults: Sequence[str]) -> None:
-    if faults:
-        raise ConfigError("\n".join([*faults, *failures]))
+    if config_faults:
+        raise ConfigError("\n".join([*config_faults, *failures]))
     if failures:
+        # Each has raised its own alert.
         context.instance.add_run_tags(context.run.run_id, {FAILURE_TAG: "failed"})
         raise Refused("\n".join(failures))

@@ -12,15 +12,27 @@ LOCATION = "canovix"
 WATCHERS = ("portal", "daily")
 
 STAGES = ("raw", "silver", "quarantine", "quality")
-HISTORY = "history"
+#: The one partition of a dataset whose releases are not known yet. It loads them all. No release can have this key.
+ALL_RELEASES = "all"
 
 DATASET_TAG = "canovix/dataset"
-#: On a run whose failure is in the ledger, and has therefore raised its own alert.
+#: On a failed run that needs no alert of its own: the ledger has raised one, or the run loaded nothing.
 FAILURE_TAG = "canovix/failure"
+PARTITION_TAG = "dagster/partition"
 
 
 def asset_key(dataset_id: str, stage: str) -> dg.AssetKey:
     return dg.AssetKey([dataset_id, stage])
+
+
+def load_keys(dataset: Dataset) -> list[dg.AssetKey]:
+    """The assets that one load of the dataset makes."""
+    return [asset_key(dataset.id, stage) for stage in STAGES]
+
+
+def served_key(dataset: Dataset) -> dg.AssetKey:
+    """The asset of the table that the dataset serves."""
+    return asset_key(dataset.id, "silver")
 
 
 def partitions_name(dataset_id: str) -> str:
@@ -36,10 +48,18 @@ def partition_of(release: str) -> str | None:
 
 
 def release_of(run: dg.DagsterRun) -> str:
-    return run.tags.get("dagster/partition", CURRENT)
+    return run.tags.get(PARTITION_TAG, CURRENT)
+
+
+def datasets_of(run: dg.DagsterRun) -> set[str]:
+    """The datasets that a run loads or checks. One that has yet to begin has no tag, but only its selection."""
+    keys = [*(run.asset_selection or ()), *(check.asset_key for check in run.asset_check_selection or ())]
+    found = {key.path[0] for key in keys if key.path[-1] in STAGES}
+    return found | {run.tags[DATASET_TAG]} if DATASET_TAG in run.tags else found
 
 
 def origin_of(run_id: str) -> str:
+    """How the ledger marks a load that this Dagster run made."""
     return f"{DAGSTER_ORIGIN}{run_id}"
 
 

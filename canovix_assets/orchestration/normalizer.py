@@ -2,21 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import dagster as dg
 from pydantic import PrivateAttr
 
 from canovix_assets.alerts.delivery import deliver
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.errors import CanovixError, describe_system_fault
-from canovix_assets.ingestion import ingest
-from canovix_assets.ingestion.editions import Edition
+from canovix_assets.errors import CanovixError, problem_of
+from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.onboarding.queue import dequeue_loaded
+from canovix_assets.orchestration.results import ShownLoad
 from canovix_assets.settings import Settings
-from canovix_assets.steps import follow
+from canovix_assets.steps import run_steps
 from canovix_assets.store.home import Home
+
+#: The key, in a failure's metadata, of the wording that an alert may use.
+PUBLIC_WORDING = "alert"
 
 
 class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -40,28 +42,30 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
     def home(self) -> Home:
         return self._home
 
-    def archive(self, dataset: Dataset, release: str) -> list[Edition]:
-        return ingest.archive(self.home, dataset, release, settings=self.settings)
-
-    def load(self, dataset: Dataset, options: Options) -> list[Outcome]:
-        return self._tidied(dataset, ingest.ingest(self.home, dataset, replace(options, fetch=False), self.settings))
-
     def ingest(self, dataset: Dataset, options: Options) -> list[Outcome]:
-        return self._tidied(dataset, ingest.ingest(self.home, dataset, options, self.settings))
+        """Load what is new or changed. The `ledger` sensor runs the steps that follow a new load."""
+        outcomes = ingest(self.home, dataset, options, self.settings)
+        # An edit of `history` or `entity` makes no load for the sensor to see.
+        if not any(outcome.status == "published" for outcome in outcomes):
+            self.follow(dataset.id)
+        dequeue_loaded(self.home, self.settings, dataset.id)
+        return outcomes
 
     def follow(self, dataset_id: str) -> None:
-        for fault in follow(self.home, dataset_id):
+        """Run the steps that follow a load, here and now."""
+        for fault in run_steps(self.home, dataset_id):
             dg.get_dagster_logger().warning(str(fault))
 
     def send_alerts(self) -> int:
         return deliver(self.home, self.settings)
 
-    def _tidied(self, dataset: Dataset, outcomes: list[Outcome]) -> list[Outcome]:
-        """The sensor runs the later steps after a new load. An edit of `history` or `entity` makes no load to see."""
-        if not any(outcome.status == "published" for outcome in outcomes):
-            self.follow(dataset.id)
-        dequeue_loaded(self.home, self.settings, dataset.id)
-        return outcomes
+    def describe(self, dataset: Dataset, outcome: Outcome) -> str:
+        """The outcome in a line that quotes no cell of a dropped or undeclared column."""
+        if outcome.run is None:
+            return str(outcome)
+        if outcome.run.status == "published":
+            return f"{outcome.name}: {outcome.status}."
+        return ShownLoad(self.home, dataset, outcome.run).failure
 
 
 @contextmanager
@@ -69,7 +73,6 @@ def plain_failures() -> Iterator[None]:
     """Fail the step with the fault's own message, in place of a chain of exceptions."""
     try:
         yield
-    except CanovixError as fault:
-        raise dg.Failure(str(fault)) from None
-    except (OSError, MemoryError) as fault:
-        raise dg.Failure(describe_system_fault(fault)) from None
+    except (CanovixError, OSError, MemoryError) as fault:
+        problem = problem_of(fault)
+        raise dg.Failure(str(problem), metadata={PUBLIC_WORDING: problem.worded()}) from None

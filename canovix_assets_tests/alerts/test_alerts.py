@@ -46,9 +46,7 @@ def test_a_broken_month_alerts_once_and_its_correction_once(load, webhook):
     alert = webhook.messages[0]
     assert alert["title"] == "[Canovix] d 2024-02: the quality gate failed"
     assert "Of 3 rows, 1 passed, 2 were rejected" in alert["message"]
-    assert alert["message"].endswith(
-        "http://127.0.0.1:3000/assets/d/silver?view=checks&checkDetail=quality_gate&partition=2024-02"
-    )
+    assert "http://127.0.0.1:3000/runs?" in alert["message"]
 
 
 def test_a_refusal_alerts_and_accepting_a_load_recovers(load):
@@ -167,3 +165,11 @@ def test_a_failed_download_tells_neither_its_address_nor_the_servers_paths(proje
     assert cli("ingest", "d", "e").code != 0
     assert [message["type"] for message in webhook.messages] == ["failure", "failure"]
     assert "CANARY" not in str(webhook.messages)
+
+
+def test_values_that_cannot_be_read_alert_though_the_gate_passes(project, cli, webhook):
+    project.config("d", columns=[COLUMNS[0], {"name": "someri", "type": "integer"}])
+    project.write("data/d/a.csv", "judet,someri\nAlba,multi\n" + "".join(f"j{n},{n * n}\n" for n in range(30)))
+    assert cli("ingest", "d").code == 0
+    (alert,) = webhook.messages
+    assert (alert["type"], "could not be read: 1 in someri" in alert["message"]) == ("warning", True)

@@ -11,7 +11,7 @@ import pytest
 from canovix_assets.maintenance.verifying import verify
 from canovix_assets.orchestration.instance import prepare_instance
 from canovix_assets.orchestration.naming import STAGES
-from canovix_assets.orchestration.watchers import busy
+from canovix_assets.orchestration.sensors import busy
 from canovix_assets.store import catalog
 from canovix_assets_tests.editions import edition, loaded, served
 from canovix_assets_tests.faults.harm import (

@@ -32,6 +32,25 @@ class Dagster:
         keys = [dg.AssetKey([dataset_id, stage]) for stage in stages]
         return self.run(keys, release, run_config={"ops": {f"load_{dataset_id}": {"config": options}}})
 
+    def execute_checks(self, dataset_id):
+        """As the UI's "Execute all" does: every check, no asset and no partition."""
+        defs = self.defs
+        checks = defs.resolve_asset_graph().get(dg.AssetKey([dataset_id, "silver"])).check_keys
+        job = defs.resolve_implicit_global_asset_job_def().get_subset(
+            asset_selection=set(), asset_check_selection=set(checks)
+        )
+        return job.execute_in_process(instance=self.instance, raise_on_error=False)
+
+    def partitions(self, dataset_id):
+        return self.instance.get_dynamic_partitions(f"{dataset_id}_releases")
+
+    def statuses(self, dataset_id):
+        """The colour of each partition of `silver` in the UI."""
+        silver = self.defs.resolve_asset_graph().get(dg.AssetKey([dataset_id, "silver"]))
+        releases = self.partitions(dataset_id)
+        found = self.instance.get_status_by_partition(silver.key, releases, silver.partitions_def) or {}
+        return {release: found.get(release) and found[release].value for release in releases}
+
     def run_job(self, name, **config):
         job = self.defs.resolve_job_def(name)
         return job.execute_in_process({"ops": config}, instance=self.instance, raise_on_error=False)
@@ -47,6 +66,12 @@ class Dagster:
         for request in result.dynamic_partitions_requests or ():
             self.instance.add_dynamic_partitions(request.partitions_def_name, list(request.partition_keys))
         return result
+
+    def show_ledger(self):
+        """Tick the `ledger` sensor until it is idle. One tick stops after two seconds of work."""
+        defs = self.defs
+        while not (self.tick("ledger", defs).skip_message or "").startswith("Read 0 "):
+            pass
 
     def materializations(self, key):
         return self.instance.fetch_materializations(dg.AssetKey.from_user_string(key), 100, ascending=True).records

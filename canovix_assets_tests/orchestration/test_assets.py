@@ -34,7 +34,8 @@ def test_a_config_gives_four_assets_in_a_line_with_their_checks(project, dagster
     }
     assert not graph.get(dg.AssetKey(["class", "silver"])).is_partitioned
     blocking = {key.name: graph.get(key).blocking for key in silver.check_keys}
-    assert blocking == {"quality_gate": True, "reconciled": False, "schema_drift": False, "control_totals": False}
+    assert [name for name, blocks in blocking.items() if blocks] == ["quality_gate"]
+    assert blocking.keys() == {"quality_gate", "reconciled", "schema_drift", "control_totals", "expectations"}
     assert "normalizer" in silver.assets_def.required_resource_keys
     assert silver.freshness_policy.fail_window.to_timedelta() == timedelta(45)
 
@@ -67,7 +68,7 @@ def test_a_load_shows_its_counts_schema_preview_and_source(project, dagster):
     single(project, month() + "Total;60\n")
     result = dagster.materialize("jobless")
     assert made(result) == ["raw", "silver", "quarantine", "quality"]
-    assert list(verdicts(result).values()) == [True] * 4
+    assert list(verdicts(result).values()) == [True] * 5
     assert project.query(TOTAL) == [(60,)]
     silver = dagster.shown("jobless/silver")
     assert silver["dagster/row_count"] == 3
@@ -181,3 +182,36 @@ def test_a_load_clears_its_files_line_in_the_queue_and_the_findings_of_the_load_
     single(project, month(11))
     assert dagster.materialize("jobless", stages=["raw", "silver"]).success
     assert project.query("SELECT count(*) FROM meta.analyses") == [(0,)]
+
+
+def test_executing_all_checks_of_a_series_checks_every_release_and_sends_no_alert(project, dagster, webhook):
+    series(project, months={"2024-01": month()})
+    assert "has not been loaded" in failure(dagster.execute_checks("jobless"))
+    project.ingest("jobless")
+    dagster.show_ledger()
+    assert list(verdicts(dagster.execute_checks("jobless")).values()) == [True] * 5
+    series(project, months={"2023-12": BROKEN})
+    project.ingest("jobless")
+    gate, *_ = dagster.execute_checks("jobless").get_asset_check_evaluations()
+    assert (gate.passed, gate.description[:8]) == (False, "2023-12:")
+    dagster.tick("alerts")
+    assert [message["title"] for message in webhook.messages] == ["[Canovix] jobless 2023-12: the quality gate failed"]
+
+
+def test_silver_alone_fetches_a_file_that_was_corrected_after_it_failed(project, dagster):
+    single(project, BROKEN)
+    assert not dagster.materialize("jobless").success
+    single(project, month())
+    assert dagster.materialize("jobless", stages=["silver"]).success
+    assert project.query(TOTAL) == [(60,)]
+    dagster.show_ledger()
+    assert dagster.shown("jobless/quality")["gate"] == "passed"
+
+
+def test_an_absurd_limit_breaks_only_its_own_config_and_alerts(project, dagster, webhook):
+    single(project, month())
+    project.write("ancient.yaml", "source: {path: x.csv}\nstale_after_days: 9999999999\n")
+    assert dagster.defs.resolve_asset_graph().has(dg.AssetKey(["_broken", "ancient"]))
+    assert dagster.materialize("jobless").success
+    dagster.tick("alerts")
+    assert [message["title"] for message in webhook.messages] == ["[Canovix] ancient: the config is broken"]

@@ -1,11 +1,12 @@
 import shutil
 from datetime import timedelta
+from urllib.parse import unquote
 
 import dagster as dg
 
 from canovix_assets.alerts.delivery import deliver
 from canovix_assets.alerts.health import record_low_disk
-from canovix_assets.orchestration import loading
+from canovix_assets.orchestration import assets
 from canovix_assets.settings import Settings
 from canovix_assets.store import catalog, schema
 from canovix_assets_tests.orchestration.months import BROKEN, COLUMNS, month, series, single
@@ -30,8 +31,8 @@ def test_releases_on_disk_become_partitions(project, dagster):
 def test_command_line_loads_are_shown_once_with_their_own_time(project, dagster, cli):
     series(project, months={"2024-01": month(), "2024-02": BROKEN})
     cli("ingest", "jobless")
-    dagster.tick("ledger")
-    dagster.tick("ledger")
+    dagster.show_ledger()
+    dagster.show_ledger()
     (silver,) = dagster.materializations("jobless/silver")
     assert silver.partition_key == "2024-01"
     assert silver.timestamp == catalog.runs(project.home, "jobless")[0].finished_at.timestamp()
@@ -44,7 +45,7 @@ def test_a_correction_on_the_command_line_clears_the_failed_check(project, dagst
     for text in (BROKEN, month()):
         series(project, months={"2024-01": text})
         project.ingest("jobless")
-        dagster.tick("ledger")
+        dagster.show_ledger()
     newest, *_ = dagster.instance.event_log_storage.get_asset_check_execution_history(GATE, 10)
     assert newest.status.value == "SUCCEEDED"
     assert dagster.shown("jobless/quality")["gate"] == "passed"
@@ -55,17 +56,17 @@ def test_a_config_edit_shows_the_other_releases_that_one_run_reloaded(project, d
     project.ingest("jobless")
     series(project, columns=COLUMNS[:1])
     dagster.materialize("jobless", "2024-02")
-    dagster.tick("ledger")
+    dagster.show_ledger()
     assert [one.partition_key for one in dagster.materializations("jobless/silver")] == ["2024-02", "2024-01"]
 
 
 def test_a_removed_dataset_leaves_nothing_in_dagster(project, dagster, cli):
     series(project, months={"2024-01": month(), "2024-02": month()})
     cli("ingest", "jobless")
-    dagster.tick("ledger")
+    dagster.show_ledger()
     dagster.materialize("jobless", "2024-02")
     assert cli("remove", "jobless", "--yes").code == 0
-    dagster.tick("ledger")
+    dagster.show_ledger()
     assert dagster.instance.get_runs() == []
     assert dagster.materializations("jobless/silver") == []
     assert "Alba" not in str(dagster.instance.all_logs(""))
@@ -111,7 +112,7 @@ def test_upkeep_loads_a_url_only_when_it_has_changed(project, dagster, portal):
     assert dagster.run_job("upkeep").success
     assert dagster.run_job("upkeep").success
     portal.files["/somaj.csv"] = month(110).encode()
-    dagster.tick("ledger")
+    dagster.show_ledger()
     assert len(dagster.materializations("jobless/silver")) == 1
     dagster.run_job("upkeep")
     assert project.query("SELECT sum(people) FROM silver.jobless") == [(160,)]
@@ -129,14 +130,14 @@ def test_ingest_all_goes_past_a_failure_and_alerts_once(project, dagster, webhoo
 def test_a_crashed_run_alerts_once_and_again_when_it_runs(project, dagster, webhook, monkeypatch):
     single(project, month())
     with monkeypatch.context() as patch:
-        patch.setattr(loading, "Options", None)
+        patch.setattr(assets, "Options", lambda *_, **__: int("CANARY"))
         crashed = dagster.materialize("jobless")
         dagster.materialize("jobless")
     dagster.tick("alerts")
     dagster.materialize("jobless")
     dagster.tick("alerts")
     assert titles(webhook) == ["jobless: the run failed", "jobless: runs again"]
-    assert "TypeError" in webhook.messages[0]["message"]
+    assert "ValueError" in webhook.messages[0]["message"] and "CANARY" not in str(webhook.messages)
     assert webhook.messages[0]["message"].endswith(crashed.run_id)
 
 
@@ -182,6 +183,72 @@ def test_the_onboarding_job_gives_the_portals_tables_assets(project, dagster, po
     assert dagster.run_job("onboard", draft_and_load={"config": {"limit": 5}}).success
     (stored,) = catalog.datasets(project.home)
     assert dagster.defs.resolve_asset_graph().has(dg.AssetKey([stored.id, "silver"]))
-    dagster.tick("ledger")
+    dagster.show_ledger()
     assert dagster.shown(f"{stored.id}/silver")["source_rows"] == 3
     assert "anunt.csv" in (project.configs / "_manual_queue.tsv").read_text()
+
+
+def test_a_gate_that_failed_on_the_command_line_is_red_and_its_alert_links_to_it(project, dagster, cli, webhook):
+    series(project, months={"2024-01": BROKEN, "2024-02": month()})
+    cli("ingest", "jobless")
+    dagster.show_ledger()
+    assert dagster.statuses("jobless") == {"2024-01": "FAILED", "2024-02": "MATERIALIZED"}
+    tag, value = unquote(webhook.messages[0]["message"]).rpartition("=tag:")[2].split("=")
+    (run,) = dagster.instance.get_runs(dg.RunsFilter(tags={tag: value}))
+    assert (run.is_failure, run.tags["dagster/partition"]) == (True, "2024-01")
+    dagster.tick("alerts")
+    assert len(webhook.messages) == 1
+    series(project, months={"2024-01": month(5)})
+    cli("ingest", "jobless")
+    dagster.show_ledger()
+    assert set(dagster.statuses("jobless").values()) == {"MATERIALIZED"}
+
+
+def test_a_dataset_that_was_never_loaded_is_missing_and_one_run_loads_it_all(project, dagster, portal):
+    portal.publish("somaj-ianuarie-2024", {"somaj.csv": month()})
+    portal.publish("somaj-februarie-2024", {"somaj.csv": month(11)})
+    series(project, source={"family": "^somaj"})
+    dagster.show_ledger()
+    assert (dagster.statuses("jobless"), portal.requests) == ({"all": None}, [])
+    assert dagster.materialize("jobless", "all").success
+    dagster.show_ledger()
+    assert dagster.statuses("jobless") == {"2024-01": "MATERIALIZED", "2024-02": "MATERIALIZED"}
+
+
+def test_a_removed_release_and_a_deleted_config_lose_their_partitions(project, dagster, cli):
+    series(project, months={"2024-01": month(), "2024-02": month(11)})
+    for release in ("2024-01", "2024-02"):
+        dagster.materialize("jobless", release)
+    dagster.show_ledger()
+    cli("remove", "jobless", "--release", "2024-02", "--yes")
+    dagster.show_ledger()
+    assert dagster.statuses("jobless") == {"2024-01": "MATERIALIZED"}
+    (project.configs / "jobless.yaml").unlink()
+    dagster.show_ledger()
+    assert (dagster.partitions("jobless"), dagster.instance.get_asset_keys()) == ([], [])
+    series(project)
+    dagster.show_ledger()
+    assert dagster.statuses("jobless") == {"2024-01": "MATERIALIZED"}
+
+
+def files_holding(folder, text):
+    return [file.name for file in folder.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
+
+
+def test_dropped_and_undeclared_values_leave_no_trace_in_dagster(project, dagster, tmp_path):
+    (folder := tmp_path / "instance").mkdir()
+    dagster.instance = dg.DagsterInstance.local_temp(str(folder))
+    rows = "judet;someri;nume;nota\nAlba;1;NAMED;UNDECLARED\nArad;2;NAMED;UNDECLARED\nCluj;{};NAMED;UNDECLARED\n"
+    months = {"2024-01": rows.format(3), "2024-02": rows.format(4), "2024-03": rows.format(-1)}
+    series(project, months=months, columns=[*COLUMNS, {"name": "nume"}])
+    dagster.materialize("jobless", "2024-01")
+    project.ingest("jobless")
+    dagster.show_ledger()
+    assert "Cluj" in dagster.shown("jobless/quarantine")["preview"]
+    assert files_holding(folder, "NAMED") and not files_holding(folder, "UNDECLARED")
+    # Nothing is loaded again: the edit is enough.
+    series(project, columns=[*COLUMNS, {"name": "nume", "personal": "drop"}])
+    dagster.show_ledger()
+    assert files_holding(folder, "NAMED") == []
+    assert "| Alba | 1 |" in dagster.shown("jobless/silver")["preview"]
+    assert list(dagster.statuses("jobless").values()) == ["MATERIALIZED", "MATERIALIZED", "FAILED"]
