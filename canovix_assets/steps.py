@@ -9,15 +9,16 @@ unpublishes a load, nor stops the others.
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.config.loading import load_models
+from canovix_assets.config.loading import config_files, load_models, parse, write_model
 from canovix_assets.entities import updating as register
 from canovix_assets.errors import ConfigError, describe_fault
 from canovix_assets.findings import stored as findings
 from canovix_assets.history import updating as history
 from canovix_assets.history.timeline import has_history
-from canovix_assets.ingestion.dependencies import dependent_models
+from canovix_assets.ingestion.dependencies import check_model, dependent_models
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options, Outcome
@@ -104,6 +105,25 @@ def is_model_due(home: Home, model: Dataset) -> bool:
         # An input is missing. That is news of a model that has been built, while a new one just waits for it.
         return latest is not None
     return latest is None or latest.identity != rules.identity(Edition(CURRENT, []), partial=False)
+
+
+def save_model(home: Home, settings: Settings, model_id: str, sql: str) -> tuple[Path, list[Outcome]]:
+    """Write a query as a new model's config, and build it. SQL that cannot run leaves no config behind."""
+    if taken := config_files(settings.configs).get(model_id):
+        raise ConfigError(f"{taken[0]} exists. Edit it and run `canovix ingest {model_id}`, or choose another id.")
+    stored = catalog.find_dataset(home, model_id)
+    if stored and not stored.is_model:
+        raise ConfigError(f"The home has a dataset {model_id!r}. Choose another id, or `canovix remove` it first.")
+    file = settings.configs / f"{model_id}.yaml"
+    model = parse(
+        Dataset, {"id": model_id, "source": {"sql": sql.strip().replace("\r\n", "\n") + "\n"}, "file": file}, "--save"
+    )
+    from canovix_assets.ingestion.models import check_query
+
+    check_model(model, settings.configs)
+    check_query(home, model)
+    write_model(model)
+    return file, ingest(home, model, Options(), settings) + follow(home, model_id, settings=settings)
 
 
 def run_steps(home: Home, dataset_id: str, force: bool = False) -> list[Outcome]:

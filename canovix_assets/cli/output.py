@@ -23,6 +23,15 @@ _WIDEST = 70
 _NUMBERS = (int, float, Decimal)
 #: What a terminal would obey instead of showing: control characters, and marks that reverse the text.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+#: SQL that writes a value as `as_json` would, by DuckDB's type. Its own `to_json` makes a float of a decimal.
+_JSON_SQL = {
+    **dict.fromkeys(("boolean", "tinyint", "smallint", "integer", "bigint", "ubigint", "hugeint"), "{0}::VARCHAR"),
+    "decimal": "CASE WHEN abs({0}) < 1 THEN regexp_replace({0}::VARCHAR, '^(-?)[.]', '\\10.') ELSE {0}::VARCHAR END",
+    "double": "CASE WHEN isfinite({0}) THEN {0}::VARCHAR END",
+    "varchar": "to_json({0})::VARCHAR",
+    "date": "'\"' || {0}::VARCHAR || '\"'",
+    "timestamp": "'\"' || replace(strftime({0}, '%Y-%m-%dT%H:%M:%S.%f'), '.000000', '') || '\"'",
+}
 
 
 class Format(StrEnum):
@@ -91,23 +100,40 @@ def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None
 
 
 def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
-    if form is Format.CSV:
-        if (relation := connection.sql(sql)) is not None:
-            _stream_csv(_writable(relation).to_arrow_reader(100_000))
-        return
-    result = connection.execute(sql)
-    names = [column[0] for column in result.description or ()]
-    print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
+    """Print a query's result as it arrives, so that one of any size takes little memory."""
+    relation = None if form is Format.TABLE else connection.sql(sql)
+    if relation is not None and form is Format.CSV:
+        _stream_csv(writable(relation).to_arrow_reader(100_000))
+    elif relation is not None and (objects := _json_objects(relation)) is not None:
+        batches = objects.to_arrow_reader(20_000)
+        _print_json_array(",\n ".join(batch.column(0).to_pylist()) for batch in batches if len(batch))
+    else:
+        result = connection.execute(sql)
+        names = [column[0] for column in result.description or ()]
+        print_rows(names, chain.from_iterable(iter(lambda: result.fetchmany(10_000), [])), form)
 
 
-def _writable(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
+def _json_objects(relation: "DuckDBPyRelation") -> "DuckDBPyRelation | None":
+    """Each row as the text of a JSON object, made by DuckDB. None if a column is of a type that needs `as_json`."""
+    from canovix_assets.store.sql import quote_text
+
+    pieces: list[str] = []
+    for place, (key, kind) in enumerate(zip(_json_keys(relation.columns), relation.types, strict=True), start=1):
+        if kind.id not in _JSON_SQL or str(kind) == "JSON":
+            return None
+        value = _JSON_SQL[kind.id].format(f"#{place}")
+        pieces += [quote_text(f"{', ' if pieces else '{'}{as_json(key)}: "), f"coalesce({value}, 'null')"]
+    return relation.select(f"concat({', '.join(pieces)}, '}}')")
+
+
+def writable(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
     """Arrow has no text for an interval or for bytes, and DuckDB has."""
     from canovix_assets.store.sql import quote_name
 
-    cells = (
-        f"#{place}{'::VARCHAR' * (kind.id in ('interval', 'blob', 'bit'))} AS {quote_name(name)}"
-        for place, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), 1)
-    )
+    cells = []
+    for place, (name, kind) in enumerate(zip(relation.columns, relation.types, strict=True), start=1):
+        cast = "::VARCHAR" if kind.id in ("interval", "blob", "bit") else ""
+        cells.append(f"#{place}{cast} AS {quote_name(name)}")
     return relation.select(", ".join(cells))
 
 
@@ -116,11 +142,26 @@ def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: For
 
 
 def _print_json_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    # A join can give two columns one name, and an object would keep only the last.
-    keys = [f"{name}_{names[:at].count(name)}" if name in names[:at] else name for at, name in enumerate(names)]
+    keys = _json_keys(names)
+    _print_json_array(as_json(dict(zip(keys, row, strict=True))) for row in rows)
+
+
+def _json_keys(names: Sequence[str]) -> list[str]:
+    """A join can give two columns one name, and an object would keep only the last, so repeats are numbered."""
+    keys: list[str] = []
+    for name in names:
+        key, repeats = name, 0
+        while key in keys or (repeats and key in names):
+            repeats += 1
+            key = f"{name}_{repeats}"
+        keys.append(key)
+    return keys
+
+
+def _print_json_array(items: Iterable[str]) -> None:
     opening = "["
-    for row in rows:
-        sys.stdout.write(opening + as_json(dict(zip(keys, row, strict=True))))
+    for item in items:
+        sys.stdout.write(opening + item)
         opening = ",\n "
     print("[]" if opening == "[" else "]")
 

@@ -1,5 +1,6 @@
 """Reading configs from YAML, so that one broken file never takes the others down."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 
 from canovix_assets.config.base import Model
 from canovix_assets.config.dataset import Dataset
+from canovix_assets.disk import replacing
 from canovix_assets.errors import ConfigError
 
 M = TypeVar("M", bound=Model)
@@ -140,3 +142,11 @@ def load_models(folder: Path) -> dict[str, Dataset]:
             if b"sql" in files[0].read_bytes().replace(b"\0", b"") and (dataset := _load_claimed(files)).is_model:
                 models[dataset_id] = dataset
     return models
+
+
+def write_model(model: Dataset) -> None:
+    """Write a new model's config, with its SQL as a block that a person can go on editing."""
+    sql = yaml.dump(model.source.sql, default_style="|", allow_unicode=True, width=math.inf)
+    model.file.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(model.file) as pending:
+        pending.write_text("source:\n  sql: " + sql.replace("\n", "\n  ").rstrip(" "), "utf-8")

@@ -27,7 +27,8 @@ from canovix_assets.pipeline.job import Baseline, Loaded, ServedColumn
 from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.report_problems import with_gate_problems, with_warnings
-from canovix_assets.store.queries import confined
+from canovix_assets.store.home import Home
+from canovix_assets.store.queries import confined, find_inputs, model_inputs
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.workbench import MEMORY_LIMIT
 from canovix_assets.validate.expectations import RowResults, check_rows, with_own_expectations
@@ -95,6 +96,15 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
     report = _report(model, outputs, writer.tally, baseline)
     report = with_own_expectations(report, model.expect, writer.rule_results, writer.served)
     return Loaded(report, columns, writer.served, writer.quarantined, categories={}, readings={})
+
+
+def check_query(home: Home, model: Dataset) -> None:
+    """Raise a ConfigError if a model's query names a table or a column that is not there. It is not run."""
+    try:
+        with confined(home, find_inputs(home, model_inputs(model))) as connection:
+            _served_names(connection.sql(str(model.source.sql)).columns)
+    except duckdb.Error as fault:
+        raise ConfigError(str(fault)) from None
 
 
 def _run_query(connection: duckdb.DuckDBPyConnection, model: Dataset) -> list[_Output]:

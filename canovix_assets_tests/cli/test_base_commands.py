@@ -1,10 +1,10 @@
 import csv
 import io
+import os
 import pkgutil
 import signal
 import subprocess
 import sys
-import time
 from decimal import Decimal
 
 import pytest
@@ -64,6 +64,11 @@ def test_a_dataset_that_was_never_loaded_is_not_measured(project, cli):
         (["records", "d", "--reason", "typo"], 2, "--set"),
         (["query", "SELEC 1"], 2, "syntax error"),
         (["query", " "], 2, "no SQL"),
+        (["query", "CREATE TABLE t AS FROM silver.d"], 2, "--save"),
+        (["query", "WITH c AS (DELETE FROM silver.d RETURNING *) FROM c"], 2, "--save"),
+        (["query", "SELECT amont FROM silver.d", "--save", "m"], 2, "amount"),
+        (["query", "FROM silver.d", "--save", "d"], 2, "d.yaml exists"),
+        (["query", "FROM silver.d", "--save", "../m"], 2, "lower-case"),
         (["query", "SELECT amont FROM silver.d"], 2, "amount"),
         (["query", "FROM silver.e"], 2, "nearest that are loaded: d"),
         (["query", "FROM d"], 2, "silver.d"),
@@ -76,6 +81,7 @@ def test_a_mistake_gets_a_message(project, cli, arguments, code, message):
     loaded(project, "single", {"f": 1})
     result = cli(*arguments)
     assert result.code == code and message in result.err
+    assert [file.name for file in project.root.rglob("*.yaml")] == ["d.yaml"]
 
 
 def test_json_keeps_every_digit_and_every_column(cli):
@@ -93,6 +99,28 @@ def test_json_keeps_every_digit_and_every_column(cli):
         }
     ]
     assert cli("query", "SELECT 1 WHERE false", "--json").json == []
+
+
+def test_json_is_the_same_whether_duckdb_or_python_writes_it(cli):
+    columns = """-0.125::DECIMAL(3, 3) AS d, 10.50 AS d, 1 AS d_1, 1 / 3 AS f, 1 / 0 AS inf, NULL::INT AS "'{n}",
+        true AS b, 'ș"' || chr(10) AS s, DATE '2024-03-01' AS day,
+        TIMESTAMP '2024-03-01' + to_milliseconds(range) AS t"""
+    by_duckdb = cli("query", f"SELECT {columns} FROM range(2)", "--json").out
+    by_python = cli("query", f"SELECT {columns}, [] AS list FROM range(2)", "--json").out
+    assert by_duckdb == by_python.replace(', "list": []', "")
+
+
+def test_sql_from_standard_input_is_saved_as_a_model_and_written_to_a_file(project, cli, monkeypatch):
+    loaded(project, "single", {"f": 1})
+    for name, sql in (
+        ("m", "SELECT 'ș: #' AS a,\r\n\tsum(amount) AS b \r\nFROM silver.d;"),
+        ("n", "SELECT a, b\nFROM gold.m"),
+    ):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(sql.encode("utf-8-sig"))))
+        assert cli("query", "--save", name, "-o", project.root / "out.csv").code == 0
+        assert (project.root / "out.csv").read_text("utf-8") == "a,b\nș: #,4\n"
+        assert cli("ingest", name).out == f"{name} current: unchanged.\n"
+    assert (project.configs / "n.yaml").read_text() == "source:\n  sql: |\n    SELECT a, b\n    FROM gold.m\n"
 
 
 def test_text_stays_text_in_a_terminal_and_in_a_spreadsheet(cli):
@@ -149,13 +177,12 @@ def test_a_closed_pipe_is_quiet(project, form):
 
 def test_ctrl_c_stops_a_long_query(project):
     script = "from canovix_assets.cli.main import main; main()"
-    sql = "COPY (SELECT 1) TO 'started.csv'; SELECT sum(hash(range)) FROM range(1000000000000)"
-    with subprocess.Popen(
-        [sys.executable, "-c", script, "query", sql.replace("started", f"{project.root}/started")]
-    ) as process:
+    sql = f"FROM read_text('{project.root}/started'); SELECT sum(hash(range)) FROM range(1000000000000)"
+    os.mkfifo(project.root / "started")
+    with subprocess.Popen([sys.executable, "-c", script, "query", sql]) as process:
         try:
-            while process.poll() is None and not (project.root / "started.csv").exists():
-                time.sleep(0.02)
+            # Opening the pipe waits until the first statement reads it.
+            (project.root / "started").write_text("")
             process.send_signal(signal.SIGINT)
             assert process.wait(30) == -signal.SIGINT
         finally:

@@ -115,12 +115,18 @@ def _ingest_all(
         if not every:
             report(rebuild_models(home, [dataset.id for dataset in ordered], options, settings))
         deliver(home, settings)
-    if form is not Format.TABLE:
-        print_records([_record(outcome) for outcome in outcomes], form)
+    print_summary(outcomes, form)
     return all(outcome.ok for outcome in outcomes)
 
 
+def print_summary(outcomes: Sequence["Outcome"], form: Format) -> None:
+    """For JSON and CSV, print every outcome as one record. A person has had a line for each already."""
+    if form is not Format.TABLE:
+        print_records([_record(outcome) for outcome in outcomes], form)
+
+
 def print_outcomes(outcomes: Sequence["Outcome"], form: Format) -> None:
+    """Print a line for each outcome of one dataset. Failures go to stderr in every format."""
     unchanged = [outcome for outcome in outcomes if outcome.status == "unchanged"]
     if form is Format.TABLE and len(unchanged) > 1:
         say(f"{unchanged[0].dataset_id}: {len(unchanged)} releases unchanged")
