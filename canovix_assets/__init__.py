@@ -8,10 +8,11 @@ from canovix_assets.errors import ConfigError, Refused, Unavailable
 if TYPE_CHECKING:
     from canovix_assets.findings.detect import detect
     from canovix_assets.pipeline.clean import clean
+    from canovix_assets.pipeline.listing import tables
     from canovix_assets.store.connection import connect
     from canovix_assets.store.frames import read
 
-__all__ = ["ConfigError", "Refused", "Unavailable", "clean", "connect", "detect", "read"]
+__all__ = ["ConfigError", "Refused", "Unavailable", "clean", "connect", "detect", "read", "tables"]
 
 # Each is imported when it is first used, so that importing the package costs nothing.
 _MODULES = {
@@ -19,6 +20,7 @@ _MODULES = {
     "connect": "store.connection",
     "detect": "findings.detect",
     "read": "store.frames",
+    "tables": "pipeline.listing",
 }
 
 

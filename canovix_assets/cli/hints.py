@@ -10,6 +10,7 @@ import typer
 _HINTS = {
     "sheet": (str, "The sheet to read."),
     "member": (str, "The file to read inside a ZIP: a name or a glob."),
+    "table": (str, "The table to read: its number in `canovix tables`, or a regular expression over its title."),
     "header_row": (str, "The header's row, its rows as 3,4, or 0 when there is none."),
     "first_row": (int, "The first row of data."),
     "last_row": (int, "The table's last row."),
@@ -30,6 +31,8 @@ def with_hints(command: Callable[..., None]) -> Callable[..., None]:
         if "header_row" in hints:
             rows = [int(row) if row.strip().isdecimal() else row for row in hints["header_row"].split(",")]
             hints["header_row"] = rows if len(rows) > 1 else rows[0]
+        if hints.get("table", "").isdecimal():
+            hints["table"] = int(hints["table"])
         command(hints=hints, **arguments)
 
     own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "hints"]

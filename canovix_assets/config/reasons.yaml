@@ -9,6 +9,9 @@ note_row:
 repeated_header:
   choices: [set_aside]
   meaning: The header again
+struck_row:
+  choices: [set_aside, flag]
+  meaning: A record that the workbook shows struck through
 malformed_row:
   choices: [reject, set_aside]
   meaning: Too many or too few fields

@@ -1,9 +1,10 @@
 """The part of a config that turns files into a table. `canovix.clean` takes just these keys."""
 
 import codecs
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, StrictInt, field_validator, model_validator
 
 from canovix_assets.config.base import Model, OneOrMany, spelled
 from canovix_assets.config.columns import Column, ColumnType
@@ -27,6 +28,8 @@ class Format(Model):
     quote: Annotated[str, BeforeValidator(_mark), spelled("[\"']?", "\", ' or none")] | None = None
     sheet: str | None = None
     member: str | None = None
+    #: A table's number, or a regular expression over the titles of tables.
+    table: Annotated[StrictInt, Field(gt=0)] | str | None = None
     #: 0 says that the file has no header.
     header_row: Annotated[tuple[NonNegativeInt, ...], OneOrMany, Field(min_length=1)] | None = None
     first_row: PositiveInt | None = None
@@ -43,6 +46,27 @@ class Format(Model):
             return encoding and codecs.lookup(encoding).name
         except (LookupError, UnicodeError):
             raise ValueError(f"unknown encoding {encoding!r}; the usual ones are utf-8, utf-16 and cp1250") from None
+
+    @field_validator("table")
+    @classmethod
+    def _is_number_or_expression(cls, table: int | str | None) -> int | str | None:
+        try:
+            return table if not isinstance(table, str) else re.compile(table).pattern
+        except re.error as fault:
+            raise ValueError(f"not a regular expression: {fault}") from None
+
+    @model_validator(mode="after")
+    def _chooses_one_way(self) -> Self:
+        if self.table is not None and self.has_bounds:
+            raise ValueError("`table` finds a table wherever it stands, so it takes no row or column keys")
+        if isinstance(self.table, int) and self.member:
+            raise ValueError("a table's number counts through all the members, so it takes no `member`")
+        return self
+
+    @property
+    def has_bounds(self) -> bool:
+        """Whether any key names a row or a column."""
+        return any((self.header_row, self.first_row, self.last_row, self.first_column, self.last_column))
 
 
 class Gate(Model):

@@ -1,4 +1,5 @@
-"""Where the table stands in a grid: its header, body, notes, sections and totals.
+"""Where the tables stand in a grid: their titles, headers, records, notes, sections and totals.
 
-Read from `sheets`, which chooses among a workbook's sheets, to `table`, which takes one through every search in turn.
+`roles` labels each row, by the features of `features` and the weights of `weights`. `regions` cuts the labelled sheet
+into tables, and `table` makes one of them ready to load. `sheets` and `listing` choose among a file's tables.
 """

@@ -2,9 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from canovix_assets.limits import MAX_COLUMNS
 from canovix_assets.reading.grid import Sheet
+
+
+class Breakdown(NamedTuple):
+    """One of several runs of rows that each add up to the grand total, such as by sex and by residence."""
+
+    #: Its first few parts.
+    name: str
+    first_row: int
+    last_row: int
 
 
 @dataclass(frozen=True)
@@ -21,7 +31,7 @@ class Located:
     header_rows: tuple[int, ...]
     #: The first row below the header. Every row from here to `last_row` is counted in `source_rows`.
     first_row: int
-    #: None runs to the end. Only `format.last_row` sets it: footnotes are rows too, and are set aside.
+    #: Where `format.last_row` or the next table ends it. None runs to the end: footnotes are rows too.
     last_row: int | None = None
     #: Indexes of the columns that hold numbers or dates, and of those among them that are amounts rather than labels.
     values: tuple[int, ...] = ()
@@ -30,6 +40,7 @@ class Located:
     has_serial: bool = False
     #: The rows that are not data, each with its code: total_row, note_row or repeated_header.
     set_aside: Mapping[int, str] = field(default_factory=dict)
+    breakdowns: tuple[Breakdown, ...] = ()
     #: The total of every data row, where the table states one.
     grand_total: int | None = None
     #: The `section` path that holds from each of these rows on. Empty when sections add nothing to the columns.

@@ -1,105 +1,172 @@
-"""From a sheet to the table that stands on it."""
+"""From a sheet to the tables that stand on it, and from one of them to the rows that a load reads."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from canovix_assets import limits
 from canovix_assets.config.table import Format
-from canovix_assets.layout import words
-from canovix_assets.layout.body.merged_labels import with_labels_copied
-from canovix_assets.layout.body.rows import Body, sort_rows
-from canovix_assets.layout.body.sections import section_paths
-from canovix_assets.layout.grid.window import Window
-from canovix_assets.layout.header.columns import label_columns, real_columns, starts_with_serial
+from canovix_assets.layout import refusals
+from canovix_assets.layout.captions import column_units
+from canovix_assets.layout.grid.arrays import Indexes
+from canovix_assets.layout.headers import columns_with_data, starts_with_serial
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.refusals.forms import refuse_form
-from canovix_assets.layout.refusals.recounts import refuse_overcount, refuse_recounts
-from canovix_assets.layout.refusals.side_by_side import refuse_side_by_side
-from canovix_assets.layout.refusals.stacked import refuse_stacked
-from canovix_assets.layout.refusals.wording import NoTableOnSheet
-from canovix_assets.layout.top import Top
-from canovix_assets.layout.totals.finding import find_totals
-from canovix_assets.reading.grid import Sheet
+from canovix_assets.layout.regions import Region, is_cut_short, split, top_window
+from canovix_assets.layout.totals.applying import shows_structure, with_totals
+from canovix_assets.layout.weights import Role
+from canovix_assets.normalize.buffers import arrow_flags, flags
+from canovix_assets.reading.grid import Merge, Sheet
 
 
 def locate(sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> Located:
-    """Find the table on a sheet, or refuse. `expected` are the header spellings that a config declares."""
-    return search(Top(sheet, format, expected))
+    """The one table on a sheet, or a refusal. `expected` are the header spellings that a config declares."""
+    return located(only_table(find_regions(sheet, format, expected)))
 
 
-def search(top: Top) -> Located:
-    """Look below the header. Each `format` key that bounds the table turns off the refusal that it answers."""
-    format, header = top.format, top.header
+def find_regions(sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> list[Region]:
+    """Every table on a sheet, with no totals looked for yet. Raises `NoTableOnSheet` if there is none."""
+    window = top_window(sheet, format)
+    if window is None:
+        raise refusals.empty_sheet(sheet)
+    regions = split(window, expected)
+    if not window.is_whole and not is_cut_short(sheet, format) and needs_full_search(regions):
+        height = min(sheet.height, format.last_row or sheet.height)
+        if height * window.cells.width <= limits.FULL_SEARCH_CELLS:
+            regions = split(replace(window, height=height, is_whole=True), expected)
     if format.header_row is None:
-        refuse_form(top.window, header, top.is_label)
-    sheet = with_labels_copied(top.window, header, top.first_row, top.is_label)
-    needs_search, is_searched = _reach(top)
-    window = top.window
-    if is_searched:
-        window = top.whole if sheet is top.sheet else replace(top.whole, sheet=sheet)
-    body = sort_rows(window.contrast, header, top.first_row)
-    if format.last_row is None:
-        refuse_stacked(window, header, body)
-    if format.first_column is None and format.last_column is None:
-        refuse_side_by_side(window, header, top.headers, body.records)
-    columns = real_columns(window, header, top.headers, body.records, not is_searched)
-    if not columns:
-        raise NoTableOnSheet(f"{window.subject} has no header and no rows.")
-    located = replace(_located(top, sheet, columns), needs_search=needs_search, is_searched=is_searched)
-    return _with_rows_sorted(located, top, window, body) if is_searched else located
+        refusals.refuse_form(regions)
+    return regions
 
 
-def _reach(top: Top) -> tuple[bool, bool]:
-    """Whether every row should be searched, and whether it can be too."""
-    last_row = top.format.last_row
-    is_cut = top.sheet.is_head and (last_row is None or last_row > top.sheet.height)
-    if not is_cut and top.height <= limits.FULL_SEARCH_ROWS:
-        return True, True
-    is_needed = last_row is not None or _is_outlined(top)
-    return is_needed, is_needed and not is_cut and top.height * top.window.cells.width <= limits.FULL_SEARCH_CELLS
+def only_table(regions: Sequence[Region]) -> Region:
+    """The sheet's table, or a refusal that lists them when there are several."""
+    if len(regions) > 1:
+        raise refusals.several_tables(regions)
+    return regions[0]
 
 
-def _is_outlined(top: Top) -> bool:
-    """Whether the top of a long table already shows section labels or subtotals."""
-    contrast, cells = top.contrast, top.window.cells
-    body = sort_rows(contrast, top.header, top.first_row)
-    if len(body.section_labels) or (contrast.usual_fill > 2 and (cells.fill[body.records[:1]] == 1).any()):
+def needs_full_search(regions: Sequence[Region]) -> bool:
+    """Whether the top of a long sheet shows several tables, section labels or subtotals, or `last_row` asks for one."""
+    top = regions[0]
+    if len(regions) > 1 or top.window.format.last_row is not None or len(top.body_rows(Role.SECTION, Role.WRAPPED)):
         return True
-    called = cells.match(words.ONLY_TOTAL, *np.nonzero(cells.is_text & contrast.is_record[:, None])).sum()
-    return bool(called > 1 or find_totals(contrast, body.records, top.is_label).tree.spans)
+    opens_with_label = len(top.records) > 1 and top.cells.fill[top.records[0]] == 1 and top.cells.width > 2
+    return opens_with_label or shows_structure(top.cells, top.records, top.is_label)
 
 
-def _located(top: Top, sheet: Sheet, columns: list[int]) -> Located:
-    return Located(
-        sheet=sheet,
-        headers=tuple(top.headers[column] for column in columns),
-        positions=tuple(top.window.left + column for column in columns),
-        header_rows=tuple(row + 1 for row in top.header.all_rows),
-        first_row=top.first_row + 1,
-        last_row=top.format.last_row,
-        values=tuple(np.flatnonzero(top.contrast.holds_values[columns]).tolist()),
-        amounts=tuple(np.flatnonzero(~top.is_label[columns]).tolist()),
-        has_serial=len(columns) > 2 and starts_with_serial(top.contrast),
+def located(region: Region) -> Located:
+    """A region as a load reads it: its columns, and each row that is set aside."""
+    refusals.refuse_doubt(region)
+    window, cells = region.window, region.cells
+    columns = _real_columns(region)
+    if not columns:
+        raise refusals.empty_sheet(region.sheet)
+    ends_early = region.is_whole and (region.rows.stop < region.sheet.height or region.sheet.is_head)
+    table = Located(
+        sheet=_with_labels_completed(region),
+        headers=tuple(region.headers[column] for column in columns),
+        positions=tuple(window.column_range.start + column for column in columns),
+        header_rows=tuple(row + 1 for row in region.header_rows + region.code_rows),
+        first_row=region.first_row + 1,
+        last_row=region.rows.stop if ends_early else window.format.last_row,
+        values=tuple(np.flatnonzero(region.holds_values[columns]).tolist()),
+        amounts=tuple(np.flatnonzero(~region.is_label[columns]).tolist()),
+        has_serial=len(columns) > 2 and starts_with_serial(cells, region.records),
+        is_searched=region.is_whole,
+        needs_search=region.is_whole or needs_full_search([region]),
+        title=region.title,
+        units=column_units(
+            [region.paths[column] for column in columns], ~region.is_label[columns], region.captions.unit
+        ),
+        column_range=window.column_range,
     )
+    if not region.is_whole:
+        return table
+    if table.sheet is not region.sheet:
+        cells = replace(window, sheet=table.sheet).cells
+    struck = _struck_rows(region)
+    sections = region.body_rows(Role.SECTION)
+    groups = {
+        "note_row": region.body_rows(*set(Role) - {Role.RECORD, Role.BLANK}).tolist(),
+        "repeated_header": region.repeats,
+        "struck_row": struck.tolist(),
+    }
+    table = replace(table, set_aside={row + 1: code for code, rows in groups.items() for row in rows})
+    records = np.setdiff1d(region.records, struck) if len(struck) else region.records
+    return with_totals(table, cells, records, sections, region.is_label, left=window.column_range.start)
 
 
-def _with_rows_sorted(located: Located, top: Top, window: Window, body: Body) -> Located:
-    is_label = top.is_label if window is top.window else label_columns(window.contrast, top.headers)
-    totals = find_totals(window.contrast, body.records, is_label)
-    if top.format.last_row is None:
-        refuse_recounts(window, top.header, body.records, totals.tree)
-        refuse_overcount(window, top.header, body.records, totals)
-    groups = (
-        (body.records[totals.is_total], "total_row"),
-        (body.repeated_headers, "repeated_header"),
-        (body.section_labels, "note_row"),
-        (body.notes, "note_row"),
+def _real_columns(region: Region) -> list[int]:
+    """The columns that have a name or hold data."""
+    window, counts = region.window, region.sheet.field_counts
+    left = window.column_range.start
+    has_data = columns_with_data(
+        region.cells, region.header_rows, region.records, None if counts is None else counts.astype(np.intp) - left
     )
-    return replace(
-        located,
-        set_aside=dict(sorted((row + 1, code) for rows, code in groups for row in rows.tolist())),
-        grand_total=None if totals.grand is None else int(body.records[totals.grand]) + 1,
-        sections={row + 1: path for row, path in section_paths(window.cells, body, totals).items()},
-    )
+    if not region.is_whole and counts is None:
+        for column in np.flatnonzero(~has_data).tolist():
+            below = region.sheet.columns[left + column].slice(window.height)
+            has_data[column] = bool(pc.max(pc.binary_length(below)).as_py())
+    has_own_name = region.cells.is_filled[list(region.header_rows)].any(axis=0)
+    return np.flatnonzero(has_data | has_own_name).tolist()
+
+
+def _struck_rows(region: Region) -> Indexes:
+    """The records that the workbook shows struck through, as cancelled."""
+    styles = region.sheet.styles
+    return region.records[:0] if styles is None else region.records[styles.is_struck[region.records]]
+
+
+def _with_labels_completed(region: Region) -> Sheet:
+    """The sheet with each label whole on its own record. It is the region's own sheet when nothing changes."""
+    changed = _merged_labels_copied(region)
+    _join_wrapped_labels(region, changed)
+    if not changed:
+        return region.sheet
+    return replace(region.sheet, columns=[changed.get(at, own) for at, own in enumerate(region.sheet.columns)])
+
+
+def _merged_labels_copied(region: Region) -> dict[int, pa.Array]:
+    """The columns in which a label is merged down several rows, with it copied to each. An amount counts once."""
+    sheet, left = region.sheet, region.window.column_range.start
+    rows = range(region.first_row, region.rows.stop if region.is_whole else sheet.height)
+    by_column: defaultdict[int, list[Merge]] = defaultdict(list)
+    for merge in sheet.merges:
+        is_inside = merge.top in rows and 0 <= merge.left - left < len(region.is_label)
+        if is_inside and merge.top < merge.bottom and region.is_label[merge.left - left]:
+            by_column[merge.left].append(merge)
+    if not by_column:
+        return {}
+    # One record stretched over two rows leaves the second empty, and it stays so.
+    has_cells = np.any([pc.binary_length(column).to_numpy() > 0 for column in sheet.columns], axis=0)
+    changed, own = {}, np.arange(sheet.height)
+    for index, merges in by_column.items():
+        column, source = sheet.columns[index], own.copy()
+        # The header, when a new page repeats it, must still read as it did.
+        is_heading = flags(pc.is_in(column, column.take(np.array(region.header_rows, np.intp))))
+        for merge in merges:
+            if not is_heading[merge.top]:
+                source[merge.top : merge.bottom + 1] = merge.top
+        changed[index] = column.take(np.where(has_cells, source, own))
+    return changed
+
+
+def _join_wrapped_labels(region: Region, changed: dict[int, pa.Array]) -> None:
+    """Put the first lines of each wrapped label in front of its last line, which stands beside the amounts."""
+    cells, left = region.cells, region.window.column_range.start
+    wrapped = region.body_rows(Role.WRAPPED)
+    if not len(wrapped):
+        return
+    for column in np.flatnonzero(cells.is_text[wrapped].any(axis=0)).tolist():
+        lines: defaultdict[int, list[str]] = defaultdict(list)
+        for row, record in zip(wrapped, region.records[np.searchsorted(region.records, wrapped)], strict=True):
+            lines[int(record)].append(cells.text(row, column))
+        joined = [" ".join(filter(None, [*first, cells.text(record, column)])) for record, first in lines.items()]
+        is_joined = np.zeros(region.sheet.height, bool)
+        is_joined[list(lines)] = True
+        own = changed.get(left + column, region.sheet.columns[left + column])
+        changed[left + column] = pc.replace_with_mask(own, arrow_flags(is_joined), pa.array(joined, own.type))

@@ -3,9 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+
+from canovix_assets.normalize.printed_units import unit_of_line, without_unit
+
+#: PostgreSQL cuts names at 63 characters, and `_99` may still be added to tell two apart.
+LONGEST_NAME = 60
+#: Fewer shared words are as likely to be part of each name: `Cod județ`, `Cod poștal`.
+_HEADING_WORDS = 3
+#: More words than this in front of a header are a title, and no heading that would make it another column.
+_TITLE_WORDS = 8
+#: Terms whose English name is right only for a column of words. Over numbers, `UM` is a mobile ballot box.
+_ONLY_OF_WORDS = {"um"}
 
 GLOSSARY_FILE = Path(__file__).with_name("glossary.tsv")
 
@@ -16,6 +27,11 @@ _SIGNS |= {"‰": "per_mille", "€": "eur", "$": "usd", "£": "gbp"}
 _SIGN = re.compile("|".join(map(re.escape, _SIGNS)))
 _CAMEL_HUMP = re.compile(r"(?<=[a-zăâîșşțţ]{2})(?=[A-ZĂÂÎȘŞȚŢ][^\W\d_])")
 _DOTTED_INITIALS = re.compile(r"\b(?:[a-z]\.)+[a-z]\b")
+_SPACED_LETTERS = re.compile(r"(?<!\S)(?:[^\W\d_] ){3,}[^\W\d_](?!\S)")
+#: The 1 of `20141)` and `Total 1)`.
+_FOOTNOTE_NUMBER = re.compile(r"(?:(?<=\d{4})|(?<![\d(]))\d\)")
+#: `2014¹⁾` and `2000 \1`, but not the square of `km²`.
+_FOOTNOTE_MARK = re.compile(r"(?<!\bm)(?<!\b[kc]m)⁽?[⁰¹²³⁴-⁹]+[⁾)]?|\s\\\d+\b")
 _CODE_WORDS = re.compile(
     r"cod|codul|coduri|codp|codpostal|code|postal|postcode|zip|zipcode|telefon|telefonul|telefoane|tel|fax|phone|telephone"
     r"|caen|cui|cif|cnp|siruta|sirsup|sirues|iban|cpv|cor|isbn|issn|ean|euid|tax_id"
@@ -73,11 +89,90 @@ def _translate(header: str) -> str:
     return snake_case(header)
 
 
-def column_names(headers: Sequence[str]) -> list[str]:
-    """One unique name for each header. Different terms that would share an English name stay Romanian."""
+def is_column_name(text: str) -> bool:
+    """Whether the glossary knows the text as the name of a column."""
+    return _translate(text) != snake_case(text)
+
+
+def is_known_name(text: str) -> bool:
+    """Whether the text is one of the glossary's names for a column, in Romanian or in English."""
+    return is_column_name(text) or snake_case(text) in _glossary().values()
+
+
+def column_names(headers: Sequence[str], numeric: Collection[int] = ()) -> list[str]:
+    """One unique name for each header, short enough to type. `numeric` are the columns known to hold numbers."""
+    return list(_column_names(tuple(headers), tuple(numeric)))
+
+
+@lru_cache(maxsize=64)
+def _column_names(headers: tuple[str, ...], numeric: tuple[int, ...]) -> list[str]:
+    full = _without_shared_heading([_legible(header) for header in headers])
+    bare = [without_unit(header) or header for header in full]
+    # A unit stays where only it tells two columns apart.
+    spellings = Counter(snake_case(header) for header, _ in set(zip(bare, full, strict=True)))
+    kept = [short if spellings[snake_case(short)] == 1 else long for short, long in zip(bare, full, strict=True)]
+    names = _translated(kept)
+    for index in numeric:
+        if snake_case(kept[index]) in _ONLY_OF_WORDS:
+            names[index] = snake_case(kept[index])
+    return _numbered(_shortened(names))
+
+
+def _translated(headers: Sequence[str]) -> list[str]:
+    """The glossary's name for each header. Different terms that would share an English name stay Romanian."""
     pairs = [(snake_case(header), _translate(header)) for header in headers]
     terms = Counter(name for _, name in set(pairs))
-    return _numbered([(name if terms[name] == 1 else own) or f"column_{n}" for n, (own, name) in enumerate(pairs, 1)])
+    return [(name if terms[name] == 1 else own) or f"column_{n}" for n, (own, name) in enumerate(pairs, 1)]
+
+
+def _legible(header: str) -> str:
+    """The header without footnote marks, and with spaced letters closed up."""
+    header = _SPACED_LETTERS.sub(_closed_up, header)
+    if header.count(")") > header.count("("):
+        header = _FOOTNOTE_NUMBER.sub(" ", header)
+    return _FOOTNOTE_MARK.sub(" ", header).strip()
+
+
+def _closed_up(spaced: re.Match[str]) -> str:
+    """`G R U P A D E V A R S T A` as its words, if the glossary knows where they part."""
+    letters = fold(spaced[0]).replace(" ", "")
+    terms = (term for term in _glossary() if term.replace("_", "") == letters)
+    return next(terms, letters).replace("_", " ")
+
+
+def _without_shared_heading(headers: list[str]) -> list[str]:
+    """A heading of several words that stands over every column tells none of them apart."""
+    words = [header.split(" ") for header in headers if header]
+    shared = _shared_start(words) if len(words) > 2 else 0
+    if shared < _HEADING_WORDS:
+        return headers
+    return [" ".join(header.split(" ")[shared:]) for header in headers]
+
+
+def _shared_start(phrases: Sequence[Sequence[str]]) -> int:
+    """How many words all the phrases start with, leaving each at least one of its own."""
+    count = 0
+    while all(len(phrase) > count + 1 and phrase[count] == phrases[0][count] for phrase in phrases):
+        count += 1
+    return count
+
+
+def _shortened(names: list[str]) -> list[str]:
+    """Each name within the limit. Words go from the end of what it shares with others, then from its own middle."""
+    phrases = [name.split("_") for name in names]
+    shortened = []
+    for name, words in zip(names, phrases, strict=True):
+        if len(name) > LONGEST_NAME:
+            starts = (_shared_start([words, other]) for other in phrases if other != words)
+            shared = min((count for count in starts if count >= _HEADING_WORDS), default=0)
+            heading, own = words[:shared], words[shared:]
+            while heading and len("_".join(heading + own)) > LONGEST_NAME:
+                heading.pop()
+            while len(own) > 1 and len("_".join(own)) > LONGEST_NAME:
+                own.pop(-1 if len(own) < 5 else -4)
+            name = snake_case(" ".join(heading + own))[:LONGEST_NAME].rstrip("_")
+        shortened.append(name)
+    return shortened
 
 
 def _numbered(names: Sequence[str]) -> list[str]:
@@ -100,7 +195,7 @@ def find_header(wanted: str, headers: Sequence[str]) -> int | None:
     for names in _spellings(tuple(headers)):
         if name in names:
             return names.index(name)
-    loose: tuple[Callable[[str, str], bool], ...] = (_same_letters, _same_term)
+    loose: tuple[Callable[[str, str], bool], ...] = (_same_letters, _same_term, _same_under_title)
     for is_same in loose:
         if found := [index for index, header in enumerate(headers) if is_same(wanted, header)]:
             return found[0] if len(found) == 1 else None
@@ -108,8 +203,10 @@ def find_header(wanted: str, headers: Sequence[str]) -> int | None:
 
 
 @lru_cache(maxsize=16)
-def _spellings(headers: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    return _numbered([snake_case(header) for header in headers]), column_names(headers)
+def _spellings(headers: tuple[str, ...]) -> tuple[list[str], ...]:
+    """What a config may call each header: its own words, their translation in full, or the column's name."""
+    own = _numbered([snake_case(header) for header in headers])
+    return own, _numbered(_translated(headers)), column_names(headers)
 
 
 def _same_letters(one: str, other: str) -> bool:
@@ -122,6 +219,12 @@ def _same_letters(one: str, other: str) -> bool:
 
 def _same_term(one: str, other: str) -> bool:
     return _translate(one) == _translate(other)
+
+
+def _same_under_title(wanted: str, header: str) -> bool:
+    """Whether a config spells the header with the table's title or unit in front of it."""
+    above = wanted.removesuffix(f" {header}")
+    return above != wanted and (above.count(" ") >= _TITLE_WORDS or unit_of_line(above) is not None)
 
 
 def nearest_header(wanted: str, headers: Sequence[str]) -> str | None:

@@ -15,9 +15,9 @@ import pyarrow.parquet as pq
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import ConfigError, Refused, Unavailable
-from canovix_assets.layout.refusals.wording import NoTableOnSheet
+from canovix_assets.layout.refusals import NoTableOnSheet
+from canovix_assets.layout.row_words import is_about_others
 from canovix_assets.layout.table import locate
-from canovix_assets.layout.words import is_about_others
 from canovix_assets.normalize.names import column_names, names_a_code
 from canovix_assets.onboarding.candidates import Candidate
 from canovix_assets.onboarding.options import OPEN_GATE

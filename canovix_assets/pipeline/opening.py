@@ -1,37 +1,133 @@
-"""From a file to the tables in it."""
+"""From a file to the tables in it: the one that it holds, those that `format.table` chooses, or a list of them all."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from canovix_assets.config.table import Format, TableSpec
 from canovix_assets.errors import Refused
-from canovix_assets.layout.sheets import choose_tables
-from canovix_assets.layout.top import TOP_ROWS
+from canovix_assets.layout.listing import Entry, chosen_tables, number_tables
+from canovix_assets.layout.located import Located
+from canovix_assets.layout.regions import TOP_ROWS, is_cut_short
+from canovix_assets.layout.sheets import choose_tables, regions_or_refusal
+from canovix_assets.layout.table import needs_full_search
+from canovix_assets.lazy import lazy
 from canovix_assets.limits import FULL_SEARCH_ROWS
 from canovix_assets.pipeline.tables import Table
+from canovix_assets.problems import WITHIN
 from canovix_assets.reading.containers import open_documents
-from canovix_assets.reading.grid import Document, Skipped, TextFile
+from canovix_assets.reading.grid import Document, Sheet, Skipped, TextFile
 from canovix_assets.reading.text import TextReader
 from canovix_assets.semantics.personal import redact
 
 
-def open_tables(path: Path, spec: TableSpec, scratch: Path) -> tuple[list[Table], list[Skipped]]:
+@dataclass
+class OpenDocument:
+    """A workbook or a text file, with its sheets read."""
+
+    document: Document
+    format: Format
+
+    @lazy
+    def reader(self) -> TextReader | None:
+        content = self.document.content
+        return TextReader(content) if isinstance(content, TextFile) else None
+
+    @lazy
+    def sheets(self) -> Sequence[Sheet]:
+        """Of a long text file, only the first rows, unless they show that all of it must be searched."""
+        if not isinstance(self.document.content, TextFile):
+            return self.document.content
+        assert self.reader
+        rows = _rows_named(self.format)
+        head = self.reader.sheet(rows)
+        if is_cut_short(head, self.format):
+            regions = regions_or_refusal(head, self.format)
+            if isinstance(regions, list) and needs_full_search(regions):
+                return [self.reader.sheet(rows, any_length=True)]
+        return [head]
+
+    def table(self, located: Located, format: Format) -> Table:
+        content = self.document.content
+        detected: dict[str, str | None] = {"container": self.document.container}
+        if isinstance(content, TextFile):
+            dialect = content.dialect
+            detected |= {"encoding": dialect.encoding, "delimiter": dialect.delimiter, "quote": dialect.quote}
+        return Table(located, detected, format, self.document.member, self.reader, bool(located.sections))
+
+
+class OpenFile:
+    """A file's documents. Whoever loads several of its tables keeps this, so that it is read only once."""
+
+    def __init__(self, path: Path, format: Format, scratch: Path) -> None:
+        documents, self.skipped = open_documents(path, format, scratch)
+        self.format = format
+        self.documents = [OpenDocument(document, format) for document in documents]
+
+    @lazy
+    def entries(self) -> list[Entry]:
+        """Its tables, numbered from 1."""
+        return number_tables((document.sheets for document in self.documents), self.format)
+
+
+def open_tables(
+    path: Path, spec: TableSpec, scratch: Path, opened: OpenFile | None = None
+) -> tuple[list[Table], list[Skipped]]:
     """The table of each document in the file, once for each sheet that it runs over, and all that was left out."""
-    documents, skipped = open_documents(path, spec.format, scratch)
+    file = opened or OpenFile(path, spec.format, scratch)
+    with redacting():
+        if spec.format.table is not None:
+            return _chosen(file, spec.format), list(file.skipped)
+        return _found(file, spec)
+
+
+@contextmanager
+def redacting() -> Iterator[None]:
+    """A refusal quotes the cells that it saw, and they may hold personal numbers."""
+    try:
+        yield
+    except Refused as refusal:
+        refusal.problem = refusal.problem.masked(lambda text: redact([text])[0])
+        refusal.args = (str(refusal.problem),)
+        raise
+
+
+def _chosen(file: OpenFile, format: Format) -> list[Table]:
+    chosen = chosen_tables(file.entries, format)
+    tables = [file.documents[entry.document].table(located, format) for entry, located in chosen]
+    return _sharing_sections(tables)
+
+
+def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]:
+    read = (column for column in spec.columns if not column.is_derived)
+    expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
     tables: list[Table] = []
+    skipped = list(file.skipped)
     refusals: dict[str, Refused] = {}
-    for document in documents:
+    for document in file.documents:
+        member = document.document.member
         try:
-            found, left_out = _tables_in(document, spec)
+            found, left_out = choose_tables(document.sheets, spec.format, expected)
         except Refused as refusal:
-            if document.member is None:
+            if member is None:
                 raise
-            formats = [{"member": document.member, **keys} for keys in refusal.formats]
-            refusals[document.member] = Refused(f"{document.member}: {refusal}", formats=formats)
+            formats = [{"member": member, **keys} for keys in refusal.formats]
+            refusals[member] = Refused(WITHIN(place=member, problem=refusal.problem), formats=formats)
         else:
-            tables += found
-            skipped += [Skipped("/".join(filter(None, (document.member, s.name))), s.reason) for s in left_out]
+            tables += _sharing_sections([document.table(located, spec.format) for located in found])
+            skipped += [Skipped("/".join(filter(None, (member, sheet.name))), sheet.reason) for sheet in left_out]
     raise_unless_beside_the_point(refusals, [table.member or "" for table in tables])
-    return tables, skipped + [Skipped(member, str(refusal)) for member, refusal in refusals.items()]
+    masked = {member: refusal.problem.masked(lambda text: redact([text])[0]) for member, refusal in refusals.items()}
+    return tables, skipped + [Skipped(member, problem) for member, problem in masked.items()]
+
+
+def _sharing_sections(tables: list[Table]) -> list[Table]:
+    """Parts of one table have the same columns, so all have a `section` if one has."""
+    has_section = any(table.has_section for table in tables)
+    for table in tables:
+        table.has_section = has_section
+    return tables
 
 
 def raise_unless_beside_the_point(refusals: dict[str, Refused], opened: list[str]) -> None:
@@ -46,28 +142,3 @@ def _rows_named(format: Format) -> int:
     """How far down a long file must be read for the rows that a config names to be found."""
     below_header = max(*(format.header_row or ()), format.first_row or 0, 0) + TOP_ROWS
     return max(below_header, min(format.last_row or 0, FULL_SEARCH_ROWS))
-
-
-def _tables_in(document: Document, spec: TableSpec) -> tuple[list[Table], list[Skipped]]:
-    detected: dict[str, str | None] = {"container": document.container}
-    reader = None
-    if isinstance(document.content, TextFile):
-        reader, dialect = TextReader(document.content), document.content.dialect
-        detected |= {"encoding": dialect.encoding, "delimiter": dialect.delimiter, "quote": dialect.quote}
-        sheets = [reader.sheet(_rows_named(spec.format))]
-    else:
-        sheets = document.content
-    read = (column for column in spec.columns if not column.is_derived)
-    expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
-    try:
-        found, skipped = choose_tables(sheets, spec.format, expected)
-        if reader and found[0].needs_search and not found[0].is_searched:
-            found, skipped = choose_tables(
-                [reader.sheet(_rows_named(spec.format), any_length=True)], spec.format, expected
-            )
-    except Refused as refusal:
-        # It quotes the cells that it saw.
-        refusal.args = tuple(redact(refusal.args))
-        raise
-    has_section = any(located.sections for located in found)
-    return [Table(located, detected, spec.format, document.member, reader, has_section) for located in found], skipped

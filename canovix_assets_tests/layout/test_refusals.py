@@ -2,6 +2,7 @@ import pytest
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
+from canovix_assets.layout.listing import chosen_tables, number_tables
 from canovix_assets.layout.table import locate
 from canovix_assets_tests.layout.drawing import drawn, letters, lines, located, sheet_of
 
@@ -87,46 +88,25 @@ BLOCKS = {
         2 Aiud|Pop|zilnic
         2 Ineu|Rus|luni
         """,
-    "everyone, then by sex": """
-        . Zona|Persoane|Copii
-        . ROMÂNIA|8931|1577
-        1 Bihor|5512|941
-        1 Cluj|3419|636
-        . MASCULIN|4354|811
-        2 Bihor|2671|487
-        2 Cluj|1683|324
-        . FEMININ|4577|766
-        2 Bihor|2841|454
-        2 Cluj|1736|312
-        """,
-    "by sex, then by residence": """
-        . Grup|Persoane|Copii
-        . Total|8931|1577
-        1 Masculin|4354|811
-        1 Feminin|4577|766
-        2 Urban|5203|845
-        2 Rural|3728|732
-        """,
-    "two breakdowns, each with its total": """
-        . Grup|Persoane|Copii
-        1 Masculin|4354|811
-        1 Feminin|4577|766
-        . Total|8931|1577
-        2 Urban|5203|845
-        2 Rural|3728|732
-        . Total|8931|1577
-        """,
 }
+
+
+def loaded_by(sheet, keys):
+    format = Format(**keys)
+    if format.table is None:
+        return locate(sheet, format)
+    [(_, table)] = chosen_tables(number_tables([[sheet]], format), format)
+    return table
 
 
 @pytest.mark.parametrize("name", BLOCKS)
 def test_blocks_are_refused_with_keys_that_load_each(name):
     sheet = drawn(BLOCKS[name], name="Date")
-    with pytest.raises(Refused, match=r"Sheet 'Date' is not one table.*header_row") as refusal:
+    with pytest.raises(Refused, match="Sheet 'Date': This is not one table") as refusal:
         locate(sheet, Format())
     served = ["."] * sheet.height
     for number, keys in enumerate(refusal.value.formats, 1):
-        for row, letter in enumerate(letters(locate(sheet, Format(**keys)))):
+        for row, letter in enumerate(letters(loaded_by(sheet, keys))):
             served[row] = str(number) if letter == "d" else served[row]
     assert served == [line[0] for line in lines(BLOCKS[name])]
 
@@ -142,9 +122,9 @@ def test_blocks_are_refused_with_keys_that_load_each(name):
     ],
 )
 def test_tables_side_by_side_are_refused_with_their_columns(drawing, second):
-    with pytest.raises(Refused, match="side by side") as refusal:
+    with pytest.raises(Refused, match="not one table but 2") as refusal:
         locate(drawn(drawing), Format())
-    headers = [locate(drawn(drawing), Format(**keys)).headers for keys in refusal.value.formats]
+    headers = [loaded_by(drawn(drawing), keys).headers for keys in refusal.value.formats]
     assert headers == [("Județ", "Ferme"), second]
 
 
@@ -155,9 +135,9 @@ def test_a_narrow_list_under_a_wide_one_is_no_form():
         ["Unu", "Ferme", "mai", "Pop", "nou", "da"],
     ]
     narrow = [["Field", "Kind"], *([f"câmp {letter}", "text"] for letter in "abcdefghijkl")]
-    with pytest.raises(Refused, match="2 tables, one under another") as refusal:
+    with pytest.raises(Refused, match="not one table but 2") as refusal:
         locate(sheet_of([*wide, [""], *narrow]), Format())
-    assert refusal.value.formats[1]["header_row"] == 5
+    assert refusal.value.formats[1] == {"table": "Field, Kind"}
 
 
 def test_a_spacer_column_parts_nothing():
@@ -214,20 +194,3 @@ def test_a_form_is_refused_unless_its_header_is_stated(name):
 )
 def test_a_sparse_list_is_no_form(drawing):
     located(drawing)
-
-
-def test_subtotals_that_cannot_be_found_are_not_served_with_their_rows():
-    counts = {
-        "Alba": 325,
-        "Arad": 410,
-        "Bihor": 551,
-        "Centru": 866,
-        "Cluj": 679,
-        "Nord": 1230,
-        "Sibiu": 541,
-        "Timiș": 650,
-    }
-    rows = [["Zona", "Ferme"], *counts.items(), ["Vest", 1060], ["Total", 3156]]
-    with pytest.raises(Refused, match="counts the same things 2 times") as refusal:
-        locate(sheet_of(rows), Format())
-    assert locate(sheet_of(rows), Format(**refusal.value.formats[0])).grand_total == 11

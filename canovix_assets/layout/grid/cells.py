@@ -71,6 +71,10 @@ class Cells:
     def label(self, row: int) -> str:
         return self.text(row, int(self.lead[row]))
 
+    def labels(self, rows: Indexes) -> list[str]:
+        """The first cell that says something in each of these rows."""
+        return list(self._texts.take(self.ids[rows, self.lead[rows]]).to_pylist())
+
     def line(self, row: int) -> str:
         return " ".join(filter(None, self.texts(row)))
 
@@ -122,7 +126,7 @@ class Cells:
         return np.array([any(t.count(m) == marks > t.count(f"{m} ") * 2 for m in ",;^|") for t in texts], bool)
 
     def follows_gap(self, rows: Indexes) -> Mask:
-        return np.asarray((self.fill[rows - 1] == 0) & (rows > 0))
+        return np.asarray((self.fill[np.maximum(rows - 1, 0)] == 0) & (rows > 0))
 
     def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
         """How many different things the counted cells of each row say."""

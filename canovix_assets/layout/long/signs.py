@@ -8,8 +8,8 @@ from canovix_assets.errors import Refused
 from canovix_assets.layout import words
 from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 from canovix_assets.layout.grid.cells import Cells
-from canovix_assets.layout.header.start import header_word_share
-from canovix_assets.layout.refusals.wording import offered
+from canovix_assets.layout.refusals import offered
+from canovix_assets.layout.row_words import header_word_share
 from canovix_assets.layout.totals.sums import MOST_LEVELS, zeroed
 from canovix_assets.limits import FULL_SEARCH_CELLS, FULL_SEARCH_ROWS
 
@@ -48,7 +48,7 @@ def headings(cells: Cells, rows: Indexes, follows_gap: Mask, value_columns: list
     names = cells.count_distinct(np.arange(len(rows)), cells.is_text & np.isin(np.arange(cells.width), value_columns))
     for index in np.flatnonzero((names * 2 > len(value_columns)) & ~is_lone).tolist():
         is_titled = is_apart[index] and names[index] > 1 and not cells.is_value[index].any()
-        if is_titled or header_word_share(cells, index) > 0.6:
+        if is_titled or header_word_share(cells.texts(index)) > 0.6:
             return Sign(int(rows[index]), "starts another table", is_header=True)
     lone = np.flatnonzero(is_lone)
     labels = rows[lone[cells.match(words.SECTION, lone)]]

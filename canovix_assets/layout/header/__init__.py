@@ -1,1 +1,0 @@
-"""Which rows name the columns, and the names that they give."""

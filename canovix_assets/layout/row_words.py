@@ -1,0 +1,98 @@
+"""The words that hint at what a row is. Only a sheet's few odd rows are matched."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from canovix_assets.normalize.names import fold, is_column_name
+from canovix_assets.normalize.printed_units import CURRENCY, UNIT
+
+
+def _pattern(expression: str) -> re.Pattern[str]:
+    return re.compile(expression, re.IGNORECASE)
+
+
+#: A letter with or without its diacritic, which may also have been lost.
+_A, _I, _S, _T = "[aăâ?]", "[iî?]", "[sșş?]", "[tțţ?]"
+_LETTER = r"[^\W\d_]"
+_FEW_WORDS = r"(?:[\W\d_][^:]{0,14})?"
+_SOURCE = rf"(?:surs{_A}|surse|not{_A}|sources?)"
+_REMARK = rf"(?:notes?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri|men{_T}iun[ei]|n\.?b|obs)"
+
+#: How a footnote starts.
+NOTE = _pattern(
+    rf"^(?:\W*(?:{_SOURCE}|{_REMARK}){_FEW_WORDS}:|\W*(?:{_SOURCE}[\W\d]*|{_REMARK}{_FEW_WORDS})$"
+    # Without a colon, `Sursa INS` is a note and `Sursa externă` is a record.
+    r"|(?:sursa|not[aă]|source) (?:date|informa|explic|metod|(?-i:[^a-zăâîșşțţ]))"
+    # A footnote's mark, or the key to a mark in the table: `1) Inclusiv`, `p : date provizorii`.
+    rf"|[*¹²³⁴-⁹⁽]|\(\*|\\\d|\(?\d\d?\) ?{_LETTER}|\d(?: {_LETTER}+){{3}}.*\.$|(?-i:[a-z]|\.+) ?[:=] {_LETTER}"
+    r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
+    rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|curs(?:ul)? (?:valutar|euro?|bnr|de schimb)"
+    r"|(?:actualizat|generat|ultima actualizare|last (?:modified|updated))\b|©|\(?\d+ rows? (?:selected|affected))"
+)
+_POST = (
+    rf"director|{_S}ef|contabil|primar|pre{_S}edinte|secretar|ministru|manager|ordonator|conduc{_A}tor|inspector"
+    r"|consilier|responsabil"
+)
+#: Who signs a table, or a row in a table of salaries.
+POST = _pattern(rf"^(?:{_POST})")
+SIGNATURE = _pattern(rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|data:|{_POST})")
+ROW_COUNT = _pattern(
+    rf"^(?:nr|num{_A}r|total)\b.*(?:{_I}nregistr|r{_A}nduri|linii|pozi{_T}ii)|^(?:row|record)s?(?: count|:|$)"
+)
+SECTION = _pattern(
+    rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) "
+    r"|^\W*(?:din care|d\.c\.|of which)"
+)
+LIST_ITEM = _pattern(r"^[a-z]{1,3}[.)] ")
+_PAGE = r"pag(?:ina|e)?\.? ?\d+(?: ?(?:din|of|/) ?\d+)?|continuare|continued"
+PAGE_NUMBER = _pattern(rf"^\W*(?:{_PAGE})\W*$")
+PAGE_MARK = _pattern(rf"[\s(-]*\b(?:{_PAGE})\W*$")
+#: An amount that will not parse, as accountants and statisticians mark one. `(1,000)` is a unit.
+MARKED_AMOUNT = _pattern(r"^[(<>~]?=?[-+]?[\d., ]*(?:[2-9]|\d[\d., ]*1|[.,]00?\b)[\d., ]*[)*]*$")
+#: An amount with a flag of its quality, as `61.1E`, or a code of several numbers, as `5148.05.01`.
+NEARLY_A_NUMBER = _pattern(r"^-?\d[\d ]*[.,][\d.,]+ ?[a-z*]{1,2}$|^\d+(?:\.\d+){2,}$")
+#: A line left to be filled in by hand.
+PROMPT = _pattern(r"_{4}|\.{6}|…{2}|:$|[☐□]")
+#: The headers of a budget's columns of codes.
+BUDGET_CODE = _pattern(r"^\W*(?:(?:sub)?capitol|paragraf|titlu|articol|alineat|simbol)(?:ul)?\W*$")
+
+#: A cell of a header's row of units, known or not.
+UNIT_CELL = _pattern(rf"^\(.*\)$|^-.+-$|^(?:{UNIT}|nr\.?|num{_A}r)$")
+MONEY = _pattern(rf"\b(?:{CURRENCY})\b")
+RATE = _pattern(rf"[%‰]|\b(?:procent|pondere|rat{_A}\b|grad|indice|percent|rate\b|share\b|dinamic|curs)")
+COUNT = _pattern(rf"\b(?:nr|num{_A}r(?:ul)?|cantitate|posturi|number|cod|r{_A}nd|rd)\b")
+
+TOTAL = _pattern(r"^\W*(?:sub|grand )?total")
+_ABOUT = _pattern(
+    r"cuprins|contents|index|metadat|legend|^not[ae]|instructiuni|metodolog|coperta|cover|read ?me|descriere|^info"
+)
+_CODE = re.compile(r"\S*\d\S*")
+
+
+def starts_as_total(label: str) -> bool:
+    return bool(TOTAL.search(label))
+
+
+def is_about_others(sheet_name: str) -> bool:
+    """Whether a sheet is named as a cover, a list of contents or notes are."""
+    return bool(_ABOUT.search(fold(sheet_name)))
+
+
+def code_shape(text: str) -> str | None:
+    """How a code starts, as `a9` for `k11` and `9.` for `5000.01`. None for a text that is no code."""
+    if not _CODE.fullmatch(text):
+        return None
+    return re.sub(r"\d+", "9", re.sub(rf"{_LETTER}+", "a", text))[:2]
+
+
+@lru_cache(maxsize=4096)
+def is_header_word(text: str) -> bool:
+    """Whether the glossary knows the text as the name of a column."""
+    return len(text) < 60 and is_column_name(text)
+
+
+def header_word_share(texts: Sequence[str]) -> float:
+    """The share of a row's first cells that are names of columns."""
+    filled = [text for text in texts if text][:12]
+    return sum(map(is_header_word, filled)) / max(len(filled), 1)
