@@ -6,6 +6,7 @@ import dagster as dg
 
 from canovix_assets.config.loading import Configs, load_configs
 from canovix_assets.errors import ConfigError
+from canovix_assets.ingestion.dependencies import check_model, upstream_of
 from canovix_assets.orchestration.assets import broken_config, dataset_assets
 from canovix_assets.orchestration.jobs import ingest_all, onboard, upkeep
 from canovix_assets.orchestration.ledger_sensor import ledger_sensor
@@ -36,10 +37,19 @@ def build_definitions(settings: Settings) -> dg.Definitions:
 def _load_assets(configs: Configs) -> list[dg.AssetsDefinition]:
     """Each dataset's assets. A config that Dagster cannot take is moved to the broken ones, and harms no other."""
     assets = []
-    for dataset in list(configs.datasets.values()):
+    configured = {*configs.datasets, *configs.broken}
+    as_loaded = dict(configs.datasets)
+    for dataset in as_loaded.values():
         try:
+            if dataset.is_model:
+                check_model(dataset, as_loaded)
+                if unknown := upstream_of(dataset) - configured:
+                    raise ConfigError(f"{dataset.file}: source.sql: there is no dataset {', '.join(sorted(unknown))}")
             assets.append(dataset_assets(dataset))
+        except ConfigError as fault:
+            configs.broken[dataset.id] = fault
         except Exception as fault:
-            del configs.datasets[dataset.id]
             configs.broken[dataset.id] = ConfigError(f"{dataset.file}: Dagster cannot make assets of it: {fault}")
+        if dataset.id in configs.broken:
+            del configs.datasets[dataset.id]
     return assets

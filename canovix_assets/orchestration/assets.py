@@ -1,5 +1,6 @@
-"""A config's assets (raw, silver, quarantine and quality), and what materializing them does."""
+"""A config's assets (raw, silver, quarantine and quality, or a model's gold), and what materializing them does."""
 
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 
@@ -19,6 +20,7 @@ from canovix_assets.orchestration.results import (
     Result,
     ShownLoad,
     as_evaluation,
+    checks_of,
     combined_verdicts,
     paragraphs,
     raw_metadata,
@@ -48,8 +50,10 @@ def dataset_assets(dataset: Dataset, compute: Compute | None = None) -> dg.Asset
         partitions = dg.DynamicPartitionsDefinition(name=naming.partitions_name(dataset.id))
     served = naming.served_key(dataset)
     checks = [
-        dg.AssetCheckSpec(name, asset=served, description=text, blocking=name == GATE, partitions_def=partitions)
-        for name, text in CHECKS.items()
+        dg.AssetCheckSpec(
+            name, asset=served, description=CHECKS[name], blocking=name == GATE, partitions_def=partitions
+        )
+        for name in checks_of(dataset)
     ]
 
     @dg.multi_asset(
@@ -80,6 +84,10 @@ def _specs(dataset: Dataset, partitions: dg.DynamicPartitionsDefinition | None) 
         )
 
     about = paragraphs(filter(None, (dataset.title or dataset.id, dataset.description)))
+    if dataset.is_model:
+        # Indented, it is a block of code whatever it holds.
+        query = textwrap.indent(str(dataset.source.sql), "    ")
+        return [spec(naming.GOLD, f"{about}\n\n{query}", sorted(naming.input_keys(dataset)), dataset.stale_after_days)]
     lookups = [asset_key(name, "silver") for name in upstream_datasets(dataset) if name != dataset.id]
     raw = spec("raw", "The source's files, archived as published.", [])
     silver = spec("silver", about, [raw.key, *lookups], dataset.stale_after_days)
@@ -153,11 +161,10 @@ class _LoadStep:
         self._tag({FAILURE_TAG: "failed"})
         if self.checks and not loads and not failures:
             raise Refused(f"{self.dataset.id} has not been loaded. Materialize it first.")
-        verdicts = combined_verdicts(loads) if self.checks and loads else {}
+        verdicts = combined_verdicts(loads, self.checks) if loads else {}
         for name, verdict in verdicts.items():
-            if name in self.checks:
-                result = verdict.result(self.dataset, name)
-                yield result if self.context.has_partition_key else as_evaluation(self.context.instance, result, None)
+            result = verdict.result(self.dataset, name)
+            yield result if self.context.has_partition_key else as_evaluation(self.context.instance, result, None)
         if failures:
             raise Refused("\n".join(failures))
 
@@ -171,7 +178,8 @@ class _LoadStep:
         return editions[-1].file_ids
 
     def _load(self, release: str) -> Run:
-        outcomes = self._ingest(release, fetch="raw" in self.stages or self._needs_new_files(release))
+        fetch = "raw" in self.stages or self.dataset.is_model or self._needs_new_files(release)
+        outcomes = self._ingest(release, fetch)
         # After a config edit there is an outcome for every release, and a second for a newer edition that still fails.
         own = [outcome for outcome in outcomes if outcome.release in (None, release)]
         outcome = next((outcome for outcome in own if not outcome.ok), own[-1])

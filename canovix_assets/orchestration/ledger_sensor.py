@@ -18,13 +18,21 @@ from canovix_assets.alerts.messages import REPORTED_TAG
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs
 from canovix_assets.errors import CanovixError, Refused
+from canovix_assets.ingestion.dependencies import dependent_models
 from canovix_assets.orchestration import internals, naming
 from canovix_assets.orchestration.assets import dataset_assets
 from canovix_assets.orchestration.instance import fail_dead_runs
-from canovix_assets.orchestration.naming import ALL_RELEASES, DATASET_TAG, STAGES
-from canovix_assets.orchestration.results import CHECKS, Result, ShownLoad, as_evaluation, newly_hidden, visible_columns
-from canovix_assets.orchestration.sensors import UNFINISHED, busy
-from canovix_assets.orchestration.step_assets import ASSET_STEPS, step_keys
+from canovix_assets.orchestration.naming import ALL_RELEASES, DATASET_TAG, GOLD, STAGES, UNFINISHED
+from canovix_assets.orchestration.results import (
+    Result,
+    ShownLoad,
+    as_evaluation,
+    checks_of,
+    newly_hidden,
+    visible_columns,
+)
+from canovix_assets.orchestration.sensors import busy
+from canovix_assets.orchestration.step_assets import ASSET_STEPS, Downstream
 from canovix_assets.release_keys import release_order
 from canovix_assets.sources.local import local_offer
 from canovix_assets.store import catalog, schema
@@ -54,34 +62,27 @@ class Shown:
 
 
 def ledger_sensor(configs: Configs) -> dg.SensorDefinition:
-    followers = {dataset.id: step_keys(dataset) for dataset in configs.datasets.values()}
+    downstream = Downstream(configs.datasets.values())
     on_disk = deque(one for one in configs.datasets.values() if one.source.path and naming.is_partitioned(one))
     loaded_at = time.time()
 
     @dg.sensor(
-        asset_selection=dg.AssetSelection.assets(*{key for keys in followers.values() for key in keys}),
+        asset_selection=dg.AssetSelection.assets(*downstream.keys),
         minimum_interval_seconds=10,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
-    def ledger(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    def ledger(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Sets the partitions, shows command-line loads, and follows each load with what is made from it."""
         fail_dead_runs(context.instance)
         with closing(Home.open()) as home:
             tick = _Tick(context, home, configs, loaded_at)
             tick.show_changes()
             tick.list_in_turn(on_disk)
-        behind = {key for dataset_id in tick.published for key in followers[dataset_id]}
-        if behind and (behind := behind - _queued(context.instance)):
-            return dg.RunRequest(asset_selection=sorted(behind))
-        return dg.SkipReason(f"Read {tick.loads_read} new loads from the ledger.")
+            requests = downstream.requests(context.instance, home, tick.changed, tick.published)
+        reason = None if requests else f"Read {tick.loads_read} new loads from the ledger."
+        return dg.SensorResult(run_requests=requests, skip_reason=reason)
 
     return ledger
-
-
-def _queued(instance: dg.DagsterInstance) -> set[dg.AssetKey]:
-    """The assets of this sensor's runs that have yet to start. Those will see the new loads too."""
-    waiting = dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED], tags={"dagster/sensor_name": "ledger"})
-    return {key for run in instance.get_runs(waiting) for key in run.asset_selection or ()}
 
 
 class _Tick:
@@ -96,7 +97,8 @@ class _Tick:
         self.loaded_at = loaded_at
         kept = internals.read_value(self.instance, _STATE_KEY) or {}
         self.shown = {name: Shown(**fields) for name, fields in kept.items()}
-        #: The datasets that have a newly published load.
+        #: The datasets that have changed in any way, and those of them that have a newly published load.
+        self.changed: set[str] = set()
         self.published: set[str] = set()
         self.loads_read = 0
 
@@ -111,6 +113,7 @@ class _Tick:
             # Those that are known come first, so that a thousand new configs do not hold up a failed load.
             for dataset in sorted(self.configs.datasets.values(), key=lambda one: one.id not in self.shown):
                 if self._has_changed(dataset, revisions.get(dataset.id, 0)):
+                    self.changed.add(dataset.id)
                     self._show_dataset(dataset, deadline)
                     if time.monotonic() > deadline:
                         break
@@ -143,7 +146,8 @@ class _Tick:
             if was_shown or self.instance.has_asset_key(naming.asset_key(dataset_id, "raw")):
                 removed.add(dataset_id)
         for dataset_id in removed:
-            self._erase(dataset_id, self._runs_of(dataset_id))
+            self.changed.add(dataset_id)
+            self._erase_with_models(dataset_id)
             self._delete_partitions(dataset_id)
             self.shown.pop(dataset_id, None)
         for dataset_id, shown in self.shown.items():
@@ -208,7 +212,7 @@ class _Tick:
             if any((record.start_time or 0) < self.loaded_at for record in under_way):
                 return False
             self.context.log.info(f"{dataset.id} now hides a column, so its earlier runs and previews are erased.")
-            self._erase(dataset.id, self._runs_of(dataset.id))
+            self._erase_with_models(dataset.id)
             shown.sequence = 0
         shown.columns = columns
         return True
@@ -232,8 +236,14 @@ class _Tick:
             runs += self.instance.get_runs(dg.RunsFilter(run_ids=others))
         return [run for run in runs if run.is_finished]
 
+    def _erase_with_models(self, dataset_id: str) -> None:
+        """Erase a dataset's runs and previews, and those of the models that may have copied its values."""
+        models = [dataset for dataset in self.configs.datasets.values() if dataset.is_model]
+        for name in (dataset_id, *(model.id for model in dependent_models(models, [dataset_id]))):
+            self._erase(name, self._runs_of(name))
+
     def _erase(self, dataset_id: str, runs: Sequence[dg.DagsterRun]) -> None:
-        stages = [*STAGES, *(step.name for step in ASSET_STEPS)]
+        stages = [*STAGES, GOLD, *(step.name for step in ASSET_STEPS)]
         keys = [naming.asset_key(dataset_id, stage) for stage in stages]
         if not runs and not any(self.instance.has_asset_key(key) for key in keys):
             return
@@ -273,9 +283,9 @@ class _Tick:
         load = ShownLoad(self.home, dataset, run)
         try:
             if made := self._stages_made(load):
-                _report(self.instance, load, set(STAGES) - made, checks=())
+                _report(self.instance, load, set(naming.stages_of(dataset)) - made, checks=())
             elif run.status == "published":
-                _report(self.instance, load, STAGES, CHECKS)
+                _report(self.instance, load, naming.stages_of(dataset), checks_of(dataset))
             else:
                 _report_failure(self.instance, load)
         except Exception as fault:
@@ -291,7 +301,7 @@ class _Tick:
         if load.run.sequence <= self.shown[load.dataset.id].erased_until:
             return set()
         if maker.asset_selection is None:
-            return set(STAGES)
+            return set(naming.stages_of(load.dataset))
         return {key.path[-1] for key in maker.asset_selection if key.path[0] == load.dataset.id}
 
 
@@ -327,7 +337,7 @@ def _report_failure(instance: dg.DagsterInstance, load: ShownLoad) -> None:
     """Replay a failed load's results as a run in this process. Only a failed run turns an asset or partition red."""
 
     def replay(context: dg.AssetExecutionContext) -> Iterator[Result]:
-        yield from load.results(STAGES, CHECKS)
+        yield from load.results(naming.stages_of(load.dataset), checks_of(load.dataset))
         raise Refused(load.failure)
 
     run = load.run

@@ -40,6 +40,8 @@ CHECKS = {
     "control_totals": "The totals that the files state equal the sums of the served rows.",
     "expectations": "The release differs from the one before, none is missing, and the config's `expect` holds.",
 }
+#: A model has no files to reconcile, and no headers or totals.
+_MODEL_CHECKS = (GATE, "expectations")
 PREVIEW_ROWS = 10
 MOST_LISTED = 50
 LONGEST_CELL = 200
@@ -71,9 +73,14 @@ def _bullets(lines: Iterable[str]) -> dg.MarkdownMetadataValue:
     return dg.MetadataValue.md("\n".join(f"- {literal(line)}" for line in lines))
 
 
+def checks_of(dataset: Dataset) -> Collection[str]:
+    return _MODEL_CHECKS if dataset.is_model else CHECKS
+
+
 def visible_columns(dataset: Dataset) -> dict[str, str] | None:
     """By name, the `personal` setting of each column that may be shown. None if no column is declared: then all may."""
-    if not dataset.columns:
+    # A model's `columns` only describe some of those that its query gives.
+    if not dataset.columns or dataset.is_model:
         return None
     return {column.name: column.personal for column in dataset.columns if column.personal != "drop"}
 
@@ -144,11 +151,11 @@ def as_evaluation(
     )
 
 
-def combined_verdicts(loads: Sequence["ShownLoad"]) -> dict[str, Verdict]:
+def combined_verdicts(loads: Sequence["ShownLoad"], checks: Collection[str]) -> dict[str, Verdict]:
     """Each check over several releases. It fails if it fails for any, and each fault names its release."""
-    by_release = {load.run.release: load.verdicts() for load in loads}
+    by_release = {load.run.release: load.verdicts(checks) for load in loads}
     combined = {}
-    for name in CHECKS:
+    for name in (name for name in CHECKS if name in checks):
         verdicts = {release: found[name] for release, found in by_release.items() if name in found}
         faults = [f"{release}: {fault}" for release, verdict in verdicts.items() for fault in verdict.faults]
         is_error = any(verdict.is_error and verdict.faults for verdict in verdicts.values())
@@ -179,7 +186,7 @@ class ShownLoad:
     def withholds_cells(self) -> bool:
         """Whether the files may hold a cell that is not to be shown. Of a refused file, no one knows."""
         drops_any = any(column.personal == "drop" for column in self.dataset.columns)
-        is_unknown = bool(self.dataset.columns) and not self._stored_report["measured"]
+        is_unknown = visible_columns(self.dataset) is not None and not self._stored_report["measured"]
         return bool(self.hidden or self.new_headers) or drops_any or is_unknown
 
     @cached_property
@@ -193,7 +200,8 @@ class ShownLoad:
         report = public_report(
             self._stored_report, serves_every_cell=every_cell, dropped=dropped, home=str(self.home.path)
         )
-        if ingestion := report.get("ingestion"):
+        ingestion = report.get("ingestion")
+        if ingestion and ingestion["source_url"]:
             url = redacted_url(catalog.dataset(self.home, self.dataset.id), ingestion["source_url"], is_public=False)
             report["ingestion"] = ingestion | {"source_url": url}
         return report
@@ -211,12 +219,11 @@ class ShownLoad:
         is_measured = self.report["measured"]
         if "raw" in stages:
             yield self._made("raw", raw_metadata(self.home, self.dataset.id, self.run.file_ids))
-        if "silver" in stages and self.run.status == "published":
-            yield self._made("silver", self._silver())
-        verdicts = self.verdicts() if checks else {}
-        for name, verdict in verdicts.items():
-            if name in checks:
-                yield verdict.result(self.dataset, name)
+        served = served_key(self.dataset).path[-1]
+        if served in stages and self.run.status == "published":
+            yield self._made(served, self._served(served))
+        for name, verdict in self.verdicts(checks).items():
+            yield verdict.result(self.dataset, name)
         if "quarantine" in stages and is_measured:
             yield self._made("quarantine", self._quarantine())
         if "quality" in stages and is_measured:
@@ -228,7 +235,7 @@ class ShownLoad:
     def _row_count(self, count: int) -> Metadata:
         return {"dagster/partition_row_count" if partition_of(self.run.release) else "dagster/row_count": count}
 
-    def _silver(self) -> Metadata:
+    def _served(self, schema: str) -> Metadata:
         columns = []
         for column in self.run.columns:
             if column["name"] not in self.hidden:
@@ -239,15 +246,20 @@ class ShownLoad:
         with bare(self.home) as connection:
             rows = connection.execute(f"SELECT {cells} FROM ({rows_sql(self.home, [self.run])}) LIMIT {PREVIEW_ROWS}")
             preview = _table(names, rows.fetchall())
-        return {
+        metadata = {
             **self._row_count(self.report["rows_served"]),
             "dagster/column_schema": dg.TableSchema(columns),
-            "dagster/table_name": f"silver.{self.dataset.id}",
+            "dagster/table_name": f"{schema}.{self.dataset.id}",
             **{name: self.report[name] for name in _SILVER_COUNTS},
             "preview": preview,
-            "source": raw_metadata(self.home, self.dataset.id, self.run.file_ids[:1])["source"],
             "load": self.run.id,
         }
+        if self.run.file_ids:
+            metadata["source"] = raw_metadata(self.home, self.dataset.id, self.run.file_ids[:1])["source"]
+        elif self.report["warnings"]:
+            # A model has no `quality` asset to show them.
+            metadata["warnings"] = _bullets(self.report["warnings"])
+        return metadata
 
     def _quarantine(self) -> Metadata:
         counts = {name: self.report[name] for name in ("rows_rejected", "rows_set_aside")}
@@ -306,17 +318,19 @@ class ShownLoad:
         analysis = (analyse_dataset if analyse else read_findings)(self.home, self.dataset.id, self.run.release)
         return analysis.public() if self.withholds_cells else analysis
 
-    def verdicts(self) -> dict[str, Verdict]:
-        """Each check's verdict, by name. Files that could not be read give only the gate's."""
-        if not self.report["measured"]:
-            return {GATE: self._gate()}
-        return {
-            GATE: self._gate(),
-            "reconciled": self._reconciled(),
-            "schema_drift": self._drift(),
-            "control_totals": self._totals(),
-            "expectations": Verdict([str(problem) for problem in broken_expectations(self.report)], {}),
-        }
+    def verdicts(self, checks: Collection[str]) -> dict[str, Verdict]:
+        """The verdicts of these checks, by name. Files that could not be read give only the gate's."""
+        judges = {GATE: self._gate}
+        if self.report["measured"]:
+            judges["reconciled"] = self._reconciled
+            judges["schema_drift"] = self._drift
+            judges["control_totals"] = self._totals
+            judges["expectations"] = self._expectations
+        return {name: judge() for name, judge in judges.items() if name in checks}
+
+    def _expectations(self) -> Verdict:
+        faults = [str(problem) for problem in broken_expectations(self.report)]
+        return Verdict(faults, {"expectations_checked": len(self.report.get("expectations", ()))})
 
     def _gate(self) -> Verdict:
         metadata = {name: self.report[name] for name in RUN_COUNTS} if self.report["measured"] else {}

@@ -23,7 +23,6 @@ from canovix_assets.watching.backlog import Due
 TICK_SECONDS = 30
 #: How many ended runs one tick reads.
 MOST_RUNS = 100
-UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 
 
 def _watcher_status() -> str:
@@ -32,7 +31,7 @@ def _watcher_status() -> str:
 
 
 def portal_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
-    keys = {dataset.id: naming.load_keys(dataset) for dataset in datasets}
+    keys = {dataset.id: naming.load_keys(dataset) for dataset in datasets if dataset.source.is_polled}
     interval = number_setting("CANOVIX_POLL_SECONDS", 3600)
     loaded_at = time.time()
 
@@ -84,7 +83,7 @@ def daily_schedule(job: dg.JobDefinition) -> dg.ScheduleDefinition:
 def busy(instance: dg.DagsterInstance) -> set[tuple[str, str]]:
     """Each dataset's id and release for which a load is queued or under way."""
     found = set()
-    for run in instance.get_runs(dg.RunsFilter(statuses=UNFINISHED)):
+    for run in instance.get_runs(dg.RunsFilter(statuses=naming.UNFINISHED)):
         for key in run.asset_selection or ():
             if key.path[-1] == "silver":
                 found.add((key.path[0], naming.release_of(run)))

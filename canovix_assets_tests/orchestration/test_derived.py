@@ -46,3 +46,55 @@ def test_a_fault_in_history_leaves_the_load_served_and_alerts_once(project, dags
     assert dagster.run([HISTORY]).success
     dagster.tick("alerts")
     assert [message["type"] for message in webhook.messages] == ["failure", "success"]
+
+
+def models(project):
+    """`share` reads `total`, and `jobless` both directly and through it."""
+    project.config("total", source={"sql": "SELECT sum(people) AS everyone FROM silver.jobless"})
+    sql = "SELECT county, people / everyone AS share FROM silver.jobless, gold.total"
+    project.config("share", source={"sql": sql}, key="county", expect={"rows": ["share < 0.5"]})
+
+
+def run_models(dagster, defs):
+    """Tick and run until nothing is asked for, and return the results of the models' runs."""
+    results = []
+    while requests := dagster.tick("ledger", defs).run_requests:
+        results += [dagster.run(one.asset_selection) for one in requests if one.asset_selection[0].path[-1] == "gold"]
+    return results
+
+
+def test_a_new_release_rebuilds_each_model_once_and_in_order(project, dagster):
+    models(project)
+    defs = dagster.defs
+    share = defs.resolve_asset_graph().get(dg.AssetKey(["share", "gold"]))
+    assert share.parent_keys == {SILVER, dg.AssetKey(["total", "gold"])}
+    assert run_models(dagster, defs) == []
+    for release in ("2024-01", "2024-02"):
+        project.ingest("jobless", release=release)
+        _, share = run_models(dagster, defs)
+        checks = {check.check_name: check.passed for check in share.get_asset_check_evaluations()}
+        assert checks == {"quality_gate": True, "expectations": release == "2024-02"}
+    assert project.query("SELECT everyone FROM gold.total") == [(61,)]
+    assert dagster.shown("share/gold")["dagster/table_name"] == "gold.share"
+
+
+def test_a_join_that_multiplies_rows_blocks_and_alerts_once(project, dagster, webhook):
+    project.ingest("jobless", release="2024-01")
+    project.config("pairs", source={"sql": "SELECT county, people FROM releases.jobless"}, key="county")
+    defs = dagster.defs
+    assert [result.success for result in run_models(dagster, defs)] == [True]
+    project.ingest("jobless", release="2024-02")
+    (failed,) = run_models(dagster, defs)
+    gate = failed.get_asset_check_evaluations()[0]
+    assert (failed.success, gate.passed, gate.blocking) == (False, False, True)
+    dagster.tick("alerts")
+    assert [message["title"] for message in webhook.messages] == ["[Canovix] pairs: the quality gate failed"]
+    assert project.query("SELECT count(*) FROM gold.pairs") == [(3,)]
+
+
+def test_a_cycle_bad_sql_or_an_unknown_table_breaks_only_its_own_model(project, dagster):
+    queries = {"egg": "FROM gold.hen", "hen": "FROM gold.egg", "typo": "SELEKT 1", "lost": "FROM silver.nowhere"}
+    for name, sql in queries.items():
+        project.config(name, source={"sql": sql})
+    dg.Definitions.validate_loadable(defs := dagster.defs)
+    assert {key.path[1] for key in defs.resolve_all_asset_keys() if key.path[0] == "_broken"} == set(queries)
