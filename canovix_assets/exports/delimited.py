@@ -23,7 +23,7 @@ def stream_csv(reader: pa.RecordBatchReader) -> Iterator[bytes]:
 
 
 def _lines(columns: Sequence[pa.Array]) -> bytes:
-    """Arrow's own CSV writer would quote every text."""
+    """The rows as lines of CSV. Arrow's own writer is not used, because it quotes every text."""
     # A lone NULL would be an empty line, which readers skip.
     null = "" if len(columns) > 1 else '""'
     fields = (_field(flatten(column)) for column in columns)
@@ -33,7 +33,9 @@ def _lines(columns: Sequence[pa.Array]) -> bytes:
 
 def _field(column: pa.Array) -> pa.Array:
     texts = spelled_out(column)
-    return texts if pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type) else _quoted(_defused(texts))
+    if pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type):
+        return texts
+    return _quoted(_without_formulas(texts))
 
 
 def _quoted(texts: pa.Array) -> pa.Array:
@@ -44,8 +46,8 @@ def _quoted(texts: pa.Array) -> pa.Array:
     return pc.replace_with_mask(texts, needs_quotes, pc.binary_join_element_wise('"', doubled, '"', ""))
 
 
-def _defused(texts: pa.Array) -> pa.Array:
-    """A leading apostrophe is how a spreadsheet itself marks text."""
+def _without_formulas(texts: pa.Array) -> pa.Array:
+    """Put an apostrophe before each text that a spreadsheet would run. That is how it marks text itself."""
     offsets, data = byte_view(texts)
     if not _FORMULA_INITIALS.take(bytes_at(data, offsets[:-1])).any():
         return texts

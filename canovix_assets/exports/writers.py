@@ -20,6 +20,7 @@ _ROW_GROUP_ROWS = 100_000
 
 
 def stream(reader: pa.RecordBatchReader, format: str) -> Iterator[bytes]:
+    """The rows as a file in one of `FORMATS`, in chunks."""
     if format == "csv":
         from canovix_assets.exports.delimited import stream_csv
 
@@ -32,6 +33,7 @@ def stream(reader: pa.RecordBatchReader, format: str) -> Iterator[bytes]:
 
 
 def format_of(path: Path) -> str:
+    """The format that a file's name asks for."""
     format = path.suffix.lower().lstrip(".")
     if format not in FORMATS:
         raise ConfigError(f"{path}: the name must end in one of {', '.join(f'.{each}' for each in FORMATS)}.")
@@ -48,7 +50,7 @@ def write_file(reader: pa.RecordBatchReader, path: Path) -> None:
         raise Unavailable(f"{path} cannot be written: {fault.strerror}.") from None
 
 
-class _Spout(io.RawIOBase):
+class _DrainedFile(io.RawIOBase):
     """A file whose bytes are taken away as they are written."""
 
     def __init__(self) -> None:
@@ -69,16 +71,16 @@ class _Spout(io.RawIOBase):
 def _stream_parquet(reader: pa.RecordBatchReader) -> Iterator[bytes]:
     import pyarrow.parquet as pq
 
-    spout = _Spout()
-    with pq.ParquetWriter(spout, reader.schema, compression="zstd") as writer:
+    file = _DrainedFile()
+    with pq.ParquetWriter(file, reader.schema, compression="zstd") as writer:
         for group in _row_groups(reader):
             writer.write_table(group)
-            yield spout.drain()
-    yield spout.drain()
+            yield file.drain()
+    yield file.drain()
 
 
 def _row_groups(reader: pa.RecordBatchReader) -> Iterator[pa.Table]:
-    """Each write makes a row group, and small ones compress and scan badly."""
+    """The batches gathered into large tables. Each write makes a row group, and small ones compress badly."""
     batches, rows = [], 0
     for batch in reader:
         batches.append(batch)

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from canovix_assets.config.table import TableSpec
+from canovix_assets.digests import fingerprint
 from canovix_assets.normalize.names import GLOSSARY_FILE
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.semantics.lookups import data_files
@@ -22,7 +23,7 @@ def schema_version(spec: TableSpec) -> str:
 
 
 def versions(spec: TableSpec) -> dict[str, str]:
-    """For the report."""
+    """The versions that a report's `ingestion` gives."""
     return {
         "pipeline_version": PIPELINE_VERSION,
         "mapping_version": mapping_version(),
@@ -31,15 +32,27 @@ def versions(spec: TableSpec) -> dict[str, str]:
 
 
 def rules_fingerprint(spec: TableSpec, config_folder: Path) -> str:
-    # Defaults are left out, so that a key added to the model does not reload every dataset.
+    """A hash of the config's rules, its label files and the versions of the pipeline and the glossary.
+
+    Defaults count as if they were written, so a changed default reloads the datasets that rely on it, and writing
+    one out reloads nothing.
+    """
     rules = spec.model_dump(
-        mode="json",
-        include=set(TableSpec.model_fields),
-        exclude={"columns": {"__all__": {"description"}}},
-        exclude_defaults=True,
+        mode="json", include=set(TableSpec.model_fields), exclude={"columns": {"__all__": {"description"}}}
     )
     tables = [_digest(file.read_bytes()) if file.is_file() else None for file in data_files(spec, config_folder)]
-    return _digest(json.dumps([PIPELINE_VERSION, mapping_version(), rules, tables], sort_keys=True).encode())
+    return fingerprint(PIPELINE_VERSION, mapping_version(), _canonical(rules), tables)
+
+
+def _canonical(value: object) -> object:
+    """The value with `10.0` as `10`, and without keys that are not set, so that a new optional key changes nothing."""
+    if isinstance(value, dict):
+        return {key: _canonical(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [_canonical(item) for item in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return value
 
 
 def _digest(content: bytes) -> str:

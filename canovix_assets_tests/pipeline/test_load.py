@@ -6,6 +6,8 @@ import pytest
 
 from canovix_assets.errors import Refused
 from canovix_assets.pipeline import block_loading
+from canovix_assets.pipeline.clean import spec_of
+from canovix_assets.pipeline.identity import rules_fingerprint
 from canovix_assets.pipeline.job import Baseline, Surroundings
 
 TOWNS = [{"name": "oras", "required": True}, {"name": "suma", "type": "integer"}]
@@ -175,6 +177,24 @@ def test_a_stopped_load_goes_on_from_its_finished_files(load, tmp_path, monkeypa
     assert len(redone) < 12
     assert resumed.rows == load(files, columns=TOWNS, key=["oras"]).rows
     assert set(tmp_path.iterdir()) == {*resumed.loaded.silver, *resumed.loaded.quarantine}
+
+
+def test_the_rules_are_the_same_with_a_default_written_out_and_not_with_it_changed(tmp_path):
+    def rules(**gate):
+        return rules_fingerprint(spec_of({"columns": TOWNS, "gate": gate}), tmp_path)
+
+    assert rules() == rules(max_rejected_pct=10.0) != rules(max_rejected_pct=11)
+
+
+def test_a_missing_column_is_offered_only_a_header_that_is_new(load):
+    columns = [TOWNS[0], {"name": "total", "source": "Total someri"}]
+    text = "oras;Persoane;Total someri femei;Total posturi\nArad;20;11;7\n"
+    before = Surroundings(baseline=Baseline(None, {}, undeclared_headers=["Total posturi"]))
+
+    [reason] = load(text, around=before, columns=columns).report["gate"]["reasons"]
+
+    assert "now called 'Persoane', add" in reason
+    assert "optional" in reason
 
 
 def test_a_code_that_an_exporter_protected_is_unwrapped(load):
