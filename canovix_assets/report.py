@@ -3,6 +3,7 @@
 A report that an earlier version stored may lack the lists of problems, the `title` and the units.
 """
 
+from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict
 
 #: What `Problem.to_json` gives.
@@ -95,6 +96,21 @@ class PatchReport(TypedDict):
     reason: str
 
 
+class StoredRows(TypedDict):
+    """How many rows the served table and the quarantine hold."""
+
+    rows_served: int
+    rows_rejected: int
+    rows_set_aside: int
+
+
+class UnpivotReport(StoredRows):
+    """The counts in long form, where each value is a row. The report's other counts are of source rows."""
+
+    #: How many columns became rows.
+    columns: int
+
+
 class QualityReport(RowCounts):
     measured: bool
     #: The table's caption.
@@ -111,6 +127,7 @@ class QualityReport(RowCounts):
     warnings: list[str]
     warning_problems: list[ProblemJson]
     files: list[FileReport]
+    unpivot: NotRequired[UnpivotReport]
     #: These are added by whoever ran the load.
     ingestion: NotRequired[dict[str, Any]]
     expectations: NotRequired[list[ExpectationReport]]
@@ -118,3 +135,13 @@ class QualityReport(RowCounts):
     compared_with: NotRequired[dict[str, Any]]
     #: Those for this release, if the config has any.
     patches: NotRequired[list[PatchReport]]
+
+
+def stored_rows(report: Mapping[str, Any]) -> StoredRows:
+    """How many rows a load stored. They are its source rows, unless `unpivot` made several of each."""
+    counts = report.get("unpivot") or report
+    return {
+        "rows_served": counts["rows_served"],
+        "rows_rejected": counts["rows_rejected"],
+        "rows_set_aside": counts["rows_set_aside"],
+    }

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from canovix_assets.config.reasons import REASONS
 from canovix_assets.phrases import counted, shortened, some
 from canovix_assets.pipeline.job import Loaded, ServedColumn
+from canovix_assets.report import stored_rows
 
 _SHOWN = 8
 _EXAMPLES = 3
@@ -21,12 +22,13 @@ def summary(loaded: Loaded) -> str:
         "Read": [_reading(file)],
         "Left out": [f"{left['name']}: {left['reason']}" for left in file["skipped"]],
         "Columns": [_types(loaded.columns)],
-        "Rows": [accounts(report), *_quarantined(loaded)],
+        "Rows": [accounts(report), *_long_form(report), *_quarantined(loaded)],
         "Cells": list(_cells(report)),
         "Totals": list(_totals(report["control_totals"])),
         "Warning": report["warnings"],
     }
-    lines = [f"{file['name']}: {counted(report['rows_served'], 'row')}, {counted(len(loaded.columns), 'column')}"]
+    served = stored_rows(report)["rows_served"]
+    lines = [f"{file['name']}: {counted(served, 'row')}, {counted(len(loaded.columns), 'column')}"]
     for topic, facts in topics.items():
         shown = [*facts[:_SHOWN], f"and {len(facts) - _SHOWN} more: see --report"] if len(facts) > _SHOWN + 1 else facts
         lines += [f"  {'' if index else topic:9} {fact}" for index, fact in enumerate(shown)]
@@ -60,6 +62,11 @@ def accounts(report: Mapping[str, Any]) -> str:
     others = "".join(f" + {report[key]:,} {place}" for key, place in places.items() if report[key])
     total = f"{report['source_rows']:,} in the table"
     return f"{total} = {report['rows_served']:,} served{others}" if others else f"{total}, all served"
+
+
+def _long_form(report: Mapping[str, Any]) -> Iterator[str]:
+    if unpivot := report.get("unpivot"):
+        yield f"{counted(unpivot['columns'], 'column')} unpivoted into {counted(unpivot['rows_served'], 'row')}"
 
 
 def _quarantined(loaded: Loaded) -> Iterator[str]:

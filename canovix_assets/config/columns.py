@@ -1,5 +1,6 @@
 """What a config says about one column."""
 
+import re
 from datetime import datetime, time
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
@@ -37,6 +38,34 @@ class Conversion(Model):
     to: str
 
 
+class Unpivot(Model):
+    """Which columns of a wide table become rows."""
+
+    #: Matched against each published header. Its named groups become columns.
+    columns: Regex
+    #: The name of the column that holds their cells.
+    value: Name = "value"
+
+    @model_validator(mode="after")
+    def _groups_are_column_names(self) -> Self:
+        for group in re.compile(self.columns).groupindex:
+            if not re.fullmatch(r"[a-z][a-z0-9_]*", group) or group == self.value:
+                raise ValueError(f"the group {group!r} needs a column's name of its own, in lower case")
+        return self
+
+
+def _auto_or_unpivot(given: object) -> object:
+    """Choose here, so that a mistake is reported once and not for each of the two forms."""
+    if given is None or given == "auto" or isinstance(given, Unpivot):
+        return given
+    if not isinstance(given, dict):
+        raise ValueError("write `auto`, or `{columns: <regular expression>, value: <name>}`")
+    return Unpivot.model_validate(given)
+
+
+UnpivotSetting = Annotated[Unpivot | Literal["auto"] | None, BeforeValidator(_auto_or_unpivot)]
+
+
 class Column(Model):
     name: Name
     #: Header spellings, of which the first present wins, or a 1-based position. Empty means `name`.
@@ -44,6 +73,8 @@ class Column(Model):
     type: ColumnType = ColumnType.TEXT
     description: str | None = None
     unit: str | None = None
+    #: What each statistical mark stands for, such as `{'-': 0}`.
+    marks: dict[str, Literally | None] | None = None
 
     optional: bool = False
     required: bool = False
@@ -115,6 +146,12 @@ class Column(Model):
                     self.literal(text)
                 except (ValueError, InvalidOperation):
                     raise ValueError(f"{key}: {text!r} is no {self.type}; write 1234.5, 2024-03-15 or true") from None
+        if self.marks and (self.is_derived or not (self.type.is_numeric or self.type is ColumnType.TEXT)):
+            raise ValueError("`marks` needs a column that is read from the file, as integer, decimal or text")
+        number = r"-?\d{1,15}" + (r"(\.\d{1,15})?" if self.type is ColumnType.DECIMAL else "")
+        for mark, meaning in (self.marks or {}).items():
+            if self.type.is_numeric and meaning is not None and not re.fullmatch(number, meaning):
+                raise ValueError(f"marks: {mark!r} stands for {meaning!r}, which is no {self.type}")
         if self.min and self.max and self.literal(self.min) > self.literal(self.max, is_upper_bound=True):  # type: ignore[operator]
             raise ValueError(f"min, {self.min}, is above max, {self.max}")
         return self

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, StrictInt, field_validator, model_validator
 
 from canovix_assets.config.base import Model, OneOrMany, spelled
-from canovix_assets.config.columns import Column, ColumnType
+from canovix_assets.config.columns import Column, ColumnType, UnpivotSetting
 from canovix_assets.config.patches import Patch
 from canovix_assets.config.reasons import REASONS, Action
 
@@ -95,6 +95,7 @@ class TableSpec(Model):
     columns: tuple[Column, ...] = ()
     key: Annotated[tuple[str, ...], OneOrMany] = ()
     sequence: Series | None = None
+    unpivot: UnpivotSetting = None
     gate: Gate = Field(default_factory=Gate)
     anomalies: dict[str, Literal["reject", "flag", "set_aside"]] = Field(default_factory=dict)
     expect: Expect = Field(default_factory=Expect)

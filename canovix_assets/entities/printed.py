@@ -62,7 +62,7 @@ def _shown(
     origins: Sequence[Bound], plans: Mapping[str, Plan], secret: bytes, block: Block, is_data: Flags
 ) -> tuple[Integers, list[pa.Array]]:
     def shown(origin: Bound) -> pa.Array:
-        if origin.index is None or not origin.is_served:
+        if origin.index is None or origin.index >= len(block.columns) or not origin.is_served:
             return pa.nulls(np.count_nonzero(is_data), pa.string())
         cells = block.columns[origin.index].select(is_data).cast(pa.string())
         return as_published(mask_published(cells, secret) if plans[origin.name].is_masked else cells)

@@ -68,7 +68,9 @@ def _part(fragment: Fragment, headings: Mapping[int, Heading], span: range) -> P
 def _headings(fragment: Fragment, secret: bytes) -> dict[int, Heading]:
     """The columns to look at, by their index among the headers. Those marked `personal: drop` are never read."""
     located = fragment.table.located
-    dropped = {column.index for column in fragment.bound if not column.is_served}
+    dropped = fragment.indexes_read_by(column for column in fragment.bound if not column.is_served)
+    # The columns that `unpivot` turns into rows are searched as they were published, each under its own name.
+    served = fragment.indexes_read_by(fragment.bound)
     declared = {column.index: column.name for column in reversed(fragment.bound)}
     headers = [mask_text(as_published(pa.array([header]))[0].as_py(), secret) for header in located.headers]
     headings = {}
@@ -76,7 +78,7 @@ def _headings(fragment: Fragment, secret: bytes) -> dict[int, Heading]:
         if index not in declared and any(column.name == name for column in fragment.bound):
             name = f"{name}_undeclared"
         if index not in dropped:
-            headings[index] = Heading(declared.get(index, name), headers[index], index in declared)
+            headings[index] = Heading(declared.get(index, name), headers[index], index in served)
     return headings
 
 

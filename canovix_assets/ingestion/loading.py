@@ -10,7 +10,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Bug, CanovixError, Refused, Unavailable, problem_of
 from canovix_assets.ingestion.editions import Edition
@@ -21,6 +20,7 @@ from canovix_assets.normalize.periods import is_correction, period_key
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
 from canovix_assets.problems import WITHIN, Problem, ProblemKind
+from canovix_assets.report import stored_rows
 from canovix_assets.report_problems import gate_problems, warning_problems, with_gate_problems, with_warnings
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.entries import Part, Run, SourceFile
@@ -177,7 +177,8 @@ def _judge(home: Home, run: Run, plan: LoadPlan, loaded: Loaded, accept: bool) -
         columns=[vars(column) for column in loaded.columns],
         silver=silver,
         quarantine=quarantine,
-        **{count: loaded.report[count] for count in RUN_COUNTS},
+        source_rows=loaded.report["source_rows"],
+        **stored_rows(loaded.report),
     )
     report = loaded.report | {"gate": gate | {"accepted": accepted}}
     if accepted:

@@ -11,6 +11,7 @@ import duckdb
 from canovix_assets.counts import OUTCOMES
 from canovix_assets.ingestion.options import Progress, no_progress
 from canovix_assets.maintenance.inventory import StoredFile, all_files, unknown_datasets
+from canovix_assets.report import stored_rows
 from canovix_assets.store import catalog, schema
 from canovix_assets.store.connection import bare
 from canovix_assets.store.entries import Run
@@ -101,7 +102,8 @@ def _unreconciled(report: Mapping[str, Any]) -> Iterator[str]:
 def _miscounted(
     home: Home, run: Run, report: Mapping[str, Any], connection: duckdb.DuckDBPyConnection
 ) -> Iterator[str]:
-    expected = {"served": report["rows_served"], "quarantined": report["rows_rejected"] + report["rows_set_aside"]}
+    rows = stored_rows(report)
+    expected = {"served": rows["rows_served"], "quarantined": rows["rows_rejected"] + rows["rows_set_aside"]}
     for (table, count), parts in zip(expected.items(), (run.silver, run.quarantine), strict=True):
         if parts:
             ((held,),) = connection.execute(f"SELECT count(*) FROM {parquet_sql(home, parts)}").fetchall()

@@ -1,11 +1,12 @@
 """Which of a table's headers each column reads."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.table import TableSpec
-from canovix_assets.normalize.names import column_names, find_header, nearest_header, snake_case
+from canovix_assets.normalize.names import find_header, nearest_header, snake_case
+from canovix_assets.pipeline.tables import Table
 from canovix_assets.problems import Problem, ProblemKind
 
 MISSING_COLUMN = ProblemKind(
@@ -47,14 +48,23 @@ class Bound:
         return self.column.personal != "drop"
 
 
-def bind(spec: TableSpec, headers: Sequence[str], inferred_names: Sequence[str] | None = None) -> list[Bound]:
-    """With no columns declared, the columns are `inferred_names`, or else the table's own."""
-    if spec.columns:
-        return [
-            _bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns
-        ]
-    own = {name: index for index, name in enumerate(column_names(headers))}
-    return [_bound(Column(name=name), own.get(name), headers, is_inferred=True) for name in inferred_names or own]
+def bind(spec: TableSpec, table: Table) -> list[Bound]:
+    """The declared columns, or with none declared the table's own, each with the header that it reads."""
+    if not spec.columns:
+        return bind_inferred(inferred_names(table), table.headers)
+    headers = table.readable_headers
+    return [_bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns]
+
+
+def inferred_names(table: Table) -> dict[str, int]:
+    """The columns to serve when none is declared, each with the index of its header."""
+    repeated = table.wide.other_amounts if table.wide else ()
+    return {name: index for index, name in table.names.items() if index not in repeated}
+
+
+def bind_inferred(own: Mapping[str, int], headers: Sequence[str], names: Iterable[str] = ()) -> list[Bound]:
+    """Columns of these names, or else of the table's `own`. Those that it lacks are NULL."""
+    return [_bound(Column(name=name), own.get(name), headers, is_inferred=True) for name in names or own]
 
 
 def _bound(column: Column, index: int | None, headers: Sequence[str], *, is_inferred: bool = False) -> Bound:
@@ -71,18 +81,18 @@ def _find(column: Column, headers: Sequence[str]) -> int | None:
     return None
 
 
-def unread(bound: Sequence[Bound], headers: Sequence[str]) -> dict[str, str]:
-    """The name and header of each column that the table has and the config does not declare."""
-    read = {column.index for column in bound}
-    return {name: headers[index] for index, name in enumerate(column_names(headers)) if index not in read}
+def unread(bound: Sequence[Bound], table: Table) -> dict[str, str]:
+    """The name and header of each column that the table has and that is not bound."""
+    read, headers = {column.index for column in bound}, table.headers
+    return {name: headers[index] for index, name in table.names.items() if index not in read}
 
 
-def missing_columns(bound: Sequence[Bound], headers: Sequence[str], known: Collection[str] = ()) -> list[Problem]:
+def missing_columns(bound: Sequence[Bound], table: Table, known: Collection[str] = ()) -> list[Problem]:
     """A problem for each declared column that the table lacks, with the headers that may be its new name.
 
     Those are the headers that no column reads and that are not `known` to be other columns.
     """
-    unknown = [header for header in unread(bound, headers).values() if header and header not in known]
+    unknown = [header for header in unread(bound, table).values() if header and header not in known]
     problems = []
     for column in bound:
         if not column.is_missing:

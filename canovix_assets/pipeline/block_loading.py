@@ -1,5 +1,6 @@
 """Loading one block: from its raw rows to Parquet parts, evidence and counts."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
@@ -9,9 +10,10 @@ from threading import Lock
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from canovix_assets.config.reasons import Action
-from canovix_assets.normalize.buffers import Flags
+from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
@@ -23,6 +25,7 @@ from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.patches import BlockPatches, PatchResult
 from canovix_assets.pipeline.planner import Plans
 from canovix_assets.pipeline.quarantine import quarantine_rows
+from canovix_assets.pipeline.unpivoting import LongBlock
 from canovix_assets.reading.text import Span
 from canovix_assets.validate.expectations import RowResults, check_rows
 from canovix_assets.validate.keys import Fingerprints, fingerprints
@@ -66,6 +69,9 @@ class BlockResult:
     #: The numbers in each total row.
     stated: dict[int, dict[str, Decimal]] = field(default_factory=dict)
     collapsed: Collapsed | None = None
+    #: Under `unpivot`, `tally` counts values. These are the counts by source row, and the sum of the totals column.
+    source_counts: Counter[str] | None = None
+    column_total: Decimal | None = None
     patches: PatchResult = field(default_factory=PatchResult)
     rules: RowResults = field(default_factory=RowResults)
 
@@ -86,10 +92,12 @@ class BlockLoader:
         with _ONE_AT_A_TIME if len(block.rows) < _SHORT_ROWS else nullcontext():
             read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
             verdicts, counted, totals = self._sort_rows(read)
-            columns = self._cast_all(read, counted, totals)
+            is_control = self._drop_extra_entries(verdicts, counted)
+            counted = counted & ~is_control
+            columns = self._cast_all(read, counted, totals | is_control)
             # Totals are found by the published numbers, so this comes before the patches.
             if not block.located.is_searched:
-                first.collapsed = collapse(block, columns, counted | totals)
+                first.collapsed = _collapse(block, columns, counted | totals)
             patches = BlockPatches(self.recipe, columns, counted)
             columns = self._patch_and_judge(columns, patches, verdicts, counted, totals)
         self._check_rules(columns, verdicts)
@@ -100,8 +108,16 @@ class BlockLoader:
         self._write_rows(columns, verdicts.is_served, is_duplicate)
         if len(withheld := np.flatnonzero(verdicts.is_quarantined)):
             payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
-            self._write("quarantine", pa.table(self.bundle.lineage(withheld) | payloads))
+            lineage = self.bundle.lineage(withheld)
+            lineage.pop("_column", None)
+            self._write("quarantine", pa.table(lineage | payloads))
         self._note_each(columns, verdicts, totals)
+        if isinstance(block, LongBlock):
+            first.source_counts = block.source_outcomes(verdicts)
+            if block.wide.total is not None and (values := _value_column(self.bundle, columns)):
+                first.column_total = (
+                    _sum_of_entries(values, np.flatnonzero(is_control)) if is_control.any() else Decimal()
+                )
         for result, inside in zip(self.results, self.bundle.extents, strict=True):
             result.patches = patches.result(block.rows, verdicts.is_served, inside)
 
@@ -120,6 +136,18 @@ class BlockLoader:
         verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
+
+    def _drop_extra_entries(self, verdicts: Verdicts, counted: Flags) -> Flags:
+        """In long form, drop the entries that are no rows of their own, and return those that hold a record's total.
+
+        A note or a total row is quarantined once, and not once for each of its cells.
+        """
+        block = self.bundle.block
+        if not isinstance(block, LongBlock):
+            return np.zeros(len(counted), bool)
+        is_control = block.is_control
+        verdicts.drop(is_control | ~(counted | block.is_first))
+        return is_control & counted
 
     def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
@@ -214,7 +242,10 @@ class BlockLoader:
             result.evidence = {column.bound.name: column.evidence_by_piece[number] for column in columns}
             result.tally.counts.update(verdicts.outcomes(inside))
             result.in_part = slice(served, served := served + result.tally.counts["rows_served"])
-            result.stated = _stated(self.bundle.blocks[number], columns, totals, inside)
+            if isinstance(block := self.bundle.blocks[number], LongBlock):
+                result.stated = _stated_in_long_form(block, _value_column(self.bundle, columns), totals)
+            else:
+                result.stated = _stated(block, columns, totals, inside)
 
 
 def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
@@ -228,6 +259,45 @@ def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
         add("missing_required", column.spread.rows_where(~column.cells.is_present))
     for code, is_broken in broken_rules(rules, column.cells, column.typed.values):
         add(code, column.typed.rows_where(is_broken))
+
+
+def _collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> Collapsed | None:
+    """A long table's totals are rows of the sheet, so they are looked for in its wide form."""
+    if isinstance(block, LongBlock):
+        return collapse(block.source, (), is_data[:: block.width])
+    return collapse(block, columns, is_data)
+
+
+def _value_column(bundle: Bundle, columns: Sequence[WorkingColumn]) -> WorkingColumn | None:
+    """The column that holds the unpivoted cells, if they are served as numbers."""
+    last = len(bundle.fragment.table.headers) - 1
+    numeric = [column for column in columns if column.plan.type.is_numeric and column.bound.is_served]
+    return next((column for column in numeric if column.bound.index == last), None)
+
+
+def _sum_of_entries(column: WorkingColumn, entries: Integers) -> Decimal | None:
+    """The exact sum of these values. None if there are none, or if one cannot be read and would be missed."""
+    is_unreadable = column.spread.per_row(column.is_failed & ~column.cells.is_mark)
+    if is_unreadable[entries].any():
+        return None
+    values = column.typed.take(entries)
+    total: Decimal | None = pc.sum(values.cast(pa.decimal256(76, getattr(values.type, "scale", 0)))).as_py()
+    return total
+
+
+def _stated_in_long_form(
+    block: LongBlock, values: WorkingColumn | None, totals: Flags
+) -> dict[int, dict[str, Decimal]]:
+    """What each total row states of the values: the sum of its unpivoted cells."""
+    rows = np.unique(block.rows[totals])
+    if block.located.is_searched:
+        rows = rows[rows == block.located.grand_total]
+    stated = {}
+    for row in rows.tolist():
+        entries = np.searchsorted(block.rows, row) + np.arange(len(block.wide.indexes))
+        if values and (total := _sum_of_entries(values, entries)) is not None:
+            stated[row] = {values.bound.name: total}
+    return stated
 
 
 def _stated(

@@ -16,6 +16,7 @@ from canovix_assets.normalize.distinct import Distinct, are_repetitive
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.parts import lineage
+from canovix_assets.pipeline.unpivoting import LongBlock, unpivoted
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 
@@ -64,7 +65,8 @@ def _cells(piece: Piece) -> int:
 
 
 def _is_small(piece: Piece) -> bool:
-    return piece.fragment.table.located.is_searched and _cells(piece) <= _MOST_CELLS // 4
+    table = piece.fragment.table
+    return table.located.is_searched and not table.wide and _cells(piece) <= _MOST_CELLS // 4
 
 
 def _has_room(bundle: list[Piece], piece: Piece) -> bool:
@@ -82,6 +84,8 @@ class Bundle:
         #: The first, whose layout the others share.
         self.fragment = self._fragments[0]
         self.blocks = [piece.read() for piece in pieces]
+        if wide := self.fragment.table.wide:
+            self.blocks = [unpivoted(self.blocks[0], wide, {bound.index for bound in self.fragment.bound})]
         #: Where each piece's rows stand in `block`.
         self.extents = [slice(*ends) for ends in pairwise(accumulate((len(b.rows) for b in self.blocks), initial=0))]
         self.block = self.blocks[0] if len(pieces) == 1 else _one_block(self.blocks, self.extents)
@@ -97,7 +101,11 @@ class Bundle:
         return Distinct(names, self._piece_of(np.arange(len(self.block.rows))))
 
     def lineage(self, rows: Integers) -> dict[str, pa.Array]:
-        return lineage([table.place for table in self._fragments], self._piece_of(rows), self.block.rows[rows])
+        places = [fragment.place for fragment in self._fragments]
+        columns = lineage(places, self._piece_of(rows), self.block.rows[rows])
+        if isinstance(self.block, LongBlock):
+            columns["_column"] = self.block.sheet_columns(rows)
+        return columns
 
     def _piece_of(self, rows: Integers) -> Integers:
         if len(self.blocks) == 1:

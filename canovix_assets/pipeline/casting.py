@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.config.columns import ColumnType
+from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.table import TableSpec
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, Integers, only, present, raw_numbers
@@ -18,6 +19,7 @@ from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.normalize.numbers import SetApart
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import repair_text, without_null_tokens
+from canovix_assets.normalize.typed_cells import NUMBER
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.job import Surroundings
@@ -25,6 +27,8 @@ from canovix_assets.semantics.lookups import label_codes
 from canovix_assets.semantics.personal import find_personal, mask
 
 Transform = Callable[[pa.Array, pa.Array | None], pa.Array]
+#: A mark that is one of these stands for them all, since nobody can tell them apart in print.
+_DASHES = ["-", "–", "—", "−"]
 
 
 @dataclass(frozen=True)
@@ -128,9 +132,20 @@ def read_column(bound: Bound, block: Block, recipe: Recipe, calendar: Calendar) 
         set_apart = SetApart(raw.values)
         raw = set_apart.cells
     text, is_repaired = repair_text(raw.values) if set_apart else block.repaired(bound.index)
+    text = with_marks_read(text, bound.column)
     column = WorkingColumn(bound, raw.holding(without_null_tokens(text, recipe.codes.get(bound.name, ()))), calendar)
     column.is_repaired, column.set_apart = is_repaired, set_apart
     return column
+
+
+def with_marks_read(text: pa.Array, column: Column) -> pa.Array:
+    """The cleaned cells with each of the column's `marks` replaced by what it stands for."""
+    for mark, meaning in (column.marks or {}).items():
+        is_mark = pc.is_in(text, pa.array(_DASHES if mark in _DASHES else [mark]))
+        # As a typed number, it reads the same under any convention, and is no evidence for one.
+        typed = NUMBER + meaning if meaning and column.type.is_numeric else meaning
+        text = pc.if_else(is_mark, typed or "", text)
+    return text
 
 
 def derive_column(

@@ -27,7 +27,7 @@ from canovix_assets.problems import WITHIN, Problem
 
 @dataclass(frozen=True)
 class Cleaned:
-    #: The served rows, with `_sheet` and `_row`.
+    #: The served rows, with `_sheet` and `_row`, and under `unpivot` with `_column`.
     table: pa.Table
     #: The other rows, with `_sheet`, `_row`, `reason_codes`, `reasons` and `raw_payload`.
     quarantine: pa.Table
@@ -38,7 +38,8 @@ class Cleaned:
 def clean(path: str | os.PathLike[str], **config: Any) -> Cleaned:
     """Turn a file into a table, or raise `Refused`. Takes any config key."""
     with cleaning(file_at(path), spec_of(config)) as loaded:
-        table = read_parts(loaded.silver, [*(column.name for column in loaded.columns), "_sheet", "_row"])
+        lineage = ["_sheet", "_row", *(["_column"] if "unpivot" in loaded.report else [])]
+        table = read_parts(loaded.silver, [*(column.name for column in loaded.columns), *lineage])
         quarantine = read_parts(loaded.quarantine).drop_columns(["_source_file_id", "_key"])
     return Cleaned(table, quarantine, loaded.report, loaded.columns)
 

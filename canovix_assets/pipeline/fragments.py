@@ -1,6 +1,7 @@
 """A fragment: one table of one sheet of one member of one file. A load is made of one or more."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -13,6 +14,7 @@ from canovix_assets.pipeline.binding import Bound, bind
 from canovix_assets.pipeline.fragment_names import Name, read_name
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.tables import SHEET, Table
+from canovix_assets.pipeline.wide_columns import find_wide_columns
 from canovix_assets.reading.text import Span
 
 #: A file's id, and the member of it if it is an archive.
@@ -29,10 +31,12 @@ class Fragment:
     @classmethod
     def of(cls, file: InputFile, table: Table, spec: TableSpec) -> Self:
         """Bind a table to the config's columns. One that reads `sheet`, where no header does, gets the sheet's name."""
-        bound = bind(spec, table.headers)
+        if spec.unpivot:
+            table.wide = find_wide_columns(table.located, spec.unpivot)
+        bound = bind(spec, table)
         if any(column.index is None and SHEET in column.column.spellings for column in bound):
             table.add_constant(SHEET, table.located.sheet.name or "")
-            bound = bind(spec, table.headers)
+            bound = bind(spec, table)
         return cls(file, table, bound)
 
     @lazy
@@ -58,6 +62,13 @@ class Fragment:
         """The `format` keys that would load it without the rest of its file."""
         keys = {"member": self.table.member, "sheet": self.sheet}
         return {key: value for key, value in keys.items() if value}
+
+    def indexes_read_by(self, columns: Iterable[Bound]) -> set[int]:
+        """The indexes of the headers whose cells these columns hold. Under `unpivot`, one holds those of many."""
+        indexes = {column.index for column in columns if column.index is not None}
+        if self.table.wide and len(self.table.headers) - 1 in indexes:
+            indexes.update(self.table.wide.indexes, self.table.wide.sums)
+        return indexes
 
     @lazy
     def named(self) -> Name:

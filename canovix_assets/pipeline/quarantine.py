@@ -12,6 +12,7 @@ from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn
 from canovix_assets.pipeline.fragments import Fragment
+from canovix_assets.pipeline.unpivoting import LongBlock
 from canovix_assets.semantics.personal import mask_published
 from canovix_assets.validate.verdicts import Fault, Verdicts
 
@@ -36,7 +37,8 @@ def quarantine_rows(
     rows = np.flatnonzero(verdicts.is_quarantined)
     typed = {column.bound.name: column.typed for column in columns}
     key = [typed[name].take(rows) for name in recipe.spec.key]
-    payload = _payload(table, block, columns, rows, counted[rows], recipe.surroundings.secret)
+    source, source_rows = (block.source, rows // block.width) if isinstance(block, LongBlock) else (block, rows)
+    payload = _payload(table, source, columns, source_rows, counted[rows], recipe.surroundings.secret)
     return reason_columns(verdicts, key) | {"raw_payload": payload}
 
 
@@ -87,9 +89,9 @@ def _payload(
     table: Fragment, block: Block, columns: Sequence[WorkingColumn], rows: Integers, is_regular: Flags, secret: bytes
 ) -> pa.Array:
     """A JSON object for each row. In a row that is not regular, a cell may stand under any header."""
-    dropped = {column.bound.index for column in columns if not column.bound.is_served}
-    harmless = {column.bound.index for column in columns if not column.plan.is_masked}
-    harmless -= {column.bound.index for column in columns if column.plan.is_masked}
+    dropped = table.indexes_read_by(column.bound for column in columns if not column.bound.is_served)
+    harmless = table.indexes_read_by(column.bound for column in columns if not column.plan.is_masked)
+    harmless -= table.indexes_read_by(column.bound for column in columns if column.plan.is_masked)
     named = zip(payload_keys(table.table.headers), block.located.positions, block.columns, strict=False)
     fields = [
         (position, key, cells, index) for index, (key, position, cells) in enumerate(named) if index not in dropped
@@ -110,7 +112,7 @@ def _payload(
     return pc.binary_join_element_wise("{", pc.utf8_ltrim(body, ", "), "}", "")
 
 
-def _fields_shown(block: Block, rows: Integers, dropped: set[int | None]) -> Integers:
+def _fields_shown(block: Block, rows: Integers, dropped: set[int]) -> Integers:
     """How many of each row's fields to show. A malformed row stops before any that a dropped cell may have moved to."""
     counts, positions = block.field_counts[rows].astype(np.int64), block.located.positions
     withheld = [position for index, position in enumerate(positions) if index in dropped]

@@ -1,10 +1,11 @@
 """Building the quality report of a finished load."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from canovix_assets.pipeline.binding import Bound, missing_columns, unread
+from canovix_assets.pipeline.block_loading import BlockResult
 from canovix_assets.pipeline.copies import OTHER_MEASURE
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile, ServedColumn
@@ -31,6 +32,12 @@ from canovix_assets.validate.tally import Tally, commonest
 TOTAL_DIFFERS = ProblemKind(
     "total_differs", "The stated total of {column} is {stated:,f}, but the rows add up to {computed:,f}."
 )
+AMOUNT_NOT_UNPIVOTED = ProblemKind(
+    "amount_not_unpivoted",
+    "The column {header!r} is not served: in long form each of its amounts would be repeated. To serve it all the "
+    "same, declare the columns.",
+    public="A column of amounts is not served: in long form each of its amounts would be repeated.",
+)
 KEPT_AS_TEXT = ProblemKind(
     "kept_as_text",
     "{column} is kept as text, because a value such as 1.234 could be a thousand times either number. "
@@ -41,19 +48,20 @@ LEFT_OUT = ProblemKind("left_out", "{name} was left out. {problem}")
 
 def build_report(load: Load, tally: Tally, files: Sequence[InputFile], selection: Selection) -> QualityReport:
     """The report, but for `ingestion`, which only the caller of the load knows."""
-    totals = list(_control_totals(load))
+    totals = [*_control_totals(load), *_column_totals(load)]
     drift = _drift(load)
     failures = [*selection.failures, *_gate_failures(load, tally)]
     warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, selection)]
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
-    return {
+    rows = _counts_by_source_row(load.blocks)
+    report: QualityReport = {
         "measured": True,
         "title": _title(load),
-        "source_rows": tally.counts["source_rows"],
-        "rows_served": tally.counts["rows_served"],
-        "rows_rejected": tally.counts["rows_rejected"],
-        "rows_set_aside": tally.counts["rows_set_aside"],
-        "padding_rows_dropped": tally.counts["padding_rows_dropped"],
+        "source_rows": rows["source_rows"],
+        "rows_served": rows["rows_served"],
+        "rows_rejected": rows["rows_rejected"],
+        "rows_set_aside": rows["rows_set_aside"],
+        "padding_rows_dropped": rows["padding_rows_dropped"],
         "values_repaired": tally.counts["values_repaired"],
         "null_tokens_converted": tally.counts["null_tokens_converted"],
         "columns": {column.name: _column(load, tally, column) for column in served_columns(load)},
@@ -69,6 +77,14 @@ def build_report(load: Load, tally: Tally, files: Sequence[InputFile], selection
         "warning_problems": [problem.to_json() for problem in warnings],
         "files": _files(load, files, selection),
     }
+    if wide := load.fragments[0].table.wide:
+        report["unpivot"] = {
+            "columns": len(wide.indexes),
+            "rows_served": tally.counts["rows_served"],
+            "rows_rejected": tally.counts["rows_rejected"],
+            "rows_set_aside": tally.counts["rows_set_aside"],
+        }
+    return report
 
 
 def served_columns(load: Load) -> list[ServedColumn]:
@@ -98,12 +114,21 @@ def _unit(load: Load, bound: Bound) -> str | None:
     for plans in load.plans.values():
         if plans[bound.name].unit:
             return plans[bound.name].unit
-    return None if bound.index is None else load.fragments[0].table.located.units.get(bound.index)
+    first = load.fragments[0]
+    units = {first.table.located.units.get(index) for index in first.indexes_read_by([bound])} - {None}
+    return units.pop() if len(units) == 1 else None
 
 
 def _title(load: Load) -> str | None:
     title = load.fragments[0].table.located.title
     return redact([title])[0] if title else None
+
+
+def _counts_by_source_row(blocks: Iterable[tuple[Fragment, BlockResult]]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for _, result in blocks:
+        counts.update(result.source_counts or result.tally.counts)
+    return counts
 
 
 def _row_counts(counts: Counter[str]) -> RowCounts:
@@ -147,7 +172,7 @@ def _column(load: Load, tally: Tally, column: ServedColumn) -> ColumnReport:
 def _drift(load: Load) -> Drift:
     undeclared = []
     for fragment in load.fragments:
-        for name, header in unread(fragment.bound, fragment.table.headers).items():
+        for name, header in unread(fragment.bound, fragment.table).items():
             if header not in fragment.table.constants:
                 undeclared.append(header or name)
     # What has vanished is filled in by ingestion, which knows the release before.
@@ -170,7 +195,7 @@ def _missing_columns(load: Load) -> list[Problem]:
         known.update(fragment.table.headers)
     problems: dict[str | None, Problem] = {}
     for fragment in lacking:
-        for problem in missing_columns(fragment.bound, fragment.table.headers, known):
+        for problem in missing_columns(fragment.bound, fragment.table, known):
             placed = WITHIN(place=fragment.label, problem=problem) if len(load.fragments) > 1 else problem
             problems.setdefault(problem.column, placed)
     return list(problems.values())
@@ -199,6 +224,20 @@ def _control_totals(load: Load) -> Iterator[ControlTotal]:
         yield from found
 
 
+def _column_totals(load: Load) -> Iterator[ControlTotal]:
+    """Under `unpivot`, each fragment's column of totals, added up, beside its served values."""
+    by_block: defaultdict[Fragment, list[Decimal | None]] = defaultdict(list)
+    for fragment, result in load.blocks:
+        by_block[fragment].append(result.column_total)
+    for fragment, sums in by_block.items():
+        if None in sums:
+            continue
+        total = sum(filter(None, sums), Decimal())
+        name = next(bound.name for bound in fragment.bound if bound.index == len(fragment.table.headers) - 1)
+        if compared := compare_total(name, "", total, load.served([fragment], name)):
+            yield compared
+
+
 def _compare(load: Load, tables: list[Fragment], stated: dict[str, Decimal]) -> list[ControlTotal]:
     headers = {column.name: column.header or "" for column in tables[0].bound}
     totals = (compare_total(name, headers[name], value, load.served(tables, name)) for name, value in stated.items())
@@ -223,7 +262,8 @@ def _warnings(load: Load, totals: list[ControlTotal], drift: Drift) -> Iterator[
         if not total.agrees:
             yield TOTAL_DIFFERS(column=total.column, stated=total.stated, computed=total.computed)
     for header in drift["new_columns"]:
-        yield UNDECLARED_COLUMN(cells={"header": header})
+        kind = UNDECLARED_COLUMN if load.recipe.spec.columns else AMOUNT_NOT_UNPIVOTED
+        yield kind(cells={"header": header})
     for name, plan in load.plans[load.fragments[0].document].items():
         if plan.decided_by and not plan.type.is_numeric:
             yield KEPT_AS_TEXT(column=name)
@@ -254,7 +294,7 @@ def _skipped(skipped: Skipped) -> SkippedReport:
 def _files(load: Load, files: Sequence[InputFile], selection: Selection) -> list[FileReport]:
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for fragment, result in load.blocks:
-        counts[fragment.file.id].update(result.tally.counts)
+        counts[fragment.file.id].update(result.source_counts or result.tally.counts)
     tables = defaultdict(list)
     for fragment in load.fragments:
         tables[fragment.file.id].append(fragment.table)

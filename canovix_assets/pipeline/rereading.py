@@ -16,12 +16,13 @@ from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import Refused
 from canovix_assets.normalize.number_forms import Convention
 from canovix_assets.normalize.plan import Plan
-from canovix_assets.pipeline.binding import bind
+from canovix_assets.pipeline.binding import bind, bind_inferred
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.opening import open_tables
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.tables import Table
+from canovix_assets.pipeline.wide_columns import find_wide_columns
 from canovix_assets.problems import ProblemKind
 from canovix_assets.reading.text import Span
 
@@ -76,7 +77,7 @@ def reopen(file: InputFile, spec: TableSpec, reading: Mapping[str, Any], scratch
         on_sheet = [table for table in tables if (table.label or "") == label]
         # Runs of format 1 stored no layout.
         if "layouts" not in sheet:
-            fragments += [Fragment(file, table, bind(spec, table.headers, list(sheet["plans"]))) for table in on_sheet]
+            fragments += [Fragment.of(file, table, spec) for table in on_sheet]
         for layout in sheet.get("layouts", ()):
             table = next((table for table in on_sheet if _is_at(table, layout)), None)
             if table is None:
@@ -130,8 +131,9 @@ def _restored(file: InputFile, table: Table, layout: StoredLayout, spec: TableSp
         grand_total=layout["grand_total"],
         constants=layout["constants"],
     )
+    table.wide = find_wide_columns(table.located, spec.unpivot) if spec.unpivot else None
     bound = []
-    for column in bind(spec, table.headers, names):
+    for column in bind(spec, table) if spec.columns else bind_inferred({}, table.headers, names):
         index = layout["columns"].get(column.name)
         bound.append(replace(column, index=index, header=None if index is None else table.headers[index]))
     return Fragment(file, table, bound)

@@ -76,6 +76,8 @@ class RowComparison:
         self._indexes = [_column_indexes(fragment) for fragment in fragments]
         self._labels, self._amounts, self._dates = self._sort_columns()
         count = len(fragments)
+        # Under `unpivot`, wide tables with different years have only their labels in common, and are parts.
+        are_comparable = self._amounts or not fragments[0].table.wide
         self.row_counts = np.zeros(count, np.int64)
         #: A row for each fragment, and a column for each amount.
         self.sums = np.zeros((count, len(self._amounts)))
@@ -83,7 +85,7 @@ class RowComparison:
         self.row_digests = np.zeros(count, np.uint64)
         self.amount_digests = np.zeros(count, np.uint64)
         self.overlaps: list[Overlap] = []
-        if self._labels or self._amounts:
+        if are_comparable and (self._labels or self._amounts):
             self._compare()
 
     def is_within(self, part: int, whole: int) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from canovix_assets.config.table import TableSpec
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.normalize.names import column_names, find_header, fold, snake_case
-from canovix_assets.pipeline.binding import SUBGROUP_WORDS, bind, unread
+from canovix_assets.pipeline.binding import SUBGROUP_WORDS, bind_inferred, inferred_names
 from canovix_assets.pipeline.copies import (
     COPY,
     OTHER_MEASURE,
@@ -27,6 +27,7 @@ from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.opening import open_tables, raise_unless_beside_the_point
 from canovix_assets.pipeline.tables import SHEET, Table
+from canovix_assets.pipeline.wide_columns import nothing_to_unpivot
 from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.problems import WITHIN, Problem, ProblemKind
 from canovix_assets.reading.grid import Skipped
@@ -80,11 +81,13 @@ def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> Select
         raise next(iter(refusals.values()), Refused(NO_FILE()))
     _leave_out_corrected_shapes(selection, spec)
     main, doubtful = _leave_out_other_tables(selection, spec)
+    if spec.unpivot and not main.table.wide:
+        raise nothing_to_unpivot(main.table.headers, spec.unpivot)
     raise_unless_beside_the_point(refusals, [fragment.file.name for fragment in selection.fragments])
 
     parts = [fragment for fragment in selection.fragments if fragment not in doubtful]
     if not spec.columns:
-        _bind_inferred(parts, main, spec)
+        _bind_inferred(parts, main)
     found = find_copies(parts, has_key=bool(spec.key))
     for fragment, reason in found.left_out.items():
         selection.leave_out(fragment, reason, may_lose_rows=bool(spec.columns) and reason.is_a(OTHER_MEASURE))
@@ -99,7 +102,7 @@ def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> Select
         has_section = any(fragment.table.located.sections for fragment in parts)
         for fragment in parts:
             fragment.table.has_section = has_section
-        _bind_inferred(parts, main, spec)
+        _bind_inferred(parts, main)
         _check_names(parts[0], spec)
     return selection
 
@@ -203,11 +206,15 @@ def _leave_out_other_tables(selection: Selection, spec: TableSpec) -> tuple[Frag
 
 
 def _shape(fragment: Fragment, spec: TableSpec) -> _Shape:
-    own_headers = fragment.table.headers[: len(fragment.table.located.headers)]
+    table = fragment.table
+    own = {index: name for index, name in table.names.items() if index < len(table.located.headers)}
+    # A legend beside a wide table has nothing to unpivot.
+    lacking = {"unpivot"} if spec.unpivot and not table.wide else set()
     if not spec.columns:
-        return frozenset(), frozenset(unread([], own_headers))
-    lacking = frozenset(column.name for column in fragment.bound if column.is_missing)
-    return lacking, frozenset(name for name, header in unread(fragment.bound, own_headers).items() if header)
+        return frozenset(lacking), frozenset([*own.values(), *(table.wide.added_headers if table.wide else ())])
+    lacking.update(column.name for column in fragment.bound if column.is_missing)
+    read, headers = {column.index for column in fragment.bound}, table.located.headers
+    return frozenset(lacking), frozenset(name for index, name in own.items() if index not in read and headers[index])
 
 
 def _misfit(shape: _Shape, spec: TableSpec) -> tuple[int, int]:
@@ -215,7 +222,7 @@ def _misfit(shape: _Shape, spec: TableSpec) -> tuple[int, int]:
     if spec.columns:
         return len(lacking), len(others)
     # With nothing declared, an archive's data is its first table that is more than a list of lines, as a readme is.
-    return len(others) < 2, 0
+    return len(lacking), len(others) < 2
 
 
 def _is_part_with_other_header(fragment: Fragment, main: Fragment, spec: TableSpec) -> bool:
@@ -272,17 +279,23 @@ def _is_respelling(one: str, other: str) -> bool:
     return one[:2] == other[:2] and len(words) == len(other_words) and SequenceMatcher(None, one, other).ratio() >= 0.85
 
 
-def _bind_inferred(fragments: Sequence[Fragment], main: Fragment, spec: TableSpec) -> None:
+def _bind_inferred(fragments: Sequence[Fragment], main: Fragment) -> None:
     """With no columns declared, give every fragment the same ones, named as the main fragment spells them."""
-    own = len(main.table.located.headers)
-    spellings: dict[tuple[str, ...], list[str]] = {}
-    for headers in dict.fromkeys(fragment.table.headers for fragment in fragments):
-        spellings[headers] = [
-            *(_as_spelled_in(main.table.headers[:own], headers[:own]) or headers[:own]),
-            *headers[own:],
-        ]
-    names = list(dict.fromkeys(name for headers in spellings.values() for name in column_names(headers)))
-    bound = {headers: bind(spec, spelled, names) for headers, spelled in spellings.items()}
+    mains = main.table.located.headers
+    layouts: dict[tuple[str, ...], dict[str, int]] = {}
+    for fragment in fragments:
+        table = fragment.table
+        if table.headers not in layouts:
+            spelled = _as_spelled_in(mains, table.located.headers) or ()
+            renamed = {
+                index: mains.index(new) for index, new in enumerate(spelled) if new != table.located.headers[index]
+            }
+            layouts[table.headers] = {
+                main.table.names.get(renamed.get(index, -1), name): index
+                for name, index in inferred_names(table).items()
+            }
+    names = list(dict.fromkeys(name for own in layouts.values() for name in own))
+    bound = {headers: bind_inferred(own, headers, names) for headers, own in layouts.items()}
     for fragment in fragments:
         fragment.bound = bound[fragment.table.headers]
 

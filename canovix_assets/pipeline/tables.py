@@ -12,7 +12,9 @@ from canovix_assets.layout.located import Located
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.distinct import Distinct, are_repetitive
+from canovix_assets.normalize.names import column_names, snake_case
 from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.wide_columns import WideColumns
 from canovix_assets.pipeline.workers import Result, in_parallel
 from canovix_assets.reading.parsing import Fields
 from canovix_assets.reading.quoting import Rows
@@ -34,6 +36,8 @@ class Table:
     member: str | None = None
     reader: TextReader | None = None
     has_section: bool = False
+    #: The columns that `unpivot` turns into rows.
+    wide: WideColumns | None = None
     #: The header rows' own cells, by which the header is known when it comes again.
     header_cells: list[list[str]] = field(init=False)
 
@@ -44,8 +48,31 @@ class Table:
 
     @property
     def headers(self) -> tuple[str, ...]:
-        """The headers of a block's columns: the table's own, its section path if it has one, then its constants."""
-        return (*_redacted(self.located.headers), *[SECTION] * self.has_section, *self.constants)
+        """The headers of a block's columns: the table's own, its section path if it has one, then its constants.
+
+        Last come those that `unpivot` adds, which only a block in long form has.
+        """
+        return (*_redacted(self.located.headers), *self._added_headers)
+
+    @property
+    def readable_headers(self) -> tuple[str, ...]:
+        """The headers that a column may read. Those of the columns that become rows are blank."""
+        if not self.wide:
+            return self.headers
+        return tuple("" if index in self.wide.indexes else header for index, header in enumerate(self.headers))
+
+    @property
+    def names(self) -> dict[int, str]:
+        """The name that each column has when none is declared, by its index among the headers.
+
+        The columns that become rows have none, and nor have those that add them up.
+        """
+        hidden = (*self.wide.indexes, *self.wide.sums) if self.wide else ()
+        return _names(_redacted(self.located.headers), self._added_headers, hidden)
+
+    @property
+    def _added_headers(self) -> tuple[str, ...]:
+        return (*[SECTION] * self.has_section, *self.constants, *(self.wide.added_headers if self.wide else ()))
 
     @property
     def constants(self) -> Mapping[str, str]:
@@ -155,5 +182,19 @@ def raw_blocks(table: Table, use: Callable[[Block, Flags], Result]) -> Iterator[
 
 
 @lru_cache(maxsize=64)
-def _redacted(headers: tuple[str, ...]) -> list[str]:
-    return redact(headers)
+def _redacted(headers: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(redact(headers))
+
+
+@lru_cache(maxsize=64)
+def _names(own: tuple[str, ...], added: tuple[str, ...], hidden: tuple[int, ...]) -> dict[int, str]:
+    """Published headers are translated. Added ones are names already, and take a number only if one is taken."""
+    shown = [index for index in range(len(own)) if index not in hidden]
+    names = dict(zip(shown, column_names([own[index] for index in shown]), strict=True))
+    for index, header in enumerate(added, start=len(own)):
+        name, number = snake_case(header), 1
+        while name in names.values():
+            number += 1
+            name = f"{snake_case(header)}_{number}"
+        names[index] = name
+    return names

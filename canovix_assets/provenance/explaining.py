@@ -1,21 +1,25 @@
 """One served row, cell by cell, beside what its source printed."""
 
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Lock
 from typing import Any
 
 import pyarrow as pa
 from cachetools import TTLCache
 
+from canovix_assets.config.patches import Patch, hand_written_value
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.languages import ENGLISH
 from canovix_assets.normalize.plan import Plan
+from canovix_assets.normalize.text import clean_text
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import some
 from canovix_assets.pipeline.binding import Bound
+from canovix_assets.pipeline.casting import with_marks_read
+from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile
 from canovix_assets.pipeline.patches import patches_of_row
 from canovix_assets.pipeline.rereading import plans_of, reopen, reread_row
@@ -26,7 +30,7 @@ from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, SourceFile, StoredDataset
 from canovix_assets.store.files import has_raw
 from canovix_assets.store.home import Home
-from canovix_assets.store.views import quarantine_sql, rows_sql
+from canovix_assets.store.views import parquet_sql, quarantine_sql, rows_sql
 from canovix_assets.store.workbench import fetch_records, reader
 
 _MOST_CHOICES = 12
@@ -134,16 +138,59 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
     fragment, cells = reread_row(opened.fragments, opened.reading, row.sheet, row.cells["_row"])
     served = [column["name"] for column in row.run.columns]
     plans = plans_of(opened.reading, row.sheet)
-    fields = {}
+    numbers = patches_of_row(opened.reading, row.sheet, row.cells["_row"])
+    patches = [catalog.run_config(home, row.run).patches[number - 1] for number in numbers]
+
+    def field(bound: Bound, stored: Mapping[str, Any]) -> dict[str, Any]:
+        explained = _field(bound, stored[bound.name], cells, plans[bound.name], served, home.secret)
+        for patch in patches:
+            # Under `unpivot` a source row has many values, of which a patch may change only some.
+            if patch.column == bound.name and (not fragment.table.wide or _picks(patch, stored, plans)):
+                explained["rules"] = [phrase("corrected by a patch: {reason}", reason=patch.reason)]
+        return explained
+
+    columns = [bound for bound in fragment.bound if bound.is_served]
+    if not fragment.table.wide:
+        return [field(bound, row.cells) for bound in columns]
+    groups, per_value = _columns_of_long_form(fragment)
+    fields = [field(bound, row.cells) for bound in columns if bound not in groups + per_value]
+    for stored in _long_rows(home, row):
+        index = fragment.table.located.positions.index(stored["_column"] - 1)
+        said = {bound.name: stored[bound.name] for bound in groups if bound.is_served}
+        for bound in per_value:
+            if bound.is_served:
+                at_cell = replace(bound, index=index, header=fragment.table.headers[index])
+                fields.append(field(at_cell, stored) | {"groups": said})
+                fields[-1]["rules"] += [
+                    phrase("{name} is {value}, from the header", name=name, value=value) for name, value in said.items()
+                ]
+    return fields
+
+
+def _columns_of_long_form(fragment: Fragment) -> tuple[list[Bound], list[Bound]]:
+    """The columns that `unpivot` takes from headers, and the value column with those derived from either."""
+    assert fragment.table.wide
+    value = len(fragment.table.headers) - 1
+    groups = [bound for bound in fragment.bound if bound.index in range(value - len(fragment.table.wide.groups), value)]
+    per_value: list[Bound] = []
     for bound in fragment.bound:
-        if bound.is_served:
-            fields[bound.name] = _field(bound, row.cells[bound.name], cells, plans[bound.name], served, home.secret)
-    if numbers := patches_of_row(opened.reading, row.sheet, row.cells["_row"]):
-        for patch in catalog.report(home, row.run)["patches"]:
-            if patch["patch"] in numbers:
-                # No rule led from the published cell to this value.
-                fields[patch["column"]]["rules"] = [phrase("corrected by a patch: {reason}", reason=patch["reason"])]
-    return list(fields.values())
+        if bound.index == value or bound.column.from_ in [each.name for each in groups + per_value]:
+            per_value.append(bound)
+    return groups, per_value
+
+
+def _long_rows(home: Home, row: StoredRow) -> list[dict[str, Any]]:
+    """Each served row that `unpivot` made of a source row. Only the parts themselves have its `_column`."""
+    select = f"SELECT * FROM {parquet_sql(home, row.run.silver)} WHERE _row = {row.cells['_row']:d} ORDER BY _column"
+    with reader(home) as connection:
+        rows = fetch_records(connection, select)
+    return [each for each in rows if (each["_source_file_id"], each["_sheet"] or None) == (row.file.id, row.sheet)]
+
+
+def _picks(patch: Patch, stored: Mapping[str, Any], plans: Mapping[str, Plan]) -> bool:
+    """Whether a stored row holds the patch's new value, and those that its `where` asks for."""
+    wanted = {**patch.where, patch.column: patch.set}
+    return all(stored[name] == hand_written_value(text, name, plans[name].type) for name, text in wanted.items())
 
 
 def _fields_of_earlier_version(row: StoredRow) -> list[dict[str, Any]]:
@@ -171,10 +218,14 @@ def _field(
         return field | {"rules": [phrase("the file has no such column, so NULL")]}
     published = cells[bound.index]
     raw = mask_published(pa.array([published]), secret)[0].as_py() if plan.is_masked else published
+    rules = list(cell_rules(raw, value, plan, is_masked=raw != published))
+    cleaned = clean_text(pa.array([published]))
+    if with_marks_read(cleaned, bound.column) != cleaned:
+        rules = [phrase("a mark, read as the config's `marks` says")]
     return field | {
         "raw_value": raw.lstrip(MARKS),
         "header": mask_text(bound.header or "", secret),
-        "rules": list(cell_rules(raw, value, plan, is_masked=raw != published)),
+        "rules": rules,
     }
 
 

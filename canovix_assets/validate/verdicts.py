@@ -1,7 +1,7 @@
 """Where each row of a block ends up, and why."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,13 @@ class Verdicts:
             self.is_served = self.is_served & ~rows
         if fault.action is Action.SET_ASIDE:
             self.is_set_aside |= fault.rows
+
+    def drop(self, rows: Flags) -> None:
+        """Treat these rows as padding: neither served nor quarantined, whatever was found of them."""
+        self.is_padding = self.is_padding | rows
+        self.is_served = self.is_served & ~rows
+        self.is_set_aside &= ~rows
+        self._faults = [replace(fault, rows=fault.rows & ~rows) for fault in self._faults]
 
     def faults(self) -> list[Fault]:
         """The deciding faults first."""

@@ -36,6 +36,7 @@ def clean(
     quarantine: Annotated[Path | None, typer.Option(help="Write the rows that were left out to such a file.")] = None,
     report: Annotated[Path | None, typer.Option(help="Write the quality report to this JSON file.")] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Give the good rows however many are bad.")] = False,
+    long: Annotated[bool, typer.Option("--long", help="Turn columns of periods or ages into rows.")] = False,
     as_json: JsonFlag = False,
     form: FormatOption = None,
 ) -> None:
@@ -46,7 +47,7 @@ def clean(
     for target in filter(None, (out, quarantine)):
         format_of(target)
     _check_distinct([Path(file), *filter(None, (out, quarantine, report))])
-    with _cleaning(file, hints, accept) as loaded:
+    with _cleaning(file, hints, accept, long) as loaded:
         rows = _reader(loaded.silver, [column.name for column in loaded.columns])
         if out:
             write_file(rows, out)
@@ -68,13 +69,13 @@ def _check_distinct(paths: Sequence[Path]) -> None:
 
 
 @contextmanager
-def _cleaning(file: str, hints: dict[str, Any], accept: bool) -> Iterator["Loaded"]:
+def _cleaning(file: str, hints: dict[str, Any], accept: bool, long: bool) -> Iterator["Loaded"]:
     from canovix_assets.cli.progress import progress_bar
     from canovix_assets.onboarding.options import OPEN_GATE
     from canovix_assets.pipeline.clean import cleaning, spec_of
     from canovix_assets.pipeline.job import Surroundings
 
-    spec = spec_of({"format": hints, "gate": OPEN_GATE if accept else None})
+    spec = spec_of({"format": hints, "gate": OPEN_GATE if accept else None, "unpivot": "auto" if long else None})
     with ExitStack() as stack:
         path = stack.enter_context(_on_disk(file))
         try:

@@ -1,0 +1,124 @@
+"""Turning a block of a wide table into long form before it is cast, so that every rule applies to each value.
+
+Each source row becomes one entry for each unpivoted column, and one more for the column that totals them. Only the
+values are copied: every other column keeps its cells, and points at them.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.normalize.buffers import Flags, Integers
+from canovix_assets.normalize.distinct import Distinct, are_repetitive
+from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.wide_columns import WideColumns
+from canovix_assets.validate.verdicts import Verdicts
+
+
+@dataclass(kw_only=True)
+class LongBlock(Block):
+    """What is true of a source row, such as being a note, is true of each of its entries."""
+
+    source: Block
+    wide: WideColumns
+    #: The index of the column that each of a source row's entries comes from.
+    origins: Integers = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.origins = np.array(_origins(self.wide))
+
+    @property
+    def width(self) -> int:
+        """How many entries each source row has."""
+        return len(self.origins)
+
+    @property
+    def is_control(self) -> Flags:
+        """The entries from the column that totals the others."""
+        return np.tile(self.origins == self.wide.total, len(self.source.rows))
+
+    @property
+    def is_first(self) -> Flags:
+        """The first entry of each source row, which stands for the row where that is quarantined whole."""
+        return np.tile(np.arange(self.width) == 0, len(self.source.rows))
+
+    def sheet_columns(self, entries: Integers) -> pa.Array:
+        """The `_column` of these entries, which counts from 1 as a spreadsheet does."""
+        numbers = np.asarray(self.located.positions, np.int64)[self.origins] + 1
+        return pa.array(np.tile(numbers, len(self.source.rows)).take(entries))
+
+    def padding(self, known_values: Iterable[Flags] = ()) -> Flags:
+        return self.source.padding().repeat(self.width)
+
+    def malformed(self) -> Flags:
+        return self.source.malformed().repeat(self.width)
+
+    def not_data(self, is_padding: Flags) -> Iterator[tuple[str, Flags]]:
+        for code, rows in self.source.not_data(is_padding[:: self.width]):
+            yield code, rows.repeat(self.width)
+
+    def source_outcomes(self, verdicts: Verdicts) -> Counter[str]:
+        """Where each source row ended up. It counts as rejected if any of its values is."""
+
+        def has_any(entries: Flags) -> Flags:
+            rows = np.zeros(len(self.source.rows), bool)
+            rows[np.flatnonzero(entries) // self.width] = True
+            return rows
+
+        is_rejected = has_any(verdicts.is_quarantined & ~verdicts.is_set_aside)
+        is_set_aside = has_any(verdicts.is_set_aside) & ~is_rejected
+        is_padding = verdicts.is_padding[:: self.width]
+        return Counter(
+            source_rows=len(is_padding),
+            rows_served=int(np.count_nonzero(~(is_rejected | is_set_aside | is_padding))),
+            rows_rejected=int(np.count_nonzero(is_rejected)),
+            rows_set_aside=int(np.count_nonzero(is_set_aside)),
+            padding_rows_dropped=int(np.count_nonzero(is_padding)),
+        )
+
+
+def unpivoted(block: Block, wide: WideColumns, read: Collection[int | None]) -> LongBlock:
+    """The block in long form, with its own columns at their indexes and `wide.added_headers` after them.
+
+    Only the columns at the indexes in `read` are filled.
+    """
+    origins = _origins(wide)
+    height, width = len(block.rows), len(origins)
+    source_rows = np.arange(height).repeat(width)
+    blank = Distinct(pa.array([""]), np.zeros(height * width, np.uint8))
+    columns = [
+        _repeated(column, source_rows, width) if index in read else blank for index, column in enumerate(block.columns)
+    ]
+    entries = np.tile(np.arange(width), height)
+    for values in wide.groups.values():
+        padded = [*values, ""][:width]
+        columns.append(Distinct(pa.array(padded), entries, np.full(width, height)))
+    columns.append(_interleaved([block.columns[index] for index in origins], entries * height + source_rows))
+    rows = block.rows.repeat(width)
+    return LongBlock(
+        block.located, block.header_cells, rows, columns, {}, block.field_counts, block.is_last, source=block, wide=wide
+    )
+
+
+def _origins(wide: WideColumns) -> list[int]:
+    return [*wide.indexes, *([] if wide.total is None else [wide.total])]
+
+
+def _repeated(column: Distinct, source_rows: Integers, times: int) -> Distinct:
+    if column.codes is None:
+        return Distinct(column.values, source_rows, np.full(len(column.values), times))
+    counts = None if column.counts is None else column.counts * times
+    return Distinct(column.values, column.codes.repeat(times), counts)
+
+
+def _interleaved(columns: list[Distinct], order: Integers) -> Distinct:
+    """The columns' cells row by row. `order` picks them from the columns laid end to end."""
+    cells = pa.concat_arrays([column.plain() for column in columns])
+    if not are_repetitive(cells):
+        return Distinct(cells.take(order))
+    encoded = Distinct(cells).encoded()
+    assert encoded.codes is not None
+    return Distinct(encoded.values, encoded.codes.take(order), encoded.counts)
