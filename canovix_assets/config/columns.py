@@ -1,6 +1,7 @@
 """What a config says about one column."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime, time
 from decimal import Decimal, InvalidOperation
 from enum import StrEnum
@@ -26,6 +27,16 @@ class ColumnType(StrEnum):
     @property
     def is_temporal(self) -> bool:
         return self in (ColumnType.DATE, ColumnType.TIMESTAMP)
+
+    @classmethod
+    def holding(cls, types: Iterable[str]) -> "ColumnType":
+        """The narrowest type that holds the values of all these, whether they are files' or releases'."""
+        distinct = set(map(ColumnType, types))
+        if distinct == {cls.INTEGER, cls.DECIMAL}:
+            return cls.DECIMAL
+        if distinct == {cls.DATE, cls.TIMESTAMP}:
+            return cls.TIMESTAMP
+        return distinct.pop() if len(distinct) == 1 else cls.TEXT
 
 
 Canonical = Literal["county", "locality", "manufacturer", "cui", "phone", "domain"]
@@ -73,6 +84,9 @@ class Column(Model):
     type: ColumnType = ColumnType.TEXT
     description: str | None = None
     unit: str | None = None
+    #: These settle `1.234` and `03/04/2024` in a file whose own values do not.
+    decimal_mark: Literal[".", ","] | None = None
+    date_order: Literal["day_first", "month_first"] | None = None
     #: What each statistical mark stands for, such as `{'-': 0}`.
     marks: dict[str, Literally | None] | None = None
 
@@ -132,6 +146,14 @@ class Column(Model):
             raise ValueError("a column has either `source`, or `from` or `token`, not both")
         if self.canonical != "locality" and (self.within or self.level != "locality"):
             raise ValueError("`within` and `level` belong to `canonical: locality`")
+        return self
+
+    @model_validator(mode="after")
+    def _conventions_fit_the_type(self) -> Self:
+        if self.decimal_mark and not self.type.is_numeric:
+            raise ValueError("`decimal_mark` needs the type integer or decimal")
+        if self.date_order and not self.type.is_temporal:
+            raise ValueError("`date_order` needs the type date or timestamp")
         return self
 
     @model_validator(mode="after")

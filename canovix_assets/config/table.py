@@ -28,6 +28,8 @@ class Format(Model):
     quote: Annotated[str, BeforeValidator(_mark), spelled("[\"']?", "\", ' or none")] | None = None
     sheet: str | None = None
     member: str | None = None
+    #: The list of a JSON file, or the element of an XML file, that holds the records.
+    records: str | None = None
     #: A table's number, or a regular expression over the titles of tables.
     table: Annotated[StrictInt, Field(gt=0)] | str | None = None
     #: 0 says that the file has no header.

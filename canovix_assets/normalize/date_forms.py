@@ -19,6 +19,8 @@ _TIME = (
     r"(?:(?:T|,? |,? ora | - )(?P<hour>99?)[:.](?P<minute>99)(?:[:.](?P<second>99)(?:[.,](?P<fraction>9{1,9}))?)?"
     r"(?: ?(?P<half>[ap])m)?(?:Z| ?(?P<zone>[-+]99(?::?99)?))?)?"
 )
+#: Weather stations give the hour alone.
+_HOURLY = re.compile(r"(?P<year>9999)(?P<mark>[-./])(?P<month>99)(?P=mark)(?P<day>99)[ T](?P<hour>99)", re.IGNORECASE)
 _SPELLINGS = [
     re.compile(spelling + _TIME, re.IGNORECASE)
     for spelling in (
@@ -58,7 +60,7 @@ class DateForm:
 @lru_cache(maxsize=4096)
 def read_form(shape: str) -> DateForm:
     """The meaning of a shape (see `shapes`)."""
-    matches = (spelling.fullmatch(shape) for spelling in (*_SPELLINGS, _SERIAL))
+    matches = (spelling.fullmatch(shape) for spelling in (*_SPELLINGS, _HOURLY, _SERIAL))
     match = next(filter(None, matches), None)
     if match is None:
         return DateForm()

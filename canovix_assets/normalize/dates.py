@@ -11,6 +11,7 @@ from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, Integers, byte_view, bytes_at, from_numbers, present
 from canovix_assets.normalize.date_forms import DATE_LIKE, FIELDS, DateForm, read_form
 from canovix_assets.normalize.distinct import count
+from canovix_assets.normalize.headers import USUAL_YEARS_AHEAD
 from canovix_assets.normalize.shapes import split_shapes
 from canovix_assets.normalize.text import present_text
 
@@ -27,9 +28,10 @@ _EPOCH_1900, _EPOCH_1904 = 25_569, 24_107
 class Calendar:
     """What a date's spelling leaves unsaid."""
 
-    #: Two-digit years are at most ten years past this one.
     fetch_year: int
     is_1904: bool = False
+    #: Two-digit years are at most this far past the year of fetching.
+    years_ahead: int = USUAL_YEARS_AHEAD
 
 
 class Dates:
@@ -40,7 +42,7 @@ class Dates:
         self._forms = [read_form(shape) for shape in self._shaped.shapes]
         self._month = self._field("month") + self._each(lambda form: form.named_month)
         self._day = self._field("day")
-        self._year = self._full_year(calendar.fetch_year + 10)
+        self._year = self._full_year(calendar.fetch_year + calendar.years_ahead)
         self._serial = self._field("serial")
         self._is_serial = self._serial > _LATEST_YEAR
         self._serial -= _EPOCH_1904 if calendar.is_1904 else _EPOCH_1900
@@ -60,18 +62,33 @@ class Dates:
             "day_first": day_first & ~month_first,
             "month_first": month_first & ~day_first,
             "swappable": either & self._is_swappable,
+            "two_way": self._is_two_way,
             "timed": either & (self._time > 0),
             "zoned": either & self._where(lambda form: form.is_zoned),
             "dates_like_codes": either & self._where(lambda form: form.could_be_code),
         }
 
-    def dates(self, *, month_first: bool) -> pa.Array:
-        days, valid = self._month_first if month_first else self._day_first
+    def dates(self, *, month_first: bool | None) -> pa.Array:
+        days, valid = self._in_order(month_first)
         return from_numbers(days.astype(np.int32), valid, pa.date32())
 
-    def timestamps(self, *, month_first: bool) -> pa.Array:
-        days, valid = self._month_first if month_first else self._day_first
+    def timestamps(self, *, month_first: bool | None) -> pa.Array:
+        days, valid = self._in_order(month_first)
         return from_numbers(days * _DAY + self._time, valid, pa.timestamp("us"))
+
+    def _in_order(self, month_first: bool | None) -> tuple[Integers, Flags]:
+        """With no order known, each date that has only one reading still has it."""
+        if month_first is not None:
+            return self._month_first if month_first else self._day_first
+        (days, is_day_first), (swapped, is_month_first) = self._day_first, self._month_first
+        return np.where(is_day_first, days, swapped), (is_day_first | is_month_first) & ~self._is_two_way
+
+    @lazy
+    def _is_two_way(self) -> Flags:
+        """Which cells are one date with the day first, and another with the month first."""
+        (days, is_day_first), (swapped, is_month_first) = self._day_first, self._month_first
+        is_two_way: Flags = is_day_first & is_month_first & (days != swapped)
+        return is_two_way
 
     def is_plainly_date(self) -> Flags:
         return self._kinds["dates"] & ~self._kinds["dates_like_codes"]

@@ -22,7 +22,15 @@ from canovix_assets.normalize.buffers import (
     raw_numbers,
 )
 from canovix_assets.normalize.distinct import Distinct, count
-from canovix_assets.normalize.number_forms import NUMBER, Convention, NumberForm, proven_convention, read_form
+from canovix_assets.normalize.floats import without_binary_tails
+from canovix_assets.normalize.number_forms import (
+    NUMBER,
+    Convention,
+    NumberForm,
+    NumberRules,
+    proven_convention,
+    read_form,
+)
 from canovix_assets.normalize.shapes import split_shapes
 from canovix_assets.normalize.text import present_text
 
@@ -44,7 +52,7 @@ def plain_integers(text: pa.Array, candidates: Flags, longest: int) -> pa.Array:
     return pc.cast(from_bytes(offsets, data, is_plain), pa.int64())
 
 
-class SetApart:
+class PlainIntegers:
     """An integer column's plain cells, kept out of the way while the rules work on the few others."""
 
     def __init__(self, raw: pa.Array) -> None:
@@ -73,8 +81,8 @@ class SetApart:
 #: Every number of this many digits fits in 64 bits.
 NARROW_DIGITS = 18
 WIDE_DIGITS = 38
-#: The first bytes of digits, signs, marks, `−` and a typed cell.
-_NUMBER_INITIALS = byte_set(b"0123456789+-.,\xe2\xef")
+#: The first bytes of digits, signs, marks, a bracket, `−` and a typed cell.
+_NUMBER_INITIALS = byte_set(b"0123456789+-.,(\xe2\xef")
 
 
 class Numbers:
@@ -96,7 +104,7 @@ class Numbers:
         self._spelled = np.flatnonzero(candidates & ~self._is_plain)
         self._forms: list[NumberForm | None] = []
         if len(self._spelled):
-            self._shaped = split_shapes(text.take(self._spelled), NUMBER, for_numbers=True)
+            self._shaped = split_shapes(without_binary_tails(text.take(self._spelled)), NUMBER, for_numbers=True)
             self._forms = [read_form(shape) for shape in self._shaped.shapes]
 
     def forms(self, weights: Integers | Flags) -> Counter[NumberForm]:
@@ -112,17 +120,29 @@ class Numbers:
                     found[form] += int(rows_of_form)
         return found
 
-    def integers(self, convention: Convention, unit: str | None = None) -> pa.Array:
+    @property
+    def unread(self) -> Integers:
+        """The cells that start as a number does, and are none."""
+        if not self._forms:
+            return self._spelled
+        is_unread: Flags = np.array([form is None for form in self._forms]).take(self._shaped.codes)
+        return self._spelled[is_unread]
+
+    def integers(self, rules: NumberRules) -> pa.Array:
         if not self._forms:
             return self._plain
-        values, valid = self._scaled(0, NARROW_DIGITS + 1, convention, unit)
+        values, valid = self._scaled(0, NARROW_DIGITS + 1, rules)
+        # Among whole numbers, the zeros of one that was cut short would pass for its digits.
+        is_cut_short = np.array([bool(form and form.is_cut_short) for form in self._forms])
+        if is_cut_short.any():
+            valid[self._spelled] &= ~is_cut_short.take(self._shaped.codes)
         if values.dtype == object:
             valid &= (values >= -(2**63)) & (values < 2**63)
             values = np.where(valid, values, 0).astype(np.int64)
         return from_numbers(values, valid, pa.int64())
 
-    def decimals(self, precision: int, scale: int, convention: Convention, unit: str | None = None) -> pa.Array:
-        values, valid = self._scaled(scale, precision, convention, unit)
+    def decimals(self, precision: int, scale: int, rules: NumberRules) -> pa.Array:
+        values, valid = self._scaled(scale, precision, rules)
         if values.dtype == object:
             valid &= abs(values) < 10**precision
             unscaled = pa.array(np.where(valid, values, 0), pa.decimal128(precision, 0), mask=~valid)
@@ -140,12 +160,10 @@ class Numbers:
             values[self._spelled] = magnitudes / factors
         return values
 
-    def _scaled(
-        self, scale: int, precision: int, convention: Convention, unit: str | None
-    ) -> tuple[NDArray[Any], Flags]:
+    def _scaled(self, scale: int, precision: int, rules: NumberRules) -> tuple[NDArray[Any], Flags]:
         """Each value times ten to the `scale`, and whether that is a whole number."""
         plain_digits = int((self._lengths * self._is_plain).max(initial=0))
-        shifts = [_shift(form, scale, precision, convention, unit) for form in self._forms]
+        shifts = [_shift(form, scale, precision, rules) for form in self._forms]
         widths = [
             form.digits + abs(shift) if shift >= 0 else max(form.digits, -shift)
             for form, shift in zip(self._forms, shifts, strict=True)
@@ -180,15 +198,16 @@ class Numbers:
         return values, valid
 
 
-def _shift(form: NumberForm | None, scale: int, precision: int, convention: Convention, unit: str | None) -> int | None:
+def _shift(form: NumberForm | None, scale: int, precision: int, rules: NumberRules) -> int | None:
     """How many zeros this form's digits need to reach the scale, or None if it cannot be read here."""
-    own_scale = form.scale_under(convention) if form and form.unit in (None, unit) else None
+    own_scale = rules.scale_of(form) if form else None
     return None if own_scale is None or scale - own_scale > precision else scale - own_scale
 
 
 def _float_factor(form: NumberForm | None, convention: Convention) -> float:
     scale = form.scale_under(convention) if form else None
-    if form is None or scale is None or abs(scale) > 300:
+    # `(1)` is far more often a column's number or a footnote than a loss.
+    if form is None or scale is None or abs(scale) > 300 or (form.is_bracketed and form.digits < 3):
         return np.nan
     return float((-1 if form.is_negative else 1) * 10.0**scale)
 

@@ -31,14 +31,21 @@ _INVISIBLE = (
 )
 #: Exporters write `="0123"`, so that a spreadsheet keeps a code's zeros.
 _PROTECTED = r'^="([^"]*)"$'
+#: Numbers on two lines of a cell, which a space would join into one: `215` over `340`.
+_STACKED_NUMBERS = r"^-?\d{1,3}(?: \d{3})*\s*[\r\n\t]\s*\d{3}(?:\s+\d{3})*(?:[.,]\d+)?(?: ?\pL{3,4})?$"
 _SPACE, _EQUALS = b" ="
+#: In UTF-8, the first byte of a combining accent.
+_COMBINING = 0xCC
 _ONE_SPACE = pa.scalar(" ")
 #: The two bytes that every typed cell starts with.
 _MARK = typed_cells.NUMBER.encode()[:2]
 
 
 def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
-    """The cells with plain single spaces, nothing invisible and no `="…"` around them, and which that changed."""
+    """The cells with plain single spaces, composed accents, nothing invisible and no `="…"` around them.
+
+    Also says which cells that changed.
+    """
     changed = _suspects(cells)
     if not changed.any():
         return cells, changed
@@ -57,6 +64,13 @@ def _tidied(cells: pa.Array) -> pa.Array:
     cells = pc.utf8_trim_whitespace(cells)
     if (data == _EQUALS).any():
         cells = pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, _PROTECTED, r"\1"))
+    if (data == _COMBINING).any():
+        cells = pc.utf8_normalize(cells, "NFC")
+    if (
+        data.min(initial=_SPACE) < _SPACE
+        and (is_stacked := pc.match_substring_regex(cells, _STACKED_NUMBERS)).true_count
+    ):
+        cells = pc.if_else(is_stacked, pc.replace_substring_regex(cells, r"\s*[\r\n\t]\s*", "; "), cells)
     return pc.binary_join(pc.utf8_split_whitespace(cells), _ONE_SPACE)
 
 
@@ -85,6 +99,7 @@ def _suspects(cells: pa.Array) -> Flags:
     if highest >= 0x7F:
         is_odd |= data == 0x7F
         is_odd |= data == 0xC2
+        is_odd |= data == _COMBINING
     if highest >= 0xE1:
         is_odd[:-1] |= (data[:-1] >= 0xE1) & ((data[:-1] != _MARK[0]) | (data[1:] != _MARK[1]))
     is_suspect[cells_at(offsets, np.flatnonzero(is_odd))] = True

@@ -16,7 +16,7 @@ from canovix_assets.normalize.cells import Cells
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.evidence import Evidence
-from canovix_assets.normalize.numbers import SetApart
+from canovix_assets.normalize.numbers import PlainIntegers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import repair_text, without_null_tokens
 from canovix_assets.normalize.typed_cells import NUMBER
@@ -75,7 +75,7 @@ class WorkingColumn:
         #: For a derived column, what its transform was given.
         self.given: pa.Array | None = None
         self.shows_misses = True
-        self.set_apart: SetApart | None = None
+        self.plain_integers: PlainIntegers | None = None
 
     @lazy
     def is_failed(self) -> Flags:
@@ -106,20 +106,22 @@ class WorkingColumn:
         if (self.bound.is_inferred or self.bound.column.type.is_numeric) and totals[inside].any():
             evidence = replace(evidence, stated=self.cells.numbers.forms(self.spread.weights_in(totals, inside)))
         if found := self._personal:
-            evidence.tally.update(personal=count(weights, found[0]), not_personal=count(weights, found[1]))
+            evidence.tally.update({kind: count(weights, flagged) for kind, flagged in found.items()})
         return evidence
 
     @lazy
-    def _personal(self) -> tuple[Flags, Flags] | None:
+    def _personal(self) -> dict[str, Flags]:
         may_be_personal = self.bound.column.personal == "mask" and self.bound.column.from_ is None
-        return find_personal(self.cells.text) if may_be_personal else None
+        return find_personal(self.cells.text) if may_be_personal else {}
 
     def cast(self, plan: Plan, secret: bytes) -> None:
         if plan.is_masked:
             self.cells = Cells(mask(self.cells.text, secret), self._calendar)
         self.plan, self.values = plan, self.cells.cast(plan)
         self.typed = (
-            Distinct(self.set_apart.rejoined(self.values)) if self.set_apart else self.spread.holding(self.values)
+            Distinct(self.plain_integers.rejoined(self.values))
+            if self.plain_integers
+            else self.spread.holding(self.values)
         )
 
 
@@ -127,14 +129,14 @@ def read_column(bound: Bound, block: Block, recipe: Recipe, calendar: Calendar) 
     if bound.index is None:
         blank = Distinct.constant("", len(block.rows))
         return WorkingColumn(bound, blank.holding(without_null_tokens(blank.values)), calendar)
-    raw, set_apart = block.columns[bound.index], None
+    raw, plain_integers = block.columns[bound.index], None
     if bound.declared is ColumnType.INTEGER and raw.codes is None and not bound.column.pattern:
-        set_apart = SetApart(raw.values)
-        raw = set_apart.cells
-    text, is_repaired = repair_text(raw.values) if set_apart else block.repaired(bound.index)
+        plain_integers = PlainIntegers(raw.values)
+        raw = plain_integers.cells
+    text, is_repaired = repair_text(raw.values) if plain_integers else block.repaired(bound.index)
     text = with_marks_read(text, bound.column)
     column = WorkingColumn(bound, raw.holding(without_null_tokens(text, recipe.codes.get(bound.name, ()))), calendar)
-    column.is_repaired, column.set_apart = is_repaired, set_apart
+    column.is_repaired, column.plain_integers = is_repaired, plain_integers
     return column
 
 

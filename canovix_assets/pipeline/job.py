@@ -1,7 +1,7 @@
 """What a load is given, and what it gives back."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -58,6 +58,8 @@ class Surroundings:
     is_durable: bool = True
     #: Called from worker threads with the number of source bytes that each has just finished.
     on_progress: Callable[[int], None] = lambda size: None
+    #: By column, the `normalize.evidence.Proof`s that the dataset's other releases give.
+    elsewhere: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,12 @@ class ServedColumn:
     #: Digits after the point, for a decimal. Every part of the load has this scale.
     scale: int | None = None
     unit: str | None = None
+    #: True for an inferred column with no values, which takes the type that other releases give it.
+    is_blank: bool = False
+    #: The `Proof`s of its values, which can settle the same column in other releases.
+    proves: list[str] = field(default_factory=list)
+    #: The `Proof`s that other releases gave it. None when its own values left nothing open.
+    assumes: list[str] | None = None
 
 
 @dataclass(frozen=True)

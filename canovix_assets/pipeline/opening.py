@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from canovix_assets.config.table import Format, TableSpec
@@ -19,7 +19,7 @@ from canovix_assets.problems import WITHIN
 from canovix_assets.reading.containers import open_documents
 from canovix_assets.reading.grid import Document, Sheet, Skipped, TextFile
 from canovix_assets.reading.text import TextReader
-from canovix_assets.semantics.personal import redact
+from canovix_assets.semantics.personal import redact, redact_names
 
 
 @dataclass
@@ -38,7 +38,9 @@ class OpenDocument:
     def sheets(self) -> Sequence[Sheet]:
         """Of a long text file, only the first rows, unless they show that all of it must be searched."""
         if not isinstance(self.document.content, TextFile):
-            return self.document.content
+            sheets = self.document.content
+            names = redact_names([sheet.name for sheet in sheets])
+            return [replace(sheet, name=name) for sheet, name in zip(sheets, names, strict=True)]
         assert self.reader
         rows = _rows_named(self.format)
         head = self.reader.sheet(rows)
@@ -48,12 +50,13 @@ class OpenDocument:
                 return [self.reader.sheet(rows, any_length=True)]
         return [head]
 
+    def with_known_header(self, format: Format) -> Format:
+        """A file of records has its fields' names on row 1, so no header need be looked for."""
+        is_unsaid = self.document.is_records and format.header_row is None
+        return format.model_copy(update={"header_row": (1,)}) if is_unsaid else format
+
     def table(self, located: Located, format: Format) -> Table:
-        content = self.document.content
-        detected: dict[str, str | None] = {"container": self.document.container}
-        if isinstance(content, TextFile):
-            dialect = content.dialect
-            detected |= {"encoding": dialect.encoding, "delimiter": dialect.delimiter, "quote": dialect.quote}
+        detected = self.document.detected
         return Table(located, detected, format, self.document.member, self.reader, bool(located.sections))
 
 
@@ -63,7 +66,11 @@ class OpenFile:
     def __init__(self, path: Path, format: Format, scratch: Path) -> None:
         documents, self.skipped = open_documents(path, format, scratch)
         self.format = format
-        self.documents = [OpenDocument(document, format) for document in documents]
+        members = redact_names([document.member for document in documents])
+        self.documents = [
+            OpenDocument(replace(document, member=member), format)
+            for document, member in zip(documents, members, strict=True)
+        ]
 
     @lazy
     def entries(self) -> list[Entry]:
@@ -108,7 +115,7 @@ def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]
     for document in file.documents:
         member = document.document.member
         try:
-            found, left_out = choose_tables(document.sheets, spec.format, expected)
+            found, left_out = choose_tables(document.sheets, document.with_known_header(spec.format), expected)
         except Refused as refusal:
             if member is None:
                 raise

@@ -1,25 +1,28 @@
 """Gathering evidence as blocks go by, and saying how each column is read in the light of it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from threading import Lock
 
 from canovix_assets.errors import Refused
-from canovix_assets.normalize.evidence import Evidence
-from canovix_assets.normalize.inference import company_of, plan_inferred
+from canovix_assets.normalize.evidence import Context, Evidence, Proof
+from canovix_assets.normalize.inference import marks_of_file, plan_inferred
 from canovix_assets.normalize.plan import Plan, plan_declared
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.semantics.personal import should_mask
 
 Plans = dict[str, Plan]
+#: By column, what it proves in other files and releases.
+Proofs = Mapping[str, Collection[str]]
 
 
 class Planner:
     """Plans from the evidence so far. A block that a later value overturns is done again."""
 
-    def __init__(self) -> None:
+    def __init__(self, elsewhere: Proofs | None = None) -> None:
+        self._elsewhere = elsewhere or {}
         self._lock = Lock()
         self._evidence: defaultdict[Document, dict[str, Evidence]] = defaultdict(dict)
         self._shared: Plans = {}
@@ -29,7 +32,7 @@ class Planner:
             seen = self._evidence[table.document]
             for name, found in evidence.items():
                 seen[name] = Evidence.of_all([seen[name], found]) if name in seen else found
-            return self._share(_plan_file(columns, seen))
+            return self._share(_plan_file(columns, seen, self._elsewhere))
 
     def _share(self, own: Plans) -> Plans:
         plans = {name: plan.sharing_type_with(self._shared.get(name, plan)) for name, plan in own.items()}
@@ -37,7 +40,9 @@ class Planner:
         return plans
 
 
-def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> dict[Document, Plans]:
+def final_plans(
+    blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]], elsewhere: Proofs | None = None
+) -> dict[Document, Plans]:
     """The final plans for each document, from all the evidence."""
     evidence: defaultdict[Document, list[Mapping[str, Evidence]]] = defaultdict(list)
     columns, names = {}, {}
@@ -45,10 +50,19 @@ def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> di
         columns[table.document] = table.bound
         names[table.document] = table.name
         evidence[table.document].append(found)
-    own = {
-        file: _plan_file(columns[file], {name: Evidence.of_all([one[name] for one in found]) for name in found[0]})
+    elsewhere = elsewhere or {}
+    whole = {
+        file: {name: Evidence.of_all([one[name] for one in found]) for name in found[0]}
         for file, found in evidence.items()
     }
+    own = {file: _plan_file(columns[file], found, elsewhere) for file, found in whole.items()}
+    # What a file leaves open, the other files of its release may settle.
+    if still_open := [file for file, plans in own.items() if any(plan.is_open for plan in plans.values())]:
+        proofs = defaultdict(set, {name: set(given) for name, given in elsewhere.items()})
+        for by_column in whole.values():
+            for name in by_column:
+                proofs[name] |= by_column[name].proofs
+        own |= {file: _plan_file(columns[file], whole[file], proofs) for file in still_open}
     shared: Plans = {}
     for file, plans in own.items():
         for name, plan in plans.items():
@@ -78,15 +92,16 @@ def common_plans(plans: Sequence[Plans], evidence: Sequence[Mapping[str, Evidenc
     return common
 
 
-def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence]) -> Plans:
-    company = company_of((column.header or "", evidence[column.name]) for column in columns if column.is_inferred)
+def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence], elsewhere: Proofs) -> Plans:
+    marks = marks_of_file((column.header or "", evidence[column.name]) for column in columns if column.is_inferred)
     plans = {}
     for column in columns:
-        found = evidence[column.name]
-        is_masked = should_mask(found.tally["personal"], found.tally["not_personal"])
-        if column.declared:
-            plan = plan_declared(found, column.declared, column.column.unit)
-        else:
-            plan = Plan() if is_masked else plan_inferred(found, column.header or "", company)
-        plans[column.name] = replace(plan, is_masked=is_masked)
+        found, keys, header = evidence[column.name], column.column, column.header or ""
+        proofs = frozenset(map(Proof, elsewhere.get(column.name, ())))
+        context = Context(header, keys.unit, keys.decimal_mark, keys.date_order, proofs)
+        declared = column.declared
+        plan = plan_declared(found, declared, context) if declared else plan_inferred(found, context, marks)
+        if should_mask(found.tally, header):
+            plan = replace(plan if declared else Plan(), is_masked=True)
+        plans[column.name] = plan
     return plans

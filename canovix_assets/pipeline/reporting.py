@@ -2,8 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
+from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.pipeline.ambiguity import ambiguity_failures, ambiguity_warnings
 from canovix_assets.pipeline.binding import Bound, missing_columns, unread
 from canovix_assets.pipeline.block_loading import BlockResult
 from canovix_assets.pipeline.copies import OTHER_MEASURE
@@ -11,6 +14,7 @@ from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile, ServedColumn
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.selection import Selection
+from canovix_assets.pipeline.tables import Table
 from canovix_assets.problems import WITHIN, Problem, ProblemKind, as_problem
 from canovix_assets.reading.grid import Skipped
 from canovix_assets.report import (
@@ -37,11 +41,6 @@ AMOUNT_NOT_UNPIVOTED = ProblemKind(
     "The column {header!r} is not served: in long form each of its amounts would be repeated. To serve it all the "
     "same, declare the columns.",
     public="A column of amounts is not served: in long form each of its amounts would be repeated.",
-)
-KEPT_AS_TEXT = ProblemKind(
-    "kept_as_text",
-    "{column} is kept as text, because a value such as 1.234 could be a thousand times either number. "
-    "Declare it as integer if the mark groups thousands, or as decimal if it is the decimal mark.",
 )
 LEFT_OUT = ProblemKind("left_out", "{name} was left out. {problem}")
 
@@ -96,8 +95,18 @@ def served_columns(load: Load) -> list[ServedColumn]:
             continue
         plan = load.plans[first.document][bound.name]
         scale = getattr(plan.arrow_type, "scale", None)
-        columns.append(ServedColumn(bound.name, plan.type.value, bound.header, scale, _unit(load, bound)))
+        column = ServedColumn(bound.name, plan.type.value, bound.header, scale, _unit(load, bound), plan.is_blank)
+        columns.append(_with_proofs(load, column))
     return columns
+
+
+def _with_proofs(load: Load, column: ServedColumn) -> ServedColumn:
+    """The column with what it proves to other releases, and what it took from them."""
+    evidence = Evidence.of_all([result.evidence[column.name] for _, result in load.blocks])
+    is_open = any(plans[column.name].is_open for plans in load.plans.values())
+    given = sorted(load.recipe.surroundings.elsewhere.get(column.name, ()))
+    proves = [] if column.type == "text" else sorted(proof.value for proof in evidence.proofs)
+    return replace(column, proves=proves, assumes=given if is_open else None)
 
 
 def categories(tally: Tally) -> dict[str, list[str]]:
@@ -182,7 +191,11 @@ def _drift(load: Load) -> Drift:
 def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
     baseline = load.recipe.surroundings.baseline
     rows_before = baseline.rows if baseline else None
-    return [*_missing_columns(load), *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before)]
+    return [
+        *_missing_columns(load),
+        *ambiguity_failures(load),
+        *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before),
+    ]
 
 
 def _missing_columns(load: Load) -> list[Problem]:
@@ -264,9 +277,7 @@ def _warnings(load: Load, totals: list[ControlTotal], drift: Drift) -> Iterator[
     for header in drift["new_columns"]:
         kind = UNDECLARED_COLUMN if load.recipe.spec.columns else AMOUNT_NOT_UNPIVOTED
         yield kind(cells={"header": header})
-    for name, plan in load.plans[load.fragments[0].document].items():
-        if plan.decided_by and not plan.type.is_numeric:
-            yield KEPT_AS_TEXT(column=name)
+    yield from ambiguity_warnings(load)
 
 
 def _files_left_out(load: Load, files: Sequence[InputFile], selection: Selection) -> Iterator[Problem]:
@@ -291,6 +302,16 @@ def _skipped(skipped: Skipped) -> SkippedReport:
     return {"name": redact([skipped.name])[0], "reason": str(problem), "problem": problem.to_json()}
 
 
+def _format(tables: list[Table]) -> dict[str, object]:
+    """What was detected in a file's first table, and how many of all its tables' rows and columns are hidden."""
+    hidden: Counter[str] = Counter()
+    for located in (table.located for table in tables):
+        if styles := located.sheet.styles:
+            hidden["hidden_rows"] += int(styles.is_hidden[located.first_row - 1 : located.last_row].sum())
+            hidden["hidden_columns"] += len(set(located.sheet.hidden_columns) & set(located.positions))
+    return {**tables[0].format, "header_rows": list(tables[0].located.header_rows), **+hidden}
+
+
 def _files(load: Load, files: Sequence[InputFile], selection: Selection) -> list[FileReport]:
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for fragment, result in load.blocks:
@@ -303,11 +324,11 @@ def _files(load: Load, files: Sequence[InputFile], selection: Selection) -> list
         read = tables[file.id]
         entries.append(
             {
-                "name": file.name,
+                "name": redact([file.name])[0],
                 "id": file.id,
                 "checksum": file.checksum,
                 **_row_counts(counts[file.id]),
-                "format": {**read[0].format, "header_rows": list(read[0].located.header_rows)} if read else {},
+                "format": _format(read) if read else {},
                 "sheets": [table.label for table in read if table.label],
                 "skipped": [_skipped(left) for left in selection.skipped[file.id]],
             }

@@ -23,7 +23,7 @@ UNPACKS_TOO_LARGE = ProblemKind("unpacks_too_large", "The file unpacks to more t
 NESTED_TOO_DEEP = ProblemKind("nested_too_deep", "The file holds archives nested more than {limit} deep.")
 
 # The parts of a shapefile or a saved web page, and notes. Some are text, and would pass for tables.
-_COMPANIONS = (".shp", ".shx", ".dbf", ".prj", ".qpj", ".cpg", ".qml", ".sld", ".css", ".js", ".md", "thumbs.db")
+_COMPANIONS = (".shp", ".shx", ".shp.xml", ".prj", ".qpj", ".cpg", ".qml", ".sld", ".css", ".js", ".md", "thumbs.db")
 
 Member = tuple[str, zipfile.ZipInfo]
 

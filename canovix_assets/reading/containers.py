@@ -17,9 +17,9 @@ from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.problems import ProblemKind
-from canovix_assets.reading.archives import check_unpacked_size, open_gzip, sort_members
+from canovix_assets.reading.archives import COMPANION, check_unpacked_size, open_gzip, sort_members
 from canovix_assets.reading.dialect import open_text
-from canovix_assets.reading.grid import Document, Skipped
+from canovix_assets.reading.grid import RECORD_CONTAINERS, Document, Skipped
 from canovix_assets.reading.signatures import NotATable, identify
 
 DAMAGED = ProblemKind(
@@ -56,7 +56,7 @@ def open_documents(path: Path, format: Format, scratch: Path) -> tuple[list[Docu
     opener = _Opener(format, scratch)
     try:
         check_unpacked_size(path, format.member)
-        documents = list(opener.open(path))
+        documents = opener.open_all(path)
     except _DAMAGE as fault:
         raise Refused(DAMAGED(cells={"cause": str(fault)})) from None
     except NotImplementedError:  # How zipfile says that it lacks a method, such as Deflate64.
@@ -83,19 +83,36 @@ class _Opener:
     format: Format
     scratch: Path
     skipped: list[Skipped] = field(default_factory=list)
+    #: Members that hold records, by name. Beside other tables they are mostly metadata, so they wait for those.
+    waiting: list[tuple[str, Path]] = field(default_factory=list)
 
-    def open(self, path: Path, member: str | None = None) -> Iterator[Document]:
+    def open_all(self, path: Path) -> list[Document]:
+        documents = list(self._open(path, None))
+        if documents:
+            self.skipped += [Skipped(name, COMPANION()) for name, _ in self.waiting]
+            return documents
+        return [
+            document for name, member in self.waiting for document in self._open_member(member, name, may_wait=False)
+        ]
+
+    def _open(self, path: Path, member: str | None, *, may_wait: bool = True) -> Iterator[Document]:
         container = identify(path)
         if container == "zip":
             yield from self._open_zip(path, member)
         elif container == "gzip":
-            yield from self.open(self._unpack(open_gzip(path)), member)
+            yield from self._open(self._unpack(open_gzip(path)), member)
         elif container == "text":
             yield Document(container, open_text(path, self.format, self.scratch), member)
-        else:
+        elif container not in RECORD_CONTAINERS:
             from canovix_assets.reading.workbooks.sheets import read_sheets
 
             yield Document(container, read_sheets(path, container, self.format.encoding), member)
+        elif member and may_wait and not self.format.records:
+            self.waiting.append((member, path))
+        else:
+            from canovix_assets.reading.records.spool import read_records
+
+            yield Document(container, read_records(path, container, self.format, self.scratch), member)
 
     def _open_zip(self, path: Path, parent: str | None) -> Iterator[Document]:
         with zipfile.ZipFile(path) as archive:
@@ -104,14 +121,15 @@ class _Opener:
             for name, entry in wanted:
                 yield from self._open_member(self._unpack(archive.open(entry)), name)
 
-    def _open_member(self, path: Path, name: str) -> Iterator[Document]:
+    def _open_member(self, path: Path, name: str, *, may_wait: bool = True) -> Iterator[Document]:
         try:
-            yield from self.open(path, name)
+            yield from self._open(path, name, may_wait=may_wait)
         except NotATable as refusal:
             self.skipped.append(Skipped(name, refusal.found))
             path.unlink()
         except Refused as refusal:
-            raise Refused(IN_ARCHIVE(member=name, problem=refusal.problem)) from None
+            formats = [{"member": name, **keys} for keys in refusal.formats]
+            raise Refused(IN_ARCHIVE(member=name, problem=refusal.problem), formats=formats) from None
 
     def _unpack(self, packed: IO[bytes]) -> Path:
         """A member's own name never reaches the disk, so it cannot point outside the scratch folder."""

@@ -7,6 +7,20 @@ from itertools import repeat
 
 from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
+from canovix_assets.problems import ProblemKind
+
+WRAPPED_LINES = ProblemKind(
+    "wrapped_lines",
+    "Each line is wrapped whole in {quote}, so its {fields} fields read as one. Split it at {delimiter!r} with a "
+    "spreadsheet's Text to Columns, and save it again.",
+)
+ONE_NUMBER_OR_SEVERAL = ProblemKind(
+    "one_number_or_several",
+    "A line such as {line!r} could be one number or several, and no header says which. "
+    "Set `format.delimiter` to ',' for several, or to ';' for one.",
+    public="Each line could be one number or several, and no header says which. "
+    "Set `format.delimiter` to ',' for several, or to ';' for one.",
+)
 
 #: A tie goes to the earlier, which is less likely to be part of a value.
 _DELIMITERS = "\t^|;,"
@@ -83,7 +97,7 @@ def _mask_quoted(text: str, delimiter: str, quote: str | None) -> str:
 
 
 def detect_delimiter(text: str, quote: str | None) -> str | None:
-    """None for a single column."""
+    """The mark that splits the lines most evenly, or None for a single column."""
     splits = [split(text, delimiter, quote) for delimiter in _DELIMITERS if delimiter in text]
     tables = [candidate for candidate in splits if _is_table(candidate)]
     if not tables and quote:
@@ -97,13 +111,11 @@ def _refuse_wrapped_lines(text: str, quote: str) -> None:
     """A spreadsheet that expects another delimiter puts each line in one cell, and then saves it in quotes."""
     for inside in (split(text, delimiter, None) for delimiter in _DELIMITERS):
         if inside.width > 2 and inside.agreement == 1 and len(inside.lines) > 1 and not inside.is_spaced:
-            raise Refused(
-                f"Each line is wrapped whole in {quote}, so its {inside.width} fields read as one. Split it at "
-                f"{inside.delimiter!r} with a spreadsheet's Text to Columns, and save it again."
-            )
+            raise Refused(WRAPPED_LINES(quote=quote, fields=inside.width, delimiter=inside.delimiter))
 
 
 def _is_table(candidate: Split) -> bool:
+    """Whether enough lines split alike for the mark to be a delimiter, and not punctuation."""
     if candidate.width == 1 or _is_one_column_of_numbers(candidate):
         return False
     if candidate.delimiter in ",;" and candidate.is_spaced:
@@ -121,10 +133,7 @@ def _is_one_column_of_numbers(candidate: Split) -> bool:
     if candidate.delimiter != "," or not _NUMBER.fullmatch(first) or not all(map(_NUMBER.fullmatch, lines)):
         return False
     if candidate.agreement == 1:
-        raise Refused(
-            f"A line such as {first!r} could be one number or several, and no header says which. "
-            "Set `format.delimiter` to ',' for several, or to ';' for one."
-        )
+        raise Refused(ONE_NUMBER_OR_SEVERAL(cells={"line": first}))
     return True
 
 

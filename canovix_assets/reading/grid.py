@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from canovix_assets.problems import Problem
 
+RECORD_CONTAINERS = ("json", "xml_records", "dbf")
+
 
 class Merge(NamedTuple):
     """A merged range. Indexes count from 0, and both ends are inside it."""
@@ -85,17 +87,34 @@ class TextFile:
     stored_encoding: str
     #: Where the rows start: after a byte order mark and Excel's `sep=` line, which Excel does not count as a row.
     start: int = 0
+    #: True when the file lines its columns up with spaces, and `path` is a copy with tabs between them.
+    is_fixed_width: bool = False
 
 
 @dataclass(frozen=True)
 class Document:
     """One file, or one member of an archive, opened by what its bytes are."""
 
-    #: text, xlsx, xls, ods, html or xml.
+    #: `text`, one of the workbooks (xlsx, xls, ods, html, xml), or one of `RECORD_CONTAINERS`.
     container: str
     content: TextFile | list[Sheet]
     #: Its path inside the ZIP that held it.
     member: str | None = None
+
+    @property
+    def is_records(self) -> bool:
+        """True when row 1 names the fields and each later row is a record, so that there is no layout to find."""
+        return self.container in RECORD_CONTAINERS
+
+    @property
+    def detected(self) -> dict[str, str | None]:
+        """The format, for the report."""
+        found: dict[str, str | None] = {"container": self.container}
+        if isinstance(self.content, TextFile) and not self.is_records:
+            dialect = self.content.dialect
+            delimiter = " " if self.content.is_fixed_width else dialect.delimiter
+            found |= {"encoding": dialect.encoding, "delimiter": delimiter, "quote": dialect.quote}
+        return found
 
 
 @dataclass(frozen=True)

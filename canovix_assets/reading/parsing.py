@@ -13,7 +13,13 @@ from numpy.typing import NDArray
 from canovix_assets.errors import Refused
 from canovix_assets.limits import MAX_CELL_BYTES, MAX_COLUMNS
 from canovix_assets.normalize.buffers import byte_view, from_bytes
+from canovix_assets.problems import ProblemKind
 from canovix_assets.reading.quoting import RowCutter, Rows
+
+UNPAIRED_QUOTES = ProblemKind(
+    "unpaired_quotes", "Its quotes do not pair up, so its rows cannot be told apart. Try `format: {{quote: none}}`."
+)
+CELL_TOO_LARGE = ProblemKind("cell_too_large", "A cell in column {position} is over the limit of {limit:,} bytes.")
 
 # The standard library's parser reads the few ragged rows, and must allow the cells that Arrow does.
 csv.field_size_limit(max(csv.field_size_limit(), 64 * MAX_CELL_BYTES))
@@ -42,7 +48,7 @@ def parse_rows(rows: Rows, cutter: RowCutter, encoding: str, repetitive: Collect
         columns, ragged = _parse(in_utf8, cutter, repetitive, allow_ragged=True)
         columns = [_decoded(column, "utf-8") for column in columns]
     if len(columns[0]) + len(ragged) != rows.count:
-        raise Refused("Its quotes do not pair up, so its rows cannot be told apart. Try `format: {quote: none}`.")
+        raise Refused(UNPAIRED_QUOTES())
     fields = _with_ragged(columns, ragged, cutter) if ragged else Fields(columns)
     for position, column in enumerate(fields.columns, start=1):
         _check_cell_size(column, position)
@@ -129,4 +135,4 @@ def _appended(column: pa.Array, cells: pa.Array) -> pa.Array:
 def _check_cell_size(column: pa.Array, position: int) -> None:
     offsets, data = byte_view(column.dictionary if isinstance(column, pa.DictionaryArray) else column)
     if len(data) > MAX_CELL_BYTES and np.diff(offsets).max() > MAX_CELL_BYTES:
-        raise Refused(f"A cell in column {position} is over the limit of {MAX_CELL_BYTES:,} bytes.")
+        raise Refused(CELL_TOO_LARGE(position=position, limit=MAX_CELL_BYTES))

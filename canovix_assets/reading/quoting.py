@@ -21,6 +21,9 @@ from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import MAX_CELL_BYTES
 from canovix_assets.normalize.buffers import Bytes, Flags, arrow_flags, byte_set, flags, from_bytes
+from canovix_assets.problems import ProblemKind
+
+ENDLESS_CELL = ProblemKind("endless_cell", "A quoted cell runs on past the limit of {limit:,} bytes.")
 
 #: Even from a writer that quotes properly, this many lines that each look like a row are not one cell.
 _MANY_LINES = 20
@@ -182,7 +185,7 @@ class RowCutter:
     def _check_cell_size(self, text: bytes, start: int) -> None:
         end = start + MAX_CELL_BYTES
         if end < len(text) and self._open_row.match(text, start, end) and not self.sample.are_rows(text[start:end]):
-            raise Refused(f"A quoted cell runs on past the limit of {MAX_CELL_BYTES:,} bytes.")
+            raise Refused(ENDLESS_CELL(limit=MAX_CELL_BYTES))
 
     def _requoted(self, row: bytes) -> bytes:
         fields, quote = self._field.findall(row.rstrip(b"\r\n") + self.delimiter), self.quote

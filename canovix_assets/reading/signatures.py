@@ -14,7 +14,8 @@ _OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 
 PASSWORD = ProblemKind("workbook_password", "The workbook is protected by a password. Save a copy without one.")
 NOT_A_TABLE = ProblemKind(
-    "not_a_table", "The file is {found}. Canovix reads tables in CSV, XLSX, XLS, ODS or HTML, zipped or not."
+    "not_a_table",
+    "The file is {found}. Canovix reads tables in CSV, XLSX, XLS, ODS, HTML, JSON, XML or DBF, zipped or not.",
 )
 # What a file that holds no table is. Each also serves as the reason why an archive's member is skipped.
 EMPTY = ProblemKind("file_empty", "empty")
@@ -28,8 +29,8 @@ OTHER_ARCHIVE = ProblemKind("file_archive", "a RAR, 7z, XZ or tar archive, which
 MHTML = ProblemKind("file_mhtml", "a web page saved as MHTML, which must be saved again as XLSX")
 XLSB = ProblemKind("file_xlsb", "a binary workbook (XLSB), which must be saved again as XLSX")
 PARQUET = ProblemKind("file_parquet", "a Parquet file")
-JSON = ProblemKind("file_json", "JSON")
-OTHER_XML = ProblemKind("file_xml", "XML that is not a spreadsheet")
+JSON = ProblemKind("file_json", "JSON with no list of records")
+OTHER_XML = ProblemKind("file_xml", "XML with no repeated records")
 PAGE = ProblemKind("file_page", "an HTML page with no table")
 HEADED_PAGE = ProblemKind(
     "file_page", "an HTML page with no table, headed {heading!r}", public="an HTML page with no table"
@@ -42,8 +43,12 @@ _NOT_TABLES = {
     OTHER_ARCHIVE: rb"Rar!\x1a|7z\xbc\xaf|\xfd7zXZ|.{257}ustar[ \0]",
     MHTML: rb"MIME-Version:",
     PARQUET: rb"PAR1\x15",
-    JSON: rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:',
 }
+_JSON = re.compile(rb"""(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\[\s*\[\s*["\d-]|(?:\[\s*\]|\{\s*\})\s*$""")
+#: A version, the day of the last change, the sizes, and then the first field: its name and its type.
+_DBF = re.compile(
+    rb"[\x02-\x05\x30-\x32\x43\x63\x83\x8b\xcb\xf5\xfb].[\0-\x0c][\0-\x1f].{28}[^\0].{9}\0[CNFDLMIBYTVGP]", re.S
+)
 _HTML = re.compile(rb"<(?:!doctype\s+html|html|head|body|table|meta|style|div|title)[\s>]", re.IGNORECASE)
 
 
@@ -57,7 +62,7 @@ class NotATable(Refused):
 
 
 def identify(path: Path) -> str:
-    """One of text, xlsx, xls, ods, html, xml, zip and gzip."""
+    """One of text, xlsx, xls, ods, html, xml (a workbook), json, xml_records, dbf, zip and gzip."""
     with path.open("rb") as stream:
         head = stream.read(_HEAD_BYTES)
     if len(head) < _HEAD_BYTES and not head.strip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n"):
@@ -72,20 +77,23 @@ def identify(path: Path) -> str:
     for kind, signature in _NOT_TABLES.items():
         if re.match(signature, head, re.DOTALL):
             raise NotATable(kind())
+    if _DBF.match(head) and int.from_bytes(head[8:10], "little") > 64 and head[12:14] == b"\0\0":
+        return "dbf"
     return _identify_text(head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n"))
 
 
 def _identify_text(head: bytes) -> str:
     """Markup is told by its tags, because a header such as `<25 ani` also starts with a bracket."""
     if not head.startswith(b"<"):
-        return "text"
+        return "json" if _JSON.match(head) else "text"
     if re.search(rb"<(?:\w+:)?Workbook\s", head) and b"office:spreadsheet" in head:
         return "xml"
-    if _HTML.search(head):
+    # Records may have a `<title>` or a `<table>` of their own. Only a page says that it is one, or has cells.
+    is_declared = re.match(rb"<\?xml|<[\w:]+\s+xmlns", head)
+    if _HTML.search(head) and (not is_declared or re.search(rb"(?i)<(?:html|t[dh])[\s>]", head)):
         return "html"
-    if re.match(rb"<\?xml|<[\w:]+\s+xmlns", head):
-        raise NotATable(OTHER_XML())
-    return "text"
+    is_element = re.match(rb"(?:<!--.*?-->\s*)?<[A-Za-z_][\w:.-]*(?:\s[^<>]*)?>\s*<", head, re.DOTALL)
+    return "xml_records" if is_declared or is_element else "text"
 
 
 def identify_zip(archive: zipfile.ZipFile) -> str:

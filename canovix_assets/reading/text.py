@@ -10,9 +10,19 @@ import pyarrow as pa
 from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS
+from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.reading.grid import Sheet, TextFile
 from canovix_assets.reading.parsing import Fields, parse_rows
 from canovix_assets.reading.quoting import RowCutter, Rows, Sample
+
+ENDLESS_ROW = ProblemKind("endless_row", "Row {row:,} does not end. A cell's limit is {limit:,} bytes.")
+FILE_CHANGED = ProblemKind("file_changed", "The file changed while it was being read.")
+TOO_MANY_COLUMNS = ProblemKind("too_many_columns", "It has {columns:,} columns, and the limit is {limit:,}.")
+BAD_BYTE = ProblemKind(
+    "bad_byte",
+    "Near row {row:,}, the byte {byte} is not {encoding}, so the file is damaged or mixes encodings. "
+    "If it is all in another one, name that in `format: {{encoding: ...}}`.",
+)
 
 #: Each column of each block costs a few milliseconds, so blocks are as large as memory allows.
 BLOCK_BYTES = 28 * 1024**2
@@ -96,7 +106,7 @@ class TextReader:
             if rows.count:
                 return rows
             if wanted >= _LONGEST_ROW_BYTES:
-                raise Refused(f"Row {first_row:,} does not end. A cell's limit is {MAX_CELL_BYTES:,} bytes.")
+                raise Refused(ENDLESS_ROW(row=first_row, limit=MAX_CELL_BYTES))
             wanted = min(wanted * 4, _LONGEST_ROW_BYTES)
 
     def _read(self, start: int, size: int) -> bytearray:
@@ -104,7 +114,7 @@ class TextReader:
         with self.file.path.open("rb") as stream:
             stream.seek(start)
             if stream.readinto(chunk) < size:
-                raise Refused("The file changed while it was being read.")
+                raise Refused(FILE_CHANGED())
         return chunk
 
     @lazy
@@ -112,7 +122,7 @@ class TextReader:
         head = self._read(self.file.start, min(self.size - self.file.start, _SAMPLE_BYTES))
         sample = Sample(self._delimiter, self.file.dialect.quote or "", head.decode("latin-1"))
         if sample.width > MAX_COLUMNS:
-            raise Refused(f"It has {sample.width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+            raise Refused(TOO_MANY_COLUMNS(columns=sample.width, limit=MAX_COLUMNS))
         return RowCutter(sample)
 
     def _end_of_content(self) -> int:
@@ -128,17 +138,14 @@ class TextReader:
         line_end = max(kept.rfind(b"\n"), kept.rfind(b"\r"))
         return self.size if end + len(kept) == self.size or line_end < 0 else end + line_end + 1
 
-    def _undecodable(self, span: Span, rows: Rows, fault: UnicodeDecodeError) -> str:
+    def _undecodable(self, span: Span, rows: Rows, fault: UnicodeDecodeError) -> Problem:
         text, encoding = bytes(rows.data), self.file.stored_encoding
         try:
             text.decode(encoding)
         except UnicodeDecodeError as in_block:
             fault = in_block
         row = span.first_row + text.count(b"\n", 0, fault.start)
-        return (
-            f"Near row {row:,}, the byte 0x{fault.object[fault.start]:02X} is not {encoding}, so the file is damaged "
-            "or mixes encodings. If it is all in another one, name that in `format: {encoding: ...}`."
-        )
+        return BAD_BYTE(row=row, byte=f"0x{fault.object[fault.start]:02X}", encoding=encoding)
 
 
 def _as_sheet(fields: Fields, *, is_head: bool) -> Sheet:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -17,12 +17,16 @@ from canovix_assets.normalize.buffers import (
     Flags,
     Offsets,
     arrow_flags,
+    byte_set,
     byte_view,
+    bytes_at,
     cells_at,
     flags,
     from_bytes,
     present,
+    spliced,
 )
+from canovix_assets.normalize.names import snake_case
 from canovix_assets.normalize.text import clean_text
 
 Positions = NDArray[np.intp]
@@ -36,30 +40,55 @@ _WEIGHTS = (2, 7, 9, 1, 4, 6, 3, 5, 8, 2, 7, 9)
 _IS_OFFICE = np.isin(np.arange(100), [*range(1, 49), 51, 52, 70, 80, 81, 82, 83])
 _DAYS_IN_MONTH = np.array([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31] + [0] * 87, np.uint8)
 _LONG_FRACTION = rf"^{typed_cells.NUMBER}?[-+]?\d{{1,12}}[.,]\d{{13}}([eE][-+]?\d+)?$"
+#: Thirteen digits with one kind of separator among them, which are not part of a longer number or of an amount.
+#: With a single point they are a decimal, such as a map's 456789.1234567.
+_IN_GROUPS = re.compile(
+    r"(?<![0-9])(?<![0-9][.-])(?=[0-9]{1,12}([ -]|\.(?=[0-9]+\.[0-9]))[0-9])[1-9](?:\1?[0-9]){12}(?![0-9]|[.,-][0-9])"
+)
+_MAY_HOLD_ONE = re.compile(r"[0-9](?:[ .-]?[0-9]){12}")
+#: Two looser patterns, with which Arrow first picks the cells.
+_HAS_A_GAP = r"\d[ -]\d|\d\.\d+\.\d"
+_MAY_BE_IN_GROUPS = r"(?:^|\D)[1-9](?:(?: ?\d){12}|(?:\.?\d){12}|(?:-?\d){12})(?:\D|$)"
+#: The trade register's numbers since 2024: a letter, the year, a serial number, the county and a check digit.
+_REGISTER_LETTERS = byte_set(b"JFC")
+_BARCODES_PER_CHANCE_CNP = 3
 #: Bytes searched at a time: few enough that every pass over them stays in the processor's cache.
 _STRETCH = 1 << 17
 
 
-def find_personal(text: pa.Array) -> tuple[Flags, Flags] | None:
-    """Per cell: whether it holds a valid CNP, and whether it holds 13 digits that are not one. None if none do."""
+def find_personal(text: pa.Array) -> dict[str, Flags]:
+    """Which cells hold a valid CNP (`cnp`), a valid barcode (`barcode`), or a CNP that is none (`only_cnp`).
+
+    Empty when no cell holds 13 digits.
+    """
+    text = _closed_up(text)
     offsets, data = byte_view(text)
     starts, cells = _runs(text, data, offsets)
     if not len(starts):
-        return None
-    is_valid = _is_cnp(sliding_window_view(data, LENGTH)[starts])
-    valid, other = np.zeros((2, len(text)), bool)
-    valid[cells[is_valid]] = True
-    other[cells[~is_valid]] = True
-    return valid, other
+        return {}
+    numbers = sliding_window_view(data, LENGTH)[starts]
+    is_cnp, is_barcode = _is_cnp(numbers), _is_barcode(numbers)
+    found = {}
+    for kind, is_kind in {"cnp": is_cnp, "barcode": is_barcode, "only_cnp": is_cnp & ~is_barcode}.items():
+        found[kind] = np.zeros(len(text), bool)
+        found[kind][cells[is_kind]] = True
+    return found
 
 
-def should_mask(valid: int, other: int) -> bool:
-    """Whether a column holds people. In a column of barcodes a few pass the check by chance, and most fail it."""
-    return valid > 0 and valid >= other
+def should_mask(rows: Mapping[str, int], header: str = "") -> bool:
+    """Whether a column's valid CNPs are people's, from how many rows hold each kind that `find_personal` tells.
+
+    They are, unless they are all barcodes too, among other barcodes: a few of those pass the CNP check by chance.
+    """
+    if not rows.get("cnp"):
+        return False
+    are_barcodes = not rows["only_cnp"] and rows["barcode"] >= _BARCODES_PER_CHANCE_CNP * rows["cnp"]
+    return not are_barcodes or "cnp" in snake_case(header).split("_")
 
 
 def mask(text: pa.Array, secret: bytes) -> pa.Array:
     """Replace each valid CNP by `CNP-` and 20 letters, which depend only on the number and the secret."""
+    text = _closed_up(text)
     offsets, data = byte_view(text)
     starts, cells = _runs(text, data, offsets)
     if not len(starts):
@@ -68,7 +97,7 @@ def mask(text: pa.Array, secret: bytes) -> pa.Array:
     is_valid = _is_cnp(numbers)
     if not is_valid.any():
         return text
-    masked = _spliced(data, offsets, starts[is_valid], _masks(numbers[is_valid], secret))
+    masked = _with_masks(data, offsets, starts[is_valid], _masks(numbers[is_valid], secret))
     is_masked = np.zeros(len(text), bool)
     is_masked[cells[is_valid]] = True
     # A workbook's number is text once it is masked, so it loses its mark.
@@ -86,10 +115,21 @@ def mask_published(raw: pa.Array, secret: bytes) -> pa.Array:
 
 def redact(texts: Sequence[str]) -> list[str]:
     """Headers or messages with just `CNP` for each personal number, so that they read alike in every home."""
+    if not any(map(_MAY_HOLD_ONE.search, texts)):
+        return list(texts)
     found = find_personal(pa.array(texts, pa.string()))
-    if found is None or not should_mask(found[0].sum(), found[1].sum()):
+    if not should_mask({kind: int(flagged.sum()) for kind, flagged in found.items()}):
         return list(texts)
     return [re.sub("CNP-[a-p]{20}", "CNP", text) for text in mask(pa.array(texts), b"").to_pylist()]
+
+
+def redact_names(names: Sequence[str | None]) -> list[str | None]:
+    """Names of sheets or archive members without their personal numbers. They are numbered, and so stay distinct."""
+    redacted = redact([name or "" for name in names])
+    return [
+        shown.replace("CNP", f"CNP-{number}") if name and shown != name else name
+        for number, (name, shown) in enumerate(zip(names, redacted, strict=True), 1)
+    ]
 
 
 def mask_text(text: str, secret: bytes) -> str:
@@ -103,6 +143,43 @@ def mask_typed(text: str, secret: bytes) -> str:
     return str(mask(clean_text(cell), secret)[0].as_py())
 
 
+def _closed_up(text: pa.Array) -> pa.Array:
+    """The cells with each CNP that is written in groups, such as `1 850101 120011`, as its 13 digits alone."""
+    offsets, data = byte_view(text)
+    is_long = np.diff(offsets) > LENGTH
+    if not is_long.any():
+        return text
+    cells = _with_digits_and_gaps(data, offsets)
+    cells = cells[is_long[cells]]
+    for pattern in (_HAS_A_GAP, _MAY_BE_IN_GROUPS):
+        if len(cells):
+            cells = cells[flags(pc.match_substring_regex(text.take(cells), pattern))]
+    if not len(cells):
+        return text
+    cell_texts = text.take(cells).to_pylist()
+    candidates = list({found[0] for cell in cell_texts for found in _IN_GROUPS.finditer(cell)})
+    digits = [re.sub("[^0-9]", "", written) for written in candidates]
+    is_valid = _is_cnp(np.frombuffer("".join(digits).encode(), np.uint8).reshape(-1, LENGTH))
+    valid = {written: number for written, number, is_cnp in zip(candidates, digits, is_valid, strict=True) if is_cnp}
+    if not valid:
+        return text
+    closed = [_IN_GROUPS.sub(lambda found: valid.get(found[0], found[0]), cell) for cell in cell_texts]
+    return spliced(text, cells, pa.array(closed, pa.string()))
+
+
+def _with_digits_and_gaps(data: Bytes, offsets: Offsets) -> Positions:
+    """The cells in which eight bytes in a row are digits or separators. Most text has none."""
+    pairs = []
+    for start in range(0, len(data), _STRETCH):
+        stretch = data[start : start + _STRETCH + 4]
+        # `-`, `.`, `/` and the digits are neighbours in ASCII.
+        is_part = (stretch - np.uint8(ord("-")) < 13) | (stretch == ord(" "))
+        words = is_part[: len(is_part) // 4 * 4].view(np.uint32) == 0x01010101
+        pairs.append(np.flatnonzero(words[:-1] & words[1:]) * 4 + start)
+    cells = cells_at(offsets, np.concatenate(pairs))
+    return cells[np.diff(cells, prepend=-1) > 0]
+
+
 def _runs(text: pa.Array, data: Bytes, offsets: Offsets) -> tuple[Positions, Positions]:
     """Where each run of exactly 13 digits starts, and the cell that holds it."""
     if len(data) < LENGTH or np.diff(offsets).max() < LENGTH:
@@ -113,12 +190,20 @@ def _runs(text: pa.Array, data: Bytes, offsets: Offsets) -> tuple[Positions, Pos
     if not len(starts):
         return starts, starts
     cells = cells_at(offsets, starts)
-    is_run = present(text)[cells]
+    is_run = present(text)[cells] & ~_is_register_number(data, starts, offsets[cells])
     after_mark = np.flatnonzero(np.isin(data[starts - 1], (ord("."), ord(","))))
     if len(after_mark):
         # The 13 decimals of a coordinate or a rate are no one's number.
         is_run[after_mark] &= ~flags(pc.match_substring_regex(text.take(cells[after_mark]), _LONG_FRACTION))
     return starts[is_run], cells[is_run]
+
+
+def _is_register_number(data: Bytes, starts: Positions, cell_starts: Offsets) -> Flags:
+    """Whether each run is that of `J2021001010407`: after a lone J, F or C, and starting with a year."""
+    has_letter = (starts > cell_starts) & _REGISTER_LETTERS[bytes_at(data, starts - 1)]
+    follows_a_letter = (starts - 1 > cell_starts) & ((bytes_at(data, starts - 2) | 0x20) - np.uint8(ord("a")) < 26)
+    decade = (data[starts[:, None] + np.arange(3)] - np.uint8(ord("0"))) @ np.array([100, 10, 1])
+    return np.asarray(has_letter & ~follows_a_letter & (decade >= 199) & (decade <= 204))
 
 
 def _starts(data: Bytes, offsets: Offsets) -> Positions:
@@ -147,6 +232,12 @@ def _is_cnp(numbers: Bytes) -> Flags:
     return np.asarray(is_checked & is_date & (digits[0] != 0) & _IS_OFFICE[office])
 
 
+def _is_barcode(numbers: Bytes) -> Flags:
+    """Check the EAN-13 check digit of each row of 13 digits."""
+    digits = numbers - np.uint8(ord("0"))
+    return np.asarray((digits[:, ::2].sum(axis=1) + 3 * digits[:, 1::2].sum(axis=1)) % 10 == 0)
+
+
 def _masks(numbers: Bytes, secret: bytes) -> Bytes:
     """A keyed hash of each row, in letters alone, so that no later rule can read a number in it."""
     distinct, repeats = np.unique(np.ascontiguousarray(numbers).view(f"S{LENGTH}").ravel(), return_inverse=True)
@@ -157,7 +248,7 @@ def _masks(numbers: Bytes, secret: bytes) -> Bytes:
     return np.hstack([prefixes, (digests >> 4) + ord("a"), (digests & 15) + ord("a")])[repeats]
 
 
-def _spliced(data: Bytes, offsets: Offsets, starts: Positions, masks: Bytes) -> pa.Array:
+def _with_masks(data: Bytes, offsets: Offsets, starts: Positions, masks: Bytes) -> pa.Array:
     growth = masks.shape[1] - LENGTH
     grown = np.insert(data, np.repeat(starts, growth), 0)
     sliding_window_view(grown, masks.shape[1], writeable=True)[starts + growth * np.arange(len(starts))] = masks

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
+from canovix_assets.config.columns import ColumnType
 from canovix_assets.release_keys import release_order
 from canovix_assets.store.entries import Derived, Part, Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -15,7 +16,6 @@ Root = Home | str | Callable[[Sequence[str]], str]
 
 SCHEMAS = ("silver", "gold", "releases", "quarantine", "records", "changes", "ref", "meta")
 _TYPES = {"text": "VARCHAR", "integer": "BIGINT", "date": "DATE", "timestamp": "TIMESTAMP", "boolean": "BOOLEAN"}
-_WIDER = {frozenset({"integer", "decimal"}): "decimal", frozenset({"date", "timestamp"}): "timestamp"}
 _LINEAGE = "_source_file_id::VARCHAR AS _source_file_id, _sheet::VARCHAR AS _sheet, _row::BIGINT AS _row"
 _NO_QUARANTINE = """SELECT '' AS _run_id, '' AS _release, '' AS _source_file_id, '' AS _sheet, 0::BIGINT AS _row,
     [''] AS reason_codes, [{'code': '', 'column': ''}] AS reasons, '' AS raw_payload"""
@@ -48,14 +48,18 @@ def text_sql(value: str, column: Mapping[str, Any]) -> str:
 
 def merged_columns(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """The columns of these runs, the newest run's first, each with a type that holds all of their values exactly."""
-    merged: dict[str, dict[str, Any]] = {}
+    by_name: dict[str, list[dict[str, Any]]] = {}
     for run in reversed(runs):
         for column in run.columns:
-            kept = merged.setdefault(column["name"], dict(column))
-            if kept["type"] != column["type"]:
-                kept["type"] = _WIDER.get(frozenset({kept["type"], column["type"]}), "text")
-            kept["scale"] = max(kept["scale"] or 0, column["scale"] or 0) if kept["type"] == "decimal" else None
-    return list(merged.values())
+            by_name.setdefault(column["name"], []).append(column)
+    merged = []
+    for columns in by_name.values():
+        # A release in which the column is blank has no say in its type.
+        filled = [column for column in columns if not column.get("is_blank")]
+        holding = ColumnType.holding(column["type"] for column in filled)
+        scale = max(column["scale"] or 0 for column in filled) if holding is ColumnType.DECIMAL else None
+        merged.append({**(filled or columns)[0], "type": holding.value, "scale": scale})
+    return merged
 
 
 def sql_type(column: Mapping[str, Any]) -> str:
@@ -67,12 +71,13 @@ def _lineage(run: Run) -> str:
 
 
 def run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
-    present = {column["name"] for column in run.columns}
-    cells = [
-        f"{quote_name(name) if (name := column['name']) in present else 'NULL'}::{sql_type(column)}"
-        f" AS {quote_name(name)}"
-        for column in columns
-    ]
+    own = {column["name"]: column for column in run.columns}
+    cells = []
+    for column in columns:
+        name = column["name"]
+        # A blank column may still hold statistical marks, which are NULL among numbers.
+        is_absent = name not in own or (own[name].get("is_blank") and column["type"] != "text")
+        cells.append(f"{'NULL' if is_absent else quote_name(name)}::{sql_type(column)} AS {quote_name(name)}")
     return f"SELECT {', '.join([*cells, _lineage(run)])} FROM {parquet_sql(root, run.silver)}"
 
 

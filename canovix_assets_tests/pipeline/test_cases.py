@@ -5,12 +5,22 @@ from pathlib import Path
 import openpyxl
 import pytest
 import yaml
+from openpyxl.cell.rich_text import CellRichText, TextBlock
+from openpyxl.cell.text import InlineFont
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 import canovix_assets as canovix
 
-CASES = yaml.safe_load(Path(__file__).with_name("cases.yaml").read_text("utf-8"))
+FILES = sorted(Path(__file__).parent.glob("*cases.yaml"))
+CASES = [case for file in FILES for case in yaml.safe_load(file.read_text("utf-8"))]
+FONTS = {"sup": InlineFont(vertAlign="superscript"), "strike": InlineFont(strike=True), "": InlineFont()}
 OPEN_GATE = {"max_rejected_pct": 100, "max_cast_failed_pct": 100, "max_duplicate_loss_pct": 100}
+
+
+def cell_of(value):
+    if isinstance(value, dict):
+        return CellRichText([TextBlock(FONTS[font], text) for text, font in value["rich"]])
+    return value
 
 
 def saved(case, path):
@@ -24,9 +34,14 @@ def saved(case, path):
     for number, (title, rows) in enumerate(case["sheets"].items()):
         sheet = book.create_sheet(title, number)
         for row in rows:
-            sheet.append(row)
+            sheet.append([cell_of(value) for value in row])
     for cells in case.get("merge", ()):
         book.worksheets[0].merge_cells(cells)
+    for cells in case.get("merge_keep", ()):
+        book.worksheets[0].merged_cells.add(cells)
+    for cells, number_format in case.get("formats", {}).items():
+        for (cell,) in book.worksheets[0][cells]:
+            cell.number_format = number_format
     book.save(path)
     return path
 

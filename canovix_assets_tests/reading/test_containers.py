@@ -59,7 +59,7 @@ REFUSALS = [
     (b"%PDF-1.7\n", "PDF"),
     (b"\x89PNG\r\n\x1a\n", "an image"),
     (bytes(range(256)) * 9, "binary"),
-    (b'[{"a": 1, "b": 2}]', "JSON"),
+    (b'{"a": 1, "b": 2}', "JSON"),
     (b'<?xml version="1.0"?><a/>', "XML"),
     (b"<html><title>502 Bad Gateway</title></html>", "no table, headed '502 Bad Gateway'"),
     (b"<table><tr><td>1</td></tr><tr><td>2", "cut short"),

@@ -1,13 +1,16 @@
 import re
+from itertools import pairwise
 
 import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from stdnum import ean
 from stdnum.ro import cnp
 
+import canovix_assets as canovix
 from canovix_assets.normalize.typed_cells import NUMBER
-from canovix_assets.semantics.personal import find_personal, mask, mask_published, mask_text, redact, should_mask
+from canovix_assets.semantics.personal import find_personal, mask, mask_published, mask_text, redact
 from canovix_assets_tests.seeded import examples
 
 SECRET = b"a secret"
@@ -34,7 +37,20 @@ def test_a_workbook_number_becomes_plain_text_only_when_masked():
     assert masked([NUMBER + ONE, NUMBER + "12", None]) == [mask_text(ONE, SECRET), NUMBER + "12", None]
 
 
-@pytest.mark.parametrize("cell", [BARCODE, f"1{ONE}", f"{ONE}0", f"46.{ONE}", f"{NUMBER}0.{ONE}", ONE[:12], ""])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        BARCODE,
+        f"1{ONE}",
+        f"{ONE}0",
+        f"46.{ONE}",
+        f"{NUMBER}0.{ONE}",
+        ONE[:12],
+        "",
+        "J2021001010407",
+        f"{ONE[:6]}.{ONE[6:]}",
+    ],
+)
 def test_other_digits_are_left_alone(cell):
     assert masked([cell]) == [cell]
 
@@ -44,28 +60,45 @@ def test_a_published_cell_is_cleaned_only_where_that_uncovers_a_number():
     assert mask_published(cells, SECRET).to_pylist() == masked([ONE, f" {ONE} ", " x "])
 
 
-def test_headers_are_redacted_unless_they_are_other_codes():
-    assert redact(["name", f"Suma {ONE}"]) == ["name", "Suma CNP"]
-    assert redact([ONE, BARCODE, BARCODE]) == [ONE, BARCODE, BARCODE]
+def test_headers_are_redacted():
+    assert redact(["name", f"Suma {ONE}", BARCODE, BARCODE]) == ["name", "Suma CNP", BARCODE, BARCODE]
 
 
 def test_digits_of_neighbouring_cells_are_not_one_run():
-    assert find_personal(pa.array(["a long enough cell " + ONE[:6], ONE[6:]])) is None
+    assert not find_personal(pa.array(["a long enough cell " + ONE[:6], ONE[6:]]))
 
 
-def test_cells_are_flagged_by_what_they_hold():
-    valid, other = find_personal(pa.array([ONE, BARCODE, f"{ONE} {BARCODE}", None, "x"]))
-    assert valid.tolist() == [True, False, True, False, False]
-    assert other.tolist() == [False, True, True, False, False]
+@pytest.mark.parametrize("gap", " .-")
+@pytest.mark.parametrize("cuts", [(1, 7), (1, 3, 5, 7, 9, 12), (1, 4, 7, 10), (3, 6, 9)])
+def test_a_number_written_in_groups_has_the_same_mask(gap, cuts):
+    written = gap.join(ONE[start:end] for start, end in pairwise([0, *cuts, 13]))
+    for lead in range(8):
+        cells = ["x" * lead, written, f"{'x' * lead} nr. 5, CNP {written}, Iași"]
+        assert masked(cells) == masked([cell.replace(written, ONE) for cell in cells])
 
 
-def test_a_column_is_masked_unless_most_of_its_numbers_fail():
-    assert [should_mask(*counts) for counts in [(1, 0), (1, 1), (2, 90), (0, 0)]] == [True, True, False, False]
+def served(tmp_path, header, values):
+    lines = [f"Nume;{header}", *(f"n{number};{value}" for number, value in enumerate(values))]
+    (tmp_path / "file.csv").write_text("\n".join(lines))
+    return canovix.clean(tmp_path / "file.csv").table.column(1).to_pylist()
+
+
+def test_a_number_is_masked_however_many_other_long_numbers_stand_beside_it(tmp_path):
+    others = [f"99{number:011}" for number in range(200)]
+    first, *rest = served(tmp_path, "Identificator", [ONE, *others])
+    assert (first[:4], rest) == ("CNP-", others)
+
+
+def test_a_barcode_that_passes_the_check_by_chance_is_no_one(tmp_path):
+    barcodes = [body + ean.calc_check_digit(body) for body in (f"594010112{number:03}" for number in range(60))]
+    assert any(map(cnp.is_valid, barcodes))
+    assert served(tmp_path, "Cod EAN", barcodes) == barcodes
+    assert any(value.startswith("CNP-") for value in served(tmp_path, "CNP", barcodes))
 
 
 def test_every_cell_of_a_long_column_is_searched():
-    cells = [f"{'x' * (row % 7)}{ONE}" for row in range(30_000)]
-    assert find_personal(pa.array(cells))[0].all()
+    cells = [f"{'x' * (row % 7)}{ONE if row % 2 else ONE[:7] + ' ' + ONE[7:]}" for row in range(30_000)]
+    assert find_personal(pa.array(cells))["cnp"].all()
 
 
 def test_the_check_agrees_with_an_independent_one():
@@ -78,7 +111,7 @@ def test_the_check_agrees_with_an_independent_one():
         for office in (0, 1, 48, 49, 52, 70, 99)
     ]
     numbers = [body + digit for body in bodies for digit in "0123456789"]
-    assert find_personal(pa.array(numbers))[0].tolist() == [cnp.is_valid(number) for number in numbers]
+    assert find_personal(pa.array(numbers))["cnp"].tolist() == [cnp.is_valid(number) for number in numbers]
 
 
 pieces = st.sampled_from([ONE, TWO, BARCODE, "7", "12345678", " ", "ș", "ab", "-"])

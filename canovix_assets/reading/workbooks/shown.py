@@ -8,18 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.normalize.buffers import Flags, arrow_flags, flags, spliced
+from canovix_assets.normalize.buffers import Flags, arrow_flags, flags
+from canovix_assets.normalize.floats import Floats, plain_digits
 from canovix_assets.normalize.typed_cells import DATE, ERROR, NUMBER
 from canovix_assets.reading.workbooks.number_formats import Kind, NumberFormat
 
 log = logging.getLogger(__name__)
 
-Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
 #: Some cells, by their positions among those given, and the text of each.
 Written = tuple[Indexes, pa.Array]
 
-_SIGNIFICANT_DIGITS = 15
 _SECONDS_A_DAY = 86_400
 #: The day numbers of 1 January 1970 in Excel's two calendars, and of the last day that it can show.
 _EPOCH_1900, _EPOCH_1904, _LAST_DAY = 25_569, 24_107, 2_958_465
@@ -51,33 +50,6 @@ def write_numbers(numbers: Floats, shown_as: NumberFormat, is_padded: Flags) -> 
     if shown_as.decimals and is_padded.any():
         digits = _with_decimals(digits, shown_as.decimals, is_padded)
     return [(positions, _joined(NUMBER, digits, shown_as.suffix))]
-
-
-def plain_digits(numbers: Floats) -> pa.Array:
-    """Each number to 15 significant digits, which is all that a spreadsheet keeps, as Python's `.15g` writes it."""
-    sizes = np.abs(numbers)
-    is_whole = (sizes < 1e15) & (numbers == np.floor(numbers))
-    wholes = pa.array(np.where(is_whole, numbers, 0).astype(np.int64)).cast(pa.string())
-    if is_whole.all():
-        return wholes
-    others = np.flatnonzero(~is_whole)
-    return spliced(wholes, others, _fractions(numbers[others], sizes[others]))
-
-
-def _fractions(numbers: Floats, sizes: Floats) -> pa.Array:
-    # Arrow writes the shortest digits that give a float back, and in this range it uses no exponent.
-    is_usual = (sizes >= 1e-4) & (sizes < 1e9)
-    usual = np.where(is_usual, numbers, 1.0)
-    power = 10.0 ** (_SIGNIFICANT_DIGITS - 1 - np.floor(np.log10(np.abs(usual))))
-    scaled = usual * power
-    rounded = np.rint(scaled)
-    written = pa.array(rounded / power).cast(pa.string())
-    # Near a tie, or next to a power of ten, the error of the multiplication could tip the last digit.
-    is_exact = (np.abs(scaled - rounded) < 0.4) & (np.abs(scaled) >= 1e14) & (np.abs(scaled) < 1e15)
-    rest = np.flatnonzero(~(is_usual & is_exact))
-    if not len(rest):
-        return written
-    return spliced(written, rest, pa.array([f"{number:z.15g}" for number in numbers[rest].tolist()]))
 
 
 def _with_decimals(digits: pa.Array, decimals: int, is_padded: Flags) -> pa.Array:
