@@ -82,7 +82,7 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
     """Run a model's query over its inputs, and write the result as Parquet parts under `folder`."""
     model = rules.dataset
     try:
-        with confined(rules.home, rules.inputs, spill=folder / "spill", memory_limit=MEMORY_LIMIT) as connection:
+        with confined(rules.home.path, rules.inputs, spill=folder / "spill", memory_limit=MEMORY_LIMIT) as connection:
             outputs = _run_query(connection, model)
             writer = _PartWriter(model, outputs, folder)
             writer.write(connection.sql(_rows_sql(connection, model, outputs)).to_arrow_reader(_PART_ROWS))
@@ -101,7 +101,7 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
 def check_query(home: Home, model: Dataset) -> None:
     """Raise a ConfigError if a model's query names a table or a column that is not there. It is not run."""
     try:
-        with confined(home, find_inputs(home, model_inputs(model))) as connection:
+        with confined(home.path, find_inputs(home, model_inputs(model))) as connection:
             _served_names(connection.sql(str(model.source.sql)).columns)
     except duckdb.Error as fault:
         raise ConfigError(str(fault)) from None

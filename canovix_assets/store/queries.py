@@ -31,6 +31,9 @@ READABLE_SCHEMAS = ("silver", "gold", "releases", "records", "changes", "ref")
 #: The nodes of DuckDB's tree that only read. The others are a COPY, INSERT, UPDATE or DELETE inside a WITH.
 _READING_NODES = {"SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE"}
 _TABLE_FUNCTIONS = ("range", "generate_series", "unnest", "json_each", "json_tree")
+#: The tables that need no schema: DuckDB's catalogue, and the files under a view. A WITH of the same name, in another
+#: part of the query, must not excuse one.
+_INNER_TABLE = re.compile(r"(duckdb|pg|sqlite|pragma)_|part_[0-9a-f]{16}")
 #: Functions that show settings or the catalogue, or that bind SQL given as text.
 _BARRED_FUNCTIONS = {
     "current_setting",
@@ -92,7 +95,7 @@ def tables_read(sql: str) -> list[TableName]:
             path = [part.lower() for part in node["qualified_name"]["path"]]
             if len(path) == 2 and path[0] in READABLE_SCHEMAS:
                 tables.add(TableName(*path))
-            elif len(path) > 1 or path[0] not in common_tables:
+            elif len(path) > 1 or path[0] not in common_tables or _INNER_TABLE.match(path[0]):
                 raise ConfigError(BARRED_TABLE(name=".".join(path), schemas=READABLE_SCHEMAS))
     return sorted(tables)
 
@@ -211,7 +214,7 @@ def _find_input(table: TableName, stored: StoredDataset | None, builds: Sequence
 
 
 def confined(
-    home: Home, inputs: Sequence[Input], spill: Path | None = None, **settings: str | int
+    home_path: Path, inputs: Sequence[Input], spill: Path | None = None, **settings: str | int
 ) -> "DuckDBPyConnection":
     """A connection with a view of each input, no access to files or the network, and locked settings.
 
@@ -227,7 +230,7 @@ def confined(
 
     def scan(paths: Sequence[str]) -> str:
         name = f"part_{secrets.token_hex(8)}"
-        connection.register(name, pyarrow.dataset.dataset([str(home.path / path) for path in paths], format="parquet"))
+        connection.register(name, pyarrow.dataset.dataset([str(home_path / path) for path in paths], format="parquet"))
         return name
 
     try:

@@ -160,7 +160,7 @@ def test_anything_but_one_query_of_published_tables_is_a_config_error(project, s
 def test_a_confined_connection_reaches_no_file_even_past_the_parser(project, tmp_path):
     loaded(project, "single", {"f": 1})
     (part,) = project.home.paths(catalog.dataset(project.home, "d").served_run().silver)
-    with confined(project.home, find_inputs(project.home, tables_read("FROM silver.d"))) as connection:
+    with confined(project.home.path, find_inputs(project.home, tables_read("FROM silver.d"))) as connection:
         assert connection.sql("SELECT count(*) FROM silver.d a, silver.d b").fetchall() == [(16,)]
         for sql in (f"FROM '{part}'", f"COPY (SELECT 1) TO '{tmp_path}/out.csv'", "SET enable_external_access = true"):
             with pytest.raises(duckdb.Error, match=r"disabled|locked"):
