@@ -15,8 +15,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from canovix_assets.api.access import admit
-from canovix_assets.api.pages import catalogue, changes, dataset, organisations, reference, sign_in, totals
-from canovix_assets.api.pages import quality as quality_pages
+from canovix_assets.api.pages import dataset, sign_in, site, totals
 from canovix_assets.api.pages.rendering import error_page
 from canovix_assets.api.responses import HttpError
 from canovix_assets.api.service import Service
@@ -55,10 +54,10 @@ def build_app(service: Service) -> ASGIApp:
     app.state.service = service
     for router in (*rows.ROUTERS, *datasets.ROUTERS):
         app.include_router(router, prefix="/v1", dependencies=[Depends(admit)], responses=RESPONSES)
-    for pages in (catalogue, dataset, totals, quality_pages, changes, organisations):
+    for pages in (site, dataset, totals):
         app.include_router(pages.router, dependencies=[Depends(admit)], include_in_schema=False)
-    for entrance in (sign_in, reference):
-        app.include_router(entrance.router, include_in_schema=False)
+    for entrance in (sign_in.router, site.open_router):
+        app.include_router(entrance, include_in_schema=False)
     app.get("/healthz", include_in_schema=False)(_health)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for kind in (HttpError, CanovixError, HTTPException, RequestValidationError, Exception):

@@ -16,6 +16,8 @@ _ORDERED = (*NUMERIC, "date", "timestamp")
 #: The types that each function takes.
 FUNCTIONS = {"sum": NUMERIC, "avg": NUMERIC, "min": _ORDERED, "max": _ORDERED}
 GROUP_PARAMETERS = ("group_by", *FUNCTIONS, "q", "sort", "limit", "cursor", "release", CITED)
+#: A function that a query cannot ask for: the number of cells that are not empty.
+FILLED = "filled"
 
 Group = dict[str, Any]
 
@@ -75,7 +77,7 @@ class Grouping:
         for measure in self.measures:
             if measure.function == "avg":
                 for group in groups:
-                    group[measure.name] = _mean(**group[measure.name])
+                    group[measure.name] = mean(**group[measure.name])
         return groups, rows[0][-1] if rows else 0
 
     def _sql(self, selection: Selection, rows_sql: str) -> str:
@@ -84,11 +86,13 @@ class Grouping:
         partial = [f"{quote_name(name)} AS {alias}" for name, alias in zip(self.keys, aliases, strict=True)]
         final = [*aliases, "coalesce(sum(n), 0)"]
         for index, measure in enumerate(self.measures):
-            function = "sum" if measure.function == "avg" else measure.function
+            function = "sum" if measure.function in ("avg", FILLED) else measure.function
             cell = quote_name(measure.column)
             partial += [f"{function}({cell}) AS value{index}", f"count({cell}) AS n{index}"]
             if measure.function == "avg":
                 final.append(f"{{'total': sum(value{index}), 'count': sum(n{index})}}")
+            elif measure.function == FILLED:
+                final.append(f"sum(n{index})")
             else:
                 final.append(f"{function}(value{index})")
         groups = f"SELECT {', '.join([*partial, 'count(*) AS n'])} FROM {rows_sql} GROUP BY ALL"
@@ -142,7 +146,7 @@ def _checked(measure: Measure, table: Table, keys: Sequence[str]) -> Measure:
     return measure
 
 
-def _mean(total: Decimal | int | None, count: int | None) -> Decimal | None:
+def mean(total: Decimal | int | None, count: int | None) -> Decimal | None:
     """DuckDB's own average is a float, which loses the last digits of large amounts."""
     if total is None or not count:
         return None

@@ -41,7 +41,7 @@ def test_find_filter_trace_and_download(page):
     page.keyboard.press("Enter")
     expect(page.locator(".listing li")).to_have_count(1)
     page.get_by_role("link", name="Vehicles by county").click()
-    page.locator(".facets").get_by_role("link", name="ALBA").click()
+    page.locator(".facets").get_by_role("link", name="Alba").click()
     expect(page.locator("#total")).to_have_text("9 rows")
     page.get_by_label("Column", exact=True).select_option("vehicles")
     page.get_by_label("Condition").select_option("is at least")

@@ -2,17 +2,15 @@ import html
 import re
 import subprocess
 import sys
+from datetime import timedelta
 
-import lxml.html
 import pytest
 
-from canovix_assets_tests.api.crawling import crawl
+from canovix_assets.maintenance.pruning import prune
+from canovix_assets.store import catalog
+from canovix_assets_tests.api.crawling import crawl, parsed
 from canovix_assets_tests.api.towns import SCRIPT
 from canovix_assets_tests.editions import edition, loaded
-
-
-def parsed(api, path):
-    return lxml.html.fromstring(api.get(path, follow_redirects=True).text)
 
 
 def test_every_link_works_and_nothing_comes_from_elsewhere(stocked):
@@ -20,7 +18,8 @@ def test_every_link_works_and_nothing_comes_from_elsewhere(stocked):
     assert {"/docs", "/queue", "/datasets/towns/totals", "/datasets/sample_companies/changes"} <= set(pages)
     assert html.escape(SCRIPT) in pages["/datasets/towns"]
     for address, page in pages.items():
-        assert SCRIPT not in page and not re.search(r'(src="|<link [^>]*href="|url\()(?!/static)', page), address
+        if page.startswith("<!doctype html>"):
+            assert SCRIPT not in page and not re.search(r'(src="|<link [^>]*href="|url\()(?!/\w)', page), address
     assert "default-src 'self'" in stocked.get("/").headers["content-security-policy"]
 
 
@@ -28,12 +27,13 @@ def test_every_link_works_and_nothing_comes_from_elsewhere(stocked):
     "query",
     "_page=0 _page=x _page=999 amount=x colour=red sort=no select=no release=no _by=no _by=_row _measure=sum:county"
     " _by=count&_measure=avg:amount _by=open&_measure=sum:amount&id=5 _by=_release row=x reason=x limit=x cursor=x"
-    f" release=all sum=x q={SCRIPT} {SCRIPT}=1 _column=id&_operator=no&_value=1".split(),
+    f" release=all _for=id _by=day&_for=county _chart=map _chart=x"
+    f" _period=x _cited=x _by=seen _by=amount sum=x q={SCRIPT} {SCRIPT}=1 _column=id&_operator=no&_value=1".split(),
 )
 def test_no_parameter_breaks_a_page(stocked, query):
-    for page in ("", "/totals", "/quality", "/quarantine", "/trace", "/about", "/changes"):
+    for page in ("", "/totals", "/chart.csv", "/quality", "/quarantine", "/trace", "/about", "/changes"):
         response = stocked.get(f"/datasets/towns{page}?{query}", follow_redirects=True)
-        assert response.status_code < 500 and SCRIPT not in response.text, page
+        assert response.status_code < 500 and (SCRIPT not in response.text or page == "/chart.csv"), page
 
 
 def test_a_column_named_like_a_parameter_can_be_filtered(stocked):
@@ -41,9 +41,28 @@ def test_a_column_named_like_a_parameter_can_be_filtered(stocked):
     assert page.get_element_by_id("total").text == "2 rows"
 
 
-def test_the_totals_of_a_series_are_of_one_release_unless_asked(stocked):
-    assert "add up 3 releases" not in parsed(stocked, "/datasets/sample_unemployment/totals").text_content()
-    assert "add up 3 releases" in parsed(stocked, "/datasets/sample_unemployment/totals?release=all").text_content()
+def test_a_new_filter_keeps_the_search_and_the_release_beside_it(stocked):
+    (form,) = parsed(stocked, "/datasets/sample_unemployment").xpath("//form[@role='search']")
+    typed = {"q": "cluj", "release": "2024-01", "_column": "unemployed", "_operator": "gt", "_value": "1"}
+    answer = stocked.get(form.action, params=dict(form.form_values()) | typed, follow_redirects=True)
+    assert set(typed) <= set(form.fields)
+    assert dict(answer.url.params) == {"q": "cluj", "release": "2024-01", "unemployed__gt": "1"}
+
+
+def test_the_examples_of_the_api_page_work(stocked):
+    examples = parsed(stocked, "/docs").xpath("//main//a[starts-with(@href, '/v1')]/@href")
+    assert len(examples) > 15
+    assert {path: stocked.get(path).status_code for path in examples} == dict.fromkeys(examples, 200)
+
+
+def test_a_failed_release_names_its_file_and_blames_no_total(project, api):
+    project.config("d", releases="series", columns=[{"name": "name"}, {"name": "amount", "type": "integer", "min": 0}])
+    project.write("data/d/2023.csv", "name,amount\nCluj,50\nOlt,7\nArad,20\nTOTAL,77\n")
+    project.write("data/d/2024.csv", "name,amount\nCluj,50\nOlt,-7\nArad,20\nTOTAL,63\n")
+    assert [outcome.status for outcome in project.ingest("d")] == ["published", "failed"]
+    page = parsed(api, "/datasets/d/quality?release=2024")
+    assert page.get_element_by_id("files").text_content().strip() == "2024.csv: 1 row rejected"
+    assert not re.search("Differs|stated total|no longer has", page.text_content())
 
 
 def test_the_notice_covers_every_release_in_view(project, api):
@@ -51,20 +70,20 @@ def test_the_notice_covers_every_release_in_view(project, api):
     project.write("data/d/2023.csv", edition(1, rows=20, broken=1))
     project.write("data/d/2024.csv", edition(2, rows=20))
     project.ingest("d")
-    assert "the release 2023: 1 value in amount could not be read" in parsed(api, "/datasets/d").text_content()
+    notice = parsed(api, "/datasets/d").xpath("normalize-space(//*[@class='notice warn'])")
+    assert re.search("the release 2023: .*1 value in amount could not be read", notice)
     assert "Before you quote" not in api.get("/datasets/d?release=2024").text
 
 
-def test_a_citation_stays_on_its_release_and_tells_of_a_correction(project, api):
+def test_a_citation_of_the_last_version_opens_its_figures_or_says_that_they_changed(project, api):
     loaded(project, "snapshot", {"2023": 111})
-    (link,) = parsed(api, "/datasets/d?name=item1").xpath("//*[@id='cite']//a/@href")
-    project.write("data/d/2024.csv", edition(222))
-    project.ingest("d")
-    assert parsed(api, link).xpath("//tbody//a/text()") == ["item1", "111"]
-    assert "has changed since" not in api.get(link).text
+    link = f"/datasets/d?name=item1&release=2023&_cited={catalog.dataset(project.home, 'd').served[0].identity[:10]}"
     project.write("data/d/2023.csv", edition(333))
     project.ingest("d")
-    assert "has changed since" in api.get(link).text
+    assert parsed(api, link).xpath("//tbody//a/text()") == ["item1", "111"]
+    prune(project.home, timedelta(0))
+    assert parsed(api, link).xpath("//tbody//a/text()") == ["item1", "333"]
+    assert "has changed since the link was made" in api.get(link).text
 
 
 def test_the_python_for_a_view_gives_its_rows(stocked):

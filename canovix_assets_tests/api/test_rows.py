@@ -164,6 +164,26 @@ def test_an_append_dataset_serves_the_newest_row_of_each_key(project, api):
     ]
 
 
+def test_digits_stored_as_text_compare_and_sort_as_numbers(project, api):
+    project.config("d", columns=[{"name": "code"}, {"name": "price"}, {"name": "school"}], format={"header_row": 1})
+    rows = ['10000;1.500;"Școala Gimnazială ""Ion Creangă"""', "300;2,5;Ion S.R.L.", "0999;7;Creanga SRL", "x;8;Liceu"]
+    project.write("data/d/d.csv", "\n".join(["code;price;school", *rows, ""]))
+    project.ingest("d")
+
+    def codes(query):
+        return [row["code"] for row in api.read(f"datasets/d/rows?{query}")["data"]]
+
+    assert codes("code__lt=2000") == codes("q=srl") == codes("q=s.r.l.") == ["300", "0999"]
+    assert codes("code__gt=2000") == codes("q=scoala gimnaziala ion creanga") == ["10000"]
+    assert codes("sort=code") == ["300", "0999", "10000", "x"]
+    assert api.problem("datasets/d/rows?price__lt=3") == (400, "price__lt")
+
+
+def test_a_dataset_is_found_by_its_headers_and_file_names(stocked):
+    for words in ("parc auto csv", '"rata somajului"'):
+        assert stocked.read("datasets", q=words)["total"] == 1
+
+
 def test_exports_hold_the_view_and_no_formula(stocked):
     def export(format):
         return stocked.get(f"/v1/datasets/towns/export.{format}?county=iasi&sort=-id&select=id,note")

@@ -9,8 +9,10 @@ from fastapi import Request
 from canovix_assets.querying.query import Pairs, Query
 
 #: The pages' own parameters start with `_`, as no dataset's column does.
-PAGE, CITED = "_page", "_cited"
+PAGE, LANGUAGE = "_page", "_lang"
 PAGE_ROWS = 50
+#: Added by the sites that a link is shared on.
+TRACKERS = ("fbclid", "gclid", "utm_source", "utm_medium", "utm_campaign", "utm_content", "utm_term")
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,10 @@ class Link:
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        """A form sends its empty fields too."""
-        return cls(quote(request.scope["path"]), tuple(pair for pair in request.query_params.multi_items() if pair[1]))
+        """The address that was asked for, without the empty fields of a form or what is no part of the view."""
+        pairs = request.query_params.multi_items()
+        kept = [(name, value) for name, value in pairs if value and name not in (LANGUAGE, *TRACKERS)]
+        return cls(quote(request.scope["path"]), tuple(kept))
 
     def __str__(self) -> str:
         return f"{self.path}?{urlencode(self.pairs, safe=',')}" if self.pairs else self.path
@@ -37,10 +41,16 @@ class Link:
         return replace(self, pairs=tuple(pair for pair in self.pairs if pair[0] not in (*names, PAGE)))
 
     def having(self, /, **values: object) -> Self:
+        """The view with these parameters set, or with None, taken away."""
         given = [(name, str(value)) for name, value in values.items() if value is not None]
         return replace(self, pairs=(*self.without(*values).pairs, *given))
 
+    def adding(self, name: str, value: str) -> Self:
+        """The view with one more value for a parameter, on the same page."""
+        return self if (name, value) in self.pairs else replace(self, pairs=(*self.pairs, (name, value)))
+
     def toggling(self, name: str, value: str) -> Self:
+        """The view with this value of a parameter added, or taken away if it has it."""
         others = [pair for pair in self.without().pairs if pair != (name, value)]
         return replace(self, pairs=tuple(others if (name, value) in self.pairs else [*others, (name, value)]))
 

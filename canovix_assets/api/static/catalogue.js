@@ -1,14 +1,15 @@
 // Conveniences only: every page works without this file.
 
 for (const button of document.querySelectorAll("[data-copies]")) {
+  const label = button.textContent;
   button.hidden = false;
   button.addEventListener("click", async () => {
     const text = button.previousElementSibling;
     getSelection().selectAllChildren(text);
     // There is no clipboard over plain HTTP to another machine, so the text is left selected.
     await navigator.clipboard?.writeText(text.textContent);
-    button.textContent = navigator.clipboard ? "Copied" : "Selected";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
+    button.textContent = navigator.clipboard ? button.dataset.copied : button.dataset.selected;
+    setTimeout(() => (button.textContent = label), 1500);
   });
 }
 
@@ -19,6 +20,11 @@ for (const menu of document.querySelectorAll("[data-sends]")) {
   menu.addEventListener("keydown", () => (byPointer = false));
   menu.addEventListener("change", () => byPointer && menu.form.requestSubmit());
 }
+
+// Back can restore a page with the menu as it was left, naming one month over another's figures.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) for (const form of document.querySelectorAll("form.toolbar")) form.reset();
+});
 
 const drawer = document.querySelector(".drawer");
 for (const body of document.querySelectorAll(".cells tbody:has(a)")) {
@@ -55,7 +61,7 @@ function traceInDrawer(body, drawer) {
     if (!link || event.metaKey || event.ctrlKey || event.shiftKey) return;
     event.preventDefault();
     link.classList.add("traced");
-    drawer.lastElementChild.textContent = "Reading the archived file…";
+    drawer.lastElementChild.textContent = drawer.dataset.waiting;
     drawer.showModal();
     const page = await fetch(link.href).then((answer) => answer.text(), () => "");
     if (!link.classList.contains("traced")) return;

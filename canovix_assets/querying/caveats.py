@@ -1,0 +1,106 @@
+"""What a reader must know before quoting a figure: where it is from, under what licence, and what is wrong with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from canovix_assets.findings.analysis import Analysis
+from canovix_assets.findings.stored import findings_by_run
+from canovix_assets.problems import WITHHELD, Problem, phrase
+from canovix_assets.querying.catalogue import Catalogue
+from canovix_assets.report_problems import UNDECLARED_COLUMNS, warning_problems
+from canovix_assets.store import catalog
+from canovix_assets.store.entries import Run, StoredDataset
+
+#: Warnings that do not bear on the served figures, or that `_run_caveats` words itself.
+_OTHER_WARNINGS = {UNDECLARED_COLUMNS.code, WITHHELD.code, "message", "accepted", "total_differs"}
+_MOST_FINDINGS = 2
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset that some figures come from, and the runs of it that they read."""
+
+    stored: StoredDataset
+    runs: Sequence[Run]
+
+    @property
+    def licences(self) -> list[str | None]:
+        """Those that its runs were published under. None stands for releases that state none."""
+        found: list[str | None] = []
+        for run in self.runs:
+            release = self.stored.find_release(run.release)
+            found.append(self.stored.settings.get("licence") or (release.licence if release else None))
+        return list(dict.fromkeys(found))
+
+
+@dataclass(frozen=True)
+class Caveat:
+    """All that is wrong with one run. The problems are redacted, so anyone may read their private wording."""
+
+    stored: StoredDataset
+    release: str
+    problems: Sequence[Problem]
+
+
+def sources(catalogue: Catalogue, stored: StoredDataset, runs: Sequence[Run]) -> list[Source]:
+    """The dataset itself and, for a model, each dataset that its build read."""
+    found = [Source(stored, runs)]
+    if stored.is_model and runs:
+        read = catalogue.engine.cached(("runs read", runs[-1].id), lambda: catalog.runs_read(catalogue.home, runs[-1]))
+        for other in catalogue.datasets():
+            if its_runs := [run for run in read if run.dataset_id == other.id]:
+                found.append(Source(other, its_runs))
+    return found
+
+
+def caveats(catalogue: Catalogue, of: Sequence[Source]) -> list[Caveat]:
+    """The caveats of these sources, each source's newest release first."""
+    found: list[Caveat] = []
+    for source in of:
+        key = ("caveats", source.stored.revision, *(run.id for run in source.runs))
+        found += catalogue.engine.cached(key, partial(_source_caveats, catalogue, source))
+    return found
+
+
+def _source_caveats(catalogue: Catalogue, source: Source) -> list[Caveat]:
+    analyses = findings_by_run(catalogue.home, source.stored.id)
+    found = []
+    for run in reversed(source.runs):
+        if problems := list(_run_caveats(catalogue, source.stored, run)) + _likely_errors(analyses.get(run.id)):
+            found.append(Caveat(source.stored, run.release, problems))
+    return found
+
+
+def _run_caveats(catalogue: Catalogue, stored: StoredDataset, run: Run) -> Iterator[Problem]:
+    report = catalogue.report(stored, run)
+    if run.accepted:
+        yield phrase("It failed its checks and was accepted by hand.")
+    if run.partial:
+        yield phrase("It is marked as partial.")
+    if run.rows_rejected:
+        yield phrase("{count:row|rows} of the file could not be served.", count=run.rows_rejected)
+    unreadable = {name: column["cast_failed"] for name, column in report["columns"].items() if column["cast_failed"]}
+    if unreadable:
+        count = sum(unreadable.values())
+        yield phrase("{count:value|values} in {names} could not be read.", count=count, names=list(unreadable))
+    if not all(total["agrees"] for total in report["control_totals"]):
+        yield phrase("The rows do not add up to the file’s own total.")
+    for patch in report.get("patches", ()):
+        if patch["cells"]:
+            figures = {"count": patch["cells"], "name": patch["column"], "reason": patch["reason"]}
+            yield phrase("{count:value|values} in {name} corrected by hand: {reason}", **figures)
+    for warning in warning_problems(report):
+        if warning.code not in _OTHER_WARNINGS:
+            yield warning
+
+
+def _likely_errors(analysis: Analysis | None) -> list[Problem]:
+    findings = analysis.public().found if analysis else ()
+    # A format that varies has been read all the same. A wrong value is served as it was published.
+    serious = [finding for finding in findings if finding.error_type != "format_inconsistency"]
+    serious.sort(key=lambda finding: finding.error_type != "value_error")
+    notices = [finding.notice for finding in serious[:_MOST_FINDINGS]]
+    if len(serious) > _MOST_FINDINGS:
+        notices.append(phrase("Other likely errors: {count:,}.", count=len(serious) - _MOST_FINDINGS))
+    return notices

@@ -1,0 +1,177 @@
+"""Totals, charts and citations: every figure names its release, and a citation opens it for good."""
+
+import csv
+import io
+from datetime import date, timedelta
+
+import lxml.etree
+import lxml.html
+import pytest
+
+from canovix_assets.api.pages.rendering import Wording
+from canovix_assets.api.pages.timeline import MISSING, timeline
+from canovix_assets.maintenance.pruning import prune
+from canovix_assets.maintenance.removing import remove_release
+from canovix_assets_tests.api.crawling import cite, parsed
+from canovix_assets_tests.api.serving import serving
+from canovix_assets_tests.conftest import Project
+
+COLUMNS = [
+    {"name": "county", "source": "Județ"},
+    {"name": "plate", "from": "county", "canonical": "county"},
+    {"name": "people", "source": "Șomeri", "type": "integer", "unit": "persoane"},
+]
+MODEL = "SELECT _release AS month, plate, people FROM silver.d"
+
+
+def write_month(project, month, people, severin="Caraș-Severin"):
+    rows = [f"Cluj;{people}", f"{severin};{people + 20}", f"Olt;{people + 300}"]
+    project.write(f"data/d/someri_{month}.csv", "\n".join(["Județ;Șomeri", *rows, ""]))
+
+
+def load_months(project):
+    """January to April, with no March, and one county spelt in two ways."""
+    project.config("d", releases="series", columns=COLUMNS, publisher="ANOFM", licence="OGL-ROU-1.0")
+    write_month(project, "2024-01", 1001)
+    write_month(project, "2024-02", 1002, severin="CARAS S.")
+    write_month(project, "2024-04", 1004)
+    project.config("m", source={"sql": MODEL}, key=["month", "plate"])
+    assert all(outcome.ok for outcome in project.ingest("d") + project.ingest("m"))
+
+
+@pytest.fixture(scope="module")
+def months(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("months"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CANOVIX_HOME", str(project.root / ".canovix"))
+        patch.setenv("CANOVIX_CONFIGS", str(project.configs))
+        load_months(project)
+    with serving(project, is_public=True) as client:
+        yield client
+    project.home.close()
+
+
+def figures(page):
+    return [[cell.text_content() for cell in row] for row in page.xpath("//*[@id='figures']//tbody/tr")]
+
+
+def heading(page):
+    return page.xpath("normalize-space(//*[@id='figures']//h2)")
+
+
+def follow(api, page, words):
+    return parsed(api, page.xpath("//main//a[normalize-space()=$words]/@href", words=words)[0])
+
+
+@pytest.mark.parametrize("rows", ["?q=cluj", "?q=cluj&release=all"])
+def test_totals_reached_from_every_month_are_of_the_newest(months, rows):
+    page = follow(months, parsed(months, f"/datasets/d{rows}"), "Totals and charts")
+    assert (heading(page), figures(page)) == ("Șomeri, by Județ release 2024-04", [["Cluj", "1,004"]])
+
+
+@pytest.mark.parametrize(
+    ("address", "when", "cluj"),
+    [
+        ("d/totals?release=all", "3 releases, 2024-01 to 2024-04", "3,007"),
+        ("d/totals?_release=2024-01", "release 2024-01", "1,001"),
+        ("d/totals?_release__lt=2024-04&release=2024-04", "release 2024-02", "1,002"),
+        ("m/totals", "month: 2024-04", "1,004"),
+        ("m/totals?month__lte=2024-02", "month: 2024-02", "1,002"),
+        ("m/totals?_period=all", "2024-01 – 2024-04", "3,007"),
+    ],
+)
+def test_months_are_added_only_when_asked_and_always_named(months, address, when, cluj):
+    page = parsed(months, f"/datasets/{address}")
+    assert heading(page).endswith(when) and ["Cluj", cluj] in figures(page)
+    assert ("These figures add up 3" in page.text_content()) == (cluj == "3,007")
+
+
+def test_switching_by_from_release_to_county_does_not_add_up(months):
+    (form,) = parsed(months, "/datasets/d/totals?_by=_release&release=all&q=cluj").xpath("//form[@class='toolbar']")
+    sent = dict(form.form_values()) | {"_by": "plate"}
+    assert figures(lxml.html.fromstring(months.get(form.action, params=sent).text)) == [["Cluj", "1,004"]]
+
+
+@pytest.mark.parametrize("address", ["d/totals?_by=_release&county=caras-severin", "m/totals?_by=month&plate=CS"])
+def test_a_county_over_time_has_every_spelling_and_shows_the_gap(months, address):
+    course = [["Apr 2024", "1,024"], ["Mar 2024", "–"], ["Feb 2024", "1,022"], ["Jan 2024", "1,021"]]
+    assert figures(parsed(months, f"/datasets/{address}")) == course
+
+
+def test_a_search_that_misses_a_spelling_offers_the_whole_county(months):
+    page = follow(months, parsed(months, "/datasets/d?q=caras severin"), "Show all of Caraș-Severin")
+    assert page.get_element_by_id("total").text == "3 rows"
+
+
+@pytest.mark.parametrize(
+    ("keys", "labels"),
+    [
+        ([2023, 2020, 2021], "2020 2021 (2022) 2023"),
+        (["2024-Q1", "2023-Q3"], "2023-Q3 (2023-Q4) 2024-Q1"),
+        (["Anul 2020", "Anul 2022"], "2020 (2021) 2022"),
+        (["2025", "2025-S1"], "2025-S1 2025"),
+        ([date(2024, 1, 31), date(2024, 3, 31)], "Jan 2024 (Feb 2024) Mar 2024"),
+        ([date(2024, 1, 2) + timedelta(days) for days in (0, 2)], "2024-01-02 (2024-01-03) 2024-01-04"),
+    ],
+)
+def test_a_timeline_has_a_place_for_each_missing_period(keys, labels):
+    ticks = timeline(keys, Wording("en"))
+    assert " ".join(f"({label})" if key is MISSING else label for key, label in ticks) == labels
+
+
+@pytest.mark.parametrize(
+    ("query", "drawn"),
+    [("_by=month&_for=plate", "Mar 2024"), ("_chart=map", "1,304"), ("_chart=bars&q=CS", "Caraș-Severin")],
+)
+def test_a_chart_carries_its_source_and_licence(months, query, drawn):
+    svg = lxml.etree.fromstring(months.get(f"/datasets/m/chart.svg?{query}").content)
+    words = [text.text for text in svg.iter("{*}text")]
+    assert drawn in words and "Source: ANOFM, D. Licence: OGL-ROU-1.0. Cleaned by Canovix." in words
+
+
+def test_a_chart_downloads_as_png_and_as_csv_for_excel(months):
+    assert months.get("/datasets/d/chart.png").content.startswith(b"\x89PNG")
+    for path in ("download.csv", "chart.csv"):
+        content = months.get(f"/datasets/d/{path}?plate=CJ").content
+        assert content.startswith(b"\xef\xbb\xbf")
+    (row,) = csv.DictReader(io.StringIO(content.decode("utf-8-sig")))
+    assert (row["Județ"], row["Șomeri"], row["Unit"]) == ("Cluj", "1004", "persoane") and "2024-04" in row["Covers"]
+
+
+def test_only_a_public_server_can_be_embedded_or_read_by_other_sites(months, stocked):
+    elsewhere = {"Origin": "https://news.example"}
+    assert months.stranger.get("/v1/datasets", headers=elsewhere).headers["access-control-allow-origin"] == "*"
+    assert "access-control-allow-origin" not in stocked.get("/v1/datasets", headers=elsewhere).headers
+    assert "frame-ancestors" not in months.stranger.get("/datasets/d/embed").headers["content-security-policy"]
+    for page in (months.get("/datasets/d/totals"), stocked.get("/datasets/towns/embed")):
+        assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
+
+
+def test_a_citation_opens_the_same_figures_for_good(project, serve):
+    load_months(project)
+    api = serve()
+    cell = parsed(api, "/datasets/d?release=2024-02").xpath("//tbody//a[.='1002']/@href")[0]
+    from_chart = parsed(api, "/datasets/d/totals?_by=_release").xpath("//a[.='Feb 2024']/@href")[0]
+    views = ["/datasets/d?plate=CJ", from_chart, "/datasets/d/totals", "/datasets/m/totals?_by=month&_for=plate", cell]
+    links = [cite(api, view) for view in views]
+
+    def seen(api, link):
+        page = parsed(api, link)
+        charts = [api.get(address).text for address in page.xpath("//a[@download][.='CSV']/@href")]
+        return page.xpath("//main//table//td//text()"), charts
+
+    before = [seen(api, link) for link in links]
+    assert all(cells for cells, _ in before)
+    write_month(project, "2024-02", 2002)
+    write_month(project, "2024-04", 2004)
+    write_month(project, "2024-05", 2005)
+    assert all(outcome.ok for outcome in project.ingest("d") + project.ingest("m"))
+    assert "This file has since been replaced" in api.get(cell).text
+    prune(project.home, timedelta(0))
+    restarted = serve()
+    paths = [link.removeprefix(api.url) for link in links]
+    assert [seen(restarted, path) for path in paths] == before
+    assert all("The data has changed since" in restarted.get(path).text for path in paths)
+
+    remove_release(project.home, "d", "2024-02")
+    assert restarted.get(paths[0]).status_code == 410
