@@ -21,6 +21,7 @@ from canovix_assets.orchestration import internals
 from canovix_assets.orchestration.naming import asset_key, partition_of, served_key
 from canovix_assets.phrases import shortened
 from canovix_assets.querying.redaction import payload_redactor, redacted_url
+from canovix_assets.report import stored_rows
 from canovix_assets.report_problems import broken_expectations, public_report
 from canovix_assets.store import catalog
 from canovix_assets.store.connection import bare
@@ -247,7 +248,7 @@ class ShownLoad:
             rows = connection.execute(f"SELECT {cells} FROM ({rows_sql(self.home, [self.run])}) LIMIT {PREVIEW_ROWS}")
             preview = _table(names, rows.fetchall())
         metadata = {
-            **self._row_count(self.report["rows_served"]),
+            **self._row_count(stored_rows(self.report)["rows_served"]),
             "dagster/column_schema": dg.TableSchema(columns),
             "dagster/table_name": f"{schema}.{self.dataset.id}",
             **{name: self.report[name] for name in _SILVER_COUNTS},

@@ -95,6 +95,8 @@ def find_copies(fragments: Sequence[Fragment], has_key: bool) -> Sorted:
 def adds_nothing(parts: Sequence[Fragment], other: Fragment) -> bool:
     """Whether a fragment that is no part of the table only repeats its rows, or breaks its totals down again."""
     comparison = RowComparison([*parts, other])
+    if not comparison.is_possible:
+        return False
     number = len(parts)
     ours, theirs = comparison.sums[:number].sum(axis=0), comparison.sums[number]
     if ours.any() and np.allclose(ours, theirs, rtol=_ROUNDED):

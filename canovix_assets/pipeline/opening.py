@@ -55,9 +55,9 @@ class OpenDocument:
         is_unsaid = self.document.is_records and format.header_row is None
         return format.model_copy(update={"header_row": (1,)}) if is_unsaid else format
 
-    def table(self, located: Located, format: Format) -> Table:
+    def table(self, located: Located) -> Table:
         detected = self.document.detected
-        return Table(located, detected, format, self.document.member, self.reader, bool(located.sections))
+        return Table(located, detected, self.document.member, self.reader, bool(located.sections))
 
 
 class OpenFile:
@@ -102,7 +102,7 @@ def redacting() -> Iterator[None]:
 
 def _chosen(file: OpenFile, format: Format) -> list[Table]:
     chosen = chosen_tables(file.entries, format)
-    tables = [file.documents[entry.document].table(located, format) for entry, located in chosen]
+    tables = [file.documents[entry.document].table(located) for entry, located in chosen]
     return _sharing_sections(tables)
 
 
@@ -122,7 +122,7 @@ def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]
             formats = [{"member": member, **keys} for keys in refusal.formats]
             refusals[member] = Refused(WITHIN(place=member, problem=refusal.problem), formats=formats)
         else:
-            tables += _sharing_sections([document.table(located, spec.format) for located in found])
+            tables += _sharing_sections([document.table(located) for located in found])
             skipped += [Skipped("/".join(filter(None, (member, sheet.name))), sheet.reason) for sheet in left_out]
     raise_unless_beside_the_point(refusals, [table.member or "" for table in tables])
     masked = {member: refusal.problem.masked(lambda text: redact([text])[0]) for member, refusal in refusals.items()}

@@ -77,7 +77,7 @@ class RowComparison:
         self._labels, self._amounts, self._dates = self._sort_columns()
         count = len(fragments)
         # Under `unpivot`, wide tables with different years have only their labels in common, and are parts.
-        are_comparable = self._amounts or not fragments[0].table.wide
+        self.is_possible = bool(self._amounts or (self._labels and not fragments[0].table.wide))
         self.row_counts = np.zeros(count, np.int64)
         #: A row for each fragment, and a column for each amount.
         self.sums = np.zeros((count, len(self._amounts)))
@@ -85,7 +85,7 @@ class RowComparison:
         self.row_digests = np.zeros(count, np.uint64)
         self.amount_digests = np.zeros(count, np.uint64)
         self.overlaps: list[Overlap] = []
-        if are_comparable and (self._labels or self._amounts):
+        if self.is_possible:
             self._compare()
 
     def is_within(self, part: int, whole: int) -> bool:

@@ -198,7 +198,7 @@ def _leave_out_other_tables(selection: Selection, spec: TableSpec) -> tuple[Frag
             raise Refused(DIFFERENT_TABLES(one=main.label, other=fragment.label), formats=formats)
         else:
             reason = OTHER_TABLE(other=main.label)
-        if has_declared_columns or _is_for_another_place(fragment, main):
+        if has_declared_columns or _is_for_another_place(fragment, main) or _may_run_on(fragment, main):
             doubtful[fragment] = reason
         else:
             selection.leave_out(fragment, reason)
@@ -245,6 +245,13 @@ def _is_for_another_place(fragment: Fragment, main: Fragment) -> bool:
     has_nearly_the_header = max(len(own - mains), len(mains - own)) <= _few_of(len(mains))
     counties = {fragment.named.scope.get("county"), main.named.scope.get("county")}
     return has_nearly_the_header and not fragment.is_hidden and len(counties - {None}) == 2
+
+
+def _may_run_on(fragment: Fragment, main: Fragment) -> bool:
+    """Whether a file or member has no header, and columns of the table's kinds, as half of a split file has."""
+    own, mains = fragment.table.located, main.table.located
+    has_same_kinds = len(own.headers) == len(mains.headers) and own.values == mains.values
+    return not own.header_rows and bool(own.values) and has_same_kinds and fragment.document != main.document
 
 
 def _few_of(columns: int) -> int:

@@ -7,7 +7,6 @@ from functools import lru_cache
 import numpy as np
 import pyarrow as pa
 
-from canovix_assets.config.table import Format
 from canovix_assets.layout.located import Located
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, Integers
@@ -32,7 +31,6 @@ class Table:
     located: Located
     #: What was detected, for the report: the container, and for text its encoding, delimiter and quote.
     format: dict[str, str | None]
-    overrides: Format
     member: str | None = None
     reader: TextReader | None = None
     has_section: bool = False
@@ -126,10 +124,9 @@ class Table:
         cells = [Distinct.of(column[inside]) for column in fields.columns]
         columns = [cells[index] if index < len(cells) else Distinct.constant("", len(numbers)) for index in positions]
         columns = [column.encoded() if index in encoded else column for index, column in enumerate(columns)]
-        window = range(
-            (self.overrides.first_column or 1) - 1, min(self.overrides.last_column or len(cells), len(cells))
-        )
-        surplus = {index: cells[index] for index in set(window) - set(positions)}
+        own_range = self.located.column_range
+        unnamed = set(range(own_range.start, min(own_range.stop, len(cells)))) - set(positions)
+        surplus = {index: cells[index] for index in unnamed}
         counts = np.full(len(numbers), len(cells)) if fields.counts is None else fields.counts[inside]
         if self.has_section:
             columns.append(self._sections(numbers))

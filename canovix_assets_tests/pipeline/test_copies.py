@@ -167,6 +167,15 @@ def test_the_gate_fails_when_something_that_fits_would_be_left_out(load, pack):
     assert served(load(pack({"una": ALBA, "alta": with_notes(by_sex)}), columns=COLUMNS)) == ALBA
 
 
+def test_the_half_of_a_split_file_that_has_no_header_is_not_dropped_silently(load):
+    saved = io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as archive:
+        archive.writestr("xaa.csv", as_text([HEADER, *ALBA]))
+        archive.writestr("xab.csv", as_text([*ARAD, ["Ineu", 9078], ["Pecica", 412]]))
+
+    assert "xab.csv may hold some of the table's rows" in load({"a.zip": saved.getvalue()}).report["gate"]["reasons"][0]
+
+
 def test_a_hidden_sheet_is_left_out_and_fails_the_gate_if_it_fits(load):
     book, saved = openpyxl.load_workbook(io.BytesIO(as_sheets({"Vechi": ARAD, "Nou": ALBA})["all.xlsx"])), io.BytesIO()
     book.active = 1

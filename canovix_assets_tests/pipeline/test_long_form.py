@@ -22,7 +22,7 @@ OUTCOMES = ("source_rows", "rows_served", "rows_rejected", "rows_set_aside", "pa
 
 
 def wide(*headers):
-    rows = [[name, *(1000 + 137 * n * n + 911 * row for n in range(len(headers)))] for row, name in enumerate("AB")]
+    rows = [[name, *(40_000 + 1371 * n * n + 9113 * row for n in range(len(headers)))] for row, name in enumerate("AB")]
     return "".join(";".join(map(str, row)) + "\n" for row in [["Loc", *headers], *rows])
 
 
