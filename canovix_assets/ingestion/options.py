@@ -1,6 +1,6 @@
 """What an ingest is asked to do, and what came of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,6 +56,8 @@ class Outcome:
     reason: str | None = None
     #: The reason as a value, where no run's report holds it.
     problem: Problem | None = None
+    #: By column, how many values of a new run could not be read as its type.
+    cast_failed: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def ok(self) -> bool:

@@ -100,7 +100,8 @@ def _record_run(connection: Connection, dataset: Dataset, made: Attempt, inputs:
     details = {"report": made.report, "categories": made.categories, "readings": made.readings, "inputs": inputs}
     releases.add_run(connection, run, details | {"settings": _config_row(dataset)["settings"]})
     record_alert(connection, dataset, run, made.report)
-    return Outcome(dataset.id, run.release, run.status, run, run.reason)
+    failed = {name: counts["cast_failed"] for name, counts in made.report["columns"].items() if counts["cast_failed"]}
+    return Outcome(dataset.id, run.release, run.status, run, run.reason, cast_failed=failed)
 
 
 def _store_config(connection: Connection, rules: Rules, has_published: bool) -> None:

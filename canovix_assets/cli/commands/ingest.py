@@ -9,7 +9,7 @@ from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, no
 from canovix_assets.cli.progress import progress_bar
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.errors import ConfigError
-from canovix_assets.phrases import counted
+from canovix_assets.phrases import counted, some
 
 if TYPE_CHECKING:
     from canovix_assets.config.dataset import Dataset
@@ -142,6 +142,8 @@ def _line(outcome: "Outcome") -> str:
     if outcome.status == "published" and run:
         served = counted(run.rows_served or 0, "row")
         counts = f"{served} served, {run.rows_rejected:,} rejected, {run.rows_set_aside:,} set aside"
+        if failed := outcome.cast_failed:
+            counts += f", {counted(sum(failed.values()), 'value')} unreadable and NULL ({some(list(failed), 3)})"
         return f"{name}: published. {counts}." + (f" Accepted despite the gate: {run.reason}" if run.accepted else "")
     if outcome.status == "failed":
         return (
@@ -156,4 +158,10 @@ def _record(outcome: "Outcome") -> dict[str, object]:
     run = outcome.run
     facts = {"dataset": outcome.dataset_id, "release": outcome.release, "status": outcome.status}
     counts = {name: getattr(run, name, None) for name in RUN_COUNTS}
-    return {**facts, "run_id": run and run.id, **counts, "reason": outcome.reason}
+    return {
+        **facts,
+        "run_id": run and run.id,
+        **counts,
+        "cast_failed": sum(outcome.cast_failed.values()),
+        "reason": outcome.reason,
+    }
