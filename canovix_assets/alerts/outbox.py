@@ -150,7 +150,7 @@ def _append(
 
 def _masked(connection: Connection, text: str) -> str:
     """The text with its personal numbers masked. A refusal can quote a file, and an alert leaves the machine."""
-    if not re.search(r"\d{13}", text):
+    if not re.search(r"(\d\D?){13}", text):
         return text
     from canovix_assets.semantics.personal import mask_text
 

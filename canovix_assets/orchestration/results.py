@@ -23,6 +23,7 @@ from canovix_assets.phrases import shortened
 from canovix_assets.querying.redaction import payload_redactor, redacted_url
 from canovix_assets.report import stored_rows
 from canovix_assets.report_problems import broken_expectations, public_report
+from canovix_assets.semantics.personal import redact
 from canovix_assets.store import catalog
 from canovix_assets.store.connection import bare
 from canovix_assets.store.entries import Run
@@ -101,8 +102,8 @@ def raw_metadata(home: Home, dataset_id: str, file_ids: Sequence[str]) -> Metada
     files = catalog.source_files(home, file_ids)
     rows = []
     for file in files[:MOST_LISTED]:
-        url = redacted_url(stored, file.url, is_public=False)
-        rows.append((file.name, f"{file.size:,}", file.checksum, f"{file.fetched_at:%Y-%m-%d %H:%M}", url))
+        name, url = redact([file.name, redacted_url(stored, file.url, is_public=False)])
+        rows.append((name, f"{file.size:,}", file.checksum, f"{file.fetched_at:%Y-%m-%d %H:%M}", url))
     source = rows[0][-1]
     return {
         "source": dg.MetadataValue.url(source) if source.startswith(("http://", "https://")) else source,
