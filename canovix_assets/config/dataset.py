@@ -100,6 +100,8 @@ class Entity(Model):
     county: str | None = None
     phone: Annotated[tuple[str, ...], OneOrMany] = ()
     email: Annotated[tuple[str, ...], OneOrMany] = ()
+    #: Columns of further names by which search finds it, such as those of its branches.
+    other_names: Annotated[tuple[str, ...], OneOrMany] = ()
 
 
 #: A model's query does the work of all other keys.

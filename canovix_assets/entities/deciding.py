@@ -1,4 +1,4 @@
-"""People's decisions, laid over what the sources say. Matching never sees them, so undoing one leaves no trace."""
+"""Merges and values set by hand, applied over what the sources say. Matching never sees them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from canovix_assets.entities.feeds import CONTACTS, FIELDS
-from canovix_assets.entities.names import keyed
+from canovix_assets.entities.forms import keyed
 from canovix_assets.entities.provenance import contact_id, write_provenance
 from canovix_assets.store.decisions import Decision
 from canovix_assets.store.workbench import Workbench, fetch_records
@@ -22,7 +22,7 @@ _SET = pa.schema(
 
 
 class Decided:
-    """Gives the tables `merges` and `decided`, the entities that decisions touch, as they now stand."""
+    """Applies the decisions, and makes the tables `merges` and `decided`: the entities that they touch."""
 
     def __init__(self, bench: Workbench, decisions: Sequence[Decision]) -> None:
         self.bench = bench
@@ -44,7 +44,7 @@ class Decided:
         return {row["entity_id"]: row for row in rows}
 
     def _find(self, name: str | None) -> str | None:
-        """When sources are corrected or removed, an entity can come back under another id, with the same CUI."""
+        """The entity that a decision names. After a source is corrected, it may have another id and the same CUI."""
         return name if name in self._entities else self._by_cui.get((name or "").removeprefix("RO"))
 
     def _survivor(self, name: str) -> str:

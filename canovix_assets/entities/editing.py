@@ -5,9 +5,9 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from canovix_assets.entities.feeds import CONTACTS, FIELDS
+from canovix_assets.entities.forms import contacts_sql, define_forms, field_sql
 from canovix_assets.entities.search import find, opened
 from canovix_assets.entities.updating import update
-from canovix_assets.entities.values import contacts_sql, define_forms, field_sql
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.semantics.personal import mask_typed
 from canovix_assets.store import decisions

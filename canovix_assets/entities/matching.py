@@ -1,7 +1,20 @@
-"""Which entity each row is about. The strongest identifiers go first, whatever the order of the file."""
+"""Which entity each row is about. The strongest identifiers go first, whatever the order of the file.
 
-from canovix_assets.entities.feeds import FIELDS
-from canovix_assets.entities.names import SHORTEST_KEY
+Most rows of a large feed need no matching: their CUI is theirs alone, and is either new or known with the same values.
+`sort_rows` sets those apart in a few scans. Only the other rows, and the entities that they could match, are held in
+memory. These are the tables:
+
+    feed_rows   the feed's rows, on disk
+    stored      the entities on disk: those of the last build, and those that founding rows have made since
+    known       the entities in memory. One that is here replaces its row in `stored`
+    seen        the rows to match, each with the `identity` by which it is known
+    claims      one row for each identity that is still to be settled
+    links       the entity of each identity, and the method that found it
+"""
+
+from canovix_assets.entities.feeds import FIELDS, Feed
+from canovix_assets.entities.forms import SHORTEST_KEY
+from canovix_assets.entities.rows import mapped
 from canovix_assets.store.sql import quote_text
 from canovix_assets.store.workbench import Workbench
 
@@ -31,8 +44,88 @@ _BY_PLAIN_CUI = """SELECT claim.identity, entity_id, 'cui', first FROM claims cl
 _OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
 
 
+#: A domain that has been seen under two names or in two counties.
+_SHARED = "SELECT domain FROM domains GROUP BY domain HAVING min(name_key) < max(name_key) OR min(county) < max(county)"
+#: A CUI that the feed and the register together give several domains. Only a `domain` column raises such a dispute,
+#: since a firm that changes its website is still the same firm.
+_DISPUTED = """SELECT cui FROM (
+        SELECT cui, domain FROM to_match WHERE domain NOT NULL AND domain NOT IN (FROM shared)
+        UNION ALL SELECT cui, own_domain FROM known WHERE own_domain NOT NULL
+    ) WHERE cui NOT NULL GROUP BY cui HAVING min(domain) < max(domain)"""
+#: What a row is known by, strongest first. Rows with one `identity` are one organisation.
+_TIER = f"""CASE WHEN cui IS NOT NULL THEN 1 WHEN own_domain IS NOT NULL THEN 2
+    WHEN length(name_key) >= {SHORTEST_KEY} THEN if(county IS NOT NULL, 3, 4) WHEN name_key IS NOT NULL THEN 5 END"""
+
+
+def load_entities(bench: Workbench, condition: str) -> None:
+    """Bring the stored entities that meet a condition into `known`."""
+    bench.run(f"INSERT INTO known BY NAME FROM (FROM stored WHERE {condition}) ANTI JOIN known USING (entity_id)")
+
+
+def load_irregular_entities(bench: Workbench) -> None:
+    """Load each entity whose id is not its CUI. Any that stays on disk is then the one entity of its CUI."""
+    load_entities(bench, "entity_id IS DISTINCT FROM 'RO' || cui")
+
+
+def sort_rows(bench: Workbench, feed: Feed) -> None:
+    """Sort `feed_rows` into `founding` (the `n` of each that makes a new entity), `unchanged` (likewise) and `seen`."""
+    bench.run(
+        "INSERT INTO domains SELECT domain, name_key, county FROM feed_rows WHERE domain NOT NULL EXCEPT FROM domains"
+    )
+    bench.table("shared", _SHARED)
+    # A row whose name or domain is also that of someone with no CUI may be that someone.
+    without_cui = """SELECT name_key, domain FROM feed_rows WHERE cui IS NULL
+        UNION SELECT name_key, own_domain FROM known WHERE cui IS NULL"""
+    bench.table("without_cui", without_cui)
+    contested = """SELECT cui::BIGINT AS number FROM feed_rows GROUP BY number HAVING count(*) > 1 AND number NOT NULL
+        UNION SELECT cui::BIGINT FROM known WHERE cui NOT NULL"""
+    bench.table("contested", contested)
+    values = f"hash({', '.join(field for field, _ in mapped(feed) if field in FIELDS) or 'NULL'})"
+    bench.table(
+        "sorted",
+        f"""SELECT n, CASE
+            WHEN cui IS NULL OR cui::BIGINT IN (FROM contested) THEN 'unsorted'
+            WHEN held IS NOT NULL THEN if(held = {values}, 'unchanged', 'unsorted')
+            WHEN name_key IN (SELECT name_key FROM without_cui) THEN 'unsorted'
+            WHEN domain IN (SELECT domain FROM without_cui) THEN 'unsorted'
+            ELSE 'founding' END::ENUM ('unsorted', 'founding', 'unchanged') AS kind
+        FROM feed_rows LEFT JOIN (
+            SELECT cui::BIGINT AS number, {values} AS held FROM stored WHERE entity_id = 'RO' || cui
+        ) ON number = cui::BIGINT""",
+    )
+    for kind in ("unsorted", "founding", "unchanged"):
+        bench.run(f"CREATE OR REPLACE VIEW {kind} AS SELECT n FROM sorted WHERE kind = '{kind}'")
+    bench.table("to_match", "FROM feed_rows SEMI JOIN unsorted USING (n)")
+    load_entities(
+        bench,
+        """cui IN (SELECT cui FROM to_match) OR name_key IN (SELECT name_key FROM to_match)
+        OR own_domain IN (SELECT domain FROM to_match UNION FROM shared)""",
+    )
+    _identify(bench, feed)
+
+
+def _identify(bench: Workbench, feed: Feed) -> None:
+    """Make `seen`: the rows of `to_match`, each with its `tier` and `identity`."""
+    bench.run("UPDATE known SET own_domain = NULL WHERE own_domain IN (FROM shared)")
+    bench.table("disputed", _DISPUTED if "domain" in feed.columns else "SELECT cui FROM to_match LIMIT 0")
+    by_cui = "concat_ws(' ', 'RO' || cui, if(cui IN (FROM disputed), own_domain, NULL))"
+    # A name too short to match on is still an organisation, of which nothing else can be known.
+    alone = f"concat_ws(' ', 'alone', {quote_text(feed.stored.id)}, name_key, county, namesake)"
+    bench.run(
+        f"""CREATE OR REPLACE TABLE seen AS
+        SELECT *, CASE tier WHEN 1 THEN {by_cui} WHEN 2 THEN 'domain ' || own_domain WHEN 5 THEN {alone}
+            ELSE if(is_public, 'public ', 'name ') || name_key || coalesce(' ' || county, '') END AS identity
+        FROM (SELECT *, {_TIER} AS tier FROM (
+            SELECT *, if(domain IN (FROM shared), NULL, domain) AS own_domain FROM to_match LEFT JOIN (
+                SELECT n, row_number() OVER (PARTITION BY name_key, county ORDER BY n) AS namesake
+                FROM feed_rows WHERE length(name_key) < {SHORTEST_KEY}
+            ) USING (n)
+        ))"""
+    )
+
+
 def match(bench: Workbench, dataset_id: str) -> None:
-    """Fills `links` with each identity's entity, and brings `known` up to date."""
+    """Fill `links` with the entity of each identity in `seen`, and bring `known` up to date."""
     bench.run("CREATE OR REPLACE TABLE links (identity VARCHAR, entity_id VARCHAR, method VARCHAR, first BIGINT)")
     _claim(bench, "(FROM seen WHERE cui IS NOT NULL)")
     _link(bench, _BY_PLAIN_CUI)
@@ -52,23 +145,27 @@ def _settle(bench: Workbench, dataset_id: str) -> None:
 
 
 def linked() -> str:
+    """SQL for the rows of `seen`, each with its `entity_id` and `match_method`."""
     method = f"if(n = first, method, {_OWN_METHODS}[tier]) AS match_method"
     return f"SELECT seen.* EXCLUDE (identity), entity_id, {method} FROM seen JOIN links USING (identity)"
 
 
 def _claim(bench: Workbench, rows: str) -> None:
-    """One claim for each identity, with the first value of each field. Most have one row, and need no work."""
+    """Make one claim for each identity, with its commonest name and the first value of each other field."""
     bench.table("repeated", f"SELECT identity FROM {rows} GROUP BY identity HAVING count(*) > 1")
-    firsts = ", ".join(f"arg_min({name}, n)" for name in HELD)
+    of_name = ("name", "name_key", "is_public")
+    firsts = ", ".join(f"arg_min({name}, {'name_rank' if name in of_name else 'n'})" for name in HELD)
+    ranked = f"""SELECT *, (-count(*) OVER (PARTITION BY identity, name_key), n) AS name_rank
+        FROM {rows} SEMI JOIN repeated USING (identity)"""
     bench.table(
         "claims",
         f"""SELECT identity, n AS first, {", ".join(HELD)} FROM {rows} ANTI JOIN repeated USING (identity) UNION ALL
-        SELECT identity, min(n), {firsts} FROM {rows} SEMI JOIN repeated USING (identity) GROUP BY identity""",
+        SELECT identity, min(n), {firsts} FROM ({ranked}) GROUP BY identity""",
     )
 
 
 def _sole_candidates(*methods: tuple[str, str]) -> str:
-    """Where two claims want one entity, such as two new CUIs under one name, neither has it."""
+    """SQL for the claims that have exactly one candidate, which no other claim wants and nothing contradicts."""
     conflicts = "coalesce(claim.cui != known.cui OR claim.own_domain != known.own_domain, false)"
     candidates = " UNION ALL ".join(
         f"""SELECT claim.identity, entity_id, '{method}' AS method, first, {rank} AS rank, {conflicts} AS conflicts
@@ -81,7 +178,7 @@ def _sole_candidates(*methods: tuple[str, str]) -> str:
 
 
 def _founded_before(dataset_id: str) -> str:
-    """A row that matches no one must not make another new entity with each release that repeats it."""
+    """SQL for the claims that made an entity in an earlier release of this dataset, and must not make another."""
     same = " AND ".join(f"claim.{name} IS NOT DISTINCT FROM known.{name}" for name in ("cui", "own_domain"))
     return f"""SELECT claim.identity, min(entity_id), 'repeated', first FROM claims claim
         JOIN known ON claim.identity = known.identity AND {same} AND known.founder = {quote_text(dataset_id)}
@@ -89,7 +186,7 @@ def _founded_before(dataset_id: str) -> str:
 
 
 def _link(bench: Workbench, matches: str) -> None:
-    """Settle these claims. They fill their entities' gaps, and replace nothing."""
+    """Link these claims to their entities. They fill empty fields, and replace no value."""
     bench.table("settled", f"FROM ({matches}) AS matches (identity, entity_id, method, first)")
     if not bench.count("settled"):
         return
@@ -104,7 +201,7 @@ def _link(bench: Workbench, matches: str) -> None:
 
 
 def _found(bench: Workbench, dataset_id: str) -> None:
-    """An id comes from what the entity was first known by, so a rebuild gives it again."""
+    """Make a new entity of each remaining claim. Its id comes from its identity, so a rebuild gives the same id."""
     hashed = "'E' || upper(left(md5(identity || ' ' || coalesce(namesakes, 0)), 16))"
     earlier = "SELECT identity, count(*) AS namesakes FROM known WHERE entity_id != identity GROUP BY identity"
     is_first = "identity = 'RO' || cui AND cui NOT IN (SELECT cui FROM known SEMI JOIN claims USING (cui))"

@@ -11,7 +11,7 @@ from canovix_assets.entities.search import find, opened
 from canovix_assets.store import catalog
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_text
-from canovix_assets.store.views import silver_sql
+from canovix_assets.store.views import release_position_sql, silver_sql
 from canovix_assets.store.workbench import fetch_records
 
 _PLACE = ("_run_id", "_source_file_id", "_sheet")
@@ -30,9 +30,18 @@ def profile(home: Home, reference: str, rows: int = 100) -> dict[str, Any]:
         listed = "SELECT contact_id, kind, value FROM entity_contacts WHERE entity_id = ? ORDER BY kind DESC, value"
         entity |= {"duplicates": [row[0] for row in merged], "contacts": fetch_records(connection, listed, name)}
         return entity | {
+            "other_names": _other_names(connection, entity),
             "provenance": _provenance(connection, entity),
             "datasets": list(_datasets(home, connection, name, rows)),
         }
+
+
+def _other_names(connection: DuckDBPyConnection, entity: dict[str, Any]) -> list[str]:
+    """The other names by which search finds the organisation."""
+    select = """SELECT min(name) FROM _searched_names WHERE entity_id IN (SELECT unnest($1))
+        GROUP BY name_key HAVING NOT list_contains(list(name), coalesce($2, '')) ORDER BY 1"""
+    ids = [entity["entity_id"], *entity["duplicates"]]
+    return [name for (name,) in connection.execute(select, [ids, entity["name"]]).fetchall()]
 
 
 def _provenance(connection: DuckDBPyConnection, entity: dict[str, Any]) -> list[dict[str, Any]]:
@@ -60,11 +69,12 @@ def _datasets(home: Home, connection: DuckDBPyConnection, entity_id: str, limit:
         if not (runs := [run for run in stored.published if run.id in linked]):
             continue
         served = silver_sql(home, stored, {"series": runs, "append": stored.served}.get(stored.kind, runs[-1:]))
+        position = release_position_sql("_own._release", [run.release for run in runs])
         rows = fetch_records(
             connection,
             f"""SELECT _own.*, links.match_method AS _match_method, count(*) OVER () AS _total
             FROM ({served}) _own JOIN links ON _own._row = links._row AND {same}
-            ORDER BY _own._release DESC, _own._source_file_id, _own._sheet, _own._row LIMIT {max(limit, 1):d}""",
+            ORDER BY {position} DESC, _own._source_file_id, _own._sheet, _own._row LIMIT {max(limit, 1):d}""",
         )
         if totals := [row.pop("_total") for row in rows]:
             yield {"dataset_id": stored.id, "title": stored.title, "total": totals[0], "rows": rows[:limit]}

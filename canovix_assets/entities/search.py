@@ -9,19 +9,17 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from canovix_assets.entities.feeds import STEP
-from canovix_assets.entities.names import as_words, without_form
+from canovix_assets.entities.forms import as_words, without_form
 from canovix_assets.errors import Refused
 from canovix_assets.semantics import identifiers
 from canovix_assets.semantics.personal import mask_typed
 from canovix_assets.store import derived
 from canovix_assets.store.home import Home
-from canovix_assets.store.meta import EMPTY_META
+from canovix_assets.store.meta import derived_views
 from canovix_assets.store.views import parquet_sql
 from canovix_assets.store.workbench import fetch_records, reader
 
 _NAMES = "entity_id VARCHAR, name VARCHAR, name_key VARCHAR"
-_TABLES = {f"meta.{name}": columns for name, columns in EMPTY_META.items() if name.startswith("entit")}
-_TABLES |= {"_known": _NAMES, "_searched_names": _NAMES}
 
 
 class NoSuchEntity(Refused):
@@ -39,12 +37,14 @@ def opened(home: Home) -> Iterator[DuckDBPyConnection]:
     """One build's tables, named without their schema. They are empty while no dataset feeds the register."""
     built = derived.current(home, STEP)
     with reader(home) as connection:
-        for table, columns in _TABLES.items():
-            name = table.removeprefix("meta.")
+        for name, select in derived_views(home, [built] if built else []).items():
+            if name.startswith("entit"):
+                connection.execute(f"CREATE VIEW {name} AS {select}")
+        for name in ("_known", "_searched_names"):
             if built:
-                connection.execute(f"CREATE VIEW {name} AS FROM {parquet_sql(home, built.tables[table])}")
+                connection.execute(f"CREATE VIEW {name} AS FROM {parquet_sql(home, built.tables[name])}")
             else:
-                connection.execute(f"CREATE TABLE {name} ({columns})")
+                connection.execute(f"CREATE TABLE {name} ({_NAMES})")
         yield connection
 
 

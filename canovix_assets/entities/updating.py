@@ -1,4 +1,4 @@
-"""Bringing the register level with what is published. Light to import, because every load asks."""
+"""Bringing the register up to date with what is published. Light to import, because every load asks."""
 
 from canovix_assets.digests import digest
 from canovix_assets.entities.feeds import STEP, Feed, feeds, feeds_register
@@ -8,16 +8,16 @@ from canovix_assets.store.home import Home
 
 
 def update(home: Home, dataset_id: str = "", force: bool = False) -> Derived | None:
-    """Given a dataset, it is quick where that one is no concern of the register's. `force` trusts no earlier part."""
+    """Build the register if it is out of date. Quick for a dataset that does not feed it. `force` reuses nothing."""
     built = derived.current(home, STEP)
     stored = catalog.find_dataset(home, dataset_id) if dataset_id else None
     if stored and not feeds_register(stored) and not (built and dataset_id in dict(built.note["places"])):
         return built
     # A rebuild asks once for each dataset, after it has redone them all. The first time is enough.
     force = force and not (built and stored and built.sequence > stored.revision)
-    # A level register needs no lock, so a read-only home can be asked. A removal waits for any build under way.
-    is_level = _fingerprint(feeds(home, built), decisions.standing(home)) == (built and built.fingerprint)
-    if is_level and not force and (stored or not dataset_id):
+    # A current register needs no lock, so a read-only home can be asked. A removal waits for any build under way.
+    is_current = _fingerprint(feeds(home, built), decisions.standing(home)) == (built and built.fingerprint)
+    if is_current and not force and (stored or not dataset_id):
         return built
     with home.lock(STEP):
         return _update(home, force)

@@ -31,7 +31,7 @@ def publish(
     note: Mapping[str, Any] | None = None,
 ) -> Derived:
     """Replace what this step made before. A Path is moved into the home; a Part is kept from an earlier build."""
-    new = [file for files in tables.values() for file in files if isinstance(file, Path)]
+    new = list(dict.fromkeys(file for files in tables.values() for file in files if isinstance(file, Path)))
     for file in new:
         sync(file)
     folder = f"derived/{dataset_id or '_home'}/{step}-{secrets.token_hex(8)}"

@@ -9,8 +9,8 @@ from sqlalchemy import Connection, select
 from canovix_assets.store import schema
 from canovix_assets.store.catalog import among
 from canovix_assets.store.entries import Derived, Part
-from canovix_assets.store.sql import quote_text
-from canovix_assets.store.views import Root, parquet_sql
+from canovix_assets.store.sql import quote_name, quote_text
+from canovix_assets.store.views import Root, parquet_sql, union_sql
 
 _SOURCE_ROW = """dataset_id VARCHAR, _run_id VARCHAR, _release VARCHAR, _source_file_id VARCHAR, _sheet VARCHAR,
     _row BIGINT"""
@@ -29,6 +29,12 @@ EMPTY_META: dict[str, str] = {
         reason VARCHAR""",
     "entity_skips": f"{_SOURCE_ROW}, reason VARCHAR",
 }
+
+ENTITY_FIELDS = ("name", "cui", "domain", "website", "description", "language", "county")
+#: The register's table of rows that each made an entity alone. Such a row is stored once, with a value and a raw
+#: value for each field, and is shown as one row of `entity_rows` and as one row of `entity_fields` for each value.
+FOUNDERS = "_founders"
+_SOURCE_COLUMNS = "dataset_id, _run_id, _release, _source_file_id, _sheet, _row"
 
 _runs, _releases, _files = schema.runs.c, schema.releases.c, schema.source_files.c
 _TYPES = {"BIGINT": "BIGINT", "BOOLEAN": "BOOLEAN", "DATETIME": "TIMESTAMP", "JSON": "VARCHAR[]"}
@@ -67,10 +73,26 @@ def derived_views(root: Root, builds: Iterable[Derived]) -> dict[str, str]:
     parts: dict[str, list[Part]] = defaultdict(list)
     for build in builds:
         for name, files in build.tables.items():
-            if name.startswith("meta.") and files:
-                parts[name.removeprefix("meta.")] += files
-    empty = {name: _empty_sql(columns) for name, columns in EMPTY_META.items()}
-    return empty | {name: f"SELECT * FROM {parquet_sql(root, files)}" for name, files in parts.items()}
+            parts[name] += files
+    views = {}
+    for name, columns in EMPTY_META.items():
+        names = ", ".join(quote_name(column.split()[0]) for column in columns.split(","))
+        files = parts[f"meta.{name}"]
+        views[name] = f"SELECT {names} FROM {parquet_sql(root, files)}" if files else _empty_sql(columns)
+    if parts[FOUNDERS]:
+        founders = parquet_sql(root, parts[FOUNDERS])
+        links = f"SELECT entity_id, {_SOURCE_COLUMNS}, 'new', matched_id FROM {founders}"
+        values = [founder_values_sql(founders, field) for field in ENTITY_FIELDS]
+        views["entity_rows"] = union_sql([views["entity_rows"], links])
+        views["entity_fields"] = union_sql([views["entity_fields"], *values])
+    return views
+
+
+def founder_values_sql(founders: str, field: str) -> str:
+    """SQL for the rows of `entity_fields` that founding rows give for one field."""
+    return f"""SELECT matched_id AS entity_id, NULL::VARCHAR AS contact_id, '{field}' AS field, "{field}" AS value,
+        raw_{field} AS raw_value, 'new' AS match_method, {_SOURCE_COLUMNS}, pipeline_version, seen_at,
+        NULL::BIGINT AS decision, NULL::VARCHAR AS reason FROM {founders} WHERE "{field}" IS NOT NULL"""
 
 
 def _empty_sql(columns: str) -> str:

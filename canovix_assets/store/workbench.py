@@ -40,9 +40,11 @@ class Workbench:
     def new_path(self) -> Path:
         return self.folder / f"{secrets.token_hex(8)}.parquet"
 
-    def write(self, select: str) -> Path:
+    def write(self, select: str, *, is_temporary: bool = False) -> Path:
         path = self.new_path()
-        self.run(f"COPY ({select}) TO {quote_text(str(path))} (FORMAT parquet)")
+        # Building a dictionary of a column whose values hardly repeat takes a third of the time, and is then dropped.
+        options = f"DICTIONARY_SIZE_LIMIT 2000, COMPRESSION {'uncompressed' if is_temporary else 'snappy'}"
+        self.run(f"COPY ({select}) TO {quote_text(str(path))} (FORMAT parquet, {options})")
         return path
 
     def read(self, files: Sequence[Path | Part]) -> str:

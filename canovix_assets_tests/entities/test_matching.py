@@ -1,7 +1,7 @@
 import duckdb
 import pytest
 
-from canovix_assets.entities.names import keyed
+from canovix_assets.entities.forms import keyed
 from canovix_assets.entities.updating import update
 
 #: Each case is the rows of a first source, those of a second, and the rows that end as one entity.

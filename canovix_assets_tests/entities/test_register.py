@@ -39,7 +39,7 @@ def test_a_later_source_fills_gaps_and_replaces_nothing(register, cli):
 
 
 def test_rows_of_one_number_in_several_files_and_sheets_keep_their_own_raw_values(register, monkeypatch):
-    monkeypatch.setattr("canovix_assets.entities.taking._SLICE", 5)
+    monkeypatch.setattr("canovix_assets.entities.building.SLICE_ROWS", 5)
     project = register.project
     for file in "ab":
         book = openpyxl.Workbook()
@@ -68,6 +68,22 @@ def test_search_finds_any_name_a_cui_or_a_domain(register, cli):
     assert names("http://www.tesa.ro") == ["Țesătorie SA"]
     assert names("%") == names("reate") == names("o'brien") == []
     assert cli("entities", "show", "nobody").code == 1
+
+
+def test_a_shared_cui_takes_its_commonest_name_and_is_found_by_its_branches(register, cli):
+    entity = {"name": "name", "cui": "cui", "other_names": "label"}
+    register.load(
+        "schools",
+        "Anexa;Centrul;#1",
+        "Liceul Unu;Liceul Unu;#1",
+        "Scoala Doi;Liceul Unu;#1",
+        "Filiala;Alfa;#2",
+        entity=entity,
+    )
+    profile = cli("entities", "show", register.cui(1), "--json").json
+    assert (profile["name"], profile["other_names"]) == ("Liceul Unu", ["Anexa", "Centrul", "Scoala Doi"])
+    for words, name in (("scoala doi", "Liceul Unu"), ("centrul", "Liceul Unu"), ("filiala", "Alfa")):
+        assert [found["name"] for found in cli("entities", "search", words, "--json").json] == [name]
 
 
 def test_ids_outlast_later_loads_corrections_and_a_rebuild(register, cli):

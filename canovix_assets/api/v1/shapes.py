@@ -134,6 +134,7 @@ class Entity(TypedDict):
 
 
 class Profile(Entity, total=False):
+    other_names: list[str]
     contacts: list[Row]
     provenance: list[Row]
     datasets: list[Row]
