@@ -19,6 +19,7 @@ _EXAMPLES = 3
 def summary(loaded: Loaded) -> str:
     report, file = loaded.report, loaded.report["files"][0]
     topics = {
+        "Title": [shortened(title, 200)] if (title := report.get("title")) else [],
         "Read": [_reading(file)],
         "Left out": [f"{left['name']}: {left['reason']}" for left in file["skipped"]],
         "Columns": [_types(loaded.columns)],

@@ -57,10 +57,15 @@ _ESCAPES = {
 
 
 def stream_xlsx(reader: pa.RecordBatchReader) -> Iterator[bytes]:
-    """Rows past a sheet's limit continue on the next sheet, under the same header."""
+    """A workbook of one table."""
+    return stream_sheets({"data": reader})
+
+
+def stream_sheets(tables: Mapping[str, pa.RecordBatchReader]) -> Iterator[bytes]:
+    """A sheet for each table, by its name. Rows past a sheet's limit continue on the next, under the same header."""
     # Written whole first, so that a refusal comes before any byte.
     with tempfile.TemporaryFile() as file:
-        _write(reader, file)
+        _write(tables, file)
         file.seek(0)
         while chunk := file.read(1 << 20):
             yield chunk

@@ -2,7 +2,7 @@
 
 #: The modules, under the headings of `canovix --help`.
 PANELS = {
-    "Start": ("init", "clean", "up"),
+    "Start": ("init", "clean", "tables", "up"),
     "Add datasets": ("discover", "scaffold", "onboard", "ingest"),
     "Read them": ("list", "query", "quality", "explain", "findings", "records", "entities", "metadata"),
     "Run a server": ("serve", "keys", "alerts", "maintain"),

@@ -36,6 +36,7 @@ def clean(
     quarantine: Annotated[Path | None, typer.Option(help="Write the rows that were left out to such a file.")] = None,
     report: Annotated[Path | None, typer.Option(help="Write the quality report to this JSON file.")] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Give the good rows however many are bad.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Write every table, to the folder or .xlsx of --out.")] = False,
     long: Annotated[bool, typer.Option("--long", help="Turn columns of periods or ages into rows.")] = False,
     as_json: JsonFlag = False,
     form: FormatOption = None,
@@ -44,10 +45,15 @@ def clean(
     from canovix_assets.cli.summary import summary
     from canovix_assets.exports.writers import format_of, write_file
 
+    if every:
+        if not out or quarantine or report or "table" in hints:
+            raise ConfigError("--all needs --out, a folder or an .xlsx, and takes no --table, --quarantine or --report.")
+        _check_distinct([Path(file), out])
+        return _clean_all(file, _config(hints, accept, long), out, form)
     for target in filter(None, (out, quarantine)):
         format_of(target)
     _check_distinct([Path(file), *filter(None, (out, quarantine, report))])
-    with _cleaning(file, hints, accept, long) as loaded:
+    with _cleaning(file, _config(hints, accept, long)) as loaded:
         rows = _reader(loaded.silver, [column.name for column in loaded.columns])
         if out:
             write_file(rows, out)
@@ -62,6 +68,35 @@ def clean(
             note(summary(loaded))
 
 
+def _config(hints: dict[str, Any], accept: bool, long: bool) -> dict[str, Any]:
+    from canovix_assets.onboarding.options import OPEN_GATE
+
+    return {"format": hints, "gate": OPEN_GATE if accept else None, "unpivot": "auto" if long else None}
+
+
+def _clean_all(file: str, config: dict[str, Any], out: Path, form: Format | None) -> None:
+    """Write each table that can be loaded, with a list of them. Any that is refused is named, and fails the command."""
+    from canovix_assets.exports.collection import Item, write_collection
+    from canovix_assets.pipeline.listing import cleaning_all
+
+    if out.suffix.lower() in (".csv", ".parquet") or form not in (None, Format.CSV):
+        raise ConfigError("--all writes CSV files into a folder, or sheets into one .xlsx. Give --out one of those.")
+    with on_disk(file) as path, cleaning_all(path, config) as results:
+        items, refusals = [], []
+        for table, loaded in results:
+            if isinstance(loaded, Refused):
+                refusals.append(f"Table {table.number} was not written: {loaded}")
+                continue
+            rows = _reader(loaded.silver, [column.name for column in loaded.columns])
+            units = ", ".join(dict.fromkeys(column.unit for column in loaded.columns if column.unit))
+            items.append(Item(table.number, table.caption or table.sheet, table.title, table.sheet, units, rows))
+        names = write_collection(items, out) if items else []
+    for name in names:
+        note(f"Wrote {name}")
+    if refusals:
+        raise Refused("\n".join(refusals))
+
+
 def _check_distinct(paths: Sequence[Path]) -> None:
     resolved = [path.resolve() for path in paths]
     if repeated := next((path for path in resolved if resolved.count(path) > 1), None):
@@ -69,15 +104,14 @@ def _check_distinct(paths: Sequence[Path]) -> None:
 
 
 @contextmanager
-def _cleaning(file: str, hints: dict[str, Any], accept: bool, long: bool) -> Iterator["Loaded"]:
+def _cleaning(file: str, config: dict[str, Any]) -> Iterator["Loaded"]:
     from canovix_assets.cli.progress import progress_bar
-    from canovix_assets.onboarding.options import OPEN_GATE
     from canovix_assets.pipeline.clean import cleaning, spec_of
     from canovix_assets.pipeline.job import Surroundings
 
-    spec = spec_of({"format": hints, "gate": OPEN_GATE if accept else None, "unpivot": "auto" if long else None})
+    spec = spec_of(config)
     with ExitStack() as stack:
-        path = stack.enter_context(_on_disk(file))
+        path = stack.enter_context(on_disk(file))
         try:
             with progress_bar(f"Cleaning {path.name}", path.stat().st_size) as advance:
                 loaded = stack.enter_context(cleaning(path, spec, Surroundings(on_progress=advance)))
@@ -87,7 +121,7 @@ def _cleaning(file: str, hints: dict[str, Any], accept: bool, long: bool) -> Ite
 
 
 @contextmanager
-def _on_disk(file: str) -> Iterator[Path]:
+def on_disk(file: str) -> Iterator[Path]:
     """A file is read more than once, which a pipe or a download cannot be."""
     from canovix_assets.pipeline.clean import file_at
     from canovix_assets.settings import Settings
@@ -116,7 +150,8 @@ def _ways_out(file: str, refusal: Refused) -> Iterator[str]:
     if refusal.formats:
         yield f"\nAs a command: {shlex.join(['canovix', 'clean', file, *as_options(refusal.formats[0])])}"
         if refusal.formats[1:]:
-            yield f"For a config of each block: {shlex.join(['canovix', 'scaffold', file])}"
+            yield f"For every table: {shlex.join(['canovix', 'clean', file, '--all', '-o', 'tables'])}"
+            yield f"For a config of each: {shlex.join(['canovix', 'scaffold', file])}"
     elif refusal.report and refusal.report["rows_served"]:
         yield "--accept gives the good rows all the same, and --quarantine FILE.csv then shows the others."
     elif "format" in str(refusal):
