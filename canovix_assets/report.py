@@ -37,6 +37,8 @@ class ColumnReport(TypedDict):
     unresolved: NotRequired[int]
     misses: NotRequired[list[Miss]]
     unit: NotRequired[str]
+    #: The file's own unit, where the config gives another.
+    stated_unit: NotRequired[str]
     masked: NotRequired[bool]
 
 

@@ -45,7 +45,8 @@ Literally = Annotated[str, BeforeValidator(str)]
 
 
 class Conversion(Model):
-    from_: str = Field(alias="from")
+    #: None converts from the unit that each file prints.
+    from_: str | None = Field(None, alias="from")
     to: str
 
 

@@ -8,7 +8,7 @@ import io
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -71,22 +71,26 @@ def stream_sheets(tables: Mapping[str, pa.RecordBatchReader]) -> Iterator[bytes]
             yield chunk
 
 
-def _write(reader: pa.RecordBatchReader, file: IO[bytes]) -> None:
-    blank, styles = _blank_workbook(reader.schema.names, 1)
-    head, end, tail = blank.read("xl/worksheets/sheet1.xml").partition(_ROWS_END)
-    sheets = 1
+def _write(tables: Mapping[str, pa.RecordBatchReader], file: IO[bytes]) -> None:
+    headers: dict[str, Sequence[str]] = {}
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as book:
-        for sheets, pieces in groupby(_runs_of_rows(reader, styles), itemgetter(0)):
-            with book.open(f"xl/worksheets/sheet{sheets}.xml", "w") as sheet, ThreadPoolExecutor(1) as packer:
-                # One piece is compressed while the next is made.
-                packing = packer.submit(sheet.write, head)
-                for _, rows in pieces:
+        for title, reader in tables.items():
+            blank, styles = _blank_workbook({title: reader.schema.names})
+            head, end, tail = blank.read("xl/worksheets/sheet1.xml").partition(_ROWS_END)
+            # A table with no rows still has its sheet.
+            runs = chain([(1, b"")], _runs_of_rows(reader, styles))
+            for number, pieces in groupby(runs, itemgetter(0)):
+                headers[title if number == 1 else f"{title}_{number}"] = reader.schema.names
+                with book.open(f"xl/worksheets/sheet{len(headers)}.xml", "w") as sheet, ThreadPoolExecutor(1) as packer:
+                    # One piece is compressed while the next is made.
+                    packing = packer.submit(sheet.write, head)
+                    for _, rows in pieces:
+                        packing.result()
+                        packing = packer.submit(sheet.write, rows)
                     packing.result()
-                    packing = packer.submit(sheet.write, rows)
-                packing.result()
-                sheet.write(end + tail)
+                    sheet.write(end + tail)
         # The workbook's other parts list its sheets, whose number is known only now.
-        blank, _ = _blank_workbook(reader.schema.names, sheets)
+        blank, _ = _blank_workbook(headers)
         written = book.namelist()
         for name in blank.namelist():
             if name not in written:
@@ -108,11 +112,11 @@ def _runs_of_rows(reader: pa.RecordBatchReader, styles: dict[str, int]) -> Itera
             size += len(xml)
 
 
-def _blank_workbook(names: Sequence[str], sheets: int) -> tuple[ZipFile, dict[str, int]]:
+def _blank_workbook(headers: Mapping[str, Sequence[str]]) -> tuple[ZipFile, dict[str, int]]:
     """A workbook with nothing but headers, and its number for each of the styles that rows need."""
     book = Workbook(write_only=True)
-    for number in range(1, sheets + 1):
-        _add_sheet(book, "data" if number == 1 else f"data_{number}", names)
+    for title, names in headers.items():
+        _add_sheet(book, title, names)
     styles = {}
     for kind, number_format in _NUMBER_FORMATS.items():
         cell = WriteOnlyCell(book.worksheets[0])

@@ -68,8 +68,20 @@ def plan_load(
     expected_rows = None if is_measured else _expected_rows(rules, served, previous)
     log.debug("%s %s: the gate expects about %s rows", rules.dataset.id, edition.release, expected_rows)
     before = _measured(rules, previous, pending) if previous else None
-    baseline = Baseline(expected_rows, before.report["drift"]["new_columns"] if before else ())
+    baseline = Baseline(expected_rows, before.report["drift"]["new_columns"] if before else (), _units(rules, before))
     return LoadPlan(edition, partial, baseline, accepted, before, missing)
+
+
+def _units(rules: Rules, before: Measured | None) -> dict[str, str]:
+    """The units that a series must keep. A snapshot serves one release, so its unit may change."""
+    if before is None or rules.dataset.kind is not Releases.SERIES:
+        return {}
+    declared = {column.name for column in rules.dataset.columns if column.unit}
+    units = {}
+    for name, column in before.report["columns"].items():
+        if unit := column.get("stated_unit", None if name in declared else column.get("unit")):
+            units[name] = unit
+    return units
 
 
 def _is_partial(edition: Edition, release: Release | None, options: Options) -> bool:

@@ -166,6 +166,10 @@ def _first_filled(sheet: Sheet) -> int:
 
 def split(window: Window, expected: Sequence[str] = ()) -> list[Region]:
     """The window's tables, from top to bottom and then from left to right. There is at least one."""
+    if window.sheet.is_records and not window.format.has_bounds:
+        roles = np.where(window.cells.said, Role.RECORD, Role.BLANK).astype(np.int8)
+        roles[0] = Role.HEADER
+        return [Region(window, Reading(roles), range(window.height), (0,), first_row=1)]
     regions = []
     captions = Captions()
     for region in _stacked(window, 0, expected):

@@ -37,7 +37,7 @@ def find_regions(sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> 
         height = min(sheet.height, format.last_row or sheet.height)
         if height * window.cells.width <= limits.FULL_SEARCH_CELLS:
             regions = split(replace(window, height=height, is_whole=True), expected)
-    if format.header_row is None:
+    if format.header_row is None and not sheet.is_records:
         refusals.refuse_form(regions)
     return regions
 

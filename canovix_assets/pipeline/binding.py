@@ -1,7 +1,7 @@
 """Which of a table's headers each column reads."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.table import TableSpec
@@ -53,7 +53,26 @@ def bind(spec: TableSpec, table: Table) -> list[Bound]:
     if not spec.columns:
         return bind_inferred(inferred_names(table), table.headers)
     headers = table.readable_headers
-    return [_bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns]
+    bound = [_bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns]
+    return [_with_printed_unit(column, bound, table) for column in bound]
+
+
+def printed_unit(table: Table, index: int) -> str | None:
+    """The unit that is printed above or in the header of a column. Under `unpivot`, the one that its columns share."""
+    is_unpivoted = table.wide is not None and index == len(table.headers) - 1
+    indexes = table.wide.indexes if table.wide and is_unpivoted else [index]
+    units = {table.located.units.get(each) for each in indexes} - {None}
+    return units.pop() if len(units) == 1 else None
+
+
+def _with_printed_unit(derived: Bound, bound: Sequence[Bound], table: Table) -> Bound:
+    """A conversion that names no unit to convert from takes the one that this table prints, if it prints one."""
+    column, conversion = derived.column, derived.column.convert
+    if conversion is None or conversion.from_:
+        return derived
+    index = next((source.index for source in bound if source.name == column.from_), None)
+    conversion = conversion.model_copy(update={"from_": None if index is None else printed_unit(table, index)})
+    return replace(derived, column=column.model_copy(update={"convert": conversion}))
 
 
 def inferred_names(table: Table) -> dict[str, int]:

@@ -75,7 +75,8 @@ def _has_room(bundle: list[Piece], piece: Piece) -> bool:
 
 
 def _layout(chosen: Fragment) -> tuple[object, ...]:
-    return chosen.table.headers, chosen.table.located.positions, chosen.calendar
+    located = chosen.table.located
+    return chosen.table.headers, located.positions, located.units, chosen.calendar
 
 
 class Bundle:

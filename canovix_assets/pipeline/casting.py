@@ -45,7 +45,9 @@ class Recipe:
 def prepare(spec: TableSpec, surroundings: Surroundings) -> Recipe:
     transforms: dict[str, Transform] = {}
     codes = {column.name: list(column.allowed or ()) for column in spec.columns}
-    for column in (column for column in spec.columns if column.is_derived):
+    for column in spec.columns:
+        if not column.is_derived or (column.convert and not column.convert.from_):
+            continue
         from canovix_assets.semantics.transforms import build_transform
 
         transforms[column.name] = build_transform(column, surroundings.config_folder, surroundings.lookup)
@@ -155,7 +157,13 @@ def derive_column(
 ) -> WorkingColumn:
     if within is not None:
         source, within = _distinct_pairs(source.encoded(), within.encoded())
-    text = recipe.transforms[bound.name](source.values, within.values if within else None)
+    if bound.column.convert:
+        from canovix_assets.semantics.units import converter
+
+        # Each file may print another unit to convert from.
+        text = converter(bound.name, bound.column.convert)(source.values)
+    else:
+        text = recipe.transforms[bound.name](source.values, within.values if within else None)
     column = WorkingColumn(bound, source.holding(only(text, present(source.values))), calendar)
     column.given = source.values
     return column

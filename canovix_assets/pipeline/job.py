@@ -12,6 +12,8 @@ from canovix_assets.release_keys import CURRENT
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from canovix_assets.pipeline.opening import OpenFile
+
 #: Raised by any change that can alter the rows read from the same files, so that stored runs are redone.
 PIPELINE_VERSION = "2"
 
@@ -39,6 +41,8 @@ class Baseline:
     rows: int | None
     #: Its report's `drift.new_columns`. None of these is offered as the new name of a column that is missing.
     undeclared_headers: Sequence[str] = ()
+    #: The unit that its files stated for each column.
+    units: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,8 @@ class Surroundings:
     is_durable: bool = True
     #: Called from worker threads with the number of source bytes that each has just finished.
     on_progress: Callable[[int], None] = lambda size: None
+    #: The load's only file, when the caller has it open already.
+    opened: "OpenFile | None" = None
     #: By column, the `normalize.evidence.Proof`s that the dataset's other releases give.
     elsewhere: Mapping[str, list[str]] = field(default_factory=dict)
 

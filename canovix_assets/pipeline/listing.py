@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,14 @@ from canovix_assets.errors import Refused
 from canovix_assets.layout.choice import expression_for
 from canovix_assets.layout.listing import Entry, breakdowns
 from canovix_assets.limits import check_file_size
-from canovix_assets.pipeline.clean import file_at, spec_of
+from canovix_assets.normalize.names import fold
+from canovix_assets.pipeline.clean import cleaning, file_at, spec_of
+from canovix_assets.pipeline.job import Loaded, Surroundings
 from canovix_assets.pipeline.opening import OpenFile, redacting
+from canovix_assets.problems import ProblemKind
 from canovix_assets.semantics.personal import redact
+
+NO_TABLES = ProblemKind("no_tables", "{name} holds no table.")
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,27 @@ def opened(path: Path, format: Mapping[str, Any]) -> Iterator[OpenFile]:
         raise Refused(f"{path}: {fault.strerror}.") from None
     with tempfile.TemporaryDirectory(prefix="canovix-") as scratch, redacting():
         yield OpenFile(path, spec_of({"format": dict(format)}).format, Path(scratch))
+
+
+@contextmanager
+def cleaning_all(path: Path, config: Mapping[str, Any]) -> Iterator[list[tuple[ListedTable, Loaded | Refused]]]:
+    """Each table of a file with its load, whose parts last until the block ends, or with why it is refused."""
+    format = config.get("format") or {}
+    with opened(path, format) as file, ExitStack() as loads:
+        results: list[tuple[ListedTable, Loaded | Refused]] = []
+        for entry in all_entries(file):
+            table = describe(file, entry)
+            if format.get("sheet") and fold(table.sheet or "").strip() != fold(format["sheet"]).strip():
+                continue
+            # The file is open already, so the keys that say how to read it have done their work.
+            spec = spec_of({**config, "format": {"table": entry.number}})
+            try:
+                results.append((table, loads.enter_context(cleaning(path, spec, Surroundings(opened=file)))))
+            except Refused as refusal:
+                results.append((table, refusal))
+        if not results:
+            raise Refused(NO_TABLES(name=path.name))
+        yield results
 
 
 def all_entries(file: OpenFile) -> list[Entry]:

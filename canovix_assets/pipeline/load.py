@@ -27,7 +27,7 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
     scratch.mkdir(parents=True)
     try:
         recipe = prepare(spec, surroundings)
-        selection = select(files, spec, scratch)
+        selection = select(files, spec, scratch, surroundings.opened)
         load = Load(recipe, folder, selection.fragments)
         load.run()
         tally = combined(result.tally for _, result in load.blocks)

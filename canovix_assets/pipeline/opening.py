@@ -43,17 +43,12 @@ class OpenDocument:
             return [replace(sheet, name=name) for sheet, name in zip(sheets, names, strict=True)]
         assert self.reader
         rows = _rows_named(self.format)
-        head = self.reader.sheet(rows)
+        head = replace(self.reader.sheet(rows), is_records=self.document.is_records)
         if is_cut_short(head, self.format):
             regions = regions_or_refusal(head, self.format)
             if isinstance(regions, list) and needs_full_search(regions):
-                return [self.reader.sheet(rows, any_length=True)]
+                return [replace(self.reader.sheet(rows, any_length=True), is_records=head.is_records)]
         return [head]
-
-    def with_known_header(self, format: Format) -> Format:
-        """A file of records has its fields' names on row 1, so no header need be looked for."""
-        is_unsaid = self.document.is_records and format.header_row is None
-        return format.model_copy(update={"header_row": (1,)}) if is_unsaid else format
 
     def table(self, located: Located) -> Table:
         detected = self.document.detected
@@ -72,6 +67,11 @@ class OpenFile:
             for document, member in zip(documents, members, strict=True)
         ]
 
+    def serves(self, format: Format) -> bool:
+        """Whether a load with this `format` can use the documents as they were opened."""
+        own, asked = (each.model_dump(exclude={"sheet", "table"}, exclude_none=True) for each in (self.format, format))
+        return own == asked or (format.table is not None and not asked)
+
     @lazy
     def entries(self) -> list[Entry]:
         """Its tables, numbered from 1."""
@@ -82,7 +82,7 @@ def open_tables(
     path: Path, spec: TableSpec, scratch: Path, opened: OpenFile | None = None
 ) -> tuple[list[Table], list[Skipped]]:
     """The table of each document in the file, once for each sheet that it runs over, and all that was left out."""
-    file = opened or OpenFile(path, spec.format, scratch)
+    file = opened if opened and opened.serves(spec.format) else OpenFile(path, spec.format, scratch)
     with redacting():
         if spec.format.table is not None:
             return _chosen(file, spec.format), list(file.skipped)
@@ -115,7 +115,7 @@ def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]
     for document in file.documents:
         member = document.document.member
         try:
-            found, left_out = choose_tables(document.sheets, document.with_known_header(spec.format), expected)
+            found, left_out = choose_tables(document.sheets, spec.format, expected)
         except Refused as refusal:
             if member is None:
                 raise

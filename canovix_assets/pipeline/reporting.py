@@ -15,6 +15,7 @@ from canovix_assets.pipeline.job import InputFile, ServedColumn
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.selection import Selection
 from canovix_assets.pipeline.tables import Table
+from canovix_assets.pipeline.units import stated_unit, unit_problems
 from canovix_assets.problems import WITHIN, Problem, ProblemKind, as_problem
 from canovix_assets.reading.grid import Skipped
 from canovix_assets.report import (
@@ -120,12 +121,7 @@ def _unit(load: Load, bound: Bound) -> str | None:
         return bound.column.unit
     if bound.column.convert:
         return bound.column.convert.to
-    for plans in load.plans.values():
-        if plans[bound.name].unit:
-            return plans[bound.name].unit
-    first = load.fragments[0]
-    units = {first.table.located.units.get(index) for index in first.indexes_read_by([bound])} - {None}
-    return units.pop() if len(units) == 1 else None
+    return stated_unit(load, bound.name)
 
 
 def _title(load: Load) -> str | None:
@@ -173,6 +169,8 @@ def _column(load: Load, tally: Tally, column: ServedColumn) -> ColumnReport:
         entry["misses"] = [{"value": value, "rows": rows} for value, rows in misses]
     if column.unit:
         entry["unit"] = column.unit
+    if (stated := stated_unit(load, name)) and stated != column.unit:
+        entry["stated_unit"] = stated
     if any(plans[name].is_masked for plans in load.plans.values()):
         entry["masked"] = True
     return entry
@@ -194,6 +192,7 @@ def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
     return [
         *_missing_columns(load),
         *ambiguity_failures(load),
+        *unit_problems(load),
         *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before),
     ]
 

@@ -25,7 +25,7 @@ from canovix_assets.pipeline.copies import (
 from canovix_assets.pipeline.fragment_names import Name, names_a_place_or_period, read_name
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
-from canovix_assets.pipeline.opening import open_tables, raise_unless_beside_the_point
+from canovix_assets.pipeline.opening import OpenFile, open_tables, raise_unless_beside_the_point
 from canovix_assets.pipeline.tables import SHEET, Table
 from canovix_assets.pipeline.wide_columns import nothing_to_unpivot
 from canovix_assets.pipeline.workers import in_parallel
@@ -72,11 +72,11 @@ class Selection:
             self.failures.append(FITS_BUT_LEFT_OUT(name=fragment.label, problem=reason))
 
 
-def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> Selection:
+def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: OpenFile | None = None) -> Selection:
     """The fragments of the files' one table, each bound to the columns to serve. Raises `Refused` if there is none."""
     scratch.mkdir(parents=True, exist_ok=True)
     selection = Selection()
-    refusals = _open_all(selection, files, spec, scratch)
+    refusals = _open_all(selection, files, spec, scratch, opened)
     if not selection.fragments:
         raise next(iter(refusals.values()), Refused(NO_FILE()))
     _leave_out_corrected_shapes(selection, spec)
@@ -107,12 +107,14 @@ def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> Select
     return selection
 
 
-def _open_all(selection: Selection, files: Sequence[InputFile], spec: TableSpec, scratch: Path) -> dict[str, Refused]:
+def _open_all(
+    selection: Selection, files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: OpenFile | None
+) -> dict[str, Refused]:
     """Add each file's fragments to the selection, and return the refusals of those that cannot be read, by name."""
 
     def attempt(file: InputFile) -> tuple[list[Table], list[Skipped]] | Refused:
         try:
-            return open_tables(file.path, spec, scratch)
+            return open_tables(file.path, spec, scratch, opened)
         except Refused as refusal:
             return refusal
 

@@ -66,7 +66,7 @@ class Table:
         The columns that become rows have none, and nor have those that add them up.
         """
         hidden = (*self.wide.indexes, *self.wide.sums) if self.wide else ()
-        return _names(_redacted(self.located.headers), self._added_headers, hidden)
+        return _names(_redacted(self.located.headers), self._added_headers, hidden, self.located.values)
 
     @property
     def _added_headers(self) -> tuple[str, ...]:
@@ -184,10 +184,13 @@ def _redacted(headers: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=64)
-def _names(own: tuple[str, ...], added: tuple[str, ...], hidden: tuple[int, ...]) -> dict[int, str]:
+def _names(
+    own: tuple[str, ...], added: tuple[str, ...], hidden: tuple[int, ...], numeric: tuple[int, ...]
+) -> dict[int, str]:
     """Published headers are translated. Added ones are names already, and take a number only if one is taken."""
     shown = [index for index in range(len(own)) if index not in hidden]
-    names = dict(zip(shown, column_names([own[index] for index in shown]), strict=True))
+    numeric_shown = [place for place, index in enumerate(shown) if index in numeric]
+    names = dict(zip(shown, column_names([own[index] for index in shown], numeric_shown), strict=True))
     for index, header in enumerate(added, start=len(own)):
         name, number = snake_case(header), 1
         while name in names.values():

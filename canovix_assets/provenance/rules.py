@@ -88,6 +88,8 @@ def derived_rules(column: Column, value: object, served: Collection[str]) -> Ite
     source = named(column.from_)
     if column.token is not None:
         yield phrase("taken from the file's path by the pattern {pattern}", pattern=column.token)
+    elif column.convert is not None and column.convert.from_ is None:
+        yield phrase("converted from {source}: the file's own unit to {after}", source=source, after=column.convert.to)
     elif column.convert is not None:
         units = {"before": column.convert.from_, "after": column.convert.to}
         yield phrase("converted from {source}: {before} to {after}", source=source, **units)

@@ -55,6 +55,8 @@ class Sheet:
     #: True when these are only the first rows of a long text file.
     is_head: bool = False
     is_hidden: bool = False
+    #: True when row 1 names the fields and every later row is a record, as in JSON.
+    is_records: bool = False
     #: True when the workbook's serial numbers count days from 1904. Typed dates already allow for it.
     is_1904: bool = False
     #: None for delimited text, which has no styles.

@@ -11,10 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.config.columns import Conversion
-from canovix_assets.errors import ConfigError
+from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.names import fold
+from canovix_assets.problems import ProblemKind
 from canovix_assets.semantics.values import as_text, each
+
+NO_PRINTED_UNIT = ProblemKind(
+    "no_printed_unit", "{column} cannot be converted, because the file prints no unit. Give `convert` a `from`."
+)
 
 #: Where a result has no last digit (minutes to hours), it is rounded to this many places.
 PLACES = 15
@@ -62,7 +67,9 @@ _WAYS_OUT = "Use two scales of one thing (`mii lei`, `lei`) or two units of one 
 
 
 def converter(name: str, conversion: Conversion) -> Callable[[pa.Array], pa.Array]:
-    factor, offset = _factor_and_offset(name, conversion)
+    if conversion.from_ is None:
+        raise Refused(NO_PRINTED_UNIT(column=name))
+    factor, offset = _factor_and_offset(name, conversion.from_, conversion.to)
 
     def convert(values: pa.Array) -> pa.Array:
         if not (pa.types.is_integer(values.type) or pa.types.is_decimal(values.type)):
@@ -74,6 +81,14 @@ def converter(name: str, conversion: Conversion) -> Callable[[pa.Array], pa.Arra
         return pc.binary_join_element_wise(typed_cells.NUMBER, results, "")
 
     return convert
+
+
+def are_different_amounts(one: str, other: str) -> bool:
+    """Whether two units are known to differ: as scales of one thing, or as currencies. Any other words may agree."""
+    (scale, unit), (other_scale, other_unit) = _read(one), _read(other)
+    if fold(unit) == fold(other_unit):
+        return scale != other_scale
+    return {unit, other_unit} <= _CURRENCIES
 
 
 def dimension_of(word: str) -> str | None:
@@ -104,16 +119,16 @@ def _written(number: Fraction) -> str:
     return text.rstrip("0").rstrip(".") if places else text
 
 
-def _factor_and_offset(name: str, conversion: Conversion) -> tuple[Fraction, Fraction]:
-    (from_scale, from_unit), (to_scale, to_unit) = _read(conversion.from_), _read(conversion.to)
+def _factor_and_offset(name: str, source: str, target: str) -> tuple[Fraction, Fraction]:
+    (from_scale, from_unit), (to_scale, to_unit) = _read(source), _read(target)
     if fold(from_unit) == fold(to_unit) and (from_unit == to_unit or len(from_unit) > 4):
         return from_scale / to_scale, Fraction(0)
-    cannot = f"{name!r} cannot convert {conversion.from_!r} to {conversion.to!r}"
+    cannot = f"{name!r} cannot convert {source!r} to {target!r}"
     if {from_unit, to_unit} <= _CURRENCIES:
         raise ConfigError(f"{cannot}: exchange rates change by the day. Join a table of rates in SQL.")
-    if unknown := [text for text in (conversion.from_, conversion.to) if dimension_of(text) is None]:
+    if unknown := [text for text in (source, target) if dimension_of(text) is None]:
         raise ConfigError(f"{cannot}: {unknown[0]!r} is not a physical unit. {_WAYS_OUT}")
-    if (kind := dimension_of(conversion.from_)) != (other_kind := dimension_of(conversion.to)):
+    if (kind := dimension_of(source)) != (other_kind := dimension_of(target)):
         raise ConfigError(f"{cannot}: one is {kind} and the other {other_kind}. {_WAYS_OUT}")
     zero, one = (Fraction(_registry().Quantity(Fraction(n), from_unit).to(to_unit).magnitude) for n in (0, 1))
     return (one - zero) * from_scale / to_scale, zero / to_scale

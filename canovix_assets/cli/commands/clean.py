@@ -47,7 +47,7 @@ def clean(
 
     if every:
         if not out or quarantine or report or "table" in hints:
-            raise ConfigError("--all needs --out, a folder or an .xlsx, and takes no --table, --quarantine or --report.")
+            raise ConfigError("--all needs --out FOLDER|FILE.xlsx, and takes no --table, --quarantine or --report.")
         _check_distinct([Path(file), out])
         return _clean_all(file, _config(hints, accept, long), out, form)
     for target in filter(None, (out, quarantine)):
