@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from canovix_assets.phrases import counted
-from canovix_assets.problems import Problem, ProblemKind
+from canovix_assets.problems import Problem, ProblemKind, phrase
 
 LIKELY_ERRORS = ProblemKind("likely_errors", "{column}, {rows:row|rows}: {description}")
 
@@ -32,7 +32,7 @@ class Finding:
     def described(self) -> Problem:
         """The description, to be worded in any language."""
         if self.problem is None:
-            return ProblemKind("finding", "{sentence}")(sentence=self.description)
+            return phrase("{sentence}", sentence=self.description)
         return Problem.from_json(self.problem)
 
     @property

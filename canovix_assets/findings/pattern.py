@@ -4,12 +4,11 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 from canovix_assets.findings.column import Column, Heading, Indexes
 from canovix_assets.findings.table import Part
 from canovix_assets.normalize.buffers import Flags
-from canovix_assets.problems import Problem, ProblemKind
+from canovix_assets.problems import Problem
 
 
 class ErrorType(StrEnum):
@@ -22,7 +21,7 @@ class ErrorType(StrEnum):
 class Pattern:
     column: Column
     error_type: ErrorType
-    #: Made by `described`. A language model's is its own sentence.
+    #: A `phrase`, or a language model's own sentence. It may quote the columns that the pattern rests on.
     description: Problem | str
     #: Indexes in the table, in order.
     rows: Indexes
@@ -32,14 +31,6 @@ class Pattern:
     total_of: Part | None = None
     #: False when the rows contradict each other and nothing shows which of them are wrong.
     blames: bool = True
-
-
-def described(template: str, **figures: Any) -> Problem:
-    """A pattern's description, which can be worded in any language. `template` is a gettext message.
-
-    Its figures may quote cells, since a finding is shown only to those who may see the columns that it rests on.
-    """
-    return ProblemKind("finding", template)(**figures)
 
 
 def of_values(column: Column, error_type: ErrorType, description: Problem, flags: Flags) -> Pattern:

@@ -26,10 +26,11 @@ from canovix_assets.findings.detectors import (
 )
 from canovix_assets.findings.model import proposals
 from canovix_assets.findings.model.providers import Cooldown
-from canovix_assets.findings.pattern import ErrorType, Pattern, described
+from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import shortened
+from canovix_assets.problems import phrase
 from canovix_assets.semantics.personal import mask_text
 
 logger = logging.getLogger(__name__)
@@ -134,7 +135,7 @@ class Collector:
         is_public = all(heading.is_declared for heading in (column.heading, *pattern.related))
         problem = pattern.description
         if isinstance(problem, str):
-            problem = described("{sentence}", sentence=problem)
+            problem = phrase("{sentence}", sentence=problem)
         problem = problem.masked(lambda text: mask_text(text, self._secret))
         finding = Finding(
             column.name,

@@ -6,9 +6,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column
-from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values
+from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.problems import phrase
 
 _REPLACED = r"\x{FFFD}"
 # UTF-8 read as a Western or Central European code page: a lead byte, then what a continuation byte shows as.
@@ -25,13 +26,13 @@ def lost_letters(column: Column) -> Iterator[Pattern]:
         return
     suspects = column.matching(_SUSPECT)
     garbled = column.matching(f"{_REPLACED}|{_GARBLED}", suspects)
-    yield of_values(column, ErrorType.FORMAT, described("Letters were garbled by a wrong text encoding."), garbled)
+    yield of_values(column, ErrorType.FORMAT, phrase("Letters were garbled by a wrong text encoding."), garbled)
     suspects &= ~column.matching(_WEB_ADDRESS, suspects)
     lost, endings = column.matching(_INSIDE_A_WORD, suspects), column.matching(_BESIDE_A_LETTER, suspects)
     # At the end of a word it may be a question mark, unless the column has clearly lost letters elsewhere.
     if lost.any() and endings.sum() <= 4 * lost.sum():
         lost |= endings
-    yield of_values(column, ErrorType.FORMAT, described('Letters have become "?".'), lost)
+    yield of_values(column, ErrorType.FORMAT, phrase('Letters have become "?".'), lost)
 
 
 _MONTH = "(jan|ian|feb|mar|apr|may|mai|jun|iun|jul|iul|aug|sept?|oct|nov|noi|dec)"
@@ -48,15 +49,15 @@ def spreadsheet_damage(column: Column) -> Iterator[Pattern]:
         return
     damaged = column.matching(f"^({_DAMAGED})$")
     errors = column.matching(_FORMULA_ERROR, damaged)
-    yield of_values(column, ErrorType.VALUE, described("A formula's error stands where a value should."), errors)
+    yield of_values(column, ErrorType.VALUE, phrase("A formula's error stands where a value should."), errors)
     dates = column.typed(typed_cells.DATE) | column.matching(_SHOWN_AS_DATE, damaged)
     if max(column.share(dates), column.date_share) < 0.3 and not column.heading.says(_TEMPORAL):
-        description = described(
+        description = phrase(
             "Values have become dates, as a spreadsheet makes them, in a column that does not hold dates."
         )
         yield of_values(column, ErrorType.FORMAT, description, dates)
     if column.heading.is_code:
-        description = described("Codes were rounded to scientific notation, and have lost their last digits.")
+        description = phrase("Codes were rounded to scientific notation, and have lost their last digits.")
         yield of_values(column, ErrorType.FORMAT, description, column.matching(_ROUNDED_CODE, damaged))
 
 
@@ -77,7 +78,7 @@ def _phones(column: Column) -> Iterator[Pattern]:
     short = column.matching(_ROMANIAN_PHONE_WITHOUT_ZERO)
     if column.share(short | column.matching(r"^(0|\+?40)")) >= 0.8:
         yield of_values(
-            column, ErrorType.FORMAT, described("Telephone numbers have nine digits, with no leading zero."), short
+            column, ErrorType.FORMAT, phrase("Telephone numbers have nine digits, with no leading zero."), short
         )
 
 
@@ -96,7 +97,7 @@ def _codes(column: Column) -> Iterator[Pattern]:
     is_fixed = rows[width] >= 0.6 * rows.sum() and rows[width + 1 :].sum() <= 0.01 * rows.sum()
     if width >= 4 and is_fixed and (is_named or (widths[padded] == width).all()):
         short = is_code & ~padded & (widths < width) & (widths >= max(width - 2, 3))
-        description = described(
+        description = phrase(
             "Codes are shorter than the column's {width} digits, as when a leading zero is lost.", width=width
         )
         yield of_values(column, ErrorType.FORMAT, description, short)

@@ -10,10 +10,11 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
 from canovix_assets.findings.column import Column, Heading, Indexes, Numbers
-from canovix_assets.findings.pattern import ErrorType, Pattern, described
+from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
+from canovix_assets.problems import phrase
 
 MOST_COLUMNS = 60
 _LEAST_ROWS = 30
@@ -110,10 +111,8 @@ def dependencies(table: Table) -> Iterator[Pattern]:
         siblings = [other for other in found if other.key == key and other is not violations]
         misspelt = violations.rows[violations.is_misspelt]
         contradicting = _suspects(violations, siblings, decided[key])
-        near_miss = described(
-            "Values are near misses of the one that other rows with the same {key} have.", key=key.name
-        )
-        contradiction = described(
+        near_miss = phrase("Values are near misses of the one that other rows with the same {key} have.", key=key.name)
+        contradiction = phrase(
             "Values contradict the other rows with the same {key}, which otherwise decides them.", key=key.name
         )
         for rows, description in ((misspelt, near_miss), (contradicting, contradiction)):

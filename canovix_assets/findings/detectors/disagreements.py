@@ -16,10 +16,11 @@ import numpy as np
 
 from canovix_assets.findings.column import Column, Indexes, Numbers
 from canovix_assets.findings.detectors.dependencies import MOST_COLUMNS
-from canovix_assets.findings.pattern import ErrorType, Pattern, described
+from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
+from canovix_assets.problems import phrase
 
 _LEAST_SOURCES = 4
 #: Each pair of sources is compared, so with more than these no cell is blamed.
@@ -69,7 +70,7 @@ def _patterns(source: Column, subject: Column, facts: list[Column]) -> Iterator[
     """For each fact, the cells that are clearly wrong, and then the others that are in dispute."""
     related = [source.heading, subject.heading]
     for fact, is_wrong in zip(facts, _clearly_wrong(source, subject, facts), strict=True):
-        description = described(
+        description = phrase(
             "Values stand against what several independent {source} values report for the same {subject}.",
             source=source.name,
             subject=subject.name,
@@ -77,7 +78,7 @@ def _patterns(source: Column, subject: Column, facts: list[Column]) -> Iterator[
         yield Pattern(fact, ErrorType.CONSISTENCY, description, np.flatnonzero(is_wrong), related)
         remaining = np.where(is_wrong, 0, fact.codes)
         is_disputed = vote(subject.codes, remaining).second > 0
-        description = described(
+        description = phrase(
             "The {source} values disagree about {disputed:,} of the {subjects:,} {subject} values. Nothing "
             "shows which of them is right, so no cell is blamed.",
             source=source.name,

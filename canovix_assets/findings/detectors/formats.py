@@ -7,9 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from canovix_assets.findings.column import Column
-from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values, quoted
+from canovix_assets.findings.pattern import ErrorType, Pattern, of_values, quoted
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import Flags
+from canovix_assets.problems import phrase
 from canovix_assets.semantics.units import dimension_of
 
 _NUMBER = r"[-+]?\d+(?:[.,]\d+)*"
@@ -39,12 +40,12 @@ def units(column: Column) -> Iterator[Pattern]:
         yield of_values(
             column,
             ErrorType.FORMAT,
-            described("Values depart from the usual form, {form}.", form=quoted(usual)),
+            phrase("Values depart from the usual form, {form}.", form=quoted(usual)),
             ~is_usual,
         )
     elif _one_dimension(forms):
         listed = ", ".join(quoted(form) for form, _ in forms.most_common(4) if form)
-        description = described(
+        description = phrase(
             "Numbers carry a unit that is written in several ways, none of them usual: {listed}.", listed=listed
         )
         yield of_values(column, ErrorType.FORMAT, description, has_unit)
@@ -64,7 +65,7 @@ def _among_plain_numbers(column: Column, has_unit: Flags) -> Iterator[Pattern]:
     marked = column.at(column.rows_with(has_unit)).probe
     forms = _forms(marked)
     if _one_dimension(forms):
-        description = described(
+        description = phrase(
             "Numbers carry a unit, as in {form}, among plain numbers.", form=quoted(forms.most_common(1)[0][0])
         )
         yield of_values(column, ErrorType.FORMAT, description, has_unit)
@@ -97,9 +98,7 @@ def booleans(column: Column) -> Iterator[Pattern]:
     pairs = {pair: column.matching(f"(?i)^({pair})$") for pair in _PAIRS}
     usual = max(pairs, key=lambda pair: column.share(pairs[pair]))
     yes, no = usual.split("|")
-    description = described(
-        "Yes or no is written in another way than the column's usual {yes} or {no}.", yes=yes, no=no
-    )
+    description = phrase("Yes or no is written in another way than the column's usual {yes} or {no}.", yes=yes, no=no)
     yield of_values(column, ErrorType.FORMAT, description, column.matching(any_pair) & ~pairs[usual])
 
 
@@ -120,7 +119,7 @@ def number_formats(column: Column) -> Iterator[Pattern]:
         return
     # Among codes, letters that recur are a second kind of code.
     if not column.heading.is_code or column.share(is_text) <= 0.05:
-        yield of_values(column, ErrorType.FORMAT, described("Values are not numbers, in a column of numbers."), is_text)
+        yield of_values(column, ErrorType.FORMAT, phrase("Values are not numbers, in a column of numbers."), is_text)
     if column.is_measure and column.mentions(r"[., ]"):
         yield from _conventions(column)
 
@@ -131,21 +130,17 @@ def _conventions(column: Column) -> Iterator[Pattern]:
     marks = {"point": column.matching(_DECIMAL_POINT, spelled), "comma": column.matching(_DECIMAL_COMMA, spelled)}
     rare, usual = sorted(marks, key=lambda name: column.share(marks[name]))
     if rare == "point":
-        description = described("Numbers have a decimal point, where the column's others have a decimal comma.")
+        description = phrase("Numbers have a decimal point, where the column's others have a decimal comma.")
     else:
-        description = described("Numbers have a decimal comma, where the column's others have a decimal point.")
+        description = phrase("Numbers have a decimal comma, where the column's others have a decimal point.")
     yield of_values(column, ErrorType.FORMAT, description, marks[rare])
     if not marks[usual].any() and (grouped := column.matching(_GROUPED, spelled)).any():
         forms = {"with": grouped, "without": column.matching(_UNGROUPED, is_written)}
         rare, usual = sorted(forms, key=lambda name: column.share(forms[name]))
         if rare == "with":
-            description = described(
-                "Thousands are written with a separator, where the column's others are without one."
-            )
+            description = phrase("Thousands are written with a separator, where the column's others are without one.")
         else:
-            description = described(
-                "Thousands are written without a separator, where the column's others are with one."
-            )
+            description = phrase("Thousands are written without a separator, where the column's others are with one.")
         yield of_values(column, ErrorType.FORMAT, description, forms[rare])
 
 
@@ -161,10 +156,10 @@ def shapes(column: Column) -> Iterator[Pattern]:
     if column.filled < 5 or column.number_share >= 0.85:
         return
     if probe.share(probe.matching(_EMAIL)) >= 0.85:
-        description = described("Values are not e-mail addresses, in a column of them.")
+        description = phrase("Values are not e-mail addresses, in a column of them.")
         yield of_values(column, ErrorType.FORMAT, description, ~column.matching(_EMAIL))
     elif probe.share(probe.typed(typed_cells.DATE)) >= 0.6:
-        description = described("Values are text or numbers, where the workbook holds the column's others as dates.")
+        description = phrase("Values are text or numbers, where the workbook holds the column's others as dates.")
         yield of_values(column, ErrorType.FORMAT, description, ~column.typed(typed_cells.DATE))
     elif max(column.date_share, probe.share(probe.matching(rf"^.{{0,14}}{_TIME}.{{0,14}}$"))) >= 0.6:
         yield from _unlike_the_usual(column, least_share=0.4, is_temporal=True)
@@ -181,12 +176,12 @@ def _unlike_the_usual(column: Column, least_share: float, is_temporal: bool) -> 
     if rows >= least_share * column.probe.filled:
         example = quoted(instances[usual])
         if is_temporal:
-            description = described(
+            description = phrase(
                 "Dates or times are not written like the column's usual ones, such as {example}.", example=example
             )
             allowed = [usual]
         else:
-            description = described(
+            description = phrase(
                 "Codes are not written like the column's usual ones, such as {example}.", example=example
             )
             allowed = [shape for shape in shapes if _is_another_level(shape, usual, shapes)]

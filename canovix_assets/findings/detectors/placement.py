@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Indexes
-from canovix_assets.findings.pattern import ErrorType, Pattern, described
+from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
 from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
-from canovix_assets.problems import Problem
+from canovix_assets.problems import Problem, phrase
 
 _MOST_COLUMNS = 30
 _KNOWN_ROWS = 5
@@ -74,13 +74,13 @@ def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) 
     if owner.number_share >= 0.8:
         is_displaced |= np.isnan(owner.numbers[owner.codes[rows]]) & (own > 0)
     if is_displaced.mean() >= 0.6:
-        description = described(
+        description = phrase(
             "Values of {owner} stand in {holder}, in rows where {owner} lacks its own.",
             owner=owner.name,
             holder=column.name,
         )
         yield Pattern(column, ErrorType.CONSISTENCY, description, rows[is_displaced], [owner.heading])
-        description = described(
+        description = phrase(
             "Values are out of place, in rows whose {owner} stands in {holder}.", owner=owner.name, holder=column.name
         )
         yield Pattern(owner, ErrorType.CONSISTENCY, description, rows[is_swapped], [column.heading])
@@ -96,9 +96,7 @@ def _run_together(left: Column, right: Column) -> Iterator[Pattern]:
         return
     usual = left.at(np.flatnonzero(right.codes)[:50_000])
     if usual.share(_ends_with(usual, words)) <= 0.02:
-        description = described(
-            "Values end with a value of {right}, which is empty in the same rows.", right=right.name
-        )
+        description = phrase("Values end with a value of {right}, which is empty in the same rows.", right=right.name)
         yield Pattern(left, ErrorType.CONSISTENCY, description, rows[has_ending[bare.codes]], [right.heading])
 
 
@@ -130,9 +128,9 @@ def _relation(column: Column, other: Column) -> Problem | None:
     empty, alone = height - column.filled, other.filled - both
     unpaired = alone + column.filled - both
     if both >= 20 and unpaired <= 0.02 * min(both, height - both - unpaired):
-        return described(
+        return phrase(
             "Cells are empty although {other} is filled. Elsewhere the two are filled together.", other=other.name
         )
     if alone >= 5 and empty <= 0.2 * height and alone >= 0.95 * max(empty, other.filled):
-        return described("Cells are empty where {other} is filled, and hardly anywhere else.", other=other.name)
+        return phrase("Cells are empty where {other} is filled, and hardly anywhere else.", other=other.name)
     return None

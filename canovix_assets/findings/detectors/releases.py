@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Indexes, Numbers
 from canovix_assets.findings.detectors.spelling import skeletons
-from canovix_assets.findings.pattern import ErrorType, Pattern, described
+from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Table
+from canovix_assets.problems import phrase
 
 _LEAST_ROWS = 8
 _MOST_COLUMNS = 40
@@ -42,7 +43,7 @@ def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
         median, before = map(np.median, sizes)
         if not 1 / _LEAP < median / before < _LEAP:
             column = table.whole(now)
-            description = described(
+            description = phrase(
                 "The median is {median:.4g}, against {before:.4g} in the release before, as in another unit.",
                 median=median,
                 before=before,
@@ -56,7 +57,7 @@ def _flattened(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
     if varied_before and len(now.values) == 2 and now.filled >= _LEAST_ROWS:
         column = table.whole(now)
         if len(column.values) == 2 and column.numbers[1] != 0:
-            description = described(
+            description = phrase(
                 "Every row has the same value, where the rows of the release before each had their own."
             )
             yield Pattern(column, ErrorType.VALUE, description, np.flatnonzero(column.codes))
@@ -90,7 +91,7 @@ def _row_by_row(
         leaps = np.abs(now - then)
         # Only in a column whose other rows hardly moved.
         if np.mean(leaps < np.log(2)) >= 0.9 and np.mean(leaps > np.log(5)) <= max(0.01, 2 / len(rows)):
-            description = described(
+            description = phrase(
                 "Values are over {times} times larger or smaller than for the same {label} a release ago.",
                 times=_LEAP,
                 label=label.name,
@@ -99,7 +100,7 @@ def _row_by_row(
     for one, other in combinations(logs, 2):
         if _have_changed_places(*logs[one], *logs[other]):
             for column, partner in ((one, other), (other, one)):
-                description = described(
+                description = phrase(
                     "Values follow those of {partner} in the release before, as if the two changed places.",
                     partner=partner.name,
                 )

@@ -10,11 +10,12 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from canovix_assets.findings.column import Column, Indexes
-from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values
+from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 from canovix_assets.findings.table import Table
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
+from canovix_assets.problems import phrase
 
 #: Among names that mostly occur once, two that look alike are as likely to be two things.
 _LEAST_ROWS_PER_VALUE = 2
@@ -45,7 +46,7 @@ def _variants(table: Table, sample: Column, column: Column) -> Iterator[Pattern]
     is_variant = (usual != own) & (groups > 0)
     if is_variant.any() and (region := _region(table, sample)):
         is_variant &= ~_names_another_place(column, usual, table.whole(region))
-    description = described("Values differ from a commoner spelling only in case, accents, spaces or punctuation.")
+    description = phrase("Values differ from a commoner spelling only in case, accents, spaces or punctuation.")
     yield of_values(column, ErrorType.CONSISTENCY, description, is_variant)
 
 
@@ -97,9 +98,7 @@ def _typos(column: Column) -> Iterator[Pattern]:
     # The common values show how often one right value resembles another.
     settled = column.texts(np.setdiff1d(common, typos))
     if _near(settled, settled, has_few_values).any(axis=1).mean() <= 0.1:
-        description = described(
-            "Rare values are a letter or two away from a value that is at least ten times as common."
-        )
+        description = phrase("Rare values are a letter or two away from a value that is at least ten times as common.")
         yield of_values(column, ErrorType.CONSISTENCY, description, np.isin(np.arange(len(counts)), typos))
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.findings.column import Column, Numbers
-from canovix_assets.findings.pattern import ErrorType, Pattern, described
+from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import Part, Table
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.numbers import approximate
+from canovix_assets.problems import phrase
 
 _MOST_COLUMNS = 120
 _SEARCHED_ROWS = 200
@@ -83,7 +84,7 @@ def _misses(table: Table, sample: Column, parts: Sequence[Column], measures: Seq
     if any(np.mean(np.abs(table.whole(other).amounts()[rows]) == gaps) > 0.5 for other in seldom_used):
         return  # That column is one more part.
     names = " + ".join(part.name for part in parts) if len(parts) <= 4 else f"{parts[0].name} + … + {parts[-1].name}"
-    description = described("Values differ from {names}, which they equal in the other rows.", names=names)
+    description = phrase("Values differ from {names}, which they equal in the other rows.", names=names)
     yield Pattern(total, ErrorType.CONSISTENCY, description, rows, [part.heading for part in parts])
 
 
@@ -106,7 +107,7 @@ def _missed(table: Table, column: Column, part: Part, stated: float) -> Iterator
     """The part's total cell, if the load found that its rows do not add up to it."""
     for total in table.control_totals:
         if total["column"] == column.name and not total["agrees"] and isclose(total["stated"], stated):
-            description = described(
+            description = phrase(
                 "The total row says {stated:.15g}, but the rows add up to {computed:.15g}.",
                 stated=stated,
                 computed=total["computed"],
@@ -119,7 +120,7 @@ def _copied(column: Column, part: Part, stated: float) -> Iterator[Pattern]:
     rows = part.span.start + np.flatnonzero(column.amounts()[part.span.start : part.span.stop] == stated)
     # A whole number that never varies is more likely a year or a tax rate than a measurement.
     if len(rows) >= max(_LEAST_ROWS, 0.8 * len(part.span)) and stated % 1:
-        description = described(
+        description = phrase(
             "Rows repeat the total row's figure, {stated:.15g}, where each should have its own.", stated=stated
         )
         yield Pattern(column, ErrorType.VALUE, description, rows)

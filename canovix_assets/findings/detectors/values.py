@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from canovix_assets.findings.column import Column, Indexes, Numbers
-from canovix_assets.findings.pattern import ErrorType, Pattern, described, of_values
+from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 from canovix_assets.normalize.buffers import Flags, present
 from canovix_assets.normalize.dates import Calendar, Dates
 from canovix_assets.normalize.typed_cells import as_published
-from canovix_assets.problems import Problem
+from canovix_assets.problems import Problem, phrase
 from canovix_assets.semantics.identifiers import cui
 
 _LOOKS_LIKE_A_DATE = r"^(\d\d?[./-]\d\d?[./-]\d{4}|\d{4}-\d\d?-\d\d?)( |T|$)"
@@ -29,16 +29,16 @@ def dates(column: Column) -> Iterator[Pattern]:
     day_first, month_first = column.each(_years).T
     years = np.fmax(day_first, month_first)
     impossible = np.isnan(years) & column.matching(_LOOKS_LIKE_A_DATE)
-    yield of_values(column, ErrorType.VALUE, described("Dates do not exist in the calendar."), impossible)
+    yield of_values(column, ErrorType.VALUE, phrase("Dates do not exist in the calendar."), impossible)
     yield from _far_out(column, np.where(column.matching(_FULL_YEAR), years, np.nan))
     orders = {"month": np.isnan(day_first) & (years > 0), "day": np.isnan(month_first) & (years > 0)}
     rare = min(orders, key=lambda name: column.share(orders[name]))
     if rare == "month":
-        description = described(
+        description = phrase(
             "Dates can only be read month first, where more of the column's can only be read day first."
         )
     else:
-        description = described(
+        description = phrase(
             "Dates can only be read day first, where more of the column's can only be read month first."
         )
     yield of_values(column, ErrorType.FORMAT, description, orders[rare])
@@ -57,7 +57,7 @@ def _far_out(column: Column, years: Numbers) -> Iterator[Pattern]:
         return
     low, high = np.quantile(years[is_known], (0.25, 0.75), weights=column.counts[is_known], method="inverted_cdf")
     margin = max(100, 5 * (high - low))
-    description = described(
+    description = phrase(
         "Dates lie over a century from the rest, half of which are from {low:.0f} to {high:.0f}.", low=low, high=high
     )
     yield of_values(column, ErrorType.VALUE, description, (years < low - margin) | (years > high + margin))
@@ -71,16 +71,16 @@ class Range(NamedTuple):
     fault: Problem
 
 
-_AGE = Range("age|varsta", 0, 125, described("Ages are below 0 or above 125."))
+_AGE = Range("age|varsta", 0, 125, phrase("Ages are below 0 or above 125."))
 # A rate may be per thousand, or a price, so only a stated percentage has these bounds.
 _SHARE = Range(
-    "pct|percent|percentage|procent|procentul|ponderea?", 0, 100, described("Percentages are below 0 or above 100.")
+    "pct|percent|percentage|procent|procentul|ponderea?", 0, 100, phrase("Percentages are below 0 or above 100.")
 )
-_YEAR = Range("an|anul|year", 1000, 2150, described("Years are before 1000 or after 2150."))
+_YEAR = Range("an|anul|year", 1000, 2150, phrase("Years are before 1000 or after 2150."))
 _OTHERS = (
-    Range("lat|latitude|latitudine", -90, 90, described("Latitudes are beyond 90 degrees.")),
-    Range("lon|lng|longitude|longitudine", -180, 180, described("Longitudes are beyond 180 degrees.")),
-    Range("count|numar|numarul|nr|number|population|populatie|populatia", 0, inf, described("Counts are negative.")),
+    Range("lat|latitude|latitudine", -90, 90, phrase("Latitudes are beyond 90 degrees.")),
+    Range("lon|lng|longitude|longitudine", -180, 180, phrase("Longitudes are beyond 180 degrees.")),
+    Range("count|numar|numarul|nr|number|population|populatie|populatia", 0, inf, phrase("Counts are negative.")),
 )
 #: These may well be negative, or above 100%.
 _CHANGE = "change|growth|crestere|cresterea|variatie|variatia|indice|diferenta|realizare|executie|spor|sold|fata|vs"
@@ -124,7 +124,7 @@ def tax_ids(column: Column) -> Iterator[Pattern]:
         return
     if probe.each(_is_valid)[candidates].mean() >= (0.6 if is_named else 0.9):
         wrong = column.matching(_WRITTEN_LIKE_ONE, ~column.each(_is_valid))
-        yield of_values(column, ErrorType.VALUE, described("Tax ids (CUI) have a wrong check digit."), wrong)
+        yield of_values(column, ErrorType.VALUE, phrase("Tax ids (CUI) have a wrong check digit."), wrong)
 
 
 def _is_valid(values: pa.Array) -> Flags:
@@ -145,7 +145,7 @@ def outliers(column: Column) -> Iterator[Pattern]:
     if not column.is_measure:
         return
     if _has_stand_in(column):
-        description = described(
+        description = phrase(
             "The column's only negative value looks like a code for a missing one, and would be summed."
         )
         yield of_values(column, ErrorType.VALUE, description, column.numbers < 0)
@@ -155,8 +155,8 @@ def outliers(column: Column) -> Iterator[Pattern]:
     if counts.sum() < max(_LEAST_AMOUNTS, column.filled / 2):
         return
     steps = np.log10(sizes[is_sized]) * _STEPS
-    too_large = described("Values are over {times} times larger than any other in the column.", times=_GAP)
-    too_small = described("Values are over {times} times smaller than any other in the column.", times=_GAP)
+    too_large = phrase("Values are over {times} times larger than any other in the column.", times=_GAP)
+    too_small = phrase("Values are over {times} times smaller than any other in the column.", times=_GAP)
     for sign, description in ((1, too_large), (-1, too_small)):
         if (edge := _edge(np.ceil(sign * steps).astype(np.intp), counts)) is not None:
             is_beyond = is_sized.copy()
