@@ -1,14 +1,16 @@
 """Which members of an archive are read, and whether all that it unpacks to is within the limits."""
 
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import copy
 from fnmatch import fnmatchcase
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
-from zlib_ng import gzip_ng
+from zlib_ng import gzip_ng, zlib_ng
 
 from canovix_assets import limits
 from canovix_assets.errors import Refused
@@ -65,6 +67,47 @@ def open_gzip(packed: Path | IO[bytes]) -> IO[bytes]:
     return stream
 
 
+def open_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
+    """A member to read once from start to end. It is unpacked by zlib-ng, three times as fast as by `zipfile`."""
+    if entry.compress_type != zipfile.ZIP_DEFLATED:
+        return archive.open(entry)
+    # Described as stored and with no checksum, the member comes out of `zipfile` still packed.
+    packed = copy(entry)
+    packed.compress_type, packed.file_size = zipfile.ZIP_STORED, entry.compress_size
+    del packed.CRC
+    return io.BufferedReader(_Inflating(archive.open(packed), entry))
+
+
+class _Inflating(io.RawIOBase):
+    """Unpacks a member, and holds it to the size and the checksum that the archive states."""
+
+    def __init__(self, packed: IO[bytes], entry: zipfile.ZipInfo) -> None:
+        self._packed, self._entry = packed, entry
+        self._inflater = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
+        self._size = self._checksum = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._inflater.eof:
+            given = self._inflater.unconsumed_tail or self._packed.read(1 << 18)
+            chunk = self._inflater.decompress(given, len(buffer))
+            self._size, self._checksum = self._size + len(chunk), zlib_ng.crc32(chunk, self._checksum)
+            if self._size > self._entry.file_size or not (given or chunk):
+                break
+            if chunk:
+                buffer[: len(chunk)] = chunk
+                return len(chunk)
+        if (self._size, self._checksum) != (self._entry.file_size, self._entry.CRC):
+            raise zipfile.BadZipFile("a member is not the size, or has not the checksum, that the archive states")
+        return 0
+
+    def close(self) -> None:
+        self._packed.close()
+        super().close()
+
+
 def check_unpacked_size(path: Path, choice: str | None) -> None:
     """Refuse a file that unpacks to too much, before any of it is written out.
 
@@ -100,7 +143,7 @@ def _gzip_sizes(stream: IO[bytes], name: str | None, choice: str | None, depth: 
 
 
 def _zip_sizes(archive: zipfile.ZipFile, parent: str | None, choice: str | None, depth: int) -> Iterator[int]:
-    """The stated sizes can be trusted, because `zipfile` reads no further."""
+    """The stated sizes can be trusted, because no member is read past its own."""
     wanted, _ = sort_members(archive, parent, choice)
     yield sum(entry.file_size for _, entry in wanted)
     # In the order that they lie, since going back in an inner archive unpacks it again from its start.

@@ -17,7 +17,7 @@ from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.problems import ProblemKind
-from canovix_assets.reading.archives import COMPANION, check_unpacked_size, open_gzip, sort_members
+from canovix_assets.reading.archives import COMPANION, check_unpacked_size, open_gzip, open_member, sort_members
 from canovix_assets.reading.dialect import open_text
 from canovix_assets.reading.grid import RECORD_CONTAINERS, Document, Skipped
 from canovix_assets.reading.signatures import NotATable, identify
@@ -119,7 +119,7 @@ class _Opener:
             wanted, skipped = sort_members(archive, parent, self.format.member)
             self.skipped += skipped
             for name, entry in wanted:
-                yield from self._open_member(self._unpack(archive.open(entry)), name)
+                yield from self._open_member(self._unpack(open_member(archive, entry)), name)
 
     def _open_member(self, path: Path, name: str, *, may_wait: bool = True) -> Iterator[Document]:
         try:

@@ -17,6 +17,12 @@ def encrypted(archive):
     return archive[:flags] + b"\x01" + archive[flags + 1 :]
 
 
+def misstated(archive, field):
+    """With a wrong byte in a field of the first member's entry in the directory."""
+    at = archive.index(b"PK\x01\x02") + field
+    return archive[:at] + b"\x07" + archive[at + 1 :]
+
+
 @pytest.fixture
 def opened(tmp_path):
     def open_content(content, **format):
@@ -68,6 +74,8 @@ REFUSALS = [
     (OFFICE + "EncryptedPackage\0".encode("utf-16-le"), "password"),
     (encrypted(zipped({"a.csv": CSV})), "password"),
     (OFFICE, "damaged"),
+    (misstated(zipped({"a.csv": CSV * 9_000}), 16), "checksum"),
+    (misstated(zipped({"a.csv": CSV * 9_000}), 24), "size"),
     (workbook(A1="k")[:-200], "cut short"),
     (gzip.compress(CSV * 99)[:-9], "cut short"),
     (gzip.compress(CSV)[:10] + b"\xff" * 99, "damaged"),

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, byte_set, byte_view, cells_at, from_bytes, spliced
+from canovix_assets.reading.archives import open_member
 from canovix_assets.reading.workbooks.stored import check_size
 
 Indexes = NDArray[np.intp]
@@ -52,7 +53,7 @@ def open_part(archive: zipfile.ZipFile, name: str) -> tuple[IO[bytes], bytes]:
     with archive.open(name) as part:
         head = part.read(8192)
     if not _UNUSUAL_HEAD.search(head):
-        return archive.open(name), head
+        return open_member(archive, archive.getinfo(name)), head
     from lxml import etree
 
     check_size(text_bytes=8 * archive.getinfo(name).file_size)
@@ -93,6 +94,8 @@ class Spans(NamedTuple):
         return self.ends > self.starts
 
     def at(self, chosen: Indexes | Flags) -> "Spans":
+        if chosen.dtype == bool and chosen.all():
+            return self
         return Spans(self.starts[chosen], self.ends[chosen])
 
 
@@ -106,57 +109,70 @@ class Tags:
         self.data = np.frombuffer(self.xml, np.uint8)
         #: The eight bytes from each position on, as one number.
         self._words: NDArray[np.uint64] = np.ndarray((len(self.xml) - 7,), "<u8", self.xml, strides=(1,))
-        marks = np.flatnonzero((self.data == _OPEN) | (self.data == _QUOTE))
-        is_tag = self.data[marks] == _OPEN
-        tag_marks, quote_marks = np.flatnonzero(is_tag), np.flatnonzero(~is_tag)
-        self.starts = marks[tag_marks]
-        self._heads = self._words[self.starts + 1]
-
-        quotes = marks[quote_marks]
-        opening = np.flatnonzero(self.data[quotes - 1] == _EQUALS)
-        self._values = Spans(quotes[opening] + 1, marks[quote_marks[opening] + 1])
-        # Each mark before a quote is a quote or a tag, so counting the quotes gives the tag.
-        self._value_tags = quote_marks[opening] - opening - 1
-        self._before_values = self._words[self._values.starts - 10]
+        self.starts = np.flatnonzero(self.data == _OPEN)
+        # A name is first looked for by one or two of its letters, which is far quicker than by whole words.
+        self._first_letters, self._second_letters = self.data[1:].take(self.starts), self.data[2:].take(self.starts)
+        quotes = np.flatnonzero(self.data == _QUOTE)
+        follows_equals = self.data.take(quotes - 1) == _EQUALS
+        if len(quotes) % 2 == 0 and follows_equals[::2].all():
+            self._values = Spans(quotes[::2] + 1, quotes[1::2].copy())
+        else:  # Some text has quotes of its own.
+            opening = np.flatnonzero(follows_equals[:-1])
+            self._values = Spans(quotes.take(opening) + 1, quotes.take(opening + 1))
+        self._last_letters = self.data.take(self._values.starts - 3)
 
     def named(self, name: bytes) -> Indexes:
         """The tags with this name, which starts with `/` for closing tags."""
-        mask = np.uint64(2 ** (8 * min(len(name), 8)) - 1)
-        found = np.flatnonzero(self._heads & mask == _word(name[:8]))
-        positions = self.starts[found] + 1
-        is_named = _ENDS_A_NAME[self.data[positions + len(name)]]
-        if len(name) > 8:
-            is_named &= self._reads(positions, name)
-        return found[is_named]
+        if len(name) == 1:
+            found = np.flatnonzero(self._first_letters == name[0])
+            return found[_ENDS_A_NAME.take(self._second_letters.take(found))]
+        found = np.flatnonzero((self._first_letters == name[0]) & (self._second_letters == name[1]))
+        positions = self.starts.take(found) + 1
+        found = found[_ENDS_A_NAME.take(self.data.take(positions + len(name)))]
+        return found[self._reads(self.starts.take(found) + 1, name)]
 
     def attribute(self, tags: Indexes, name: bytes) -> Spans:
         """The value of an attribute of each of these tags."""
-        ending = name[-8:]
-        found = np.flatnonzero(self._before_values >> np.uint64(64 - 8 * len(ending)) == _word(ending))
-        positions = np.maximum(self._values.starts[found] - 2 - len(name), 1)
-        is_named = _IS_SPACE[self.data[positions - 1]]
-        if len(name) > 8:
-            is_named &= self._reads(positions, name)
-        found = found[is_named]
+        found = np.flatnonzero(self._last_letters == name[-1]) if len(tags) else tags
+        name_starts = self._values.starts.take(found) - (2 + len(name))
+        is_named = _IS_SPACE.take(self.data.take(name_starts - 1))
+        if len(name) > 1:
+            is_named[is_named] = self._reads(name_starts[is_named], name)
+        if not is_named.all():
+            found = found[is_named]
         if not len(found):
             return Spans(np.zeros(len(tags), np.intp), np.zeros(len(tags), np.intp))
-        value_of_tag = np.full(len(self.starts), -1, np.int32)
-        value_of_tag[self._value_tags[found]] = found
-        values = value_of_tag[tags]
-        starts = self._values.starts[values]
-        return Spans(starts, np.where(values < 0, starts, self._values.ends[values]))
+        starts, tag_starts = self._values.starts.take(found), self.starts.take(tags)
+        tag_ends = self.starts[1:].take(tags)
+        if len(found) > len(tags):
+            # Other tags have it too. A program mostly writes it at the same place in each, which spares a search.
+            first = starts[min(starts.searchsorted(tag_starts[0]), len(found) - 1)]
+            is_expected = np.zeros(len(self.data), bool)
+            is_expected.put(tag_starts + (first - tag_starts[0]), True, mode="clip")
+            expected = np.flatnonzero(is_expected.take(starts))
+            if len(expected) == len(tags) and (starts.take(expected) < tag_ends).all() and first > tag_starts[0]:
+                return Spans(starts.take(expected), self._values.ends.take(found.take(expected)))
+        elif len(found) == len(tags) and ((starts > tag_starts) & (starts < tag_ends)).all():
+            return Spans(starts, self._values.ends.take(found))
+        following = np.minimum(starts.searchsorted(tag_starts), len(found) - 1)
+        starts, ends = starts.take(following), self._values.ends.take(found.take(following))
+        return Spans(starts, np.where((starts > tag_starts) & (starts < tag_ends), ends, starts))
 
     def content(self, tags: Indexes) -> Spans:
         """The text from the end of each tag to the next tag. None of them may have a `>` in an attribute."""
-        starts = self.starts[tags] + 3
-        is_long = self.data[starts - 1] != _CLOSE
+        starts, ends = self.starts.take(tags) + len(b"<v>"), self.starts[1:].take(tags)
+        is_long = self._second_letters.take(tags) != _CLOSE
         if is_long.any():
             starts[is_long] = self._closers[self._closers.searchsorted(starts[is_long] - 1)] + 1
-        return Spans(starts, np.where(self.data[starts - 2] == _SLASH, starts, self.starts[tags + 1]))
+            ends = np.where(self.data.take(starts - 2) == _SLASH, starts, ends)
+        return Spans(starts, ends)
 
     def equal(self, spans: Spans, value: bytes) -> Flags:
         is_equal: Flags = spans.ends - spans.starts == len(value)
-        is_equal[is_equal] = self._reads(spans.starts[is_equal], value)
+        if is_equal.any():
+            is_equal &= self.data.take(spans.starts) == value[0]
+        if len(value) > 1:
+            is_equal[is_equal] = self._reads(spans.starts[is_equal], value)
         return is_equal
 
     def is_true(self, spans: Spans) -> Flags:
@@ -178,8 +194,11 @@ class Tags:
     def numbers(self, spans: Spans, dtype: type[np.number], default: int = 0) -> NDArray[Any]:
         numbers = np.full(len(spans.starts), default, dtype)
         is_filled = spans.is_filled
+        digits = self.data.take(spans.starts) - np.uint8(ord("0"))
+        if ((spans.ends - spans.starts == 1) & (digits < 10)).all():
+            return digits.astype(dtype)
         if is_filled.any():
-            written = self.raw(spans if is_filled.all() else spans.at(is_filled))
+            written = self.raw(spans.at(is_filled))
             try:
                 numbers[is_filled] = written.cast(pa.from_numpy_dtype(dtype)).to_numpy()
             except pa.ArrowInvalid:

@@ -258,7 +258,7 @@ class _Rows:
         columns = np.zeros(len(references.starts), np.int32)
         starts, is_letter = references.starts.copy(), references.is_filled
         for _ in range(3):
-            letters = (self._tags.data[starts] | np.uint8(0x20)) - np.uint8(ord("a"))
+            letters = (self._tags.data.take(starts) | np.uint8(0x20)) - np.uint8(ord("a"))
             is_letter = is_letter & (letters < 26)
             if not is_letter.any():
                 break
@@ -294,9 +294,11 @@ class _Rows:
         types = tags.attribute(cells, b"t")
         value_tags = tags.named(self._prefix + b"v") if len(cells) else cells
         is_one_each = len(value_tags) == len(cells) and (value_tags == cells + 1).all()
-        holders = np.arange(len(cells)) if is_one_each else owners(cells, value_tags)
-        written = Spans(np.zeros(len(cells), np.intp), np.zeros(len(cells), np.intp))
-        written.starts[holders], written.ends[holders] = tags.content(value_tags)
+        written = tags.content(value_tags)
+        if not is_one_each:
+            holders, own = owners(cells, value_tags), written
+            written = Spans(np.zeros(len(cells), np.intp), np.zeros(len(cells), np.intp))
+            written.starts[holders], written.ends[holders] = own
 
         is_filled = written.is_filled
         is_shared = tags.equal(types, b"s") & is_filled
