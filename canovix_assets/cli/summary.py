@@ -21,6 +21,7 @@ def summary(loaded: Loaded) -> str:
     topics = {
         "Title": [shortened(title, 200)] if (title := report.get("title")) else [],
         "Read": [_reading(file)],
+        "Hidden": list(_hidden(file["format"])),
         "Left out": [f"{left['name']}: {left['reason']}" for left in file["skipped"]],
         "Columns": [_types(loaded.columns)],
         "Rows": [accounts(report), *_long_form(report), *_quarantined(loaded)],
@@ -39,15 +40,21 @@ def summary(loaded: Loaded) -> str:
 def _reading(file: Mapping[str, Any]) -> str:
     format, facts = file["format"], []
     if format["container"] == "text":
-        delimiter = {None: "one column", "\t": "split at tabs"}.get(format["delimiter"])
+        delimiter = {None: "one column", "\t": "split at tabs", " ": "in fixed widths"}.get(format["delimiter"])
         facts += [f"text in {format['encoding']}", delimiter or f"split at {format['delimiter']!r}"]
-        facts += [] if format["quote"] else ["quotes are data"]
+        facts += [] if format["quote"] or format["delimiter"] == " " else ["quotes are data"]
     else:
-        facts.append(format["container"].upper())
+        facts.append(format["container"].removesuffix("_records").upper())
     facts += [f"from {some([repr(sheet) for sheet in file['sheets']])}"] if file["sheets"] else []
     rows = format["header_rows"]
     header = f"header on row {rows[0]}" if len(rows) == 1 else f"header on rows {', '.join(map(str, rows))}"
     return ", ".join([*facts, header if rows else "no header"])
+
+
+def _hidden(format: Mapping[str, Any]) -> Iterator[str]:
+    counts = {noun: format.get(f"hidden_{noun}s") for noun in ("row", "column")}
+    if hidden := [counted(count, noun) for noun, count in counts.items() if count]:
+        yield f"{' and '.join(hidden)} of the table, read like the rest"
 
 
 def _types(columns: Sequence[ServedColumn]) -> str:
