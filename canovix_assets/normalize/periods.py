@@ -47,6 +47,13 @@ class Period:
     def exceeds_half_a_year(self) -> bool:
         return self.days > _HALF_YEAR_DAYS
 
+    def shifted(self, steps: int) -> "Period":
+        """The period of as many whole months that comes `steps` after this one."""
+        start, end = (day.year * 12 + day.month - 1 for day in (self.first, self.last))
+        shift = steps * (end - start + 1)
+        (first_year, first_month), (last_year, last_month) = divmod(start + shift, 12), divmod(end + shift, 12)
+        return Period(date(first_year, first_month + 1, 1), _month_end(last_year, last_month + 1))
+
     def holds(self, other: "Period") -> bool:
         return self.first <= other.first and other.last <= self.last
 

@@ -34,12 +34,12 @@ class OnboardOptions(dg.Config):
 
 @dg.op
 def draft_and_load(context: dg.OpExecutionContext, config: OnboardOptions, normalizer: Normalizer) -> None:
-    from canovix_assets.onboarding.onboard import onboard_all, portal_groups
+    from canovix_assets.onboarding.onboard import onboard_portal
 
     counts = Counter[str]()
     with plain_failures():
-        groups = portal_groups(normalizer.settings, config.publisher, config.limit, context.log.info)
-        for result in onboard_all(normalizer.home, groups, normalizer.settings, config.retry):
+        home, settings = normalizer.home, normalizer.settings
+        for result in onboard_portal(home, settings, config.publisher, config.limit, config.retry, context.log.info):
             context.log.info(f"{result.status}: {result.resource} {', '.join(result.datasets)}")
             counts[result.status] += 1
             # The sensor cannot follow a load whose config it has yet to see.

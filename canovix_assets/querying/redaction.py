@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from canovix_assets.config.reasons import REASONS
 from canovix_assets.normalize.names import find_header, fold
-from canovix_assets.onboarding.queue import Queued, read_queue
+from canovix_assets.onboarding.queue import Queued, public_reason, read_queue
 from canovix_assets.querying.datasets import LINEAGE, find_release, pinned_runs, run_constants
 from canovix_assets.querying.engine import Engine
 from canovix_assets.querying.errors import BadParameter
@@ -20,11 +20,12 @@ from canovix_assets.querying.query import Query
 from canovix_assets.querying.selection import Selection
 from canovix_assets.querying.tables import NESTED, PartGroup, open_table
 from canovix_assets.report_problems import public_report
+from canovix_assets.semantics.personal import redact
+from canovix_assets.settings import Settings
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_text
-from canovix_assets.withholding import cause_of
 
 #: No filter reaches a payload, since whether it matched would tell what the payload holds.
 QUARANTINE_PARAMETERS = ("release", "reason", "limit", "cursor")
@@ -151,16 +152,17 @@ def payload_redactor(home: Home, stored: StoredDataset, run: Run) -> PayloadReda
     return PayloadRedactor(names, headers, spellings, undeclared, bool(undeclared or names != own_names or drops_any))
 
 
-def queue_entries(configs: Path, is_trusted: bool, search: str = "") -> list[Queued]:
+def queue_entries(settings: Settings, is_trusted: bool, search: str = "") -> list[Queued]:
     """The files that need a person. Only a trusted reader sees quoted cells and the server's folders."""
-    entries = read_queue(configs)
+    entries = read_queue(settings.configs)
     if not is_trusted:
-        entries = [_redacted_entry(entry) for entry in entries]
+        entries = [_redacted_entry(settings.home, entry) for entry in entries]
     return [entry for entry in entries if fold(search) in fold(" ".join(entry))]
 
 
-def _redacted_entry(entry: Queued) -> Queued:
-    reason = cause_of(entry.reason) or "Sign in to see why it waits."
+def _redacted_entry(home: Path, entry: Queued) -> Queued:
+    problem = public_reason(home, entry)
+    reason = problem.worded() if problem else "Sign in to see why it waits."
     if Path(entry.package).is_absolute():
-        return Queued("", entry.resource, reason, "")
+        return Queued("", redact([entry.resource])[0], reason, "")
     return entry._replace(reason=reason)

@@ -135,10 +135,15 @@ def _is_respelt(one: str, other: str) -> bool:
     return (short + long).isalpha() and (is_shortened or is_mistyped)
 
 
+def swap_words(one: Subject, other: Subject) -> bool:
+    """Whether each has a word that the other lacks, as titles of different things do."""
+    return all(_differences(one, other))
+
+
 def name_fits_title(name: str, package: Package) -> bool:
     """Whether a package's name is about what its title is. It may be shorter, but not swap words for others."""
     named, titled = subject(name), subject(package.title)
-    return bool(named & titled) and not all(_differences(named, titled))
+    return bool(named & titled) and not swap_words(named, titled)
 
 
 def are_titled_alike(one: Package, other: Package) -> bool:

@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-from canovix_assets.onboarding.queue import Queued, enqueue, save_preview
+from canovix_assets.onboarding.queue import Queued, enqueue
+from canovix_assets.problems import ProblemKind
 from canovix_assets.settings import Settings
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance,ignored_auth"
@@ -48,8 +49,8 @@ def test_the_top_of_a_queued_sheet_needs_a_key(project, serve):
     entry = Queued(
         "census", "people.xlsx", "It holds 2 tables side by side.", "canovix scaffold people.xlsx --header-row 3"
     )
-    enqueue(Settings.from_environment(), entry)
-    save_preview(project.home.path, entry.place, [{"sheet": "S", "rows": [["<b>raw</b>"]]}], None)
+    problem = ProblemKind("made_up", "{cell}", "It holds several tables.")(cells={"cell": "raw"})
+    enqueue(Settings.from_environment(), entry, problem, [{"sheet": "S", "rows": [["<b>raw</b>"]]}])
     api = serve(is_public=True)
     assert api.stranger.get("/v1/queue").json()["data"] == [entry._asdict() | {"reason": "It holds several tables."}]
     assert "&lt;b&gt;raw" in api.get("/queue").text
@@ -64,7 +65,7 @@ def test_a_stranger_sees_no_cell_and_no_folder_in_the_queue(project, serve):
     api = serve(is_public=True)
     assert api.read("queue?q=inbox")["data"] == [entry._asdict()]
     for path in ("/queue", "/v1/queue"):
-        assert "It is damaged or cut short." in (page := api.stranger.get(path).text) and "inbox" not in page
+        assert "Sign in to see why it waits." in (page := api.stranger.get(path).text) and "inbox" not in page
     assert api.stranger.get("/v1/queue?q=inbox").json()["total"] == 0
 
 

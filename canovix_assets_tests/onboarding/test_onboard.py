@@ -2,8 +2,8 @@ import shlex
 
 import pytest
 
-from canovix_assets.config.loading import config_files
-from canovix_assets.onboarding.queue import QUEUE_FILE, read_preview, read_queue
+from canovix_assets.config.loading import load_configs
+from canovix_assets.onboarding.queue import QUEUE_FILE, public_reason, read_preview, read_queue
 from canovix_assets_tests.servers.ckan import Ckan
 
 RATES = "Judet;Someri\nAlba;{}\nArad;70\nCluj;900\n"
@@ -18,15 +18,19 @@ def statuses(result):
 def test_every_file_is_loaded_or_queued_and_the_next_command_clears_its_line(cli, inputs, project):
     inputs.text("2023/someri.csv"), inputs.stacked(), inputs.malformed(), inputs.text("=raport.pdf", "%PDF-1.4")
     first = statuses(cli("onboard", inputs.folder, "--json"))
-    assert first == {"someri.csv": "loaded", "cazuri.xlsx": "queued", "rupt.csv": "queued", "=raport.pdf": "queued"}
-    assert list(config_files(project.configs)) == ["data_2023_someri"]
+    assert first == {"someri.csv": "loaded", "cazuri.xlsx": "loaded", "rupt.csv": "queued", "=raport.pdf": "queued"}
+    titles = {name: dataset.title for name, dataset in load_configs(project.configs).datasets.items()}
+    assert titles["data_2023_someri"] == "Șomeri în martie"
+    [by_town] = [name for name, title in titles.items() if title.endswith("Cazuri după oraș")]
+    assert (len(titles), project.query(f"SELECT sum(cost) FROM silver.{by_town}")) == (3, [(15000,)])
     assert "\t'=raport.pdf\t" in (project.configs / QUEUE_FILE).read_text()
 
-    [stacked] = [line for line in cli("queue", "--json").json if line["resource"] == "cazuri.xlsx"]
-    assert cli(*shlex.split(stacked["command"])[1:]).code == 0
-    assert [entry.resource for entry in read_queue(project.configs)] == ["=raport.pdf", "rupt.csv"]
-    assert statuses(cli("onboard", inputs.folder, "--json")) == first | {"someri.csv": "kept", "cazuri.xlsx": "loaded"}
-    assert project.query("SELECT sum(cost) FROM silver.cazuri_2") == [(15000,)]
+    [malformed] = [line for line in cli("queue", "--json").json if line["resource"] == "rupt.csv"]
+    inputs.text("rupt.csv")
+    assert cli(*shlex.split(malformed["command"])[1:]).code == 0
+    assert [entry.resource for entry in read_queue(project.configs)] == ["=raport.pdf"]
+    again = statuses(cli("onboard", inputs.folder, "--json"))
+    assert again == first | {"someri.csv": "kept", "cazuri.xlsx": "kept", "rupt.csv": "loaded"}
 
 
 def test_a_mended_file_leaves_the_queue(cli, inputs, project):
@@ -53,12 +57,15 @@ def test_existing_configs_are_used_and_never_changed(cli, inputs, project):
     assert (project.configs / "a.yaml").read_text() == "broken: ["
 
 
-def test_the_top_rows_of_a_refused_sheet_are_kept_masked(cli, inputs, project):
-    inputs.stacked(title="Pacient 1800101221144")
+def test_no_personal_number_reaches_an_id_a_title_or_what_is_kept_of_a_refused_file(cli, inputs, project):
+    inputs.text("fisa_1800101221144.csv", "Judet;Suma\nAlba;5\nArad;70\n")
+    inputs.text("rupt.csv", "judet,an\nAlba 1800101221144,2019\nArad,2020\nCluj,5,2021\nDolj,2022\n")
     cli("onboard", inputs.folder)
-    [sheet] = read_preview(project.home.path, *read_queue(project.configs))
-    assert (sheet["sheet"], sheet["rows"][3][:2]) == ("Date", ["Masculin", "497"])
-    assert sheet["rows"][0][0].startswith("Pacient CNP-")
+    [dataset], [entry] = load_configs(project.configs).datasets.values(), read_queue(project.configs)
+    assert "1800101221144" not in dataset.id + dataset.title
+    [sheet] = read_preview(project.home.path, entry)
+    assert (sheet["rows"][1][0][:9], sheet["rows"][2][:2]) == ("Alba CNP-", ["Arad", "2020"])
+    assert "25" in public_reason(project.home.path, entry).worded()
 
 
 @pytest.fixture
@@ -113,3 +120,17 @@ def test_scaffold_takes_a_package_a_family_or_a_url(cli, project, portal):
         project.ingest(f"d{number}")
         assert project.query(f"SELECT min(unemployed) FROM silver.d{number}") == [(lowest,)]
     assert cli("scaffold", "no-such-package").code == 1
+
+
+def test_scaffold_drafts_each_table_of_a_page_of_links(cli, project, portal):
+    rows = ""
+    for number, month in enumerate(("Martie", "Aprilie"), 1):
+        portal.files |= {f"/rata_{month}.csv": RATES.format(number).encode(), f"/f{number}7x.csv": AGES.encode()}
+        links = f'<a href="rata_{month}.csv">Descarcă</a><td><a href="f{number}7x.csv">Vârste, {month}</a>'
+        rows += f"<tr><td>{month} 2024<td>{links}"
+    portal.files["/somaj"] = f"<html><h1>Șomaj</h1><table>{rows}</table></html>".encode()
+    assert [one["id"] for one in cli("scaffold", f"{portal.url}/somaj", "--json").json] == ["rata", "varste"]
+    assert cli("ingest", "rata", "varste").code == 0
+    sums = project.query("SELECT _release, sum(unemployed) FROM silver.rata GROUP BY 1 ORDER BY 1")
+    assert sums == [("2024-03", 971), ("2024-04", 972)]
+    assert project.query("SELECT count(*) FROM silver.varste") == [(6,)]

@@ -76,3 +76,25 @@ def test_a_config_is_never_overwritten(cli, inputs, project):
 def test_a_table_that_fails_the_gate_is_drafted_with_the_reason(cli, inputs, project):
     assert cli("scaffold", inputs.malformed()).code == 1
     assert "# CHECK:" in (project.configs / "rupt.yaml").read_text()
+
+
+def test_a_draft_finds_its_table_by_caption_after_it_has_moved_and_carries_its_unit(cli, inputs, project):
+    by_sex = [["Cazuri după sex"], ["Sex", "Canabis", "Opiacee"], ["Masculin", 497, 107], ["Feminin", 111, 48], []]
+    costs = [["Costuri după oraș, 2023"], ["- mii lei -"], ["Oras", "Cost"], ["Arad", 5100], ["Cluj", 9900]]
+    [_, drafted] = cli("scaffold", inputs.workbook("cazuri.xlsx", Date=by_sex + costs), "--json").json
+    dataset = find_config(project.configs, drafted["id"])
+    assert (dataset.title, dataset.format.has_bounds) == ("Costuri după oraș, 2023", False)
+    costs[0] = ["Costuri după oraș, 2024"]
+    inputs.workbook("cazuri.xlsx", Date=[*by_sex[:4], ["Necunoscut", 3, 1], [], [], *costs])
+    project.ingest(dataset.id)
+    assert project.query(f"SELECT sum(cost) FROM silver.{dataset.id}") == [(15000,)]
+    assert cli("metadata", dataset.id).json["recordSet"][0]["field"][1]["description"] == "Unit: mii lei."
+
+
+def test_columns_of_years_are_drafted_in_long_form_so_that_a_new_year_adds_rows(cli, inputs, project):
+    file = inputs.text("ani.csv", "Judet;2021;2022;2023\nAlba;5;60;700\nArad;1;20;300\nCluj;9;40;100\n")
+    assert cli("scaffold", file).code == cli("scaffold", file, "--wide", "--id", "wide").code == 0
+    assert len(find_config(project.configs, "wide").columns) == 4
+    inputs.text("ani.csv", "Judet;2022;2023;2024\nAlba;60;700;8\nArad;20;300;3\nCluj;40;100;6\n")
+    project.ingest("ani")
+    assert project.query("SELECT sum(value) FROM silver.ani WHERE year = 2024") == [(17,)]

@@ -6,7 +6,6 @@ import pytest
 
 from canovix_assets.config.dataset import Source
 from canovix_assets.sources.families import discover
-from canovix_assets.sources.offer import OfferedFile
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.patterns import resource_pattern
 from canovix_assets.sources.portal_offer import matching
@@ -105,7 +104,7 @@ def test_a_familys_source_takes_its_next_release_and_no_neighbour():
 
 
 def test_a_resource_pattern_takes_the_same_table_in_another_release():
-    pattern = resource_pattern(OfferedFile("rata_mai_2020.csv", "", None, title="Rata șomajului, mai 2020"))
+    pattern = resource_pattern("rata_mai_2020.csv", "Rata șomajului, mai 2020")
     assert re.search(pattern, "rata_iunie_2021.xlsx")
     assert re.search(pattern, "Rata somajului, iulie 2021")
     assert not re.search(pattern, "rata_femei_mai_2020.csv")

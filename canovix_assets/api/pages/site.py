@@ -66,7 +66,7 @@ def _card(service: Service, stored: StoredDataset) -> dict[str, Any]:
 def queue(request: Request, service: CurrentService, visitor: Admitted) -> Response:
     """The top of a refused sheet is raw data, so like the quarantine it needs a key."""
     pager = Pager(Link.of(request), _QUEUED_A_PAGE)
-    entries = queue_entries(service.settings.configs, visitor.is_known, pager.here.get("q") or "")
+    entries = queue_entries(service.settings, visitor.is_known, pager.here.get("q") or "")
     page = []
     for entry in entries[pager.offset : pager.offset + pager.size]:
         page.append((entry, read_preview(service.home.path, entry) if visitor.is_known else []))

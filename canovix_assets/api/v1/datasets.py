@@ -83,7 +83,7 @@ def queue(request: Request, service: CurrentService, visitor: Admitted) -> Respo
     """What could not be onboarded, why, and the command to try next."""
     paging = Paging(request, "queue")
     query = paging.resume(read_query(request, _LIST_PARAMETERS).refuse_filters())
-    found = queue_entries(service.settings.configs, visitor.is_known, query.one("q") or "")
+    found = queue_entries(service.settings, visitor.is_known, query.one("q") or "")
     page = found[query.offset : query.offset + query.limit(MOST_ROWS)]
     return paging.respond(query, None, [entry._asdict() for entry in page], len(found))
 

@@ -22,27 +22,38 @@ def onboard(
     publisher: Annotated[str | None, typer.Option(help="Only this publisher: its short name, or words of it.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the best this many families, or first files.")] = None,
     retry: Annotated[bool, typer.Option("--retry", help="Try queued files again even if unchanged.")] = False,
+    each: Annotated[bool, typer.Option("--each", help="Make a dataset of each file, and no series.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draft and load each file of a folder, or the newest release of each family. Resumes where it stopped."""
+    """Draft and load a folder's files as series, or the newest release of each family. Resumes where it stopped."""
     if folder and publisher:
         raise ConfigError("--publisher chooses among the portal's packages, so it takes no folder.")
+    if each and not folder:
+        raise ConfigError("--each keeps the files of a folder apart, so it needs one: canovix onboard DIR --each")
     from canovix_assets.alerts.delivery import deliver
-    from canovix_assets.onboarding.onboard import folder_groups, onboard_all, portal_groups
+    from canovix_assets.onboarding.onboard import onboard_folder, onboard_portal
     from canovix_assets.settings import Settings
     from canovix_assets.steps import follow
     from canovix_assets.store.home import Home
 
     settings = Settings.from_environment()
-    groups = folder_groups(folder, settings, limit) if folder else portal_groups(settings, publisher, limit, note)
-    home, results = Home.open(settings), []
-    for result in onboard_all(home, groups, settings, retry):
+    home, tell = Home.open(settings), note if as_json else say
+    if folder:
+        onboarding = onboard_folder(home, folder, settings, limit=limit, retry=retry, each=each, tell=tell)
+    else:
+        onboarding = onboard_portal(home, settings, publisher, limit, retry, note)
+    results = []
+    for result in onboarding:
         results.append(result)
-        (note if as_json else say)(_line(result))
-        for fault in follow(home, *result.datasets):
-            note(str(fault))
+        # A series is summed up in a few lines, however many files it has.
+        if result.release is None or result.reason:
+            tell(_line(result))
+    for fault in follow(home, *dict.fromkeys(dataset_id for result in results for dataset_id in result.datasets)):
+        note(str(fault))
     deliver(home, settings)
     if as_json:
+        if folder:
+            results.sort(key=lambda result: Path(result.package, result.resource))
         print_json([result._asdict() for result in results])
     counts = Counter(result.status for result in results)
     loaded, kept, queued = counts["loaded"], counts["kept"], counts["queued"]
@@ -53,8 +64,13 @@ def _line(result: "Result") -> str:
     reason = shortened(result.reason, 110)
     if result.status == "queued":
         return f"queued  {result.resource}: {reason}"
+    if result.copy_of:
+        return f"copy    {result.resource} = {result.copy_of}"
+    datasets = ", ".join(result.datasets[:3]) or "a config above"
+    if len(result.datasets) > 3:
+        datasets += f" and {len(result.datasets) - 3} more"
     also = f"\n        Not all of it: {reason} See `canovix scaffold`." if reason else ""
-    return f"{result.status:7} {result.resource} → {', '.join(result.datasets) or 'a config above'}{also}"
+    return f"{result.status:7} {result.resource} → {datasets}{also}"
 
 
 @app.command()

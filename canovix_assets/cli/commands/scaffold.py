@@ -25,18 +25,22 @@ def scaffold(
     hints: dict[str, Any],
     dataset_id: Annotated[str | None, typer.Option("--id", help="The dataset's id. Further tables add to it.")] = None,
     names: Annotated[str | None, typer.Option(help="Every column's name, in order, with commas between.")] = None,
-    resource: Annotated[str | None, typer.Option(help="Only the package's resources that match this regex.")] = None,
+    resource: Annotated[
+        str | None, typer.Option(help="Only the files of a package or page that match this regex.")
+    ] = None,
     family: Annotated[bool, typer.Option("--family", help="Follow the package's whole family.")] = False,
+    wide: Annotated[bool, typer.Option("--wide", help="Keep columns of periods or age bands as columns.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a commented draft config for each table in a file, and preview it. Nothing is loaded."""
+    """Write a commented draft config for each table in a file or page of links, and preview it. Nothing is loaded."""
     from canovix_assets.onboarding.candidates import named
     from canovix_assets.onboarding.scaffold import scaffold
     from canovix_assets.settings import Settings
 
     settings = Settings.from_environment()
     listed = [name.strip() for name in names.split(",")] if names else []
-    written = scaffold(named(source, settings, resource, family), settings, hints, dataset_id, listed, note)
+    candidates = named(source, settings, resource, family, note)
+    written = scaffold(candidates, settings, hints, dataset_id, listed, note, keep_wide=wide)
     if as_json:
         print_json([{"id": one.id, "file": str(one.file), "report": one.draft.report} for one in written])
     else:
@@ -56,7 +60,7 @@ def _preview(one: "Scaffolded") -> None:
 
     draft = one.draft
     say(f"Wrote {one.file}\nRows: {accounts(draft.report)}. Key: {', '.join(draft.key) or 'none'}.")
-    rows = islice(zip(*draft.sample[:_PREVIEW_COLUMNS], strict=True), _PREVIEW_ROWS)
+    rows = islice(zip(*(column.sample for column in draft.columns[:_PREVIEW_COLUMNS]), strict=True), _PREVIEW_ROWS)
     names = [_short(column.name) for column in draft.columns[:_PREVIEW_COLUMNS]]
     print_rows(names, ([_short(value) for value in row] for row in rows), Format.TABLE)
     more = len(draft.columns) - _PREVIEW_COLUMNS
