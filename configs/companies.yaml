@@ -2,14 +2,15 @@ id: companies
 title: The trade register
 description: Every company and sole trader that has been registered, whether or not it still trades.
 source:
-  # Each release is about 700 MB.
   family: '^firme-\d\d-\d\d-\d{4}'
   resource: '(?i)^od_firme(\.|$)'
 releases: snapshot
+# Each release is about 700 MB, so only the newest is fetched. `canovix ingest companies --backfill` adds the history.
+backfill: false
 stale_after_days: 120
 format: {quote: none}
 # The tax id alone is no key: it repeats, and is 0 for those who have none.
-key: [registration_number, tax_id]
+key: [register_number, tax_id]
 columns:
   - {name: name, source: DENUMIRE}
   - {name: tax_id, source: CUI}
@@ -32,6 +33,8 @@ columns:
   - {name: apartment, source: ADR_APARTAMENT, optional: true, personal: drop}
   - {name: postal_code, source: ADR_COD_POSTAL, optional: true, personal: drop}
   - {name: address_details, source: ADR_COMPLETARE, optional: true, personal: drop}
+  # The register is rewriting J40/15812/2017 as J2017015812405. This column keeps the first form for both.
+  - {name: register_number, from: registration_number, canonical: register_number}
   - {name: cui, from: tax_id, canonical: cui}
   - {name: county_plate, from: county, canonical: county}
   # Listing N/A keeps it as a value: the register uses it as a legal form.

@@ -1,13 +1,14 @@
-# The columns are numbered, and the numbering has changed between years. These names are right for 2023 and 2024.
-# For any other year, compare them with the legend, which is the .csv of the same name.
+# The headers are I1 to I20, and their order changes between years. Each year's legend says what they mean.
 id: financial_statements
 title: Companies' annual financial statements
 description: >-
-  The long, short and simplified balance sheets (BL, BS, SL). Companies that file another form, as
-  micro-entities, banks and insurers do, are not in it, so its sums are not those of the whole economy.
+  The long, short and simplified balance sheets (BL, BS, SL). The small firms are in financial_statements_small, and
+  banks and insurers file other forms, so its sums are not those of the whole economy.
 source:
-  family: '^situatii[-_]financiare[-_]20(2[3-9]|[3-9]\d)'
+  family: '^situatii[-_]financiare[-_]?20(2[3-9]|[3-9]\d)'
   resource: '(?i)web_bl_bs_sl_an20(2[3-9]|[3-9]\d).*\.txt$'
+format:
+  legend: '(?i)web_bl_bs_sl_an\d{4}.*\.csv$'
 releases: series
 stale_after_days: 500
 key: [tax_id]
@@ -15,25 +16,24 @@ columns:
   - {name: tax_id, source: CUI, required: true}
   - {name: cui, from: tax_id, canonical: cui}
   - {name: caen, source: CAEN, description: "The activity's code, published without its leading zero."}
-  - {name: fixed_assets, source: I1, type: integer, unit: lei}
-  - {name: current_assets, source: I2, type: integer, unit: lei}
-  - {name: inventories, source: I3, type: integer, unit: lei}
-  - {name: receivables, source: I4, type: integer, unit: lei}
-  - {name: cash, source: I5, type: integer, unit: lei}
-  - {name: prepaid_expenses, source: I6, type: integer, unit: lei}
-  - {name: debts, source: I7, type: integer, unit: lei}
-  - {name: deferred_income, source: I8, type: integer, unit: lei}
-  - {name: provisions, source: I9, type: integer, unit: lei}
-  - {name: equity, source: I10, type: integer, unit: lei}
-  - {name: paid_in_capital, source: I11, type: integer, unit: lei}
-  - {name: state_enterprise_assets, source: I12, type: integer, unit: lei}
-  - {name: turnover, source: I13, type: integer, unit: lei}
-  - {name: revenue, source: I14, type: integer, unit: lei}
-  - {name: expenses, source: I15, type: integer, unit: lei}
-  - {name: gross_profit, source: I16, type: integer, unit: lei}
-  - {name: gross_loss, source: I17, type: integer, unit: lei}
-  - {name: net_profit, source: I18, type: integer, unit: lei}
-  - {name: net_loss, source: I19, type: integer, unit: lei}
-  # If a later year moves an amount of money to I20, these bounds reject its rows.
-  - {name: employees, source: I20, type: integer, min: 0, max: 100000}
+  - {name: fixed_assets, source: ACTIVE IMOBILIZATE - TOTAL, type: integer, unit: lei}
+  - {name: current_assets, source: [ACTIVE CIRCULANTE - TOTAL din care, ACTIVE CIRCULANTE - TOTAL], type: integer, unit: lei}
+  - {name: inventories, source: Stocuri, type: integer, unit: lei}
+  - {name: receivables, source: Creante, type: integer, unit: lei}
+  - {name: cash, source: Casa si conturi la banci, type: integer, unit: lei}
+  - {name: prepaid_expenses, source: CHELTUIELI IN AVANS, type: integer, unit: lei}
+  - {name: debts, source: DATORII, type: integer, unit: lei}
+  - {name: deferred_income, source: VENITURI IN AVANS, type: integer, unit: lei}
+  - {name: provisions, source: PROVIZIOANE, type: integer, unit: lei}
+  - {name: equity, source: [CAPITALURI - TOTAL din care, CAPITALURI - TOTAL], type: integer, unit: lei}
+  - {name: paid_in_capital, source: Capital subscris varsat, type: integer, unit: lei}
+  - {name: state_enterprise_assets, source: Patrimoniul regiei, optional: true, type: integer, unit: lei}
+  - {name: turnover, source: Cifra de afaceri neta, type: integer, unit: lei}
+  - {name: revenue, source: VENITURI TOTALE, type: integer, unit: lei}
+  - {name: expenses, source: CHELTUIELI TOTALE, type: integer, unit: lei}
+  - {name: gross_profit, source: [Profitul brut, Profit brut], type: integer, unit: lei}
+  - {name: gross_loss, source: [Pierdere bruta, Pierderea bruta], type: integer, unit: lei}
+  - {name: net_profit, source: [Profitul net, Profit net], type: integer, unit: lei}
+  - {name: net_loss, source: [Pierdere neta, Pierderea neta], type: integer, unit: lei}
+  - {name: employees, source: Numar mediu de salariati, type: integer, min: 0, max: 100000}
 entity: {cui: cui}

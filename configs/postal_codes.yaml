@@ -11,3 +11,7 @@ columns:
   - {name: county, source: Judet, required: true}
   - {name: locality, source: Localitate, required: true}
   - {name: county_plate, from: county, canonical: county}
+  # From the 2016 edition on.
+  - {name: siruta, source: SIRUTA, type: integer, optional: true}
+  - {name: parent_siruta, source: SIRSUP, type: integer, optional: true}
+  - {name: level, source: NIV, type: integer, optional: true}

@@ -13,3 +13,7 @@ columns:
   - {name: street_numbers, source: [Numar, Numar/Bloc]}
   - {name: sector, source: Sector, type: integer, min: 1, max: 6}
   - {name: delivery_office, source: Oficiu distribuire, optional: true}
+  # From the 2016 edition on.
+  - {name: siruta, source: [SIRUTA, SIRUTA SECTOR], type: integer, optional: true}
+  - {name: parent_siruta, source: SIRSUP, type: integer, optional: true}
+  - {name: level, source: NIV, type: integer, optional: true}

@@ -14,3 +14,7 @@ columns:
   - {name: street, source: Denumire artera}
   - {name: street_numbers, source: [Numar, Numar/Bloc]}
   - {name: county_plate, from: county, canonical: county}
+  # From the 2016 edition on.
+  - {name: siruta, source: SIRUTA, type: integer, optional: true}
+  - {name: parent_siruta, source: SIRSUP, type: integer, optional: true}
+  - {name: level, source: NIV, type: integer, optional: true}

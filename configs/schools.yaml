@@ -35,4 +35,6 @@ columns:
   - {name: entity_area, source: Mediu loc. PJ}
   - {name: cui, from: tax_id, canonical: cui}
   - {name: county_plate, from: county, canonical: county}
-entity: {name: entity_name, cui: cui, county: county_plate, phone: phone, email: email}
+entity: {name: entity_name, other_names: name, cui: cui, county: county_plate, phone: phone, email: email}
+expect:
+  table: ["count(DISTINCT county_plate) = 42"]

@@ -30,3 +30,10 @@ columns:
       1: AB, 2: AR, 3: AG, 4: BC, 5: BH, 6: BN, 7: BT, 8: BV, 9: BR, 10: BZ, 11: CS, 12: CJ, 13: CT, 14: CV,
       15: DB, 16: DJ, 17: GL, 18: GJ, 19: HR, 20: HD, 21: IL, 22: IS, 23: IF, 24: MM, 25: MH, 26: MS, 27: NT, 28: OT,
       29: PH, 30: SM, 31: SJ, 32: SB, 33: SV, 34: TR, 35: TM, 36: TL, 37: VS, 38: VL, 39: VN, 40: B, 51: CL, 52: GR}
+expect:
+  rows:
+    - (level = 1) = (area_code = 0)
+  table:
+    - count(*) FILTER (level = 1) = 42
+    # The country has had 3,181 towns and communes in every edition tried.
+    - count(*) FILTER (level = 2) BETWEEN 3100 AND 3300

@@ -18,3 +18,7 @@ columns:
   - {name: age_40_49, source: 40 - 49 ani, type: integer, min: 0}
   - {name: age_50_55, source: 50 - 55 ani, type: integer, min: 0}
   - {name: over_55, source: peste 55 ani, type: integer, min: 0}
+expect:
+  rows:
+    - under_25 + age_25_29 + age_30_39 + age_40_49 + age_50_55 + over_55 = unemployed
+  table: ["count(DISTINCT county_plate) = 42"]

@@ -19,3 +19,7 @@ columns:
   - {name: post_secondary, source: [invatamant posticeal, invatamant postliceal], type: integer, min: 0}
   - {name: vocational, source: invatamant profesional/arte si meserii, type: integer, min: 0}
   - {name: university, source: invatamant universitar, type: integer, min: 0}
+expect:
+  rows:
+    - no_schooling + primary_school + middle_school + high_school + post_secondary + vocational + university = unemployed
+  table: ["count(DISTINCT county_plate) = 42"]

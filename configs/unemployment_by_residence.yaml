@@ -20,3 +20,10 @@ columns:
   - {name: rural, source: NUMAR TOTAL SOMERI DIN MEDIUL RURAL, type: integer, min: 0}
   - {name: rural_women, source: NUMAR SOMERI FEMEI DIN MEDIUL RURAL, type: integer, min: 0}
   - {name: rural_men, source: NUMAR SOMERI BARBATI DIN MEDIUL RURAL, type: integer, min: 0}
+expect:
+  rows:
+    - women + men = unemployed
+    - urban + rural = unemployed
+    - urban_women + urban_men = urban
+    - rural_women + rural_men = rural
+  table: ["count(DISTINCT county_plate) = 42"]

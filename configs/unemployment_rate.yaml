@@ -19,3 +19,16 @@ columns:
   - {name: rate, source: Rata somajului (%), type: decimal, unit: "%", min: 0, max: 100}
   - {name: women_rate, source: [Rata somajului Feminina (%), Rata somajului Feminin (%)], type: decimal, unit: "%", min: 0, max: 100}
   - {name: men_rate, source: [Rata somajului Masculina (%), Rata somajului Masculin (%)], type: decimal, unit: "%", min: 0, max: 100}
+expect:
+  rows:
+    - women + men = unemployed
+    - with_benefit + without_benefit = unemployed
+    - rate BETWEEN least(women_rate, men_rate) - 0.1 AND greatest(women_rate, men_rate) + 0.1
+  table:
+    - count(DISTINCT county_plate) = 42
+    # Several months of 2019 give every county the national rate. To serve such a month's counts, add it to the patches.
+    - count(DISTINCT rate) <> 1
+patches:
+  - &national_rate {release: [2019-04], column: rate, set: null, reason: The file repeats the national rate for every county.}
+  - {<<: *national_rate, column: women_rate}
+  - {<<: *national_rate, column: men_rate}

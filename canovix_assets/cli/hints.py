@@ -11,6 +11,7 @@ _HINTS = {
     "sheet": (str, "The sheet to read."),
     "member": (str, "The file to read inside a ZIP: a name or a glob."),
     "table": (str, "The table to read: its number in `canovix tables`, or a regular expression over its title."),
+    "legend": (str, "A regex for the file beside it that gives the meaning of coded headers."),
     "header_row": (str, "The header's row, its rows as 3,4, or 0 when there is none."),
     "first_row": (int, "The first row of data."),
     "last_row": (int, "The table's last row."),

@@ -39,7 +39,7 @@ class ColumnType(StrEnum):
         return distinct.pop() if len(distinct) == 1 else cls.TEXT
 
 
-Canonical = Literal["county", "locality", "manufacturer", "cui", "phone", "domain"]
+Canonical = Literal["county", "locality", "manufacturer", "cui", "register_number", "phone", "domain"]
 #: Bounds and code lists are held as text, and read as the column's type when they are applied.
 Literally = Annotated[str, BeforeValidator(str)]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, StrictInt, field_validator, model_validator
 
-from canovix_assets.config.base import Model, OneOrMany, spelled
+from canovix_assets.config.base import Model, OneOrMany, Regex, spelled
 from canovix_assets.config.columns import Column, ColumnType, UnpivotSetting
 from canovix_assets.config.patches import Patch
 from canovix_assets.config.reasons import REASONS, Action
@@ -28,6 +28,8 @@ class Format(Model):
     quote: Annotated[str, BeforeValidator(_mark), spelled("[\"']?", "\", ' or none")] | None = None
     sheet: str | None = None
     member: str | None = None
+    #: Matches the name of the release's file whose lines give the meaning of coded headers.
+    legend: Regex | None = None
     #: The list of a JSON file, or the element of an XML file, that holds the records.
     records: str | None = None
     #: A table's number, or a regular expression over the titles of tables.

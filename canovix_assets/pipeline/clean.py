@@ -1,6 +1,7 @@
 """A load with no config file and no store."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -74,7 +75,12 @@ def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = No
     name = path.as_posix() if any(column.token for column in spec.columns) else path.name
     file = InputFile(path, legible(name), checksum[:16], checksum)
     with tempfile.TemporaryDirectory(prefix="canovix-") as folder:
-        loaded = load_table([file], spec, Path(folder), replace(surroundings or Surroundings(), is_durable=False))
+        loaded = load_table(
+            [file, *_legends_beside(path, spec)],
+            spec,
+            Path(folder),
+            replace(surroundings or Surroundings(), is_durable=False),
+        )
         loaded.report["ingestion"] = {
             "run_id": None,
             "release": None,
@@ -88,3 +94,13 @@ def cleaning(path: Path, spec: TableSpec, surroundings: Surroundings | None = No
             failures = [Problem.from_json(problem) for problem in loaded.report["gate"]["problems"]]
             raise Refused(WITHIN(place=legible(path.name), problem=failures), report=loaded.report)
         yield loaded
+
+
+def _legends_beside(path: Path, spec: TableSpec) -> list[InputFile]:
+    """The files in the same folder that `format.legend` matches."""
+    legends = []
+    for other in sorted(path.parent.iterdir()) if spec.format.legend else ():
+        if other != path and other.is_file() and re.search(spec.format.legend or "", other.name):
+            checksum = checksum_of(other)
+            legends.append(InputFile(other, legible(other.name), checksum[:16], checksum))
+    return legends

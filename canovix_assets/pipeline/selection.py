@@ -25,6 +25,7 @@ from canovix_assets.pipeline.copies import (
 from canovix_assets.pipeline.fragment_names import Name, names_a_place_or_period, read_name
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
+from canovix_assets.pipeline.legends import IS_LEGEND, decode_headers, separate_legends
 from canovix_assets.pipeline.opening import OpenFile, open_tables, raise_unless_beside_the_point
 from canovix_assets.pipeline.tables import SHEET, Table
 from canovix_assets.pipeline.wide_columns import nothing_to_unpivot
@@ -114,10 +115,15 @@ def _open_all(
 
     def attempt(file: InputFile) -> tuple[list[Table], list[Skipped]] | Refused:
         try:
-            return open_tables(file.path, spec, scratch, opened)
+            tables, skipped = open_tables(file.path, spec, scratch)
+            decode_headers(tables, file, legends)
+            return tables, skipped
         except Refused as refusal:
             return refusal
 
+    files, legends = separate_legends(files, spec.format, scratch)
+    for legend in legends:
+        selection.skipped[legend.file.id].append(Skipped(legend.file.name, IS_LEGEND()))
     distinct = _without_identical_files(selection, files, spec)
     unreadable: dict[InputFile, Refused] = {}
     held = 0

@@ -108,6 +108,7 @@ def _lookup_rule(canonical: str, source: str | Problem) -> Problem:
         "locality": phrase("the SIRUTA code of the place in {source}", source=source),
         "manufacturer": phrase("the one name of the maker in {source}", source=source),
         "cui": phrase("the checked tax id in {source}", source=source),
+        "register_number": phrase("the one form of the trade register number in {source}", source=source),
         "phone": phrase("the E.164 form of the number in {source}", source=source),
         "domain": phrase("the domain of the address in {source}", source=source),
     }

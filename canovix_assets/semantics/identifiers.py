@@ -36,6 +36,17 @@ def cui(text: pa.Array) -> pa.Array:
     return only(digits, is_valid)
 
 
+def register_number(text: pa.Array) -> pa.Array:
+    """A trade register number in the form `J40/15812/2017`, which the register is rewriting as `J2017015812405`.
+
+    The new form is the letter, the year, six digits of the number, the county and a check digit. Text in neither form
+    is kept, so that the result can be a key.
+    """
+    text = pc.ascii_upper(pc.replace_substring(text, " ", ""))
+    text = pc.replace_substring_regex(text, r"^([JFC])(\d{4})(\d{6})(\d\d)\d$", r"\1\4/\3/\2")
+    return pc.replace_substring_regex(text, r"^([JFC])0*(\d+)/0*(\d+)/(?:\d\d\.\d\d\.)?(\d{4})$", r"\1\2/\3/\4")
+
+
 def phone(text: pa.Array) -> pa.Array:
     """E.164. A number with no country code is Romanian, even when a spreadsheet has dropped its zero."""
     digits = text

@@ -18,7 +18,12 @@ from canovix_assets.semantics.values import REMEMBERED, as_text, each
 Transform = Callable[[pa.Array, pa.Array | None], pa.Array]
 Lookup = Callable[[str], pa.Table | None]
 
-_IDENTIFIERS = {"cui": identifiers.cui, "phone": identifiers.phone, "domain": identifiers.domain}
+_IDENTIFIERS = {
+    "cui": identifiers.cui,
+    "register_number": identifiers.register_number,
+    "phone": identifiers.phone,
+    "domain": identifiers.domain,
+}
 
 
 def build_transform(column: Column, config_folder: Path, lookup: Lookup) -> Transform:

@@ -12,7 +12,7 @@ from canovix_assets.normalize.periods import Period, path_period
 from canovix_assets.phrases import legible
 from canovix_assets.problems import ProblemKind
 from canovix_assets.sources.offer import Offer, OfferedFile, Skipped, may_be_table
-from canovix_assets.sources.releases import DatedFile, arrange, matches, without_spare_formats
+from canovix_assets.sources.releases import ONLY_LEGENDS, DatedFile, arrange, is_legend, matches, without_spare_formats
 
 NO_SUCH_FILE = ProblemKind("no_such_file", "There is no file {path}.", public="The file does not exist.")
 NO_FILE_MATCHES = ProblemKind(
@@ -47,7 +47,9 @@ def local_offer(dataset: Dataset) -> Offer:
     source = dataset.source
     root, paths = _matching_paths(dataset)
     files = [local_file(path, path.relative_to(root).as_posix()) for path in paths]
-    files = [file for file in files if matches(source.resource, file.name)]
+    files = [file for file in files if matches(source.resource, file.name) and not is_legend(dataset, file.name)]
+    if not files and source.resource is None:
+        raise Refused(ONLY_LEGENDS(dataset=dataset.id))
     if not files:
         cells = {"patterns": source.paths, "folder": dataset.file.parent}
         raise Refused(NO_FILE_MATCHES_RESOURCE(resource=source.resource, cells=cells))
@@ -62,7 +64,17 @@ def local_offer(dataset: Dataset) -> Offer:
     for period, file in dated:
         if period is None and dataset.kind is not Releases.SINGLE:
             raise Refused(UNDATED_FILE(name=file.name, dataset=dataset.id, releases=dataset.kind))
-    return arrange(dataset, dated, skipped)
+    legends = [DatedFile(_period(dataset, root, file), file) for file in _legends_beside(dataset, root, paths)]
+    return arrange(dataset, dated + legends, skipped)
+
+
+def _legends_beside(dataset: Dataset, root: Path, paths: list[Path]) -> list[OfferedFile]:
+    """The files that `format.legend` matches in the data's folders, whether or not the glob takes them."""
+    if dataset.format.legend is None:
+        return []
+    siblings = [path for folder in sorted({path.parent for path in paths}) for path in sorted(folder.iterdir())]
+    names = {path: path.relative_to(root).as_posix() for path in siblings if not path.name.startswith((".", "~$"))}
+    return [local_file(path, name) for path, name in names.items() if path.is_file() and is_legend(dataset, name)]
 
 
 def _period(dataset: Dataset, root: Path, file: OfferedFile) -> Period | None:

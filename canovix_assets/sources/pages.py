@@ -12,6 +12,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import site_at
+from canovix_assets.sources.fetching import is_html
 from canovix_assets.sources.links import Link, parse_page
 from canovix_assets.sources.offer import (
     OTHER_FORMATS,
@@ -21,7 +22,7 @@ from canovix_assets.sources.offer import (
     Skipped,
     day_number,
 )
-from canovix_assets.sources.releases import DatedFile, arrange, matches
+from canovix_assets.sources.releases import DatedFile, arrange, is_legend, matches
 from canovix_assets.sources.urls import dated_by_upload, with_distinct_names
 from canovix_assets.sources.web import Web, status_text
 
@@ -73,21 +74,20 @@ class Page:
 
 def page_offer(dataset: Dataset, page: Page, settings: Settings, deadline: float = math.inf) -> Offer:
     """The releases that the page's links make."""
-    wanted = [link for link in page.links if matches(dataset.source.resource, link.text, link.name)]
+    legends = [DatedFile(link.period, page.offered(link)) for link in page.links if is_legend(dataset, link.name)]
+    links = [link for link in page.links if not is_legend(dataset, link.name)]
+    wanted = [link for link in links if matches(dataset.source.resource, link.text, link.name)]
     skipped = [Skipped(link.name, "not a table") for link in wanted if link.format in OTHER_FORMATS]
     dated = [DatedFile(link.period, page.offered(link)) for link in wanted if link.is_table]
     if not dated:
         raise Refused(_nothing_found(page, dataset.source.resource))
-    if dataset.kind is Releases.SINGLE:
-        return arrange(dataset, with_distinct_names(dated), skipped)
-
-    if not any(period for period, _ in dated):
+    if dataset.kind is not Releases.SINGLE and not any(period for period, _ in dated):
         if dataset.kind is not Releases.SNAPSHOT or len(dated) > 1:
             raise Refused(UNDATED_LINKS(dataset=dataset.id, releases=dataset.kind, cells={"url": page.site.url}))
         dated = dated_by_upload(dataset, [dated[0].file], Web(settings, deadline=deadline))
     if dataset.kind is Releases.SERIES:
         dated = _without_whole_years(dated, skipped)
-    return arrange(dataset, with_distinct_names(dated), skipped)
+    return arrange(dataset, with_distinct_names(dated + legends), skipped)
 
 
 def _without_whole_years(dated: Sequence[DatedFile], skipped: list[Skipped]) -> list[DatedFile]:
@@ -107,6 +107,19 @@ def _nothing_found(page: Page, resource: str | None) -> Problem:
     if not tables:
         return NO_FILE_LINKS(cells={"url": page.site.url})
     return NO_LINK_MATCHES(resource=resource, cells={"url": page.site.url, "links": tables[:10]})
+
+
+def is_web_page(address: str, settings: Settings) -> bool:
+    """Whether an address that the user gave serves HTML. Only its first bytes are read."""
+    site = site_at(address)
+    web = Web(settings, site)
+
+    def attempt() -> bool:
+        with web.open(site.url) as response:
+            is_declared = response.headers.get("content-type", "").startswith("text/html")
+            return response.status_code == 200 and (is_declared or is_html(web.read(response, 2000)))
+
+    return web.retrying(attempt)
 
 
 def read_page(address: str, settings: Settings, deadline: float = math.inf) -> Page:

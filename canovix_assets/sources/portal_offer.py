@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 
 from canovix_assets.config.dataset import Dataset, Releases, Source
 from canovix_assets.errors import Refused
-from canovix_assets.normalize.periods import Period, is_correction, nested_period, read_period
+from canovix_assets.normalize.periods import Period, is_correction, nested_period, read_period, undated_words
 from canovix_assets.problems import Problem, ProblemKind
-from canovix_assets.sources.editions import editions_of
 from canovix_assets.sources.grouping import are_titled_alike
 from canovix_assets.sources.offer import Offer, OfferedFile, Site, Skipped, may_be_table
 from canovix_assets.sources.packages import Package, Resource
-from canovix_assets.sources.releases import DatedFile, arrange, matches
+from canovix_assets.sources.releases import DatedFile, arrange, is_legend, matches
 
 #: A package that adds to another of the same period.
 _CONTINUATION = re.compile(r"continuare|completare|partea", re.IGNORECASE)
@@ -51,16 +51,23 @@ def portal_offer(dataset: Dataset, packages: Iterable[Package]) -> Offer:
     by_name = {package.name: package for package in members}
     skipped: list[Skipped] = []
     by_period: dict[Period | None, list[OfferedFile]] = {}
+    # Apart from the data, so that a correction of the data does not replace the legend of the same name.
+    legends: dict[Period | None, list[OfferedFile]] = {}
     for package in _without_miscopied_titles(members, skipped):
-        for period, files in _files_by_period(package, _wanted_resources(source, package, skipped), source).items():
-            by_period[period] = _add_package(by_period.get(period, []), files, package, by_name, skipped)
+        wanted = _wanted_resources(dataset, package, skipped)
+        own_legends = [one for one in package.resources if one.url and is_legend(dataset, one.file_name)]
+        for found, resources in ((by_period, wanted), (legends, own_legends)):
+            for period, files in _files_by_period(package, resources, source).items():
+                found[period] = _add_package(found.get(period, []), files, package, by_name, skipped)
     if not by_period:
         raise Refused(_nothing_found(source, members))
     if list(by_period) == [None] and dataset.kind is not Releases.SINGLE:
         by_period = {_upload_day(dataset, members, by_period[None]): by_period[None]}
 
     site = Site(source.portal, is_portal=True) if source.portal else None
-    dated = [DatedFile(period, replace(file, site=site)) for period, files in by_period.items() for file in files]
+    dated = []
+    for period, files in [*by_period.items(), *legends.items()]:
+        dated += [DatedFile(period, replace(file, site=site)) for file in files]
     return arrange(dataset, dated, skipped)
 
 
@@ -86,10 +93,11 @@ def _without_miscopied_titles(members: Sequence[Package], skipped: list[Skipped]
     return kept
 
 
-def _wanted_resources(source: Source, package: Package, skipped: list[Skipped]) -> list[Resource]:
+def _wanted_resources(dataset: Dataset, package: Package, skipped: list[Skipped]) -> list[Resource]:
     wanted = []
     for resource in sorted(package.resources, key=lambda resource: resource.created):
-        if not matches(source.resource, resource.title, resource.file_name):
+        is_wanted = matches(dataset.source.resource, resource.title, resource.file_name)
+        if not is_wanted or is_legend(dataset, resource.file_name):
             continue
         if resource.url and may_be_table(resource.file_name, resource.format):
             wanted.append(resource)
@@ -154,13 +162,26 @@ def _add_package(
         replaceable = [old for old in earlier if are_titled_alike(packages[old.package or ""], package)]
         if _is_correction(package) and len({old.package for old in earlier}) == 1:
             replaceable = earlier
-    counterparts = [editions_of(file, replaceable) for file in files]
+    counterparts = [_namesakes(file, replaceable) for file in files]
     replaced = [old for old in replaceable if not all(counterparts) or any(old in olds for olds in counterparts)]
     skipped += [Skipped(old.label, "replaced by a later package", package.name) for old in replaced]
 
     kept = [old for old in earlier if old not in replaced]
     taken = {old.name for old in kept}
     return kept + [replace(file, name=file.label) if file.name in taken else file for file in files]
+
+
+def _namesakes(file: OfferedFile, others: Sequence[OfferedFile]) -> list[OfferedFile]:
+    """The others that go by this file's name or title, periods and marks of correction aside."""
+    named = [other for other in others if _undated(other.name) == _undated(file.name)]
+    titled = [other for other in others if file.title and _undated(other.title) == _undated(file.title)]
+    return [other for other in named if other in titled] or named or titled
+
+
+@lru_cache(maxsize=50_000)
+def _undated(name: str) -> str:
+    words = " ".join(undated_words(name))
+    return "".join(re.sub(r"#( (la|in|data|de|din|pe)\b)*", "", words).split())
 
 
 def _upload_day(dataset: Dataset, members: Sequence[Package], files: Sequence[OfferedFile]) -> Period:

@@ -10,7 +10,6 @@ from canovix_assets.errors import Refused
 from canovix_assets.normalize.periods import Period, period_of_key, plain_words, unaccented
 from canovix_assets.problems import ProblemKind
 from canovix_assets.release_keys import CURRENT, release_order
-from canovix_assets.sources.editions import replaced_files
 from canovix_assets.sources.offer import (
     RECORD_FORMATS,
     Offer,
@@ -30,6 +29,7 @@ SEVERAL_PERIODS = ProblemKind(
     "or `releases: single` if they are parts of one table.",
 )
 ALL_SKIPPED = ProblemKind("all_skipped", "Every file of {dataset} was skipped: {skipped}")
+ONLY_LEGENDS = ProblemKind("only_legends_offered", "Every file of {dataset} matches format.legend, so none is data.")
 
 
 class DatedFile(NamedTuple):
@@ -42,6 +42,10 @@ def matches(pattern: str | None, *names: str) -> bool:
     return any(re.search(pattern or "", name) or re.search(pattern or "", unaccented(name)) for name in names)
 
 
+def is_legend(dataset: Dataset, name: str) -> bool:
+    return dataset.format.legend is not None and re.search(dataset.format.legend, name) is not None
+
+
 def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[Skipped] = ()) -> Offer:
     """Group files, given in the order that they were published, into the dataset's releases.
 
@@ -50,7 +54,9 @@ def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[Skip
     skipped = list(skipped)
     is_single = dataset.kind is Releases.SINGLE
     by_key: dict[str, list[DatedFile]] = {}
-    for one in without_spare_formats(dataset, dated, skipped):
+    legends = [one for one in dated if is_legend(dataset, one.file.name)]
+    data = [one for one in dated if not is_legend(dataset, one.file.name)]
+    for one in without_spare_formats(dataset, data, skipped):
         if one.period or is_single:
             by_key.setdefault(one.period.key if one.period else "", []).append(one)
         else:
@@ -59,16 +65,32 @@ def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[Skip
     releases = []
     for key in sorted(by_key, key=release_order):
         files = [one.file for one in by_key[key]] if is_single else _of_one_span(key, by_key[key], skipped)
-        replaced = replaced_files(files)
-        skipped += [Skipped(old.label, "replaced by a later edition", new.name) for old, new in replaced.items()]
-        kept = sorted((file for file in files if file not in replaced), key=lambda file: (file.name, file.url))
-        if kept:
-            releases.append(Release(key, tuple(kept)))
+        if files:
+            files = _without_earlier_uploads(files + _legends_of(by_key[key], legends), skipped)
+            releases.append(Release(key, tuple(sorted(files, key=lambda file: (file.name, file.url)))))
     for file in skipped:
         log.debug("%s: skipped %s", dataset.id, file)
+    if not data:
+        raise Refused(ONLY_LEGENDS(dataset=dataset.id))
     if not releases:
         raise Refused(ALL_SKIPPED(dataset=dataset.id, skipped=summarise_skipped(skipped)))
     return Offer((_as_one_release(dataset, releases),) if is_single else tuple(releases), tuple(skipped))
+
+
+def _legends_of(data: Sequence[DatedFile], legends: Sequence[DatedFile]) -> list[OfferedFile]:
+    """The legends of the files' own period or, failing that, those of their package that cover it or name none."""
+    period, packages = data[0].period, {one.file.package for one in data}
+    if own := [legend.file for legend in legends if legend.period == period]:
+        return own
+    wider = [one for one in legends if one.period is None or period is None or one.period.holds(period)]
+    return [legend.file for legend in wider if legend.file.package in packages]
+
+
+def _without_earlier_uploads(files: Sequence[OfferedFile], skipped: list[Skipped]) -> list[OfferedFile]:
+    """Of resources with one name and title, keep the last. The load tells any other editions apart by their rows."""
+    latest = {(file.name, file.title): file for file in files}
+    skipped += [Skipped(old.label, "uploaded again") for old in files if latest[old.name, old.title] != old]
+    return list(latest.values())
 
 
 def without_spare_formats(dataset: Dataset, dated: Sequence[DatedFile], skipped: list[Skipped]) -> list[DatedFile]:
@@ -116,7 +138,7 @@ def _as_one_release(dataset: Dataset, releases: Sequence[Release]) -> Release:
                 last_file=last.files[0].name,
             )
         )
-    return Release(CURRENT, tuple(file for release in releases for file in release.files))
+    return Release(CURRENT, tuple(dict.fromkeys(file for release in releases for file in release.files)))
 
 
 def without_history(dataset: Dataset, offered: Sequence[Release], loaded: Collection[str]) -> list[Release]:

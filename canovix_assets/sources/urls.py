@@ -20,7 +20,7 @@ from canovix_assets.problems import ProblemKind
 from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import site_at, web_url
 from canovix_assets.sources.offer import Offer, OfferedFile
-from canovix_assets.sources.releases import DatedFile, arrange
+from canovix_assets.sources.releases import DatedFile, arrange, is_legend
 from canovix_assets.sources.web import TransientError, Web
 
 UNDATED_URL = ProblemKind(
@@ -47,7 +47,7 @@ def url_offer(dataset: Dataset, settings: Settings) -> Offer:
     if dataset.kind is Releases.SNAPSHOT and not any(period for period, _ in dated):
         dated = dated_by_upload(dataset, [file for _, file in dated], Web(settings))
     for period, file in dated:
-        if period is None and dataset.kind is not Releases.SINGLE:
+        if period is None and dataset.kind is not Releases.SINGLE and not is_legend(dataset, file.name):
             raise Refused(UNDATED_URL(dataset=dataset.id, releases=dataset.kind, cells={"url": file.url}))
     return arrange(dataset, with_distinct_names(dated))
 

@@ -55,8 +55,18 @@ def test_unemployment_months_load_as_four_series_in_any_order(project, portal, i
         month = f"FROM {table} WHERE _release = '{entry['period']}'"
         assert project.query(f"SELECT count(*), count(DISTINCT county_plate) {month}") == [(42, 42)], entry["file"]
         (sums,) = project.query(f"SELECT sum(COLUMNS(lambda c: c NOT LIKE 'county%' AND c[1] != '_')) {month}")
-        for probe in entry["probes"]:
-            assert "sum" not in probe or probe["sum_without_totals"] in map(float, sums), entry["file"]
+        # The rates of April 2019 are patched away.
+        for probe in entry["probes"] if None not in sums else entry["probes"][:1]:
+            assert "sum" not in probe or probe["sum_without_totals"] in map(float, filter(None, sums)), entry["file"]
+    assert project.query("SELECT DISTINCT _release FROM silver.unemployment_rate WHERE rate IS NULL") == [("2019-04",)]
+
+
+@needs_corpus
+def test_another_month_of_one_rate_is_not_served(project, portal):
+    portal.publish("somajul-inregistrat-iulie-2019", {"rata.csv": real("anofm_somaj_rata_2019_04.csv")})
+    shutil.copy(ROOT / "configs/unemployment_rate.yaml", project.configs)
+    [outcome] = project.ingest("unemployment_rate")
+    assert (outcome.status, "count(DISTINCT rate)" in outcome.reason) == ("failed", True)
 
 
 @needs_corpus
@@ -110,7 +120,10 @@ def test_schools(project, portal, ingest):
 
 @needs_corpus
 def test_postal_codes_from_three_sheets(project, portal, ingest):
-    cities = "Judet,Localitate,Tip artera,Denumire artera,Numar,Codpostal\nCluj,Cluj-Napoca,Strada,Mare,nr. 1-T,400001"
+    cities = (
+        "Judet,Localitate,Tip artera,Denumire artera,Numar,Codpostal,SIRUTA,SIRSUP,NIV\n"
+        "Cluj,Cluj-Napoca,Strada,Mare,nr. 1-T,400001,54984,54975,3"
+    )
     sheets = {
         "Bucuresti": real("posta_coduri_bucuresti.csv").decode(),
         "Localitati peste 50.000 loc": cities,
@@ -126,6 +139,7 @@ def test_postal_codes_from_three_sheets(project, portal, ingest):
     expected = {"postal_codes_bucharest": 12371, "postal_codes_cities": 1, "postal_codes": 13803}
     ingest(*expected)
     assert {name: project.query(f"SELECT count(*) FROM silver.{name}")[0][0] for name in expected} == expected
+    assert project.query("SELECT siruta, parent_siruta FROM silver.postal_codes_cities") == [(54984, 54975)]
 
 
 def test_companies_withhold_addresses(project, portal, ingest):
@@ -152,17 +166,55 @@ def test_companies_withhold_addresses(project, portal, ingest):
     assert "Ascuns" not in str(project.query("SELECT * FROM silver.companies"))
 
 
-def test_financial_statements_take_the_data_and_not_the_legend(project, portal, ingest):
-    header = "CUI,CAEN," + ",".join(f"I{n}" for n in range(1, 21))
+def test_a_company_whose_number_is_rewritten_is_the_same_company(project, portal, cli, ingest):
+    header = "DENUMIRE^CUI^COD_INMATRICULARE^DATA_INMATRICULARE^EUID^FORMA_JURIDICA^ADR_TARA^ADR_JUDET^ADR_LOCALITATE"
+    editions = {"01-02-2024": ("J40/15812/2017", "F5/7/2010"), "01-02-2025": ("J2017015812405", "F2010000007051")}
+    for day, numbers in editions.items():
+        rows = [f"FIRMA {number[0]}^0^{number}^13/02/2006^x^SRL^România^Cluj^Dej" for number in numbers]
+        portal.publish(f"firme-{day}", {"od_firme.csv": "\n".join([header, *rows])})
+    ingest("companies")
+    assert portal.downloads == ["/dataset/firme-01-02-2025/download/od_firme.csv"]
+    assert cli("ingest", "companies", "--backfill").code == 0
+    keys = project.query("SELECT register_number, count(*) FROM releases.companies GROUP BY 1 ORDER BY 1")
+    assert keys == [("F5/7/2010", 2), ("J40/15812/2017", 2)]
+
+
+INDICATORS = """Active imobilizate - total|Active circulante - total, din care:|Stocuri|Creanțe|Casa și conturi la bănci
+Cheltuieli în avans|Datorii|Venituri în avans|Provizioane|Capitaluri - total, din care:|Capital subscris vărsat
+Patrimoniul regiei|Cifra de afaceri netă|Venituri totale|Cheltuieli totale|Profitul brut|Pierdere brută|Profitul net
+Pierdere netă|Număr mediu de salariați""".replace("\n", "|").split("|")
+
+
+def statements(form, year, indicators):
+    """Two firms. Each amount is the indicator's place in INDICATORS, times 7 or 3."""
+    header = "CUI,CAEN," + ",".join(f"I{number}" for number in range(1, 21))
     rows = [
-        f"{cui},6201," + ",".join(str(n * scale) for n in range(1, 21)) for cui, scale in ((18547290, 7), (14399840, 3))
+        f"{cui},6201," + ",".join(str((INDICATORS.index(name) + 1) * scale) for name in indicators)
+        for cui, scale in ((18547290, 7), (14399840, 3))
     ]
-    files = {"web_bl_bs_sl_an2024.txt": "\n".join([header, *rows]), "web_bl_bs_sl_an2024.csv": "Cifra de afaceri;I13"}
-    portal.publish("situatii_financiare_2024", files)
-    portal.publish("situatii_financiare_2012", {"web_bl_bs_sl_an2012.txt": header})
+    legend = ["CUI;CUI", "CAEN;CAEN", *(f"{name};i{number}" for number, name in enumerate(indicators, 1))]
+    return {f"web_{form}_an{year}.txt": "\n".join([header, *rows]), f"web_{form}_an{year}.csv": "\n".join(legend)}
+
+
+def test_financial_statements_follow_each_years_legend(project, portal, ingest):
+    reordered = INDICATORS[10:] + INDICATORS[:10]
+    portal.publish("situatii_financiare2023", statements("bl_bs_sl", 2023, reordered))
+    portal.publish("situatii_financiare_2024", statements("bl_bs_sl", 2024, INDICATORS))
+    portal.publish("situatii_financiare_2024", statements("uu", 2024, reordered))
+    portal.publish("situatii_financiare_2012", statements("bl_bs_sl", 2012, INDICATORS))
+    ingest("financial_statements", "financial_statements_small")
+    sums = "SELECT _release, sum(turnover), sum(employees) FROM silver.{} GROUP BY 1 ORDER BY 1"
+    assert project.query(sums.format("financial_statements")) == [("2023", 130, 200), ("2024", 130, 200)]
+    assert project.query(sums.format("financial_statements_small")) == [("2024", 130, 200)]
+    assert len(portal.downloads) == 6
+
+
+@needs_corpus
+def test_financial_statements_by_the_real_legend_survive_a_correction_of_the_data(project, portal, ingest):
+    files = statements("bl_bs_sl", 2023, INDICATORS)
+    corrected = {"web_bl_bs_sl_an2023_actualizat.txt": files["web_bl_bs_sl_an2023.txt"].replace(",91,", ",95,")}
+    legend = {"web_bl_bs_sl_an2023.csv": real("mf_legenda_bilant_bl_bs_sl_2023.csv")}
+    portal.publish("situatii_financiare2023", files | legend)
+    portal.publish("situatii_financiare2023_actualizat", corrected)
     ingest("financial_statements")
-    assert project.query("SELECT _release, turnover, employees FROM silver.financial_statements") == [
-        ("2024", 91, 140),
-        ("2024", 39, 60),
-    ]
-    assert len(portal.downloads) == 1
+    assert project.query("SELECT sum(turnover), sum(net_loss) FROM silver.financial_statements") == [(134, 190)]
