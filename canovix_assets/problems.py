@@ -72,9 +72,10 @@ class Problem:
     def without_cells(self) -> Problem:
         """The problem as anyone may see it: in its public wording, and with no cell at any depth."""
         template = self.kind.public or (WITHHELD.template if self.cells else self.kind.template)
-        figures = _map_values(
-            self.figures, lambda value: value.without_cells() if isinstance(value, Problem) else value
-        )
+        # A figure that only the operator's wording names was meant to be private, wherever it was put.
+        private = field_names(self.kind.template) - field_names(template) if self.kind.public else set()
+        shown = {name: value for name, value in self.figures.items() if name not in private}
+        figures = _map_values(shown, lambda value: value.without_cells() if isinstance(value, Problem) else value)
         return Problem(ProblemKind(self.code, template), self.column, figures)
 
     def walk(self) -> Iterator[Problem]:
@@ -138,6 +139,11 @@ def as_problem(reason: Problem | str) -> Problem:
 def phrase(template: str, /, **figures: Any) -> Problem:
     """Public words that no code decides by, such as a caption. They are translated and filled in as a problem is."""
     return ProblemKind("phrase", template)(**figures)
+
+
+def field_names(template: str) -> set[str]:
+    """The names that a template fills in."""
+    return {name for _, name, _, _ in Formatter().parse(template) if name}
 
 
 class _Wording(Formatter):

@@ -4,7 +4,11 @@ from decimal import Decimal
 from pathlib import Path
 
 from canovix_assets.errors import Refused
-from canovix_assets.problems import WITHIN, Problem, ProblemKind
+from canovix_assets.languages import ROMANIAN, translate
+from canovix_assets.problems import WITHIN, Problem, ProblemKind, field_names
+from canovix_assets.report_problems import WITHHELD_COLUMN, public_report, with_warnings
+from canovix_assets.store.catalog import unmeasured_report
+from canovix_assets_tests.messages import templates, untranslated
 
 UNREADABLE = ProblemKind(
     "cast_failed",
@@ -42,3 +46,32 @@ def test_a_problem_is_known_by_its_kind_at_any_depth():
 
 def test_masking_reaches_nested_cells():
     assert "Pop" not in str(NESTED.masked(lambda text: text.replace("Pop", "***")))
+
+
+def test_a_figure_that_the_public_wording_leaves_out_is_not_served():
+    dead = ProblemKind("dead_link", "{url} answered {status}.", public="It answered {status}.")
+    assert dead(url="https://user:secret@example.org", status=404).without_cells().figures == {"status": 404}
+
+
+def test_every_problem_has_its_romanian_with_the_same_fields():
+    assert len(templates()) > 300
+    assert untranslated() == []
+    assert [each for each in templates() if field_names(translate(each, ROMANIAN)) != field_names(each)] == []
+
+
+def test_romanian_has_its_own_plurals_and_marks():
+    broken = ProblemKind("unexpected_rows", "The rule `{rule}` does not hold in {rows:row|rows}.")
+    endings = [broken(rule="a", rows=rows).worded(language=ROMANIAN).rpartition("în ")[2] for rows in (1, 19, 20, 1101)]
+    assert endings == ["1 rând.", "19 rânduri.", "20 de rânduri.", "1.101 rânduri."]
+
+
+def test_a_dropped_column_hides_its_own_warnings_and_no_other():
+    differs = ProblemKind("total_differs", "The stated total of {column} differs.")
+    report = with_warnings(unmeasured_report(), [differs(column="people"), differs(column="total")])
+    shown = public_report(report, serves_every_cell=False, dropped={"total"}, home="/home")
+    assert shown["warnings"] == ["The stated total of people differs.", str(WITHHELD_COLUMN())]
+
+
+def test_a_sentence_in_a_report_of_format_1_is_private():
+    report = unmeasured_report(["Row 3 holds 'Popescu'."]) | {"warnings": ["Popescu again."]}
+    assert "Popescu" not in json.dumps(public_report(report, serves_every_cell=False, dropped=(), home="/home"))
