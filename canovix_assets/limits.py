@@ -3,6 +3,11 @@
 import os
 
 from canovix_assets.errors import Refused
+from canovix_assets.problems import ProblemKind
+
+FILE_TOO_LARGE = ProblemKind(
+    "file_too_large", "{name} is larger than the limit of {gigabytes:g} GB for a file. Split it."
+)
 
 MAX_FILE_BYTES = 5 * 1000**3
 MAX_UNPACKED_BYTES = 5 * 1000**3
@@ -21,4 +26,4 @@ FULL_SEARCH_CELLS = 5_000_000
 
 def check_file_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise Refused(f"{name} is larger than the limit of {MAX_FILE_BYTES / 1e9:g} GB for a file. Split it.")
+        raise Refused(FILE_TOO_LARGE(name=name, gigabytes=MAX_FILE_BYTES / 1e9))

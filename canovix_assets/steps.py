@@ -126,10 +126,12 @@ def save_model(home: Home, settings: Settings, model_id: str, sql: str) -> tuple
     return file, ingest(home, model, Options(), settings) + follow(home, model_id, settings=settings)
 
 
-def run_steps(home: Home, dataset_id: str, force: bool = False) -> list[Outcome]:
-    """Run each of `STEPS` for one dataset. Returns an outcome for each that failed."""
+def run_steps(home: Home, dataset_id: str, force: bool = False, skipped: Collection[str] = ()) -> list[Outcome]:
+    """Run each of `STEPS` for one dataset, but those named in `skipped`. Returns an outcome for each that failed."""
     faults = []
     for step in STEPS:
+        if step.name in skipped:
+            continue
         try:
             step.update(home, dataset_id, force)
         except Exception as fault:

@@ -17,6 +17,7 @@ from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.parts import lineage
 from canovix_assets.pipeline.unpivoting import LongBlock, unpivoted
+from canovix_assets.problems import WITHIN
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 
@@ -41,7 +42,7 @@ class Piece:
         try:
             return self.fragment.table.block(self.span, text, self.fragment.encoded)
         except Refused as refusal:
-            raise Refused(f"{self.fragment.name}: {refusal}") from None
+            raise Refused(WITHIN(place=self.fragment.name, problem=refusal.problem)) from None
 
 
 def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -11,7 +11,10 @@ from canovix_assets.normalize.inference import marks_of_file, plan_inferred
 from canovix_assets.normalize.plan import Plan, plan_declared
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.fragments import Document, Fragment
+from canovix_assets.problems import ProblemKind
 from canovix_assets.semantics.personal import should_mask
+
+SUFFIXES_DIFFER = ProblemKind("suffixes_differ", "{name}: {column} is in {unit}, but in {before} in a file before it.")
 
 Plans = dict[str, Plan]
 #: By column, what it proves in other files and releases.
@@ -68,7 +71,7 @@ def final_plans(
         for name, plan in plans.items():
             earlier = shared.get(name, plan)
             if plan.unit and earlier.unit and plan.unit != earlier.unit:
-                raise Refused(f"{names[file]}: {name} is in {plan.unit}, but in {earlier.unit} in a file before it.")
+                raise Refused(SUFFIXES_DIFFER(name=names[file], column=name, unit=plan.unit, before=earlier.unit))
             shared[name] = replace(plan.sharing_type_with(earlier), unit=plan.unit or earlier.unit)
     return {
         file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()}

@@ -13,8 +13,20 @@ import pyarrow as pa
 
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.normalize.names import fold
+from canovix_assets.problems import ProblemKind
 from canovix_assets.semantics.lookups import SIRUTA_DATASET
 from canovix_assets.semantics.values import REMEMBERED, as_text, each
+
+NO_LOCALITIES = ProblemKind(
+    "no_localities",
+    "`canonical: locality` looks places up in the dataset {dataset!r}, which is not loaded. "
+    "Run `canovix ingest {dataset}` first. `clean` reads no dataset, so use a config.",
+)
+LOCALITIES_LACK_COLUMN = ProblemKind(
+    "localities_lack_column",
+    "`canonical: locality` needs the column {name!r} of the dataset {dataset!r}. "
+    "Declare it as the shipped {dataset}.yaml does, and load that dataset again.",
+)
 
 Answer = TypeVar("Answer")
 
@@ -203,15 +215,9 @@ class Localities:
 
 def _checked(siruta: pa.Table | None) -> pa.Table:
     if siruta is None:
-        raise Refused(
-            f"`canonical: locality` looks places up in the dataset {SIRUTA_DATASET!r}, which is not loaded. "
-            f"Run `canovix ingest {SIRUTA_DATASET}` first. `clean` reads no dataset, so use a config."
-        )
+        raise Refused(NO_LOCALITIES(dataset=SIRUTA_DATASET))
     if missing := [name for name in _COLUMNS if name not in siruta.column_names]:
-        raise Refused(
-            f"`canonical: locality` needs the column {missing[0]!r} of the dataset {SIRUTA_DATASET!r}. "
-            f"Declare it as the shipped {SIRUTA_DATASET}.yaml does, and load that dataset again."
-        )
+        raise Refused(LOCALITIES_LACK_COLUMN(name=missing[0], dataset=SIRUTA_DATASET))
     return siruta
 
 

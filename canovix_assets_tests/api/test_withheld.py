@@ -88,3 +88,11 @@ def test_a_source_address_loses_its_token(project, api, portal):  # noqa: F811
     assert project.ingest("d")[0].status == "published"
     assert api.read("datasets/d")["latest_ingestion"]["source_url"] == url
     assert [path for path, body in everything(api).items() if HIDDEN.search(body)] == []
+
+
+def test_a_files_name_has_no_say_in_the_cause_that_is_served(project, api):
+    project.config("d", columns=COLUMNS)
+    project.write("data/d/subtotals.xlsx", b"%PDF-1.4 hush")
+    project.ingest("d")
+    gate = api.read("datasets/d/quality")["failed_loads"][0]["gate"]
+    assert gate["reasons"][0].startswith("subtotals.xlsx: The file is a PDF document.")

@@ -113,6 +113,8 @@ def test_ingest_analyses_every_small_release_and_leaves_large_ones(project, cli,
         rows = [f"C{chr(97 + n)};{value}" for n, value in enumerate(values)]
         project.write(f"data/rates/rates-{month}.csv", "\n".join(["county;rate", *rows]))
     project.config("rates", releases="series")
+    assert cli("ingest", "rates", "--no-findings").code == 0
+    assert not read_findings(project.home, "rates", "2024-01").analysed
     assert cli("ingest", "rates").code == 0
     assert project.query("SELECT release, findings FROM meta.analyses ORDER BY 1") == [("2024-01", 0), ("2024-02", 1)]
     [finding] = read_findings(project.home, "rates", "2024-02").found

@@ -24,6 +24,26 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+#: The codes of the refusals that ask for a `format` key, without offering its value.
+_MENDED_BY_FORMAT = {
+    "bad_byte",
+    "counted_over",
+    "different_tables",
+    "fits_but_left_out",
+    "no_such_records",
+    "no_such_table",
+    "no_table_in_archive",
+    "one_number_or_several",
+    "revised_amounts",
+    "row_past_end",
+    "same_rows",
+    "same_things",
+    "several_record_lists",
+    "tables_of_different_shapes",
+    "tables_on_the_same_rows",
+    "unpaired_quotes",
+}
+
 
 @app.command()
 @with_hints
@@ -154,7 +174,7 @@ def _ways_out(file: str, refusal: Refused) -> Iterator[str]:
             yield f"For a config of each: {shlex.join(['canovix', 'scaffold', file])}"
     elif refusal.report and refusal.report["rows_served"]:
         yield "--accept gives the good rows all the same, and --quarantine FILE.csv then shows the others."
-    elif "format" in str(refusal):
+    elif any(part.code in _MENDED_BY_FORMAT for part in refusal.problem.walk()):
         yield "Each `format` key is an option here, such as --header-row 3: see `canovix clean --help`."
 
 

@@ -30,6 +30,7 @@ def ingest(
     accept: Annotated[bool, typer.Option("--accept", help="Publish even if the gate fails.")] = False,
     backfill: Annotated[bool, typer.Option("--backfill", help="Load older releases despite backfill: false.")] = False,
     show_skipped: Annotated[bool, typer.Option("--show-skipped", help="Name every skipped file.")] = False,
+    no_findings: Annotated[bool, typer.Option("--no-findings", help="Leave the search for errors for later.")] = False,
     as_json: JsonFlag = False,
     form: FormatOption = None,
 ) -> None:
@@ -60,7 +61,8 @@ def ingest(
             progress=progress_bar,
             note=note,
         )
-        all_ok = _ingest_all(settings, datasets, every, options, chosen(as_json, form), faults)
+        skipped_steps = ["findings"] if no_findings else []
+        all_ok = _ingest_all(settings, datasets, every, options, chosen(as_json, form), faults, skipped_steps)
     if faults:
         raise ConfigError("\n".join(map(str, faults)))
     raise typer.Exit(0 if all_ok else 1)
@@ -86,6 +88,7 @@ def _ingest_all(
     options: "Options",
     form: Format,
     faults: list[ConfigError],
+    skipped_steps: Sequence[str],
 ) -> bool:
     from canovix_assets.alerts.delivery import deliver
     from canovix_assets.ingestion.dependencies import upstream_first
@@ -110,7 +113,7 @@ def _ingest_all(
             except ConfigError as fault:
                 faults.append(fault)
             else:
-                report(run_steps(home, dataset.id))
+                report(run_steps(home, dataset.id, skipped=skipped_steps))
                 dequeue_loaded(home, settings, dataset.id)
         if not every:
             report(rebuild_models(home, [dataset.id for dataset in ordered], options, settings))
