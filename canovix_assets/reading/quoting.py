@@ -20,7 +20,7 @@ import pyarrow.compute as pc
 from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import MAX_CELL_BYTES
-from canovix_assets.normalize.buffers import Bytes, Flags, arrow_flags, byte_set, flags, from_bytes
+from canovix_assets.normalize.buffers import Bytes, Flags, Integers, arrow_flags, flags, from_bytes
 from canovix_assets.problems import ProblemKind
 
 ENDLESS_CELL = ProblemKind("endless_cell", "A quoted cell runs on past the limit of {limit:,} bytes.")
@@ -95,6 +95,8 @@ def _opening(cell: str) -> str:
 
 
 _LF, _CR = 10, 13
+#: Few enough that every pass over them stays in the processor's cache.
+_CACHED_BYTES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -130,16 +132,14 @@ class RowCutter:
 
     def _cut_between_pairs(self, lines: memoryview, *, is_final: bool) -> Rows | None:
         """None unless each quote opens a field, closes one, or is doubled inside one."""
-        data = _as_bytes(lines)
-        quotes, line_ends = np.flatnonzero(data == self.quote[0]), np.flatnonzero(data == _LF) + 1
-        # Before the first byte comes the last, which is a line feed.
-        neighbours = (data.take(quotes[::2] - 1), data.take(quotes[1::2] + 1))
-        if not all(self._may_touch_quote.take(side).all() for side in neighbours) or (is_final and len(quotes) % 2):
+        found = _paired_line_ends(_as_bytes(lines), self.quote[0], self.delimiter[0])
+        if found is None:
             return None
-        row_ends = np.flatnonzero(quotes.searchsorted(line_ends) % 2 == 0)
-        if not len(row_ends):
+        line_ends, is_inside_quotes = found
+        row_ends = np.flatnonzero(~is_inside_quotes)
+        if not len(row_ends) or (is_final and is_inside_quotes[-1]):
             return None
-        offsets, has_breaks = np.append(0, line_ends[row_ends]), np.diff(row_ends, prepend=-1) > 1
+        offsets, has_breaks = np.append(0, line_ends[row_ends] + 1), np.diff(row_ends, prepend=-1) > 1
         if has_breaks.any() and self._hide_rows(lines, offsets, has_breaks):
             return None
         return Rows(lines[: offsets[-1]], len(row_ends), int(offsets[-1]), has_breaks=bool(has_breaks.any()))
@@ -205,10 +205,6 @@ class RowCutter:
         return re.compile(self._spell(pattern).encode())
 
     @lazy
-    def _may_touch_quote(self) -> Flags:
-        return byte_set(self.delimiter + self.quote + b"\r\n")
-
-    @lazy
     def _line(self) -> str:
         field = r"(?:Q(?:[^Q\n]|QQ)*Q| *(?:[^QD \n][^D\n]*)?)"
         return self._spell(rf"{field}(?:D{field})*\r?\n")
@@ -233,6 +229,39 @@ class RowCutter:
 
 #: A field, which may have spaces around its quotes.
 _PADDED_FIELD = r" *+(?:Q(?:[^Q]++|QQ)*+Q *+|[^QD\n][^D\n]*+|)"
+
+
+def _paired_line_ends(data: Bytes, quote: int, delimiter: int) -> tuple[Integers, Flags] | None:
+    """Each line feed, and whether it is inside quotes. None if some quote stands in the middle of a field.
+
+    Each kind of byte becomes one bit for each byte, so that 64 bytes are judged in one step, as simdjson does.
+    """
+    quotes, edges = np.zeros((2, (len(data) + 63) // 64 * 8), np.uint8)
+    line_ends = []
+    for start in range(0, len(data), _CACHED_BYTES):
+        stretch = data[start : start + _CACHED_BYTES]
+        is_quote, is_line_end = stretch == quote, stretch == _LF
+        is_edge = is_quote | is_line_end | (stretch == delimiter) | (stretch == _CR)
+        inside = slice(start // 8, (start + len(stretch) + 7) // 8)
+        quotes[inside], edges[inside] = (
+            np.packbits(is_quote, bitorder="little"),
+            np.packbits(is_edge, bitorder="little"),
+        )
+        line_ends.append(np.flatnonzero(is_line_end) + start)
+    quote_bits, edge_bits = quotes.view("<u8"), edges.view("<u8")
+
+    # A bit is set from each opening quote up to its closing one: first within each word, then across the words.
+    quoted = quote_bits.copy()
+    for shift in (1, 2, 4, 8, 16, 32):
+        quoted ^= quoted << shift
+    quoted[1:] ^= -np.bitwise_xor.accumulate(quoted[:-1] >> 63)
+
+    follows_edge = edge_bits << 1 | np.append(np.uint64(1), edge_bits[:-1] >> 63)
+    precedes_edge = edge_bits >> 1 | np.append(edge_bits[1:] << 63, np.uint64(0))
+    if (quote_bits & (quoted & ~follows_edge | ~quoted & ~precedes_edge)).any():
+        return None
+    ends = np.concatenate(line_ends)
+    return ends, quoted.view(np.uint8)[ends // 8] >> (ends % 8).astype(np.uint8) & 1 == 1
 
 
 def _as_bytes(text: bytes | bytearray | memoryview) -> Bytes:

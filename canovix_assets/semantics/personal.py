@@ -3,7 +3,6 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,6 @@ from canovix_assets.normalize.buffers import (
     Bytes,
     Flags,
     Offsets,
-    arrow_flags,
     byte_set,
     byte_view,
     bytes_at,
@@ -61,17 +59,17 @@ def find_personal(text: pa.Array) -> dict[str, Flags]:
 
     Empty when no cell holds 13 digits.
     """
-    text = _closed_up(text)
-    offsets, data = byte_view(text)
-    starts, cells = _runs(text, data, offsets)
-    if not len(starts):
+    suspects = _suspects(text)
+    if not len(suspects):
         return {}
-    numbers = sliding_window_view(data, LENGTH)[starts]
+    numbers, _, cells = _long_numbers(_closed_up(text.take(suspects)))
+    if not len(cells):
+        return {}
     is_cnp, is_barcode = _is_cnp(numbers), _is_barcode(numbers)
     found = {}
     for kind, is_kind in {"cnp": is_cnp, "barcode": is_barcode, "only_cnp": is_cnp & ~is_barcode}.items():
         found[kind] = np.zeros(len(text), bool)
-        found[kind][cells[is_kind]] = True
+        found[kind][suspects[cells[is_kind]]] = True
     return found
 
 
@@ -88,20 +86,18 @@ def should_mask(rows: Mapping[str, int], header: str = "") -> bool:
 
 def mask(text: pa.Array, secret: bytes) -> pa.Array:
     """Replace each valid CNP by `CNP-` and 20 letters, which depend only on the number and the secret."""
-    text = _closed_up(text)
-    offsets, data = byte_view(text)
-    starts, cells = _runs(text, data, offsets)
-    if not len(starts):
+    suspects = _suspects(text)
+    if not len(suspects):
         return text
-    numbers = sliding_window_view(data, LENGTH)[starts]
+    closed = _closed_up(text.take(suspects))
+    numbers, starts, cells = _long_numbers(closed)
     is_valid = _is_cnp(numbers)
     if not is_valid.any():
         return text
-    masked = _with_masks(data, offsets, starts[is_valid], _masks(numbers[is_valid], secret))
-    is_masked = np.zeros(len(text), bool)
-    is_masked[cells[is_valid]] = True
+    masked = _with_masks(closed, starts[is_valid], _masks(numbers[is_valid], secret))
+    changed = np.unique(cells[is_valid])
     # A workbook's number is text once it is masked, so it loses its mark.
-    return pc.if_else(arrow_flags(is_masked), typed_cells.as_published(masked), text)
+    return spliced(text, suspects[changed], typed_cells.as_published(masked.take(changed)))
 
 
 def mask_published(raw: pa.Array, secret: bytes) -> pa.Array:
@@ -143,17 +139,32 @@ def mask_typed(text: str, secret: bytes) -> str:
     return str(mask(clean_text(cell), secret)[0].as_py())
 
 
+def _suspects(text: pa.Array) -> Positions:
+    """The cells in which twelve bytes in a row may be digits or separators. Most text has none."""
+    offsets, data = byte_view(text)
+    is_long = np.diff(offsets) >= LENGTH
+    if not is_long.any():
+        return np.zeros(0, np.intp)
+    starts = []
+    for start in range(0, len(data), _STRETCH):
+        stretch = data[start : start + _STRETCH + LENGTH]
+        # `-`, `.`, `/` and the digits are neighbours in ASCII.
+        is_part = (stretch - np.uint8(ord("-")) < 13) | (stretch == ord(" "))
+        # Wherever 13 such bytes fall, they cover six neighbouring pairs.
+        run = is_part[: len(is_part) // 2 * 2].view(np.uint16) == 0x0101
+        for step in (1, 2, 2):
+            run = run[:-step] & run[step:]
+        starts.append(np.flatnonzero(run) * 2 + start)
+    is_suspect = np.zeros(len(text), bool)
+    is_suspect[cells_at(offsets, np.concatenate(starts))] = True
+    return np.flatnonzero(is_suspect & is_long & present(text))
+
+
 def _closed_up(text: pa.Array) -> pa.Array:
     """The cells with each CNP that is written in groups, such as `1 850101 120011`, as its 13 digits alone."""
-    offsets, data = byte_view(text)
-    is_long = np.diff(offsets) > LENGTH
-    if not is_long.any():
-        return text
-    cells = _with_digits_and_gaps(data, offsets)
-    cells = cells[is_long[cells]]
-    for pattern in (_HAS_A_GAP, _MAY_BE_IN_GROUPS):
-        if len(cells):
-            cells = cells[flags(pc.match_substring_regex(text.take(cells), pattern))]
+    cells = np.flatnonzero(flags(pc.match_substring_regex(text, _MAY_BE_IN_GROUPS)))
+    if len(cells):
+        cells = cells[flags(pc.match_substring_regex(text.take(cells), _HAS_A_GAP))]
     if not len(cells):
         return text
     cell_texts = text.take(cells).to_pylist()
@@ -167,35 +178,17 @@ def _closed_up(text: pa.Array) -> pa.Array:
     return spliced(text, cells, pa.array(closed, pa.string()))
 
 
-def _with_digits_and_gaps(data: Bytes, offsets: Offsets) -> Positions:
-    """The cells in which eight bytes in a row are digits or separators. Most text has none."""
-    pairs = []
-    for start in range(0, len(data), _STRETCH):
-        stretch = data[start : start + _STRETCH + 4]
-        # `-`, `.`, `/` and the digits are neighbours in ASCII.
-        is_part = (stretch - np.uint8(ord("-")) < 13) | (stretch == ord(" "))
-        words = is_part[: len(is_part) // 4 * 4].view(np.uint32) == 0x01010101
-        pairs.append(np.flatnonzero(words[:-1] & words[1:]) * 4 + start)
-    cells = cells_at(offsets, np.concatenate(pairs))
-    return cells[np.diff(cells, prepend=-1) > 0]
-
-
-def _runs(text: pa.Array, data: Bytes, offsets: Offsets) -> tuple[Positions, Positions]:
-    """Where each run of exactly 13 digits starts, and the cell that holds it."""
-    if len(data) < LENGTH or np.diff(offsets).max() < LENGTH:
-        return np.zeros(0, np.intp), np.zeros(0, np.intp)
-    firsts = np.searchsorted(offsets, np.arange(0, len(data), _STRETCH, dtype=offsets.dtype))
-    cuts = [*sorted(set(firsts.tolist()) - {len(text)}), len(text)]
-    starts = np.concatenate([_starts(data, offsets[first : last + 1]) for first, last in pairwise(cuts)])
-    if not len(starts):
-        return starts, starts
+def _long_numbers(text: pa.Array) -> tuple[Bytes, Positions, Positions]:
+    """Each run of exactly 13 digits that could be a person's: its digits, where it starts, and its cell."""
+    offsets, data = byte_view(text)
+    starts = _run_starts(data, offsets)
     cells = cells_at(offsets, starts)
-    is_run = present(text)[cells] & ~_is_register_number(data, starts, offsets[cells])
+    is_kept = ~_is_register_number(data, starts, offsets[cells])
     after_mark = np.flatnonzero(np.isin(data[starts - 1], (ord("."), ord(","))))
     if len(after_mark):
         # The 13 decimals of a coordinate or a rate are no one's number.
-        is_run[after_mark] &= ~flags(pc.match_substring_regex(text.take(cells[after_mark]), _LONG_FRACTION))
-    return starts[is_run], cells[is_run]
+        is_kept[after_mark] &= ~flags(pc.match_substring_regex(text.take(cells[after_mark]), _LONG_FRACTION))
+    return sliding_window_view(data, LENGTH)[starts[is_kept]], starts[is_kept], cells[is_kept]
 
 
 def _is_register_number(data: Bytes, starts: Positions, cell_starts: Offsets) -> Flags:
@@ -206,20 +199,17 @@ def _is_register_number(data: Bytes, starts: Positions, cell_starts: Offsets) ->
     return np.asarray(has_letter & ~follows_a_letter & (decade >= 199) & (decade <= 204))
 
 
-def _starts(data: Bytes, offsets: Offsets) -> Positions:
-    is_digit = data[offsets[0] : offsets[-1]] - np.uint8(ord("0")) < 10
-    # Wherever 13 digits fall, they cover two neighbouring words of four bytes. Most text stops here.
-    words = is_digit[: len(is_digit) // 4 * 4].view(np.uint32) == 0x01010101
-    if not (words[:-1] & words[1:]).any():
-        return np.zeros(0, np.intp)
+def _run_starts(data: Bytes, offsets: Offsets) -> Positions:
+    """Where each run of exactly 13 digits starts."""
+    is_digit = data - np.uint8(ord("0")) < 10
     # joined[i] says that bytes i - 1 and i are digits of one cell.
     joined = np.zeros(len(is_digit) + 1, bool)
     np.logical_and(is_digit[:-1], is_digit[1:], out=joined[1:-1])
-    joined[offsets - offsets[0]] = False
+    joined[offsets] = False
     twelve = joined
     for step in (1, 2, 4, 4):
         twelve = twelve[:-step] & twelve[step:]
-    return np.flatnonzero(twelve[1:-1] > (joined[:-LENGTH] | joined[LENGTH:])) + int(offsets[0])
+    return np.flatnonzero(twelve[1:-1] > (joined[:-LENGTH] | joined[LENGTH:]))
 
 
 def _is_cnp(numbers: Bytes) -> Flags:
@@ -248,7 +238,9 @@ def _masks(numbers: Bytes, secret: bytes) -> Bytes:
     return np.hstack([prefixes, (digests >> 4) + ord("a"), (digests & 15) + ord("a")])[repeats]
 
 
-def _with_masks(data: Bytes, offsets: Offsets, starts: Positions, masks: Bytes) -> pa.Array:
+def _with_masks(text: pa.Array, starts: Positions, masks: Bytes) -> pa.Array:
+    """The text with a mask in place of the 13 digits at each start."""
+    offsets, data = byte_view(text)
     growth = masks.shape[1] - LENGTH
     grown = np.insert(data, np.repeat(starts, growth), 0)
     sliding_window_view(grown, masks.shape[1], writeable=True)[starts + growth * np.arange(len(starts))] = masks
