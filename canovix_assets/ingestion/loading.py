@@ -12,6 +12,7 @@ from typing import Any
 
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import Bug, CanovixError, Refused, Unavailable, problem_of
+from canovix_assets.ingestion.conventions import Proofs
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.expectations import Measured, compared_report
 from canovix_assets.ingestion.options import Options
@@ -48,6 +49,8 @@ class LoadPlan:
     #: What the built-in expectations compare with: the complete release before, and the periods missing since.
     previous: Measured | None = None
     missing_periods: Sequence[str] = ()
+    #: What the dataset's other releases prove about how its columns are written.
+    elsewhere: Proofs = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,8 @@ def attempt_load(rules: Rules, plan: LoadPlan, options: Options) -> Attempt:
         if file["skipped"] and not file["source_rows"]:
             left_out = file["skipped"][-1]
             options.note(f"{run.dataset_id}: skipped {left_out['name']}: {left_out['reason']}")
-    run = replace(made.run, finished_at=schema.now())
+    identity = rules.identity(plan.edition, plan.partial, made.run.columns)
+    run = replace(made.run, identity=identity, finished_at=schema.now())
     log.info("%s %s: run %s is %s", run.dataset_id, run.release, run.id, run.status)
     return replace(made, run=run, report={**made.report, "ingestion": _ingestion(rules, run, plan.edition)})
 
@@ -144,6 +148,7 @@ def _load_files(rules: Rules, plan: LoadPlan, folder: Path, on_progress: Callabl
 
     home = rules.home
     files = [_input_file(home, file, is_fresh=plan.edition.syncing is not None) for file in plan.edition.files]
+    files = [replace(file, elsewhere=plan.elsewhere) for file in files]
     surroundings = Surroundings(
         rules.config_folder, rules.lookup, home.secret, plan.baseline, plan.edition.release, on_progress=on_progress
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from canovix_assets.alerts.outbox import fetch_subject, standing_causes
 from canovix_assets.config.dataset import Releases
+from canovix_assets.ingestion.conventions import proofs_beside
 from canovix_assets.ingestion.editions import Edition, already_archived
 from canovix_assets.ingestion.expectations import Measured, missing_periods
 from canovix_assets.ingestion.loading import Attempt, LoadPlan
@@ -42,7 +43,7 @@ def unchanged_run(rules: Rules, edition: Edition, release: Release | None, optio
     if options.force or not release or not release.served or release.served != release.latest:
         return None
     run = release.served
-    if run.identity != rules.identity(edition, _is_partial(edition, release, options)):
+    if run.identity != rules.identity(edition, _is_partial(edition, release, options), run.columns):
         return None
     has_its_parts = all(path.exists() for path in rules.home.paths(run.silver + run.quarantine))
     return run if has_its_parts else None
@@ -59,8 +60,10 @@ def plan_load(
     reloaded = served if served and rules.has_same_source(served, edition) else None
     accepted = reloaded if reloaded and reloaded.accepted else None
     missing = _periods_missing_before(rules, edition.release, stored)
+    others = [*(stored.published if stored else ()), *(attempt.run for attempt in pending if attempt.passed)]
+    elsewhere = proofs_beside(edition.release, others)
     if partial:
-        return LoadPlan(edition, partial, None, accepted, None, missing)
+        return LoadPlan(edition, partial, None, accepted, None, missing, elsewhere)
 
     previous = _previous_release(rules, edition.release, stored, pending)
     # Files that are served as complete passed the shrink gate when they were first loaded.
@@ -69,7 +72,7 @@ def plan_load(
     log.debug("%s %s: the gate expects about %s rows", rules.dataset.id, edition.release, expected_rows)
     before = _measured(rules, previous, pending) if previous else None
     baseline = Baseline(expected_rows, before.report["drift"]["new_columns"] if before else (), _units(rules, before))
-    return LoadPlan(edition, partial, baseline, accepted, before, missing)
+    return LoadPlan(edition, partial, baseline, accepted, before, missing, elsewhere)
 
 
 def _units(rules: Rules, before: Measured | None) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A dataset's rules: all that decides its rows, apart from its files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.digests import fingerprint
+from canovix_assets.ingestion.conventions import assumed
 from canovix_assets.ingestion.editions import Edition
 from canovix_assets.pipeline.identity import rules_fingerprint
 from canovix_assets.semantics.lookups import data_files, upstream_datasets
@@ -46,8 +47,16 @@ class Rules:
         looked_up = [run.identity for stored in upstream.values() for run in stored.served]
         return cls(home, dataset, folder, upstream, fingerprint(rules_fingerprint(dataset, folder), looked_up))
 
-    def identity(self, edition: Edition, partial: bool) -> str:
-        """What tells loads apart: two with the same identity give the same rows."""
+    def identity(self, edition: Edition, partial: bool, columns: Sequence[Mapping[str, Any]] = ()) -> str:
+        """What tells loads apart: two with the same identity give the same rows.
+
+        `columns` are a finished run's, and say what it took from the dataset's other releases.
+        """
+        own = self._own_identity(edition, partial)
+        told = sorted((name, proofs) for name, proofs in assumed(columns).items() if proofs)
+        return fingerprint(own, told) if told else own
+
+    def _own_identity(self, edition: Edition, partial: bool) -> str:
         return fingerprint(self.fingerprint, edition.release, edition.file_ids, self.input_versions, partial)
 
     @property

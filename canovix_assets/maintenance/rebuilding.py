@@ -10,6 +10,7 @@ from pathlib import Path
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import CanovixError, Unavailable
+from canovix_assets.ingestion.conventions import assumed
 from canovix_assets.ingestion.dependencies import upstream_first
 from canovix_assets.ingestion.editions import archived_edition
 from canovix_assets.ingestion.ingest import reload_all
@@ -103,10 +104,11 @@ def _rules_of(home: Home, stored: StoredDataset, run: Run) -> Iterator[Rules]:
 def _redo(rules: Rules, stored: StoredDataset, run: Run, options: Options) -> bool:
     """Give a run new parts, if loading its files again gives the table that its report describes."""
     edition = archived_edition(rules.home, stored.release(run.release), run.file_ids)
-    if rules.identity(edition, run.partial) != run.identity:
+    if rules.identity(edition, run.partial, run.columns) != run.identity:
         return False
     # The gate gave its verdict when the run was made.
-    again = attempt_load(rules, LoadPlan(edition, run.partial), replace(options, force=True, accept=True)).run
+    plan = LoadPlan(edition, run.partial, elsewhere=assumed(run.columns))
+    again = attempt_load(rules, plan, replace(options, force=True, accept=True)).run
     if again.columns != run.columns or any(getattr(again, count) != getattr(run, count) for count in RUN_COUNTS):
         discard(rules.home, again)
         return False

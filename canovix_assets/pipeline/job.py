@@ -31,6 +31,8 @@ class InputFile:
     is_correction: bool = False
     #: The resource's name on the portal.
     title: str | None = None
+    #: By column, the `normalize.evidence.Proof`s that the dataset's other releases give of how it is written.
+    elsewhere: Mapping[str, list[str]] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,6 @@ class Surroundings:
     on_progress: Callable[[int], None] = lambda size: None
     #: The load's only file, when the caller has it open already.
     opened: "OpenFile | None" = None
-    #: By column, the `normalize.evidence.Proof`s that the dataset's other releases give.
-    elsewhere: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

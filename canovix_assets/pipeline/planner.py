@@ -24,8 +24,7 @@ Proofs = Mapping[str, Collection[str]]
 class Planner:
     """Plans from the evidence so far. A block that a later value overturns is done again."""
 
-    def __init__(self, elsewhere: Proofs | None = None) -> None:
-        self._elsewhere = elsewhere or {}
+    def __init__(self) -> None:
         self._lock = Lock()
         self._evidence: defaultdict[Document, dict[str, Evidence]] = defaultdict(dict)
         self._shared: Plans = {}
@@ -35,7 +34,7 @@ class Planner:
             seen = self._evidence[table.document]
             for name, found in evidence.items():
                 seen[name] = Evidence.of_all([seen[name], found]) if name in seen else found
-            return self._share(_plan_file(columns, seen, self._elsewhere))
+            return self._share(_plan_file(columns, seen, table.file.elsewhere))
 
     def _share(self, own: Plans) -> Plans:
         plans = {name: plan.sharing_type_with(self._shared.get(name, plan)) for name, plan in own.items()}
@@ -43,17 +42,16 @@ class Planner:
         return plans
 
 
-def final_plans(
-    blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]], elsewhere: Proofs | None = None
-) -> dict[Document, Plans]:
+def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> dict[Document, Plans]:
     """The final plans for each document, from all the evidence."""
     evidence: defaultdict[Document, list[Mapping[str, Evidence]]] = defaultdict(list)
     columns, names = {}, {}
+    elsewhere: Proofs = {}
     for table, found in blocks:
+        elsewhere = table.file.elsewhere
         columns[table.document] = table.bound
         names[table.document] = table.name
         evidence[table.document].append(found)
-    elsewhere = elsewhere or {}
     whole = {
         file: {name: Evidence.of_all([one[name] for one in found]) for name in found[0]}
         for file, found in evidence.items()

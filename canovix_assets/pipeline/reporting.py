@@ -105,7 +105,7 @@ def _with_proofs(load: Load, column: ServedColumn) -> ServedColumn:
     """The column with what it proves to other releases, and what it took from them."""
     evidence = Evidence.of_all([result.evidence[column.name] for _, result in load.blocks])
     is_open = any(plans[column.name].is_open for plans in load.plans.values())
-    given = sorted(load.recipe.surroundings.elsewhere.get(column.name, ()))
+    given = sorted(load.fragments[0].file.elsewhere.get(column.name, ()))
     proves = [] if column.type == "text" else sorted(proof.value for proof in evidence.proofs)
     return replace(column, proves=proves, assumes=given if is_open else None)
 
