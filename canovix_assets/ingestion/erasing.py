@@ -141,6 +141,9 @@ def _erase(home: Home, dataset: Dataset, runs: list[tuple[Run, Settings]]) -> No
     log.info("%s: erasing %s from %d runs", dataset.id, sorted(every_name), len(runs))
     # Without its key, an `append` dataset would serve every version of a row, so it serves nothing until it reloads.
     loses_its_key = stored.kind == "append" and not every_name.isdisjoint(stored.key)
+    declared = {column.name for column in dataset.columns if column.personal != "drop"}
+    dropped = every_name - declared if dataset.columns else set()
+    secret = home.secret
     changes = {}
     for run, settings in runs:
         is_in_use = run.superseded_at is None and not run.pruned and not loses_its_key
@@ -154,6 +157,7 @@ def _erase(home: Home, dataset: Dataset, runs: list[tuple[Run, Settings]]) -> No
         if loses_its_key:
             releases.unpublish(ledger, dataset.id)
         _update_dataset(ledger, stored, dataset, every_name)
+        _update_decisions(ledger, stored, dropped, every_name - dropped, secret)
     for run, _ in runs:
         for folder in {path.parent for path in home.paths(run.silver + run.quarantine)}:
             shutil.rmtree(folder, ignore_errors=True)
@@ -223,16 +227,32 @@ def _report_without(report: Mapping[str, Any], names: set[str]) -> dict[str, Any
 
 
 def _update_dataset(ledger: Connection, stored: StoredDataset, dataset: Dataset, names: set[str]) -> None:
-    """Erase the columns from the stored config, and delete the history, findings, edits and alerts that quote them."""
+    """Erase the columns from the stored config, and delete the history, findings and alerts that quote them."""
     settings = _settings_without(stored.settings, dataset, merged_columns(stored.published), names)
     ledger.execute(schema.datasets.update().filter_by(id=stored.id), {"settings": settings})
     ledger.execute(schema.derived.delete().filter_by(dataset_id=stored.id))
-    ledger.execute(schema.decisions.delete().filter_by(dataset_id=stored.id).where(schema.decisions.c.field.in_(names)))
-    if not names.isdisjoint(stored.key):
-        ledger.execute(schema.decisions.delete().filter_by(dataset_id=stored.id))
     body = "The details were erased when the config began to withhold a column."
     ledger.execute(schema.alerts.update().filter_by(dataset_id=stored.id), {"body": body})
     state.put(ledger, "derived_revision", state.touch(ledger, stored.id))
+
+
+def _update_decisions(
+    ledger: Connection, stored: StoredDataset, dropped: set[str], masked: set[str], secret: bytes
+) -> None:
+    """Delete the values set by hand in a column that is dropped, and mask those in one that is now masked."""
+    from canovix_assets.semantics.personal import mask_text
+
+    table = schema.decisions
+    for decision in ledger.execute(table.select().filter_by(dataset_id=stored.id)).all():
+        # A decision's target is its record's key.
+        quoted = {decision.field, *stored.key}
+        if quoted & dropped:
+            ledger.execute(table.delete().filter_by(id=decision.id))
+        elif quoted & masked:
+            texts = {"value": decision.value} if decision.field in masked else {}
+            texts |= {"target": decision.target} if masked.intersection(stored.key) else {}
+            changed = {name: text and mask_text(text, secret) for name, text in texts.items()}
+            ledger.execute(table.update().filter_by(id=decision.id), changed)
 
 
 def _settings_without(

@@ -17,7 +17,7 @@ from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.planning import plan_load, unchanged_offers, unchanged_run
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.problems import ProblemKind
-from canovix_assets.release_keys import CURRENT
+from canovix_assets.release_keys import CURRENT, release_order
 from canovix_assets.settings import Settings
 from canovix_assets.sources.offer import Release as Offered
 from canovix_assets.store import catalog, warehouse
@@ -103,6 +103,8 @@ class _Ingest:
 
     def __post_init__(self) -> None:
         self.home, self.dataset = self.rules.home, self.rules.dataset
+        #: The dataset as the last load saw it, and that load's release.
+        self._last: tuple[StoredDataset, str] | None = None
 
     def run(self) -> list[Outcome]:
         if not self.options.fetch:
@@ -193,13 +195,27 @@ class _Ingest:
                 if run := unchanged_run(self.rules, edition, release, self.options):
                     recording.record_runs(self.rules, [edition], [])
                     return [Outcome(self.dataset.id, key, "unchanged", run)]
-                stored = catalog.find_dataset(self.home, self.dataset.id)
-                if stored is None:
-                    recording.record_dataset(self.home, self.dataset)
-                attempt = attempt_load(self.rules, plan_load(self.rules, edition, stored, self.options), self.options)
-                return recording.record_runs(self.rules, [edition], [attempt])
+                plan = plan_load(self.rules, edition, self._stored(key), self.options)
+                return recording.record_runs(self.rules, [edition], [attempt_load(self.rules, plan, self.options)])
             except FAULTS as fault:
                 return [self._load_fault(key, fault)]
+
+    def _stored(self, key: str) -> StoredDataset:
+        """The dataset as the load of `key` finds it.
+
+        Only this release and the one loaded last are read again, or a backfill would slow down with every release.
+        """
+        if self._last is None:
+            recording.record_dataset(self.home, self.dataset)
+            stored = catalog.dataset(self.home, self.dataset.id)
+        else:
+            stored, last_key = self._last
+            with self.home.read() as ledger:
+                fresh = catalog.read_releases(ledger, [stored.id], [last_key, key])[stored.id]
+            releases = [release for release in stored.releases if release.key not in (last_key, key)] + fresh
+            stored = replace(stored, releases=sorted(releases, key=lambda release: release_order(release.key)))
+        self._last = stored, key
+        return stored
 
     def _archive_and_reload(self, offers: Mapping[str, Offered]) -> list[Outcome]:
         """After a change of rules, archive what is offered and then load every release again."""

@@ -83,7 +83,8 @@ def _record_edition(home: Home, connection: Connection, dataset: Dataset, editio
         # It was read from the archive, so it is on record already.
         return
     _add_dataset(connection, dataset)
-    known = set(connection.scalars(select(schema.source_files.c.id).filter_by(dataset_id=dataset.id)))
+    on_record = select(schema.source_files.c.id).where(schema.source_files.c.id.in_(edition.file_ids))
+    known = set(connection.scalars(on_record))
     if new := [file for file in edition.files if file.id not in known]:
         if not all(files.has_raw(home, file.checksum, file.size) for file in new):
             raise Unavailable(FILE_REMOVED(dataset=dataset.id))

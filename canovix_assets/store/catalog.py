@@ -23,11 +23,15 @@ def among(column: ColumnElement[str], wanted: Collection[str] | None) -> ColumnE
 
 
 def read_runs(connection: Connection, *conditions: ColumnElement[bool], limit: int | None = None) -> list[Run]:
-    query = select(schema.runs).where(*conditions).order_by(schema.runs.c.sequence).limit(limit)
-    return [
-        Run(**{**row._asdict(), "silver": as_parts(row.silver), "quarantine": as_parts(row.quarantine)})
-        for row in connection.execute(query)
-    ]
+    """The runs that meet the conditions, in the order they were committed."""
+    rows = connection.execute(select(schema.runs).where(*conditions).order_by(schema.runs.c.sequence).limit(limit))
+    names = list(rows.keys())
+    found = []
+    for row in rows:
+        fields = dict(zip(names, row, strict=True))
+        fields["silver"], fields["quarantine"] = as_parts(fields["silver"]), as_parts(fields["quarantine"])
+        found.append(Run(**fields))
+    return found
 
 
 def as_parts(stored: Sequence[Sequence[Any]]) -> list[Part]:
@@ -185,7 +189,11 @@ def runs_read(home: Home, run: Run) -> list[Run]:
 
 
 def run_config(home: Home, run: Run) -> "Dataset":
-    return stored_config(_detail(home, run, "settings"), dataset(home, run.dataset_id).config_file)
+    """The config that a run was loaded under."""
+    settings = _detail(home, run, "settings")
+    with home.read() as connection:
+        file = connection.scalar(select(schema.datasets.c.config_file).filter_by(id=run.dataset_id))
+    return stored_config(settings, file or "")
 
 
 def unmeasured_report(reasons: Sequence[str] = ()) -> dict[str, Any]:
