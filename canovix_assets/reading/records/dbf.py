@@ -23,7 +23,7 @@ DAMAGED = ProblemKind(
     public="The DBF file is damaged or cut short.",
 )
 #: A memo's text is in a second file, which is not read. Such a cell is unknown, which is not the same as empty.
-_MEMO = f"{ERROR}#MEMO"
+_MEMO = f"{ERROR}#MEMO (kept in a second file)"
 _LOGICAL = {**dict.fromkeys("TtYy", f"{BOOLEAN}true"), **dict.fromkeys("FfNn", f"{BOOLEAN}false")}
 
 
