@@ -1,7 +1,8 @@
 """The application: its routes, what holds for every request, and how each kind of fault is answered."""
 
 import logging
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -15,7 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from canovix_assets.api.access import admit
-from canovix_assets.api.pages import dataset, sign_in, site, totals
+from canovix_assets.api.pages import cleaning, dataset, sign_in, site, totals
 from canovix_assets.api.pages.rendering import error_page
 from canovix_assets.api.responses import HttpError
 from canovix_assets.api.service import Service
@@ -44,7 +45,13 @@ _DEFAULT_HEADERS = {
 
 
 def build_app(service: Service) -> ASGIApp:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        service.uploads.remove_all()
+
     app = FastAPI(
+        lifespan=lifespan,
         title="Canovix",
         description=_ABOUT,
         version="1",
@@ -54,7 +61,7 @@ def build_app(service: Service) -> ASGIApp:
     app.state.service = service
     for router in (*rows.ROUTERS, *datasets.ROUTERS):
         app.include_router(router, prefix="/v1", dependencies=[Depends(admit)], responses=RESPONSES)
-    for pages in (site, dataset, totals):
+    for pages in (site, cleaning, dataset, totals):
         app.include_router(pages.router, dependencies=[Depends(admit)], include_in_schema=False)
     for entrance in (sign_in.router, site.open_router):
         app.include_router(entrance, include_in_schema=False)

@@ -12,6 +12,7 @@ from limits.strategies import FixedWindowRateLimiter
 
 from canovix_assets.api.address import public_url
 from canovix_assets.api.responses import HttpError
+from canovix_assets.api.uploads import Uploads
 from canovix_assets.querying.catalogue import Catalogue
 from canovix_assets.querying.sql import SqlRunner
 from canovix_assets.settings import Settings, number_setting
@@ -66,10 +67,12 @@ class Service:
         self.catalogue = Catalogue(self.home, self.is_public)
         self.engine = self.catalogue.engine
         self.sql = SqlRunner(self.home, self.engine.seconds, self.engine.megabytes)
+        self.uploads = Uploads(self.home, self.engine.seconds, self.engine.megabytes)
         self.limiter = FixedWindowRateLimiter(MemoryStorage())
         #: By kind of work, and by whether the visitor is signed in, so that strangers cannot crowd out the owner.
         self.queues: dict[tuple[str, bool], WorkQueue] = {}
         self.queues["sql", True] = WorkQueue(places=2, wait_seconds=self.engine.seconds / 2)
+        self.queues["clean", True] = WorkQueue(places=1, wait_seconds=self.engine.seconds)
         for is_known in (True, False):
             self.queues["export", is_known] = WorkQueue(places=4, wait_seconds=self.engine.seconds / 6)
             self.queues["trace", is_known] = WorkQueue(places=2, wait_seconds=self.engine.seconds / 2)

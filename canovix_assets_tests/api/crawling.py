@@ -36,5 +36,7 @@ def crawl(api):
         pages[address.geturl()] = response.text
         if response.headers["content-type"].startswith("text/html"):
             links = (link for _, _, link, _ in lxml.html.fromstring(response.text).iterlinks())
-            waiting += [link for link in links if link.startswith("/") and not link.endswith(("/sign-out", "/cite"))]
+            waiting += [
+                link for link in links if link.startswith("/") and not link.endswith(("/sign-out", "/cite", "/queued"))
+            ]
     return pages

@@ -13,6 +13,7 @@ from canovix_assets.api.pages.views import curl_command, equality
 from canovix_assets.api.responses import json_response, site_url
 from canovix_assets.api.service import CurrentService, Service
 from canovix_assets.api.v1.openapi import openapi
+from canovix_assets.digests import digest
 from canovix_assets.entities.search import search
 from canovix_assets.history.timeline import has_history
 from canovix_assets.onboarding.queue import read_preview
@@ -69,7 +70,8 @@ def queue(request: Request, service: CurrentService, visitor: Admitted) -> Respo
     entries = queue_entries(service.settings, visitor.is_known, pager.here.get("q") or "")
     page = []
     for entry in entries[pager.offset : pager.offset + pager.size]:
-        page.append((entry, read_preview(service.home.path, entry) if visitor.is_known else []))
+        sheets = read_preview(service.home.path, entry) if visitor.is_known else []
+        page.append((entry, digest(*entry.place), sheets))
     return render(request, "queue", entries=page, pager=pager, total=len(entries))
 
 

@@ -70,3 +70,20 @@ function traceInDrawer(body, drawer) {
     else location.assign(link.href);
   });
 }
+
+// A file is sent as soon as it is chosen or dropped, unless it is too large to be taken.
+for (const input of document.querySelectorAll("[data-most-bytes]")) {
+  input.addEventListener("change", () => {
+    input.setCustomValidity(input.files[0]?.size > input.dataset.mostBytes ? input.dataset.tooLarge : "");
+    input.form.requestSubmit();
+  });
+}
+
+for (const sheet of document.querySelectorAll("table.roles")) {
+  sheet.addEventListener("click", ({ target }) => {
+    const reason = target.closest("td")?.parentElement.querySelector("details");
+    if (reason) reason.open = !reason.open;
+  });
+  const box = sheet.parentElement;
+  box.scrollTop = (sheet.querySelector("[data-chosen]")?.offsetTop ?? 0) - 40;
+}
