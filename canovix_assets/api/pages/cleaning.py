@@ -26,7 +26,7 @@ from canovix_assets.digests import checksum_of, digest
 from canovix_assets.errors import CanovixError
 from canovix_assets.exports.writers import MEDIA_TYPES, stream
 from canovix_assets.onboarding.candidates import named
-from canovix_assets.onboarding.queue import Queued, read_queue, withdraw
+from canovix_assets.onboarding.queue import Queued, dequeue, read_queue
 from canovix_assets.onboarding.trial import CleanTable, Trial
 from canovix_assets.querying.columns import column_labels
 from canovix_assets.querying.query import Query
@@ -172,7 +172,7 @@ def keep(request: Request, service: CurrentService, upload: HeldUpload, form: Fo
     except OSError as fault:
         raise HttpError(409, "The configs folder cannot be written: {reason}.", reason=fault.strerror) from None
     if upload.queued_as and service.catalogue.dataset(dataset_id).served:
-        withdraw(service.settings, upload.queued_as)
+        dequeue(service.settings, upload.queued_as)
     return RedirectResponse(f"{request.scope['root_path']}/datasets/{dataset_id}", 303)
 
 
