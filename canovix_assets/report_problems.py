@@ -133,6 +133,8 @@ def public_report(report: Report, *, serves_every_cell: bool, dropped: Collectio
     if undeclared:
         warnings.append(UNDECLARED_COLUMNS(count=undeclared))
     return redacted(with_warnings(report, warnings), redact) | {
+        # A caption is text from outside the served columns, and a file with personal data may have some there too.
+        "title": None if dropped else report.get("title"),
         "columns": {name: entry for name, entry in report["columns"].items() if name not in dropped},
         "control_totals": [total for total in report["control_totals"] if total["column"] not in dropped],
         "drift": {

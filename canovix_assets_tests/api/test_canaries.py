@@ -71,35 +71,35 @@ CASES = [
     ({"a.csv": csv(table(*ODD_ROWS, count=60))}, "that the config does not declare"),
     ({"a.csv": csv(table(["TOTAL", "2540", "", NUMBER, ""]))}, "The stated total of amount is 2,540"),
     ({"a.csv": GOOD, "b.csv": GOOD}, "It is a copy of"),
-    ({"a.csv": GOOD, "b.xlsx": workbook(a=table())}, "in another format"),
+    ({"a.csv": GOOD, "b.xlsx": workbook(a=table())}, "It is a copy of"),
     ({"a.csv": GOOD, "b.csv": csv([[CELL, "An"], *([CELL, str(n)] for n in range(9))])}, "another table than"),
-    ({"a.csv": GOOD, "b.html": PAGE}, "was left out. It is a web page"),
-    ({"a.csv": GOOD, "b.txt": STACKED}, "was left out. It holds several tables"),
+    ({"a.csv": GOOD, "b.html": PAGE}, "was left out. The file is an HTML page"),
+    ({"a.csv": GOOD, "b.txt": STACKED}, "was left out. This is not one table but 2"),
     ({"a.zip": archive({"a.csv": GOOD, "b.html": PAGE, "c.txt": STACKED, "d.md": CELL})}, "a companion file"),
-    ({"a.xlsx": workbook(a=table(), b=[[CELL, "An"], [CELL, 1]], c=[[CELL]], d=[], e=table())}, "only repeats rows"),
+    ({"a.xlsx": workbook(a=table(), b=[[CELL, "An"], [CELL, 1]], c=[[CELL]], d=[], e=table())}, "its header differs"),
     ({"a.csv": csv(table(header=["Nume", f"Suma {WORD}", *HEADER[2:]]))}, "amount (Suma) is not in the header"),
     ({"a.csv": csv(rows())}, "name (Nume) is not in the header"),
     ({"a.csv": csv(table(amount="-{}"))}, "No row would be served"),
     ({"a.csv": csv(table(*ODD_ROWS * 3))}, "max_rejected_pct"),
-    ({"a.csv": csv(table(*rows(9, 40, "many")))}, "such as 'many'"),
-    ({"a.csv": STACKED}, "several tables"),
+    ({"a.csv": csv(table(*rows(9, 40, "many")))}, "cannot be read as its type"),
+    ({"a.csv": STACKED}, "not one table but 2"),
     (
         {"a.csv": csv([[*HEADER, "", *HEADER], *([*a, "", *b] for a, b in zip(rows(), rows(start=30), strict=True))])},
-        "several tables",
+        "not one table but 2",
     ),
-    ({"a.html": PAGE}, "a web page with no table"),
+    ({"a.html": PAGE}, "an HTML page with no table"),
     ({"a.html": f"<html><table><tr><td>{CELL}"}, "cut short"),
-    ({"a.zip": archive({"b.html": PAGE})}, "no table to load"),
+    ({"a.zip": archive({"b.html": PAGE})}, "The archive holds no table"),
     ({"a.zip": archive({"a.csv": GOOD})[:-30]}, "cut short"),
-    ({"a.csv": f"%PDF-{CELL}"}, "not a kind of file"),
-    ({"a.xlsx": damaged_workbook()}, "cut short"),
-    ({"a.xlsx": workbook(a=table(), b=table(start=5))}, "Its totals cannot be told"),
-    ({"a.csv": "".join(f"{NUMBER},{n}\n" for n in range(10, 20))}, "fields cannot be told apart"),
-    ({"a.csv": "".join(f'"{";".join(row)}"\n' for row in rows())}, "fields cannot be told apart"),
-    ({"a.csv": csv(table(["big", "1", CELL * 40_000, "1", ""]))}, "limit of size"),
-    ({"a.csv": GOOD, "b.csv": csv(table(count=21))}, "mostly the same rows"),
+    ({"a.csv": f"%PDF-{CELL}"}, "a PDF document"),
+    ({"a.xlsx": damaged_workbook()}, "past the limit"),
+    ({"a.xlsx": workbook(a=table(), b=table(start=5))}, "mostly the same rows"),
+    ({"a.csv": "".join(f"{NUMBER},{n}\n" for n in range(10, 20))}, "one number or several"),
+    ({"a.csv": "".join(f'"{";".join(row)}"\n' for row in rows())}, "wrapped whole"),
+    ({"a.csv": csv(table(["big", "1", CELL * 40_000, "1", ""]))}, "over the limit of"),
+    ({"a.csv": GOOD, "b.csv": csv(table(start=2))}, "mostly the same rows"),
     ({"a.csv": GOOD, "b.csv": csv(table(start=50, header=[*HEADER[:4], WORD]))}, "different tables"),
-    ({"a.csv": csv(table(amount="{} eur")), "b.csv": csv(table(start=50, amount="{} lei"))}, "different units"),
+    ({"a.csv": csv(table(amount="{} eur")), "b.csv": csv(table(start=50, amount="{} lei"))}, "is in lei, but in EUR"),
 ]
 
 
@@ -151,20 +151,21 @@ def test_a_message_that_is_not_known_is_withheld(project, api, monkeypatch, faul
         raise fault(f"It has {CELL} in it.")
 
     monkeypatch.delenv("CANOVIX_DEBUG")
-    monkeypatch.setattr("canovix_assets.pipeline.reporting._warnings", lambda *_: [f"{CELL} was left out. Sorry."])
-    monkeypatch.setattr("canovix_assets.findings.archived.choose", fail)
+    monkeypatch.setattr("canovix_assets.findings.archived.reopen", fail)
     load(project, CASES[:1], columns=COLUMNS)
     monkeypatch.setattr("canovix_assets.pipeline.load.select", fail)
-    assert not load(project, CASES[:2], columns=COLUMNS)[-1].ok
+    outcome = load(project, CASES[:2], columns=COLUMNS)[-1]
 
+    assert ("a fault of its own" in outcome.reason) == (fault is ValueError)
+    assert "damaged" not in outcome.reason and "try again" not in outcome.reason.lower()
     assert leaks(project, api) == {}
 
 
 def test_a_visitor_with_no_key_is_told_only_why_a_file_is_queued(project, cli, serve):
-    project.write("../inbox/stacked.csv", STACKED)
+    project.write("../inbox/page.csv", PAGE)
     cli("onboard", project.root / "inbox")
     api = serve(is_public=True)
 
     assert CANARIES.search(api.get("/queue").text)
-    assert "It holds several tables." in (page := api.stranger.get("/queue").text)
+    assert "an HTML page with no table" in (page := api.stranger.get("/queue").text)
     assert not CANARIES.search(page)
