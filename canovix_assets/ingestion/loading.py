@@ -17,7 +17,6 @@ from canovix_assets.ingestion.editions import Edition
 from canovix_assets.ingestion.expectations import Measured, compared_report
 from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
-from canovix_assets.normalize.periods import is_correction, period_key
 from canovix_assets.pipeline.identity import versions
 from canovix_assets.pipeline.job import PIPELINE_VERSION, Baseline, InputFile, Loaded, Surroundings
 from canovix_assets.problems import WITHIN, Problem, ProblemKind
@@ -163,8 +162,7 @@ def _input_file(home: Home, file: SourceFile, is_fresh: bool) -> InputFile:
     path = home.raw_path(file.checksum)
     if not has_raw(home, file.checksum, file.size) or not (is_fresh or checksum_of(path) == file.checksum):
         raise Unavailable(DAMAGED_ARCHIVE(name=file.name, dataset=file.dataset_id, cells={"path": path}))
-    named = period_key(file.name), is_correction(file.name)
-    return InputFile(path, file.name, file.id, file.checksum, file.fetched_at, *named, title=file.title)
+    return InputFile(path, file.name, file.id, file.checksum, file.fetched_at, title=file.title)
 
 
 def _judge(home: Home, run: Run, plan: LoadPlan, loaded: Loaded, accept: bool) -> Attempt:

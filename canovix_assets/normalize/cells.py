@@ -96,6 +96,11 @@ class Cells:
                 return booleans(self.text)
         return _bare_tax_ids(self.as_text) if plan.is_tax_id else self.as_text
 
+    @property
+    def proves_day_first(self) -> Flags:
+        """The dates that can only be read with the day first."""
+        return self._dates.kinds["day_first"]
+
     def _dates_within(self, years_ahead: int) -> Dates:
         if years_ahead == self._calendar.years_ahead:
             return self._dates

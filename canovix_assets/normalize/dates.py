@@ -51,10 +51,10 @@ class Dates:
         self._is_swappable = self._where(lambda form: form.is_swappable)
 
     def tally(self, weights: Integers | Flags) -> Counter[str]:
-        return Counter({kind: count(weights, flagged) for kind, flagged in self._kinds.items()})
+        return Counter({kind: count(weights, flagged) for kind, flagged in self.kinds.items()})
 
     @lazy
-    def _kinds(self) -> dict[str, Flags]:
+    def kinds(self) -> dict[str, Flags]:
         day_first, month_first = self._day_first[1], self._month_first[1]
         either = day_first | month_first
         return {
@@ -91,7 +91,7 @@ class Dates:
         return is_two_way
 
     def is_plainly_date(self) -> Flags:
-        return self._kinds["dates"] & ~self._kinds["dates_like_codes"]
+        return self.kinds["dates"] & ~self.kinds["dates_like_codes"]
 
     @lazy
     def _day_first(self) -> tuple[Integers, Flags]:

@@ -200,8 +200,10 @@ class BlockLoader:
             verdicts.add("unexpected", is_unexpected)
 
     def _cast(self, columns: Sequence[WorkingColumn], counted: Flags, totals: Flags) -> None:
+        # A sheet, or one of several tables, shares its evidence with the rest of its file, which may be elsewhere.
+        are_whole_files = self.bundle.fragment.sheet is None and self.recipe.spec.format.table is None
         for column in columns:
-            column.examine(counted, totals, self.bundle.extents)
+            column.examine(counted, totals, self.bundle.extents, may_pool=are_whole_files)
         plans = self.plan(
             [column.bound for column in columns], {column.bound.name: column.evidence for column in columns}
         )
@@ -237,9 +239,12 @@ class BlockLoader:
 
     def _note_each(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, totals: Flags) -> None:
         plans, served = {column.bound.name: column.plan for column in columns}, 0
+        # Pieces with the very same evidence are planned once.
+        is_pooled = all(column.evidence_by_piece[0] is column.evidence for column in columns)
+        pooled = {column.bound.name: column.evidence for column in columns} if is_pooled else None
         for number, (result, inside) in enumerate(zip(self.results, self.bundle.extents, strict=True)):
             result.plans, result.files = plans, self.results[0].files
-            result.evidence = {column.bound.name: column.evidence_by_piece[number] for column in columns}
+            result.evidence = pooled or {column.bound.name: column.evidence_by_piece[number] for column in columns}
             result.tally.counts.update(verdicts.outcomes(inside))
             result.in_part = slice(served, served := served + result.tally.counts["rows_served"])
             if isinstance(block := self.bundle.blocks[number], LongBlock):

@@ -21,9 +21,10 @@ from canovix_assets.problems import WITHIN
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span
 
-#: Taking each table's evidence costs a pass over the whole bundle, so a larger one would be slower.
-MOST_TABLES = 50
-_MOST_CELLS = 400_000
+#: Taking each table's own evidence costs a pass over all the bundle's values, so a larger one would be slower.
+MOST_TABLES = 128
+_MOST_CELLS = 800_000
+_LARGEST_PIECE_CELLS = 100_000
 #: Longer cells count as several, so that a bundle takes no more memory than any other block.
 _CELL_BYTES = 30
 
@@ -46,14 +47,18 @@ class Piece:
 
 
 def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    """The pieces in their order, with small neighbours together."""
+    """The pieces in their order, with small neighbours of one layout together."""
     bundle: list[Piece] = []
+    cells = 0
     for piece in pieces:
-        if bundle and not _has_room(bundle, piece):
+        is_small = _is_small(piece)
+        has_room = len(bundle) < MOST_TABLES and cells + _cells(piece) <= _MOST_CELLS
+        if bundle and not (is_small and has_room and _layout(piece.fragment) == _layout(bundle[0].fragment)):
             yield bundle
-            bundle = []
-        if _is_small(piece):
+            bundle, cells = [], 0
+        if is_small:
             bundle.append(piece)
+            cells += _cells(piece)
         else:
             yield [piece]
     if bundle:
@@ -62,25 +67,22 @@ def bundled(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
 
 def _cells(piece: Piece) -> int:
     table = piece.fragment.table
-    return max(piece.span.rows * len(table.headers), table.size // _CELL_BYTES)
+    return max(piece.span.rows * len(table.located.headers), table.size // _CELL_BYTES)
 
 
 def _is_small(piece: Piece) -> bool:
     table = piece.fragment.table
-    return table.located.is_searched and not table.wide and _cells(piece) <= _MOST_CELLS // 4
+    return table.located.is_searched and not table.wide and _cells(piece) <= _LARGEST_PIECE_CELLS
 
 
-def _has_room(bundle: list[Piece], piece: Piece) -> bool:
-    fits = len(bundle) < MOST_TABLES and sum(map(_cells, [*bundle, piece])) <= _MOST_CELLS
-    return fits and _is_small(piece) and _layout(piece.fragment) == _layout(bundle[0].fragment)
-
-
-def _layout(chosen: Fragment) -> tuple[object, ...]:
-    located = chosen.table.located
-    return chosen.table.headers, located.positions, located.units, chosen.calendar
+def _layout(fragment: Fragment) -> tuple[object, ...]:
+    located = fragment.table.located
+    return fragment.table.headers, located.positions, located.units, fragment.calendar, fragment.sheet is None
 
 
 class Bundle:
+    """Pieces that are read as one block, with the way back from its rows to each piece."""
+
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self._fragments = [piece.fragment for piece in pieces]
         #: The first, whose layout the others share.
@@ -116,7 +118,7 @@ class Bundle:
 
 
 @dataclass
-class _Several(Block):
+class _JoinedBlock(Block):
     parts: Sequence[tuple[Block, slice]] = field(kw_only=True)
 
     def not_data(self, is_padding: Flags) -> Iterator[tuple[str, Flags]]:
@@ -133,7 +135,7 @@ def _one_block(blocks: Sequence[Block], extents: Sequence[slice]) -> Block:
         position: _end_to_end(block.surplus.get(position, Distinct.constant("", len(block.rows))) for block in blocks)
         for position in sorted({position for block in blocks for position in block.surplus})
     }
-    return _Several(
+    return _JoinedBlock(
         first.located,
         first.header_cells,
         np.concatenate([block.rows for block in blocks]),

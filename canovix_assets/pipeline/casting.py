@@ -16,6 +16,7 @@ from canovix_assets.normalize.cells import Cells
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.evidence import Evidence
+from canovix_assets.normalize.number_forms import NumberForm
 from canovix_assets.normalize.numbers import PlainIntegers
 from canovix_assets.normalize.plan import Plan
 from canovix_assets.normalize.text import repair_text, without_null_tokens
@@ -93,15 +94,31 @@ class WorkingColumn:
         floats[np.flatnonzero(~present(values))] = 0
         return self.typed.per_row(floats)
 
-    def examine(self, counted: Flags, totals: Flags, pieces: Sequence[slice]) -> None:
+    def examine(self, counted: Flags, totals: Flags, pieces: Sequence[slice], *, may_pool: bool = False) -> None:
+        """Take the evidence of the whole block, and of each of its pieces.
+
+        With `may_pool`, pieces that would all be read alike share the block's evidence, which is much quicker.
+        """
         self.weights = self.spread.weights(counted)
-        self.evidence_by_piece = [
-            self._evidence(
-                self.weights if len(pieces) == 1 else self.spread.weights_in(counted, inside), totals, inside
-            )
-            for inside in pieces
-        ]
-        self.evidence = Evidence.of_all(self.evidence_by_piece)
+        self.evidence = self._evidence(self.weights, totals, slice(None))
+        if len(pieces) == 1 or (may_pool and self._is_read_alike(counted, pieces)):
+            self.evidence_by_piece = [self.evidence] * len(pieces)
+        else:
+            self.evidence_by_piece = [
+                self._evidence(self.spread.weights_in(counted, inside), totals, inside) for inside in pieces
+            ]
+
+    def _is_read_alike(self, counted: Flags, pieces: Sequence[slice]) -> bool:
+        """Whether the type is declared, and no value's meaning depends on the other values of its own file."""
+        forms, tally = self.evidence.all_numbers, self.evidence.tally
+        if self.bound.is_inferred or tally["cnp"] or tally["month_first"]:
+            return False
+        if len({form.proves for form in forms} - {None}) > 1 or any(map(_needs_its_file, forms)):
+            return False
+        if not tally["two_way"]:
+            return True
+        proving = self.spread.per_row(self.cells.proves_day_first) & counted
+        return all(proving[inside].any() for inside in pieces)
 
     def _evidence(self, weights: Integers | Flags, totals: Flags, inside: slice) -> Evidence:
         evidence = self.cells.evidence(self.bound.declared, weights)
@@ -125,6 +142,10 @@ class WorkingColumn:
             if self.plain_integers
             else self.spread.holding(self.values)
         )
+
+
+def _needs_its_file(form: NumberForm) -> bool:
+    return bool(form.lone_mark or form.unit or form.is_bracketed or form.has_footnote or form.is_cut_short)
 
 
 def read_column(bound: Bound, block: Block, recipe: Recipe, calendar: Calendar) -> WorkingColumn:

@@ -117,7 +117,7 @@ class Fragment:
 
     def share_of_file(self, span: Span) -> int:
         """About how many of its file's bytes the span stands for."""
-        size = self.file.path.stat().st_size
+        size = self.file.size
         if self.table.reader and span.size:
             return span.size * size // self.table.reader.size
         return size * span.rows // max(self.table.located.sheet.height, 1)

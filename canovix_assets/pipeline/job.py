@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from canovix_assets.lazy import lazy
 from canovix_assets.release_keys import CURRENT
 
 if TYPE_CHECKING:
@@ -27,12 +28,14 @@ class InputFile:
     id: str
     checksum: str
     fetched_at: datetime = field(default_factory=lambda: datetime.now(UTC))
-    period: str | None = None
-    is_correction: bool = False
     #: The resource's name on the portal.
     title: str | None = None
     #: By column, the `normalize.evidence.Proof`s that the dataset's other releases give of how it is written.
     elsewhere: Mapping[str, list[str]] = field(default_factory=dict, compare=False)
+
+    @lazy
+    def size(self) -> int:
+        return self.path.stat().st_size
 
 
 @dataclass(frozen=True)

@@ -44,37 +44,53 @@ class Planner:
 
 def final_plans(blocks: Iterable[tuple[Fragment, Mapping[str, Evidence]]]) -> dict[Document, Plans]:
     """The final plans for each document, from all the evidence."""
-    evidence: defaultdict[Document, list[Mapping[str, Evidence]]] = defaultdict(list)
-    columns, names = {}, {}
-    elsewhere: Proofs = {}
-    for table, found in blocks:
-        elsewhere = table.file.elsewhere
-        columns[table.document] = table.bound
-        names[table.document] = table.name
-        evidence[table.document].append(found)
-    whole = {
-        file: {name: Evidence.of_all([one[name] for one in found]) for name in found[0]}
-        for file, found in evidence.items()
+    by_document: defaultdict[Document, list[Mapping[str, Evidence]]] = defaultdict(list)
+    fragments: dict[Document, Fragment] = {}
+    for fragment, evidence in blocks:
+        by_document[fragment.document].append(evidence)
+        fragments.setdefault(fragment.document, fragment)
+
+    # The small files of a bundle often share one evidence. The first of them then stands for them all.
+    first_with: dict[tuple[int, ...], Fragment] = {}
+    standing_for = {
+        document: first_with.setdefault(tuple(map(id, found)), fragments[document])
+        for document, found in by_document.items()
     }
-    own = {file: _plan_file(columns[file], found, elsewhere) for file, found in whole.items()}
-    # What a file leaves open, the other files of its release may settle.
-    if still_open := [file for file, plans in own.items() if any(plan.is_open for plan in plans.values())]:
-        proofs = defaultdict(set, {name: set(given) for name, given in elsewhere.items()})
-        for by_column in whole.values():
-            for name in by_column:
-                proofs[name] |= by_column[name].proofs
-        own |= {file: _plan_file(columns[file], whole[file], proofs) for file in still_open}
+    whole = {fragment: _added_up(by_document[fragment.document]) for fragment in first_with.values()}
+    plans = _with_shared_types(_own_plans(whole))
+    return {document: plans[fragment] for document, fragment in standing_for.items()}
+
+
+def _added_up(blocks: Sequence[Mapping[str, Evidence]]) -> dict[str, Evidence]:
+    return {name: Evidence.of_all([block[name] for block in blocks]) for name in blocks[0]}
+
+
+def _own_plans(evidence: Mapping[Fragment, Mapping[str, Evidence]]) -> dict[Fragment, Plans]:
+    """Each file's plans. What its own values leave open, the other files of its release may settle."""
+    own = {file: _plan_file(file.bound, found, file.file.elsewhere) for file, found in evidence.items()}
+    still_open = [file for file, plans in own.items() if any(plan.is_open for plan in plans.values())]
+    if still_open:
+        proofs = defaultdict(set, {name: set(given) for name, given in still_open[0].file.elsewhere.items()})
+        for by_column in evidence.values():
+            for name, found in by_column.items():
+                proofs[name] |= found.proofs
+        own |= {file: _plan_file(file.bound, evidence[file], proofs) for file in still_open}
+    return own
+
+
+def _with_shared_types(own: Mapping[Fragment, Plans]) -> dict[Fragment, Plans]:
+    """The plans with one type and scale for each column, since all the parts of a load are one table."""
     shared: Plans = {}
     for file, plans in own.items():
         for name, plan in plans.items():
             earlier = shared.get(name, plan)
             if plan.unit and earlier.unit and plan.unit != earlier.unit:
-                raise Refused(SUFFIXES_DIFFER(name=names[file], column=name, unit=plan.unit, before=earlier.unit))
+                raise Refused(SUFFIXES_DIFFER(name=file.name, column=name, unit=plan.unit, before=earlier.unit))
             shared[name] = replace(plan.sharing_type_with(earlier), unit=plan.unit or earlier.unit)
-    return {
-        file: {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()}
-        for file, plans in own.items()
-    }
+    widened = {}
+    for file, plans in own.items():
+        widened[file] = {name: plan.sharing_type_with(shared[name]) for name, plan in plans.items()}
+    return widened
 
 
 def casts_alike(one: Plan, other: Plan, evidence: Evidence) -> bool:

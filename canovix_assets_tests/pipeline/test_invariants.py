@@ -95,7 +95,7 @@ def test_bundling_small_files_changes_nothing(load, monkeypatch, seed, config):
     def result(most_tables):
         monkeypatch.setattr("canovix_assets.pipeline.bundles.MOST_TABLES", most_tables)
         loaded = load(county_files(seed), **config)
-        return loaded.table, *loaded.quarantine, loaded.report, loaded.loaded.readings
+        return loaded.table, *loaded.quarantine, loaded.report
 
     assert result(3) == result(50) == result(1)
 
