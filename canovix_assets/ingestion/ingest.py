@@ -9,6 +9,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import config_files
 from canovix_assets.errors import Bug, ConfigError, Refused, Unavailable
 from canovix_assets.ingestion import expectations, recording
+from canovix_assets.ingestion.conventions import overtaken_runs
 from canovix_assets.ingestion.dependencies import check_model
 from canovix_assets.ingestion.editions import Archiver, Edition, archived_edition, offered_releases
 from canovix_assets.ingestion.erasing import erase_withheld_columns
@@ -107,6 +108,39 @@ class _Ingest:
         self._last: tuple[StoredDataset, str] | None = None
 
     def run(self) -> list[Outcome]:
+        outcomes = self._load_what_was_asked()
+        for again in self._reload_overtaken():
+            if any(outcome.release == again.release for outcome in outcomes):
+                outcomes = [again if outcome.release == again.release else outcome for outcome in outcomes]
+            else:
+                self.options.note(
+                    f"{again.name} was read again, as another release settles its values: {again.status}."
+                )
+        return outcomes
+
+    def _reload_overtaken(self) -> list[Outcome]:
+        """Load again each served release whose ambiguous values the other releases now settle otherwise."""
+        stored = catalog.find_dataset(self.home, self.dataset.id)
+        outcomes = []
+        for run in overtaken_runs(stored) if stored else ():
+            with self._locked(run.release):
+                stored = catalog.dataset(self.home, self.dataset.id)
+                release = stored.release(run.release)
+                # A release whose newest load failed is tried again by every ingest, and has an open alert.
+                if release.latest != run or run.rules != self.rules.fingerprint:
+                    continue
+                log.info("%s %s: other releases have settled its values anew", self.dataset.id, run.release)
+                # What was said of the files that were asked for, such as `--accept`, is not said of these.
+                options = replace(self.options, release=None, file=None, partial=None, accept=False)
+                try:
+                    edition = archived_edition(self.home, release, run.file_ids)
+                    attempt = attempt_load(self.rules, plan_load(self.rules, edition, stored, options), options)
+                    outcomes += recording.record_runs(self.rules, [], [attempt])
+                except FAULTS as fault:
+                    outcomes.append(self._load_fault(run.release, fault))
+        return outcomes
+
+    def _load_what_was_asked(self) -> list[Outcome]:
         if not self.options.fetch:
             return self._load({})
         try:

@@ -204,9 +204,10 @@ def test_the_spelling_of_the_xml_changes_nothing(tmp_path, spelling):
     ]
 
 
-def test_a_sheet_that_ends_early_is_refused(tmp_path):
+@pytest.mark.parametrize("spoil", [lambda xml: xml.partition(b'<row r="5"')[0], lambda xml: xml.replace(b"&lt;", b"<")])
+def test_broken_xml_is_refused(tmp_path, spoil):
     with pytest.raises(Refused, match="XLSX file is damaged or cut short"):
-        sheets_of(respelled(tmp_path / "book", lambda xml: xml.partition(b'<row r="5"')[0]))
+        sheets_of(respelled(tmp_path / "book", spoil))
 
 
 def test_a_shared_formula_moves_with_its_cell(tmp_path):

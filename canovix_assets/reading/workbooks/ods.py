@@ -121,7 +121,9 @@ class _Table:
         cell_tags = np.sort(np.concatenate([tags.named(b"table:table-cell"), tags.named(b"table:covered-table-cell")]))
         if not len(cell_tags) or not len(row_tags):
             return
-        in_row = np.maximum(owners(row_tags, cell_tags), 0)
+        if cell_tags[0] < row_tags[0]:
+            raise Malformed("a cell stands outside any row")
+        in_row = owners(row_tags, cell_tags)
         widths = _repeats(tags, cell_tags, b"columns")
         before = np.cumsum(widths) - widths
         lefts = before - before[np.minimum(cell_tags.searchsorted(row_tags), len(cell_tags) - 1)][in_row]

@@ -167,6 +167,14 @@ class Tags:
             ends = np.where(self.data.take(starts - 2) == _SLASH, starts, ends)
         return Spans(starts, ends)
 
+    def leaf_content(self, tags: Indexes) -> Spans:
+        """The same, for elements that hold only text. An exporter that leaves a `<` unescaped must not cut it short."""
+        spans = self.content(tags)
+        is_open = self._first_letters[1:].take(tags) != _SLASH
+        if is_open.any() and (self.data.take(spans.starts[is_open] - 2) != _SLASH).any():
+            raise Malformed("a cell's text holds a bare <")
+        return spans
+
     def equal(self, spans: Spans, value: bytes) -> Flags:
         is_equal: Flags = spans.ends - spans.starts == len(value)
         if is_equal.any():

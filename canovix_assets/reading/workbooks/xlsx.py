@@ -166,7 +166,7 @@ def _strings(tags: Tags, prefix: bytes, holders: Indexes) -> pa.Array:
     pieces = tags.named(prefix + b"t")
     if len(guides := tags.named(prefix + b"rPh")):  # A guide to pronunciation is not shown in the cell.
         pieces = pieces[~np.isin(pieces - 1, guides)]
-    texts = tags.text(tags.content(pieces))
+    texts = tags.text(tags.leaf_content(pieces))
     if mentions(texts, _CODED_CHARACTER):
         coded = np.flatnonzero(flags(pc.match_substring_regex(texts, _CODED_CHARACTER)))
         texts = spliced(texts, coded, pa.array([_decoded(text) for text in texts.take(coded).to_pylist()]))
@@ -294,7 +294,7 @@ class _Rows:
         types = tags.attribute(cells, b"t")
         value_tags = tags.named(self._prefix + b"v") if len(cells) else cells
         is_one_each = len(value_tags) == len(cells) and (value_tags == cells + 1).all()
-        written = tags.content(value_tags)
+        written = tags.leaf_content(value_tags)
         if not is_one_each:
             holders, own = owners(cells, value_tags), written
             written = Spans(np.zeros(len(cells), np.intp), np.zeros(len(cells), np.intp))
@@ -338,7 +338,7 @@ class _Rows:
         """For each formula: its cell, its text, whether that adds its own column, and the number it is shared under."""
         tags, found = self._tags, self._formula_tags
         cells = owners(self._cell_tags, found)
-        texts = tags.raw(tags.content(found))
+        texts = tags.raw(tags.leaf_content(found))
         is_sum = add_own_column(texts, self._columns[cells]) if len(found) else np.zeros(0, bool)
         return cells, texts, is_sum, tags.numbers(tags.attribute(found, b"si"), np.int32, default=-1)
 
