@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 from canovix_assets.layout.header_features import Candidate, counts_off, declared_rows
 from canovix_assets.layout.neighbours import HEADER_REACH, Neighbours
 from canovix_assets.reading.grid import Merge
@@ -25,6 +25,8 @@ class Features:
         self.fill = self.cells.fill[self.rows]
         self.follows_gap = self.cells.follows_gap(self.rows) & (self.rows > near.start)
         self.precedes_gap = near.next_filled(self.rows) > self.rows + 1
+        #: The index of the next wide row, which is odd too when it follows an odd row.
+        self.following = np.minimum(np.searchsorted(self.rows, near.next_wide(self.rows)), len(self.rows) - 1)
         self.labels = self.cells.labels(self.rows)
         self._add_shapes()
         self._add_contrast()
@@ -85,8 +87,7 @@ class Features:
         self.headings = cells.count_distinct(rows, self.is_heading)
         is_past_label = np.arange(cells.width) > cells.lead[rows, None]
         has_amount = (is_value & cells.is_number[rows] & is_past_label).any(axis=1)
-        is_thin = self.is_thin | (self.fill * 2 <= near.above.fill)
-        self.has_values: Mask = (values >= np.maximum(self.headings, 1)) & (has_amount | ~is_thin)
+        self.has_values: Mask = (values >= np.maximum(self.headings, 1)) & (has_amount | ~self.is_thin)
         shown["has_values"] = self.has_values
         shown["has_words_of_records"] = recurs.any(axis=1) & ~self.has_values
 
@@ -113,10 +114,9 @@ class Features:
         shown["heads_many_values"] = is_heading_row & covers_most & (self.headings > 2)
         is_apart = ~near.is_wide[self.rows - 1] & (self.rows > near.start)
         is_varied = self.headings >= np.minimum(self.is_heading.sum(axis=1), 2)
-        is_captioned = is_apart & (self.follows_gap | self.cells.follows_gap(self.rows - 1))
-        has_enough = (self.headings >= np.clip(self.cells.said[self.rows] - 1, 1, 2)) | (
-            is_captioned & (~self.follows_gap | shown["has_header_words"])
-        )
+        is_captioned = np.append(False, (self.is_lone & self.follows_gap)[:-1])
+        has_enough = self.headings >= np.clip(self.cells.said[self.rows] - 1, 1, 2)
+        has_enough |= is_captioned | (self.follows_gap & shown["has_header_words"])
         shown["heads_from_apart"] = is_heading_row & is_apart & is_varied & has_enough
         if expected and near.is_top:
             declared, spoiling = declared_rows(near, expected)
@@ -132,6 +132,7 @@ class Features:
         positions = np.searchsorted(near.filled, self.rows).tolist()
         could_start = ~self.has_values & (self.is_heading.any(axis=1) | ~near.is_wide[self.rows - 1] | self.is_lone)
         could_start[0] = True
+        ends_a_list = np.isin(self.rows, near.list_ends)
         zone: list[int] = []
         for index, (starts, has_values) in enumerate(zip(could_start.tolist(), self.has_values.tolist(), strict=True)):
             if zone and positions[index] > positions[zone[-1]] + 1:
@@ -142,7 +143,7 @@ class Features:
             elif not zone:
                 continue
             zone.append(index)
-            if has_values:
+            if has_values or ends_a_list[index]:
                 zone = []
         # A run of lone labels over a record is a section's, and needs no closer look.
         is_wordy = (~self.is_lone & ~self.has_values) | self.is_heading.any(axis=1)
@@ -165,19 +166,36 @@ class Features:
             shown["counts_off"][index] = not self.is_lone[index] and counts_off(near, index)
         is_wordy = ~self.has_values & ~shown["counts_off"]
         naming = [each.row for index, each in candidates.items() if is_wordy[index] and each.could_name_columns]
+        start = self._row_of_last_caption(zone, naming)
         is_tied_below = False
         for index, candidate in reversed(candidates.items()):
             candidate.above = [row for row in naming if row < candidate.row][-HEADER_REACH:]
+            if candidate.row >= start:
+                candidate.above = [row for row in candidate.above if row > start]
             candidate.below = [row for row in naming if row > candidate.row]
             tie = candidate.tie_to_row_above(bool(self.has_values[index]))
             if not tie and is_tied_below and candidate.above and not self.has_values[index]:
-                tie = "is_inside_header" if self.is_lone[index] or candidate.is_set_in else "completes_header"
+                if self.is_lone[index] or candidate.is_set_in:
+                    tie = "is_inside_header"
+                elif self.headings[index]:
+                    tie = "completes_header"
             is_tied_below = bool(tie) or bool(shown["counts_off"][index])
             found = self._header_features(index, candidate, tie, opens_sheet=near.is_top and zone[0] == first)
             if found or shown["counts_off"][index]:
                 self.has_values[index] = False
             for name in found:
                 shown[name][index] = True
+
+    def _row_of_last_caption(self, zone: list[int], naming: list[int]) -> int:
+        """A line after a blank row parts a letterhead of two cells from a header that names its own labels."""
+        cells, found = self.cells, -1
+        for index in zone:
+            row = int(self.rows[index])
+            if self.shown["is_lone_label"][index] and self.follows_gap[index]:
+                is_letterhead = all(cells.fill[above] <= 2 for above in naming if above < row)
+                if is_letterhead and cells.is_text[self.rows[self.following[index]], cells.lead[row]]:
+                    found = row
+        return found
 
     def _header_features(self, index: int, candidate: Candidate, tie: str | None, opens_sheet: bool) -> list[str]:
         ties = [tie] if tie else []
@@ -203,37 +221,45 @@ class Features:
             shares[index] = words.header_word_share(cells.texts(rows[index]))
         shown["has_header_words"], shown["is_header_words"] = shares > 0.3, shares > 0.6
         could_give_way = is_wordy & (self.precedes_gap | is_first) & ~shown["heads_values"]
-        for index in np.flatnonzero(could_give_way[:-1] & is_wordy[1:]).tolist():
-            shown["gives_way"][index] = self._gives_way(index, shares)
+        could_give_way &= (cells.fill[rows - 1] < self.fill) | (rows == near.filled[0])
+        for index in np.flatnonzero(could_give_way & is_wordy[self.following] & (rows[self.following] > rows)).tolist():
+            shown["gives_way"][index] = self._gives_way(index, self.following[index], shares)
         has_record_above = np.searchsorted(near.wide, rows) > len(near.preamble) + near.is_top
         for index in np.flatnonzero(is_apart & has_record_above & (self.headings == 0)).tolist():
             is_signed = words.SIGNATURE.search(self.labels[index]) or words.NOTE.search(self.labels[index])
             has_rows_below = near.below.nearest[index] >= 0
             if has_rows_below and not is_signed and not near.is_one_column:
-                shown["heads_words"][index] = shares[index] > 0.6 or self._opens_another_list(index)
+                shown["heads_words"][index] = self._opens_another_list(index, shares[index])
         for index in np.flatnonzero(~self.has_values & (self.headings == 0) & (np.arange(len(rows)) < 3)).tolist():
             shown["is_keyed"][index] = self._is_keyed(index)
 
-    def _gives_way(self, index: int, shares: np.ndarray) -> bool:
+    def _gives_way(self, index: int, following: int, shares: Floats) -> bool:
         """Whether the next row is the likelier header: set apart and fuller, or made of a header's words."""
         if not self.precedes_gap[index]:
-            return bool(not self.headings[index] and not shares[index] and shares[index + 1] > 0.6)
+            return bool(not self.headings[index] and not shares[index] and shares[following] > 0.6)
         if self.near.is_one_column:
             return not shares[index]
-        is_named = self.headings[index + 1] > 0 and shares[index + 1] > shares[index]
-        return bool(self.fill[index + 1] + is_named > self.fill[index])
+        is_named = self.headings[following] > 0 and shares[following] > shares[index]
+        return bool(self.fill[following] + is_named > self.fill[index])
 
-    def _opens_another_list(self, index: int) -> bool:
-        """Whether the row and the next two fill the same columns with words, unlike the records above."""
+    def _opens_another_list(self, index: int, header_words: float) -> bool:
+        """Whether the row has a header's words, or it and the next two are words unlike the record above."""
         near, cells, row = self.near, self.cells, self.rows[index]
-        following = near.wide[np.searchsorted(near.wide, row, "right") :][:2]
+        position = int(np.searchsorted(near.wide, row))
+        previous, following = near.wide[position - 1], near.wide[position + 1 : position + 3]
+        if header_words > 0.6:
+            return True
+        if header_words > 0.3 and not near.has_value[following].any():
+            known = [column for column, text in enumerate(cells.texts(row)) if words.is_header_word(text)]
+            if (cells.ids[:, known] == cells.ids[row, known]).sum(axis=0).max() <= 2:
+                return True
         is_filled = cells.is_filled[row]
         if len(following) < 2 or near.has_value[following].any() or not cells.is_filled[following][:, is_filled].all():
             return False
         if ((cells.ids[following] == cells.ids[row]) & is_filled).any():
             return False
-        has_words_for_values = self.fill[index] > 2 and (cells.is_text[row] & near.above.holds_values[index]).any()
-        return bool(has_words_for_values or near.below.is_used[index].sum() * 2 <= near.above.fill[index])
+        has_words_for_values = self.fill[index] > 2 and (cells.is_text[row] & near.is_value[previous]).any()
+        return bool(has_words_for_values or near.below.is_used[index].sum() * 2 <= cells.fill[previous])
 
     def _is_keyed(self, index: int) -> bool:
         """Whether the row starts with a code of the same shape as those of the next rows, as `k11` above `k8`."""
@@ -267,6 +293,8 @@ class Features:
         could_be &= ~self.has_values & ~self._matching(words.TOTAL, could_be & ~self.is_lone)
         is_misplaced = (cells.is_text[rows] & near.above.holds_values).any(axis=1)
         is_signed = self._matching(words.SIGNATURE, could_be) & ~self._is_listed_post(could_be & is_lone)
+        # `Director,` and `Întocmit:` are no posts in a table of posts.
+        is_short |= is_signed & np.array([label.endswith((",", ":")) for label in self.labels])
         is_page_number = self._matching(words.PAGE_NUMBER, is_lone)
         # Where most records are one cell, to be thin says nothing.
         is_sparse = len(near.wide) * 2 < np.searchsorted(near.filled, near.wide[-1]) - np.searchsorted(
@@ -283,6 +311,8 @@ class Features:
         shown["is_signature"] = is_signed
         shown["is_footnote"] = could_be & ((self.is_marked & (self.is_lone | is_cut)) | is_page_number)
         shown["is_full"] &= ~shown["opens_notes"] | (self.follows_gap & ~self.is_marked & ~is_signed)
+        is_under_signature = np.append(False, (is_signed & shown["opens_notes"])[:-1]) & ~self.has_values
+        shown["is_full"] &= ~(is_under_signature & (self.fill == cells.fill[rows - 1]))
 
     def _is_listed_post(self, among: Mask) -> Mask:
         """A last `Director` with no name below it is a record of a table of posts."""
@@ -335,15 +365,16 @@ class Features:
         is_label &= ~cells.is_year[rows, lead] | near.is_period[rows, lead] | ~self._is_in_value_column()
         shown["is_unsplit"][is_label] = cells.is_unsplit(rows[is_label])
         is_label &= ~shown["is_unsplit"]
-        following = np.minimum(np.searchsorted(rows, near.next_wide(rows)), len(rows) - 1)
-        is_over_record = (rows[following] > rows) & ~shown["heads_values"][following] & ~shown["heads_words"][following]
-        is_label &= is_over_record
+        following = self.following
+        is_label &= rows[following] > rows
         shown["captions_a_list"] = is_label & self._captions_a_list(following)
         is_label &= (rows > near.wide[0]) | (not near.is_top)
         if is_label.any():
             shown["runs_on"] = self._runs_on(is_label)
             is_placed = shown["runs_on"] | shown["captions_a_list"] | shown["is_inside_header"]
             shown["is_section_label"] = self._section_labels(is_label & ~is_placed)
+            # Over a row of words, a label is as good a caption as a section, and the row below decides.
+            shown["could_be_caption"] = shown["is_section_label"] & ~self.has_values[following]
 
     def _is_in_value_column(self) -> Mask:
         return np.asarray(self.near.below.holds_values[np.arange(len(self.rows)), self.cells.lead[self.rows]])

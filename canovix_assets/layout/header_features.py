@@ -104,10 +104,12 @@ class Candidate:
         return "is_second_line" if self._is_second_line() else None
 
     def _states_the_unit(self) -> bool:
-        """Whether the row, above all others that name columns, holds a unit and at most the end of a title."""
+        """Whether the row, above the header, holds a unit and at most the end of a title."""
         texts = [text for text in self.cells.texts(self.row) if text]
         has_title = len(texts) == 2 and not self.is_set_in and self.is_used.sum() > 3
-        return bool(self.below and not self.above and (len(texts) == 1 or has_title) and unit_of_line(texts[-1]))
+        if not self.below or not (len(texts) == 1 or has_title) or not unit_of_line(texts[-1]):
+            return False
+        return not self.above or (self._names_all(self.below) and not self._unnamed(self.below).any())
 
     def _is_merged(self, others: list[int]) -> bool:
         top, bottom = min([self.row, *others]), max([self.row, *others])

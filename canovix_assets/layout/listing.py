@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
+from canovix_assets.layout.captions import SEPARATOR
 from canovix_assets.layout.choice import match_title, searched_text
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.refusals import MOST_LISTED
@@ -18,6 +19,7 @@ from canovix_assets.reading.grid import Sheet
 
 #: The header of the column that tells joined tables apart, where the expression's groups do not.
 TITLE = "title"
+_MOST_CAPTIONS = 4
 
 NO_SUCH_TABLE = ProblemKind(
     "no_such_table",
@@ -105,10 +107,11 @@ def chosen_tables(entries: Sequence[Entry], format: Format) -> list[tuple[Entry,
     labels = [tuple(groups.values()) for _, groups in matches]
     captions = [_own_caption(entry.region, matched) for entry in matched]
     needs_titles = len(set(zip(labels, captions, strict=True))) > len(set(labels))
+    title = _joint_title([entry.region for entry in matched])
     chosen = []
     for (entry, groups), caption in zip(matches, captions, strict=True):
         constants = {**groups, TITLE: caption} if needs_titles else groups
-        chosen.append((entry, replace(located(entry.region), constants=constants)))
+        chosen.append((entry, replace(located(entry.region), constants=constants, title=title)))
     return chosen
 
 
@@ -134,7 +137,16 @@ def _own_caption(region: Region, among: Sequence[Entry]) -> str:
     """The table's captions, without those that stand over all the others too."""
     every = [entry.region.captions.paragraphs for entry in among]
     own = [caption for caption in region.captions.paragraphs if not all(caption in other for other in every)]
-    return " > ".join(own)
+    return SEPARATOR.join(own)
+
+
+def _joint_title(regions: Sequence[Region]) -> str | None:
+    """The captions that stand over all the tables, then the last caption of each of the first few."""
+    every = [region.captions.paragraphs for region in regions]
+    shared = [caption for caption in every[0] if all(caption in other for other in every)]
+    lasts = dict.fromkeys(own[-1] for own in every if own and own[-1] not in shared)
+    joined = "; ".join(list(lasts)[:_MOST_CAPTIONS]) + ("; …" if len(lasts) > _MOST_CAPTIONS else "")
+    return SEPARATOR.join(filter(None, (*shared, joined))) or None
 
 
 def _listed(entries: Sequence[Entry]) -> str:

@@ -78,7 +78,10 @@ class Neighbours:
         in_column = cells.is_value.sum(axis=0)
         holds_years, holds_dates = cells.is_year.sum(axis=0) > in_column * 0.6, is_date.sum(axis=0) > in_column * 0.5
         is_out_of_place = (cells.is_year[rows] & ~holds_years) | (is_date[rows] & ~holds_dates)
-        rows = rows[is_out_of_place.any(axis=1)]
+        # Over amounts that all lie near 2000, only its place tells a header.
+        opens_a_table = (dated[rows] > 2) & (~self.is_wide[rows - 1] | (rows == self.wide[0]))
+        counts_years = (np.diff(cells.numbers(rows), axis=1) == 1).sum(axis=1) == dated[rows] - 1
+        rows = rows[is_out_of_place.any(axis=1) | (opens_a_table & counts_years)]
         first_valued = self.wide[values[self.wide] > 0][:1]
         for row in rows.tolist():
             if self._reads_as_periods(row, has_values_above=bool((first_valued < row).any())):
@@ -108,7 +111,7 @@ class Neighbours:
 
     def _preamble(self) -> list[int]:
         """The title rows of several cells above the first header: `Județul: | Alba`, a cut sentence, a total."""
-        cells, found = self.cells, []
+        cells, found, over_a_header = self.cells, [], []
         top = self.wide[: HEADER_REACH * 2].tolist()
         for row, following in zip(top, [*top[1:], top[-1]], strict=True):
             is_thin = cells.fill[row] * 2 <= self.usual_fill
@@ -116,13 +119,14 @@ class Neighbours:
             if [text.endswith(":") for text in texts] == [True, False] or self._is_cut_title(row):
                 found.append(row)
             elif not self.has_value[row]:
+                over_a_header = found.copy()
                 if not is_thin:
-                    return found
+                    break
             elif (is_thin or words.starts_as_total(cells.label(row))) and not self.has_value[following]:
                 found.append(row)
             else:
                 break
-        return []
+        return over_a_header
 
     def _is_cut_title(self, row: int) -> bool:
         """Whether the row is a sentence cut at its commas, over a header. A header may be typed with spaces too."""
@@ -170,6 +174,10 @@ class Neighbours:
         rows, is_real = self._next_rows(self.valued, direction)
         distance = np.abs(np.searchsorted(self.filled, rows[:, 0]) - np.searchsorted(self.filled, self.odd))
         is_near = is_real[:, :1] & (distance[:, None] <= HEADER_REACH)
+        if len(self.list_ends):
+            is_near &= (np.searchsorted(self.list_ends, rows[:, 0]) == np.searchsorted(self.list_ends, self.odd))[
+                :, None
+            ]
         wide_rows, is_real_wide = self._next_rows(self.wide, direction)
         rows, is_real = np.where(is_near, rows, wide_rows), np.where(is_near, is_real, is_real_wide)
         # A sample stops where another table may start.
@@ -190,6 +198,26 @@ class Neighbours:
         positions = first[:, None] + direction * np.arange(SAMPLE_RECORDS)
         is_real = (positions >= 0) & (positions < len(among))
         return np.append(among, 0)[np.where(is_real, positions, -1)], is_real
+
+    @lazy
+    def list_ends(self) -> Indexes:
+        """The last rows of lists of words that stand above another header. No sample of values reaches past one.
+
+        Three rows that fill the same columns, or four that start in the same one, are a list and no header.
+        """
+        cells, wide = self.cells, self.wide
+        is_wordy = ~self.has_value[wide]
+        if not len(self.valued) or is_wordy.sum() < 4:
+            return wide[:0]
+        is_apart = np.diff(wide) > 1
+        ends = []
+        for position in np.flatnonzero(is_wordy[:-1] & is_wordy[1:] & is_apart).tolist():
+            three, four = wide[max(position - 2, 0) : position + 1], wide[max(position - 3, 0) : position + 1]
+            is_even = len(three) == 3 and (cells.is_filled[three] == cells.is_filled[three[0]]).all()
+            is_aligned = len(four) == 4 and four[-1] - four[0] == 3 and not np.ptp(cells.lead[four])
+            if (is_even and not self.has_value[three].any()) or (is_aligned and not self.has_value[four].any()):
+                ends.append(wide[position])
+        return np.array(ends, np.intp)
 
     @lazy
     def _blocks(self) -> Indexes:

@@ -91,7 +91,7 @@ WEIGHTS = (
     Weight("is_lone_label", {HEADER: -5}, "It is one cell in the first column, where no header starts", after=(TITLE,)),
     Weight("fills_the_width", {TITLE: -2}, "It has a cell over most of the columns below"),
     Weight("is_preamble", {TITLE: 10}, "It is a label and its value, a sentence or a total, above the header"),
-    Weight("gives_way", {TITLE: 4}, "The row below is the likelier header"),
+    Weight("gives_way", {TITLE: 4, HEADER: -2}, "The row below is the likelier header"),
     Weight("is_superfluous", {HEADER: -2}, "The rows below name every column without it", after=_OPENS_HEADER),
     Weight("states_the_unit", {TITLE: 3}, "It states the unit of the table below"),
     Weight("sticks_out", {TITLE: 3}, "It has cells outside the columns of the table below"),
@@ -126,6 +126,7 @@ WEIGHTS = (
     Weight("no_codes", {CODE_ROW: _NEVER}, "It is no row of column codes"),
     # Sections
     Weight("is_section_label", {SECTION: 3}, "It is a label alone, in a column whose lone labels are headings"),
+    Weight("could_be_caption", {TITLE: 3}, "It is a label alone, above a row of headings"),
     Weight("no_section_label", {SECTION: _NEVER}, "It is no label alone, or nothing makes it a heading"),
     Weight("runs_on", {WRAPPED: 5}, "Its label runs on, in lower case, on the next row"),
     Weight("does_not_run_on", {WRAPPED: _NEVER}, "Its label is whole"),

@@ -16,6 +16,8 @@ EMPTY, MARK, TEXT, NUMBER, DATE = range(5)
 _LONGEST_VALUE = 36
 #: Yearbooks bracket their placeholders, which would otherwise read as units.
 _MARKS = NULL_TOKENS | STATISTICAL_MARKS | {"(na)", "(x)", "(d)", "(s)", "(z)", "(-)", "(*)"}
+#: A unit, although it reads as a loss in an accountant's brackets.
+_THOUSANDS = {"(1,000)", "(1.000)", "(1 000)", "(1000)", "(000)"}
 _ERROR = typed_cells.ERROR.encode()
 _DATE_INITIALS = byte_set(b"0123456789" + typed_cells.DATE.encode()[:1])
 
@@ -28,7 +30,7 @@ def classify(cleaned: pa.Array) -> tuple[NDArray[np.int8], Floats]:
     kinds = np.full(len(cleaned), TEXT, np.int8)
     kinds[is_one_of(cleaned, _MARKS) | ((initials == _ERROR[0]) & (bytes_at(data, starts + 2) == _ERROR[2]))] = MARK
     kinds[starts == ends] = EMPTY
-    is_open = is_short & (kinds == TEXT)
+    is_open = is_short & (kinds == TEXT) & ~is_one_of(cleaned, _THOUSANDS)
     numbers = approximate_text(only(cleaned, is_open))
     kinds[~np.isnan(numbers)] = NUMBER
     # A date starts with a digit, or ends as `May 5, 2023` does.
