@@ -33,7 +33,7 @@ class Format(Model):
     #: The list of a JSON file, or the element of an XML file, that holds the records.
     records: str | None = None
     #: A table's number, or a regular expression over the titles of tables.
-    table: Annotated[StrictInt, Field(gt=0)] | str | None = None
+    table: StrictInt | str | None = None
     #: 0 says that the file has no header.
     header_row: Annotated[tuple[NonNegativeInt, ...], OneOrMany, Field(min_length=1)] | None = None
     first_row: PositiveInt | None = None
@@ -54,6 +54,8 @@ class Format(Model):
     @field_validator("table")
     @classmethod
     def _is_number_or_expression(cls, table: int | str | None) -> int | str | None:
+        if isinstance(table, int) and table < 1:
+            raise ValueError("tables are numbered from 1")
         try:
             return table if not isinstance(table, str) else re.compile(table).pattern
         except re.error as fault:

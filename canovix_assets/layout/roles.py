@@ -6,7 +6,6 @@ from enum import Enum
 from functools import cache
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from canovix_assets.layout.features import Features
@@ -79,20 +78,6 @@ def label_rows(
     gains = has_feature * _weights()[:, np.append(start.value, path[:-1]), path].T
     grounds = np.where(gains.max(axis=1) > 0, gains.argmax(axis=1), -1)
     return Reading(roles, near.odd[is_doubtful].tolist(), dict(zip(near.odd.tolist(), grounds.tolist(), strict=True)))
-
-
-def label_excerpt(columns: Sequence[pa.Array]) -> NDArray[np.int8]:
-    """The roles of some rows from the body of a streamed table. A title or a header starts a second table."""
-    return label_rows(Cells(columns), Start.AMID_RECORDS).roles
-
-
-def closing_notes(columns: Sequence[pa.Array]) -> int:
-    """Given the last rows of a streamed table, how many at the end are notes or blank."""
-    if not columns or not len(columns[0]):
-        return 0
-    roles = label_rows(Cells(columns), Start.AMID_RECORDS, is_one_table=True).roles
-    last_kept = np.flatnonzero((roles != Role.NOTE) & (roles != Role.BLANK)).max(initial=-1)
-    return len(roles) - int(last_kept) - 1
 
 
 @cache

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.roles import closing_notes
+from canovix_assets.layout.streamed import closing_notes
 from canovix_assets.normalize.buffers import Flags, Integers, present
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.text import clean_text, is_one_of, present_text, repair_text

@@ -328,7 +328,7 @@ def _files(load: Load, files: Sequence[InputFile], selection: Selection) -> list
                 "checksum": file.checksum,
                 **_row_counts(counts[file.id]),
                 "format": _format(read) if read else {},
-                "sheets": [table.label for table in read if table.label],
+                "sheets": list(dict.fromkeys(table.label for table in read if table.label)),
                 "skipped": [_skipped(left) for left in selection.skipped[file.id]],
             }
         )

@@ -96,7 +96,8 @@ def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: O
     for fragment, reason in doubtful.items():
         selection.leave_out(fragment, reason, may_lose_rows=not adds_nothing(parts, fragment))
 
-    if found.has_parallel_sheets or _are_named_sheets(parts):
+    has_several_sheets = len({fragment.sheet for fragment in parts}) > 1
+    if (found.has_parallel_sheets and has_several_sheets) or _are_named_sheets(parts):
         for fragment in parts:
             fragment.table.add_constant(SHEET, fragment.sheet or "")
     if not spec.columns:

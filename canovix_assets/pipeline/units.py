@@ -67,7 +67,9 @@ def _unit_in(load: Load, fragment: Fragment, bound: Bound) -> str | None:
     plan = load.plans[fragment.document][bound.name]
     if bound.index is None or not plan.type.is_numeric:
         return None
-    return plan.unit or printed_unit(fragment.table, bound.index)
+    # A plan takes the config's unit for values that carry none.
+    carried = plan.unit if plan.unit != bound.column.unit else None
+    return carried or printed_unit(fragment.table, bound.index)
 
 
 def _contradicts(declared: str, stated: str) -> bool:

@@ -7,7 +7,7 @@ import pytest
 from canovix_assets.config.table import Format
 from canovix_assets.layout.long.signs import chained_subtotal
 from canovix_assets.layout.long.totals import confirm_totals, total_labelled
-from canovix_assets.layout.roles import closing_notes
+from canovix_assets.layout.streamed import closing_notes
 from canovix_assets.layout.table import locate
 from canovix_assets_tests.layout.drawing import drawn
 

@@ -113,6 +113,8 @@ BODIES = {
     "a first record with only its name": "H Firma|Oraș|Cifra\n d Alfa\n d Beta|Dej|41\n d Gama|Cluj|7",
     "keys with no values": "H cod|nume|suma\n d k11\n d k8|Alfa|1.5\n d k0\n d k2|Beta|0.25",
     "the header again, in capitals": "H firma|n\n d Alfa|10\n R FIRMA|N\n d Beta|31",
+    "a key to the marks": "H Județ|2022|2023\n d Alba|1204|1377\n d Arad|2011|2260\n N p : date provizorii",
+    "codes with and without a second cell": "d 5000.01.01\n d 5037.02|X-1\n d 5074.03\n .\n d 6100.03.01|X-2\n d 5481.05|X-7",
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
 }
 
@@ -175,3 +177,10 @@ def test_a_label_and_its_subtotal_are_said_once():
 def test_a_merged_header_is_known_again_on_the_next_page():
     page = "\n H Județ|Ferme\n H |Mici|Mari\n d Alba|41|12"
     located(page + page.replace("H", "R").replace("Alba|41", "Arad|17"), merges="A1:A2 B1:C1 A4:A5 B4:C4")
+
+
+def test_a_wrapped_label_is_joined_on_its_record():
+    table = located(
+        "H Cauza|Femei|Bărbați\n N Afecțiuni ale pielii și ale\n d țesutului moale|60|71\n d Alte cauze|5|9"
+    )
+    assert table.sheet.columns[0][2].as_py() == "Afecțiuni ale pielii și ale țesutului moale"

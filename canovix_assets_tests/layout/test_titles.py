@@ -17,6 +17,9 @@ TABLES = {
     "column codes out of order": "H Rural|Urban|Total|Județ\n H 3|2|1|A\n d 41|12|53|Alba\n d 17|9|26|Arad",
     "a first amount in brackets": "H Județ|Sold\n d Alba|(1.234,50)\n d Arad|200,10\n d Argeș|(3,00)\n d Bacău|17,25",
     "a first record of placeholders": "H Județ|Ferme|Ha\n d Alba|(NA)|(X)\n d Arad|1|5\n d Cluj|20|7",
+    "thousands in brackets": "H Zona|Ferme|Ha\n H |(1,000)|(1,000)\n d Nord|41|77\n d Sud|17|9",
+    "a header in two languages": "H Nr. cont|Descriere\n H Account no.|Description\n d 1012|Capital\n d 2131|Utilaje",
+    "a legend with no header": "d CUI|CUI\n d CAEN|CAEN\n d Active|i1\n d Datorii|i2",
     "units under a key": "H Auto|Suprafața|Recolta\n H UM|hectare|chintale\n d AB|1|5\n d AR|20|7",
 }
 

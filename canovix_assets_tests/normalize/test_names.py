@@ -19,7 +19,13 @@ from canovix_assets_tests.seeded import examples
         ("C.U.I.", "tax_id"),
         ("CodPostal", "postal_code"),
         ("Șomeri Femei", "unemployed_women"),
-        ("Rata șomajului (%)", "unemployment_rate_pct"),
+        ("Rata șomajului (%)", "unemployment_rate"),
+        ("Suma - mii lei -", "amount"),
+        ("Valoare lei", "value_lei"),
+        ("2014¹⁾ Femei", "col_2014_femei"),
+        ("20141) Femei", "col_2014_femei"),
+        ("Densitate pe km²", "densitate_pe_km2"),
+        ("G R U P A D E V Â R S T Ă 0 - 4 ani", "grupa_de_varsta_0_4_ani"),
         ("Județ de reședință", "judet_de_resedinta"),
         ("Mediu", "mediu"),
         ("65+", "col_65_plus"),
@@ -83,3 +89,30 @@ def test_the_glossary_gives_each_term_one_name_that_needs_no_quoting_in_sql():
     assert len(terms) == len(set(terms)) > 500
     reserved = duckdb.sql("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category = 'reserved'").fetchall()
     assert not {name for name, _ in entries} & {word for (word,) in reserved}
+
+
+def test_a_unit_stays_where_only_it_tells_columns_apart():
+    assert column_names(["Suma (lei)", "Suma (euro)", "Teren (ha)"]) == ["amount_lei", "amount_eur", "teren"]
+
+
+def test_a_heading_over_every_column_is_left_out():
+    headers = [f"Situația fermelor din țară {own}" for own in ("Județ", "Bovine", "Ovine")]
+    assert column_names(headers) == ["county", "cattle", "sheep"]
+
+
+def test_long_names_keep_what_tells_them_apart_and_old_spellings_still_match():
+    heading = "Cel mai înalt nivel de educație al instituției de învățământ absolvite"
+    headers = [f"{heading} {own}" for own in ("Superior Total", "Secundar Total", "Primar")]
+    names = column_names(headers)
+    assert max(map(len, names)) < 64
+    assert [name.rpartition("institutiei_")[2] for name in names[:2]] == ["superior_total", "secundar_total"]
+    in_full = "cel_mai_inalt_nivel_de_educatie_al_institutiei_de_invatamant_absolvite_primar"
+    assert [find_header(wanted, headers) for wanted in (names[1], in_full)] == [1, 2]
+    assert find_header("unemployment_rate_pct", ["Județ", "Rata șomajului (%)"]) == 1
+    assert find_header("persoane / persons 2016 Femei", ["2016 Femei"]) == 0
+    assert find_header("Total Urban", ["Urban"]) is None
+
+
+def test_um_is_a_unit_of_measure_only_over_words():
+    assert column_names(["UM"]) == ["unit_of_measure"]
+    assert column_names(["UM"], numeric=[0]) == ["um"]

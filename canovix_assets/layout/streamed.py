@@ -1,0 +1,107 @@
+"""The roles of a streamed table's rows, by the rules of a short one.
+
+A block has too many cells to label. Tests on its bytes find the few rows that could be anything but records, and only
+those are labelled, each with the rows around it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.neighbours import SAMPLE_RECORDS
+from canovix_assets.layout.roles import Start, label_rows
+from canovix_assets.layout.weights import Role
+from canovix_assets.normalize.buffers import byte_view, bytes_at
+from canovix_assets.normalize.distinct import Distinct
+
+#: Of each kind of suspect row, so many are labelled in one block. They are spread evenly over it.
+_MOST_SUSPECTS = 150
+#: A year has four digits, and in a workbook the three bytes of a typed cell's mark.
+_YEAR_LENGTHS = (4, 7)
+
+
+class Interruption(NamedTuple):
+    """A row that shows a block to be more than one list of records."""
+
+    #: Its index in the block.
+    index: int
+    #: Whether it is a second table's header. Otherwise it is a section label.
+    is_header: bool
+
+
+def find_interruption(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: Mask) -> Interruption | None:
+    """The first header or section label among a block's rows. `is_data` is false for blank rows and known notes."""
+    follows_gap = np.flatnonzero(is_data[1:] & ~is_data[:-1]) + 1
+    without_values = _without_values(columns, value_columns, np.flatnonzero(is_data)) if value_columns else None
+    suspects = [follows_gap, _years(columns, value_columns, is_data)]
+    if without_values is not None and len(without_values):
+        suspects += _wordy_and_lone(columns, value_columns, without_values)
+    rows = np.concatenate([kind[:: len(kind) // _MOST_SUSPECTS + 1] for kind in suspects])
+    if not len(rows):
+        return None
+    around = np.arange(-SAMPLE_RECORDS, SAMPLE_RECORDS + 3)
+    rows = np.unique(np.clip(rows[:, None] + around, 0, len(is_data) - 1))
+    roles = label_rows(Cells([column.take(rows) for column in columns]), Start.AMID_RECORDS).roles
+
+    starts = rows[((roles == Role.HEADER) | (roles == Role.TITLE)) & is_data[rows]]
+    headers = rows[roles == Role.HEADER]
+    if len(starts):
+        return Interruption(int(next(iter(headers[headers >= starts[0]]), starts[0])), is_header=True)
+    labels = rows[roles == Role.SECTION]
+    return Interruption(int(labels[0]), is_header=False) if len(labels) > 1 else None
+
+
+def closing_notes(columns: Sequence[pa.Array]) -> int:
+    """Given the last rows of a streamed table, how many at the end are notes or blank."""
+    if not columns or not len(columns[0]):
+        return 0
+    roles = label_rows(Cells(columns), Start.AMID_RECORDS, is_one_table=True).roles
+    last_kept = np.flatnonzero((roles != Role.NOTE) & (roles != Role.BLANK)).max(initial=-1)
+    return len(roles) - int(last_kept) - 1
+
+
+def _lengths_and_endings(column: Distinct, rows: Indexes, height: int) -> tuple[Indexes, Indexes]:
+    """The length and the last byte of the column's cell in each of these rows."""
+    is_whole = len(rows) * 50 > height
+    offsets, data = byte_view(column.values if is_whole else column.take(rows))
+    lengths, endings = offsets[1:] - offsets[:-1], bytes_at(data, offsets[1:] - 1)
+    if not is_whole:
+        return lengths, endings
+    return column.per_row(lengths)[rows], column.per_row(endings)[rows]
+
+
+def _without_values(columns: Sequence[Distinct], value_columns: Sequence[int], rows: Indexes) -> Indexes:
+    """The rows in which no column of values ends in a digit. Each column leaves fewer to look at."""
+    height = len(rows)
+    for index in value_columns:
+        lengths, endings = _lengths_and_endings(columns[index], rows, height)
+        rows = rows[(lengths == 0) | (endings < ord("0")) | (endings > ord("9"))]
+        if not len(rows):
+            break
+    return rows
+
+
+def _wordy_and_lone(columns: Sequence[Distinct], value_columns: Sequence[int], rows: Indexes) -> list[Indexes]:
+    """Of rows without values, those with words in their place, and those of one cell."""
+    lengths = np.array([np.diff(byte_view(column.take(rows))[0]) for column in columns])
+    has_words = (lengths[list(value_columns)] > 1).any(axis=0)
+    return [rows[has_words], rows[(lengths > 0).sum(axis=0) == 1]]
+
+
+def _years(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: Mask) -> Indexes:
+    """The rows whose last three values could be years in a run. Fewer open a table only after a blank row."""
+    if len(value_columns) < 3:
+        return np.zeros(0, np.intp)
+    rows, previous = np.flatnonzero(is_data), None
+    for index in value_columns[-3:]:
+        lengths, endings = _lengths_and_endings(columns[index], rows, len(is_data))
+        is_year = np.isin(lengths, _YEAR_LENGTHS)
+        if previous is not None:
+            is_year &= np.isin((endings.astype(np.intp) - previous) % 10, (1, 9))
+        rows, previous = rows[is_year], endings[is_year].astype(np.intp)
+    cells = [columns[index].take(rows) for index in value_columns[-3:]]
+    return np.asarray(rows[Cells(cells).is_year.all(axis=1)]) if len(rows) else rows
