@@ -1,252 +1,199 @@
-"""The features that tie the rows above a table's first record into a header.
+"""The features that make odd rows a header: at the top of a sheet, or where a second table starts."""
 
-    Situația fermelor            a title: the rows below name every column without it
-    Comuna | Ferme |             heads values, since `Mici` and `Mari` alone would leave a column unnamed
-           | Mici  | Mari        divides a heading
-    A      | 1     | 2           counts the columns off
-    Bistra | 41    | 12
-
-Such rows are few, so each is looked at in turn.
-"""
-
-import re
 from collections.abc import Sequence
-from string import ascii_uppercase
 
 import numpy as np
 
 from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.neighbours import HEADER_REACH, Neighbours
-from canovix_assets.normalize.names import find_header, is_known_name
-from canovix_assets.normalize.printed_units import unit_of_line
+from canovix_assets.layout.features import OddRows
+from canovix_assets.layout.grid.arrays import Floats
+from canovix_assets.layout.header_rows import Candidate, counts_off, declared_rows
+from canovix_assets.layout.neighbours import HEADER_REACH
 from canovix_assets.reading.grid import Merge
 
-_CODE = re.compile(
-    r"\(?(?:(?P<prefix>c|col\.? ?|coloana )?(?P<number>\d{1,3})(?:\.0)?(?: ?[=(].*)?|(?P<letter>[a-z])\d?)[.)]?",
-    re.IGNORECASE,
-)
-#: So many numbers in order are no record, even in a table of nothing but numbers.
-_SURE_CODES = 5
+#: A header over a list of words has at most this many rows.
+_MOST_ROWS_OVER_WORDS = 5
 
 
-def count_declared(headers: Sequence[str], expected: Sequence[str]) -> int:
-    """How many of these headers a config declares."""
-    return len({find_header(name, headers) for name in expected} - {None})
+def add_header_features(odd: OddRows, merges: Sequence[Merge], expected: Sequence[str]) -> None:
+    """Add the features of headers. `expected` are the headers that a config declares."""
+    near, shown = odd.near, odd.shown
+    for zone in _zones(odd):
+        _add_header_zone(odd, zone, merges)
+    _add_header_words(odd)
+    _add_strength_of_headings(odd)
+    if expected and near.is_top:
+        declared, spoiling = declared_rows(near, expected)
+        shown["is_declared"], shown["spoils_declared"] = np.isin(odd.rows, declared), np.isin(odd.rows, spoiling)
 
 
-class Candidate:
-    """An odd row that could be part of a header, with the other such rows between the same two records."""
+def _add_strength_of_headings(odd: OddRows) -> None:
+    """A second table needs more than a heading: many of them, or a blank row or a caption above."""
+    near, shown = odd.near, odd.shown
+    is_heading_row = shown["heads_values"] & ~odd.is_lone
+    covers_most = odd.is_heading.sum(axis=1) >= near.below.holds_values.sum(axis=1) * 0.6
+    shown["heads_most_values"] = is_heading_row & covers_most & (odd.headings > 1)
+    shown["heads_many_values"] = is_heading_row & covers_most & (odd.headings > 2)
+    is_apart = ~near.is_wide[odd.rows - 1] & (odd.rows > near.start)
+    is_varied = odd.headings >= np.minimum(odd.is_heading.sum(axis=1), 2)
+    is_captioned = np.append(False, (odd.is_lone & odd.follows_gap)[:-1])
+    has_enough = odd.headings >= np.clip(odd.cells.said[odd.rows] - 1, 1, 2)
+    has_enough |= is_captioned | (odd.follows_gap & shown["has_header_words"])
+    shown["heads_from_apart"] = is_heading_row & is_apart & is_varied & has_enough
 
-    def __init__(self, near: Neighbours, index: int, is_heading: Mask, merges: Sequence[Merge]) -> None:
-        self.near, self.cells, self.merges = near, near.cells, merges
-        self.row = int(near.odd[index])
-        #: For each column, whether the row has a word or a period there, over the values of the records below.
-        self.is_heading = is_heading
-        self.is_used: Mask = near.below.is_used[index]
-        self.holds_values: Mask = near.below.holds_values[index]
-        self.first_record = int(near.below.nearest[index])
-        self.first_column = int(self.is_used.argmax())
-        self.is_filled: Mask = self.cells.is_filled[self.row]
-        self.is_lone = not near.is_wide[self.row]
-        self.is_set_in = bool(self.is_filled.argmax() > self.first_column)
-        self.above: list[int] = []
-        self.below: list[int] = []
 
-    @property
-    def could_name_columns(self) -> bool:
-        """Whether it is more than one cell in the first column, which is how titles and section labels stand."""
-        return not self.is_lone or self.is_set_in
+def _zones(odd: OddRows) -> list[list[int]]:
+    """The runs of odd rows that could hold a header, as indexes among the odd rows.
 
-    def place_features(self) -> list[str]:
-        """What speaks for or against this row being in a header at all."""
-        found = []
-        is_adjacent = self.below[:1] == [self.row + 1]
-        is_superfluous = bool(self.below) and self.holds_values.any() and self._names_all(self.below)
-        if is_superfluous and not self.is_lone and self._names_a_column_alone():
-            is_superfluous = False
-        if self._states_the_unit():
-            return ["states_the_unit"]
-        if is_superfluous:
-            found.append("is_superfluous")
-        elif self.above and self._is_keyed_as_records():
-            found.append("is_keyed")
-        elif self.is_heading.any() and (is_adjacent or not self.below or self.above or not self.is_lone):
-            found.append("heads_values")
-        if any(merge.top <= self.row < merge.bottom for merge in self.merges) and self._is_merged(self.below[:1]):
-            found.append("is_merged_down")
-        elif is_superfluous and (self.is_filled & ~self.is_used & ~self.cells.is_filled[self.below].any(axis=0)).any():
-            found.append("stands_on_header" if is_adjacent and self.is_set_in and not self.is_lone else "sticks_out")
-        elif is_adjacent and is_superfluous and self._spans_columns():
-            found.append("stands_on_header")
-        return found
+    A run starts at the top, at a row with headings or after a blank row. It ends with its first record, which could
+    still be a header's row of numbers. Over words there is no such contrast, and it ends after a few wide rows.
+    """
+    near = odd.near
+    could_start = ~odd.has_values & (odd.is_heading.any(axis=1) | ~near.is_wide[odd.rows - 1] | odd.is_lone)
+    could_start[0] = True
+    is_before_plain_rows = np.append(np.diff(np.searchsorted(near.filled, odd.rows)) > 1, True)
+    is_last = (odd.has_values | np.isin(odd.rows, near.list_ends) | is_before_plain_rows).tolist()
+    is_over_words = (~near.below.holds_values.any(axis=1) & ~odd.is_lone).tolist()
+    is_over_gap = odd.precedes_gap.tolist()
+    zones: list[list[int]] = []
+    for start in np.flatnonzero(could_start & ~odd.shown["is_preamble"]).tolist():
+        if zones and start <= zones[-1][-1]:
+            continue
+        end, rows_of_words = start, is_over_words[start]
+        while not is_last[end] and rows_of_words < (3 if is_over_gap[end] else _MOST_ROWS_OVER_WORDS):
+            end += 1
+            rows_of_words += is_over_words[end]
+        zones.append([index for index in range(start, end + 1) if not odd.shown["is_preamble"][index]])
+    # A run of lone labels over a record is a section's, and needs no closer look.
+    is_wordy = (~odd.is_lone & ~odd.has_values) | odd.is_heading.any(axis=1)
+    return [zone for number, zone in enumerate(zones) if number == 0 or is_wordy[zone].any()]
 
-    def tie_to_row_above(self, has_values: bool) -> str | None:
-        """The name of the first feature that makes this row one more of the header above it."""
-        if not self.above:
-            return None
-        if self._is_merged(self.above[-1:]) and (not has_values or self._has_no_label()):
-            return "is_merged_up"
-        if self.is_lone and not self.is_heading.any():
-            is_unnamed = not self.cells.is_filled[self.above, self.cells.lead[self.row]].any()
-            is_set_apart = not self.cells.said[self.row + 1 : self.row + 2].any()
-            return "names_the_labels" if is_unnamed and is_set_apart and self.holds_values.any() else None
-        if self._divides_a_heading(has_values):
-            return "divides_a_heading"
-        if has_values or not self.is_heading.any():
-            return None
-        if not self._names_all(self.above) or self._unnamed(self.above)[self.first_column + 1 :].any():
-            return "completes_header"
-        if self._unnamed(self.above)[self.first_column] and self.is_filled.sum() * 2 <= self.is_used.sum():
-            return "completes_header"
-        if self._has_no_label():
-            return "has_no_label"
-        return "is_second_line" if self._is_second_line() else None
 
-    def _states_the_unit(self) -> bool:
-        """Whether the row, above the header, holds a unit and at most the end of a title."""
-        texts = [text for text in self.cells.texts(self.row) if text]
-        has_title = len(texts) == 2 and not self.is_set_in and self.is_used.sum() > 3
-        if not self.below or not (len(texts) == 1 or has_title) or not unit_of_line(texts[-1]):
-            return False
-        return not self.above or (self._names_all(self.below) and not self._unnamed(self.below).any())
+def _add_header_zone(odd: OddRows, zone: list[int], merges: Sequence[Merge]) -> None:
+    """Work upwards through a zone, since a row between two that are tied together is header too."""
+    near, shown = odd.near, odd.shown
+    for index in zone:
+        shown["counts_off"][index] = not odd.is_lone[index] and counts_off(near, index)
+    opens_sheet = near.is_top and zone[0] == shown["is_preamble"].argmin()
+    is_tied_below = False
+    for index, candidate in reversed(_candidates(odd, zone, merges).items()):
+        tie = candidate.tie_to_row_above(bool(odd.has_values[index]))
+        if not tie and is_tied_below and candidate.above and not odd.has_values[index]:
+            if odd.is_lone[index] or candidate.is_set_in:
+                tie = "is_inside_header"
+            elif odd.headings[index]:
+                tie = "completes_header"
+        is_tied_below = bool(tie or shown["counts_off"][index])
+        found = _header_features(odd, index, candidate, tie, opens_sheet)
+        if found or shown["counts_off"][index]:
+            odd.has_values[index] = False
+        for name in found:
+            shown[name][index] = True
 
-    def _is_merged(self, others: list[int]) -> bool:
-        top, bottom = min([self.row, *others]), max([self.row, *others])
-        return bool(others) and any(merge.top <= top and merge.bottom >= bottom for merge in self.merges)
 
-    def _unnamed(self, rows: list[int]) -> Mask:
-        return np.asarray(self.is_used & ~self.cells.is_filled[rows].any(axis=0))
+def _candidates(odd: OddRows, zone: list[int], merges: Sequence[Merge]) -> dict[int, Candidate]:
+    """The zone's rows by their indexes, each knowing the rows above and below it that could name columns."""
+    zone = [index for index in zone if not odd.is_lone[index] or zone[-1] - index <= HEADER_REACH]
+    top, bottom = odd.rows[zone[0]], odd.rows[zone[-1]]
+    merges = [merge for merge in merges if merge.top <= bottom and merge.bottom >= top]
+    candidates = {index: Candidate(odd.near, index, odd.is_heading[index], merges) for index in zone}
+    is_wordy = ~odd.has_values & ~odd.shown["counts_off"]
+    naming = [each.row for index, each in candidates.items() if is_wordy[index] and each.could_name_columns]
+    caption = _row_of_last_caption(odd, zone, naming)
+    for candidate in candidates.values():
+        start = caption if candidate.row >= caption else -1
+        candidate.above = [row for row in naming if start < row < candidate.row]
+        candidate.below = [row for row in naming if row > candidate.row]
+    return candidates
 
-    def _names_all(self, rows: list[int]) -> bool:
-        """Whether these rows give every column of values a name of its own. The first column needs none."""
-        columns = np.flatnonzero(self.holds_values)
-        names = {tuple(name) for name in self.cells.ids[rows][:, columns].T.tolist()}
-        return len(names) == len(columns) and not self._unnamed(rows)[columns[columns > self.first_column]].any()
 
-    def _names_a_column_alone(self) -> bool:
-        return bool((self.is_filled & self._unnamed(self.below)).any())
+def _row_of_last_caption(odd: OddRows, zone: list[int], naming: list[int]) -> int:
+    """A line after a blank row parts a letterhead of two cells from a header that names its own labels."""
+    cells, found = odd.cells, -1
+    for index in zone:
+        row = int(odd.rows[index])
+        if odd.shown["is_lone_label"][index] and odd.follows_gap[index]:
+            is_letterhead = all(cells.fill[above] <= 2 for above in naming if above < row)
+            if is_letterhead and cells.is_text[odd.rows[odd.following[index]], cells.lead[row]]:
+                found = row
+    return found
 
-    def _spans_columns(self) -> bool:
-        """Whether its cells are laid out as headings are, over the columns, and not as a letterhead's."""
-        spans = [merge for merge in self.merges if merge.top == self.row and merge.left > self.first_column]
-        if self.is_lone:
-            return False
-        return bool(spans) or self.is_set_in or self.is_filled.sum() >= self.is_used.sum() * 0.75
 
-    def _has_no_label(self) -> bool:
-        return not self.is_filled[self.first_column]
+def _header_features(odd: OddRows, index: int, candidate: Candidate, tie: str | None, opens_sheet: bool) -> list[str]:
+    ties = [tie] if tie else []
+    if odd.shown["counts_off"][index]:
+        return [] if candidate.above else ["numbers_as_names"]
+    if not odd.has_values[index]:
+        return candidate.place_features() + ties
+    if candidate.above or not opens_sheet:
+        return ties
+    # With no words above it, a first row of numbers may be the header.
+    if candidate.numbers_are_names():
+        return ["numbers_as_names"]
+    return ["words_and_numbers"] if candidate.has_words_and_numbers() else []
 
-    def _divides_a_heading(self, has_values: bool) -> bool:
-        """Whether the row names the columns left blank above it, and is blank under the headings that stand alone."""
-        cells = self.cells
-        if has_values and self.holds_values[cells.lead[self.above[0]]]:
-            return False
-        is_named = cells.is_filled[self.above].any(axis=0)
-        gaps = self._unnamed(self.above) & (np.cumsum(is_named) > 0)
-        stands_alone = self.is_used & is_named & ~np.append(gaps[1:], False)
-        if not gaps.any() or not stands_alone.any():
-            return False
-        return bool(self.is_filled[gaps].all() and not self.is_filled[stands_alone].any())
 
-    def _is_second_line(self) -> bool:
-        """Whether, under a complete header, the row gives units or a different word over every column of values."""
-        texts = self.cells.texts(self.row)
-        columns = np.flatnonzero(self.is_heading & self.cells.is_text[self.row]).tolist()
-        headings = [texts[column] for column in columns if not words.MARKED_AMOUNT.search(texts[column])]
-        if headings and all(map(words.UNIT_CELL.search, headings)):
+def _add_header_words(odd: OddRows) -> None:
+    """What the glossary says of the rows that could start a header, and the lists of words that they open."""
+    near, cells, rows, shown = odd.near, odd.cells, odd.rows, odd.shown
+    is_wordy = ~odd.has_values & ~odd.is_lone & ~shown["is_preamble"] & ~shown["words_and_numbers"]
+    is_first = is_wordy & (np.cumsum(is_wordy) <= 3) & near.is_top
+    is_apart = is_wordy & (odd.follows_gap | (~near.is_wide[rows - 1] & cells.follows_gap(rows - 1)))
+    shares = np.zeros(len(rows))
+    for index in np.flatnonzero(is_first | is_apart | (is_wordy & (odd.headings > 0))).tolist():
+        shares[index] = words.header_word_share(cells.texts(rows[index]))
+    shown["has_header_words"], shown["is_header_words"] = shares > 0.3, shares > 0.6
+
+    could_give_way = is_wordy & (odd.precedes_gap | is_first) & ~shown["heads_values"]
+    could_give_way &= (cells.fill[rows - 1] < odd.fill) | (rows == near.filled[0])
+    for index in np.flatnonzero(could_give_way & is_wordy[odd.following] & (rows[odd.following] > rows)).tolist():
+        shown["gives_way"][index] = _gives_way(odd, index, odd.following[index], shares)
+
+    has_record_above = np.searchsorted(near.wide, rows) > len(near.preamble) + near.is_top
+    for index in np.flatnonzero(is_apart & has_record_above & (odd.headings == 0)).tolist():
+        is_signed = words.SIGNATURE.search(odd.labels[index]) or words.NOTE.search(odd.labels[index])
+        has_rows_below = near.below.nearest[index] >= 0
+        if has_rows_below and not is_signed and not near.is_one_column:
+            shown["heads_words"][index] = _opens_another_list(odd, index, shares[index])
+
+    for index in np.flatnonzero((~odd.has_values & (odd.headings == 0))[:3]).tolist():
+        shown["is_keyed"][index] = _is_keyed(odd, index)
+
+
+def _gives_way(odd: OddRows, index: int, following: int, shares: Floats) -> bool:
+    """Whether the next row is the likelier header: set apart and fuller, or made of a header's words."""
+    if not odd.precedes_gap[index]:
+        return bool(not odd.headings[index] and not shares[index] and shares[following] > 0.6)
+    if odd.near.is_one_column:
+        return not shares[index]
+    is_named = odd.headings[following] > 0 and shares[following] > shares[index]
+    return bool(odd.fill[following] + is_named > odd.fill[index])
+
+
+def _opens_another_list(odd: OddRows, index: int, header_words: float) -> bool:
+    """Whether the row has a header's words, or it and the next two are words unlike the record above."""
+    near, cells, row = odd.near, odd.cells, odd.rows[index]
+    position = int(np.searchsorted(near.wide, row))
+    previous, following = near.wide[position - 1], near.wide[position + 1 : position + 3]
+    if header_words > 0.6:
+        return True
+    if header_words > 0.3 and not near.has_value[following].any():
+        known = [column for column, text in enumerate(cells.texts(row)) if words.is_header_word(text)]
+        if (cells.ids[:, known] == cells.ids[row, known]).sum(axis=0).max() <= 2:
             return True
-        if len(headings) < self.holds_values.sum() * 0.9:
-            return False
-        if len(set(headings)) > 1:
-            return not self._is_keyed_as_records()
-        # One column of values shows little, unless it is the records' own key and the row's words are names.
-        return self.first_column in columns and any(map(is_known_name, texts))
-
-    def _is_keyed_as_records(self) -> bool:
-        """Whether the first cell is one more short key, as `AB` is above `AR` and `AG`."""
-        own, below = (self.cells.text(row, self.first_column) for row in (self.row, self.first_record))
-        return own.isalpha() and below.isalpha() and len(own) == len(below) <= 3 and own.upper() != "UM"
-
-    def numbers_are_names(self) -> bool:
-        """Whether a first row of numbers names its columns: rising sizes beside a known name, or rates over amounts."""
-        cells, is_number = self.cells, self.cells.is_number[self.row]
-        steps = np.diff(cells.numbers(self.row)[is_number])
-        if len(steps) > 1 and (steps > 0).all() and self._has_known_label():
-            return True
-        if self.first_record < 0 or not is_number.any():
-            return False
-        own, below = cells.texts(self.row), cells.texts(self.first_record)
-        columns = np.flatnonzero(is_number).tolist()
-        return all(own[column].endswith("%") and not below[column].endswith("%") for column in columns)
-
-    def has_words_and_numbers(self) -> bool:
-        """Whether a first row of numbers also has a heading, so that it could be the header or a record."""
-        return self._has_known_label() or bool((self.is_heading & self.cells.is_text[self.row]).any())
-
-    def _has_known_label(self) -> bool:
-        cells, column = self.cells, self.cells.lead[self.row]
-        recurs = (cells.ids[self.row + 1 :, column] == cells.ids[self.row, column]).any()
-        label = cells.label(self.row)
-        return not recurs and words.is_header_word(label) and not words.starts_as_total(label)
-
-
-def counts_off(near: Neighbours, index: int) -> bool:
-    """Whether an odd row counts the columns off, as `A B 1 2 3=1+2` and `C0 C1 C2` do, and the next row does not."""
-    row = int(near.odd[index])
-    is_last = row + 1 == near.cells.height
-    return _reads_as_codes(near, index, row) and (is_last or not _reads_as_codes(near, index, row + 1))
-
-
-def _reads_as_codes(near: Neighbours, index: int, row: int) -> bool:
-    cells = near.cells
-    if cells.fill[row] < max(2, near.below.fill[index] / 2) or not _CODE.fullmatch(cells.label(row)):
+    is_filled = cells.is_filled[row]
+    if len(following) < 2 or near.has_value[following].any() or not cells.is_filled[following][:, is_filled].all():
         return False
-    found = [_CODE.fullmatch(text) for text in cells.texts(row) if text]
-    codes = [code for code in found if code]
-    if len(codes) < len(found) * 0.9:
+    if ((cells.ids[following] == cells.ids[row]) & is_filled).any():
         return False
-    numbers = [int(code["number"]) for code in codes if code["number"]]
-    if len(numbers) < 2:
-        letters = "".join(code["letter"] or "" for code in codes)
-        is_alphabet = ascii_uppercase.startswith(letters.upper() if len(letters) > 1 else letters)
-        return numbers in ([], [1]) and is_alphabet and _stands_over_names(near, row)
-    # Columns that were moved about keep their codes.
-    if not any(order[0] <= 2 and (np.diff(order) == 1).mean() >= 0.75 for order in (numbers, sorted(numbers))):
+    has_words_for_values = odd.fill[index] > 2 and (cells.is_text[row] & near.is_value[previous]).any()
+    return bool(has_words_for_values or near.below.is_used[index].sum() * 2 <= cells.fill[previous])
+
+
+def _is_keyed(odd: OddRows, index: int) -> bool:
+    """Whether the row starts with a code of the same shape as those of the next rows, as `k11` above `k8`."""
+    following = odd.near.filled[np.searchsorted(odd.near.filled, odd.rows[index], "right") :][:3]
+    shape = words.code_shape(odd.labels[index])
+    if not shape or len(following) < 2 or (odd.cells.lead[following] != odd.cells.lead[odd.rows[index]]).any():
         return False
-    return len(numbers) >= _SURE_CODES or all(code["prefix"] for code in codes) or _stands_over_names(near, row)
-
-
-def _stands_over_names(near: Neighbours, row: int) -> bool:
-    """Whether the row has a letter or a number where the rows below have words."""
-    cells = near.cells
-    below = near.wide[np.searchsorted(near.wide, row, "right") :][:5]
-    holds_words = cells.is_text[below].sum(axis=0) > cells.is_value[below].sum(axis=0)
-    for column in np.flatnonzero(holds_words & cells.is_filled[row])[:3]:
-        lengths = [len(cells.text(other, column)) for other in below if cells.is_text[other, column]]
-        if cells.is_number[row, column] or np.median(lengths) > 2:
-            return True
-    return False
-
-
-def declared_rows(near: Neighbours, expected: Sequence[str]) -> tuple[list[int], list[int]]:
-    """The row that holds most of the headers which a config declares, and the rows beside it that would spoil it."""
-    cells, best, most = near.cells, None, min(len(expected), 2) - 1
-    for row in near.wide[: HEADER_REACH * 2].tolist():
-        count = count_declared(cells.texts(row), expected)
-        if count > most and cells.fill[row] > near.usual_fill / 4:
-            best, most = row, count
-        if count >= min(len(expected), near.usual_fill / 2 + 0.5) or (best is not None and near.has_value[row]):
-            break
-    if best is None:
-        return [], []
-    position = int(np.searchsorted(near.wide, best))
-    beside: Indexes = near.wide[max(position - 1, 0) : position + 2]
-    spoiling = []
-    for row in beside[(beside != best) & ~near.has_value[beside]].tolist():
-        # Below the header, only a labelled row can be a faulty record.
-        if row < best or cells.is_text[row, cells.lead[best]]:
-            columns = zip(*map(cells.texts, sorted((row, best))), strict=True)
-            if count_declared([" ".join(filter(None, column)) for column in columns], expected) < most:
-                spoiling.append(row)
-    return [best], spoiling
+    return all(words.code_shape(label) == shape for label in odd.cells.labels(following))

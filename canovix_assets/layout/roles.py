@@ -8,15 +8,18 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from canovix_assets.layout.features import Features
-from canovix_assets.layout.grid.arrays import Floats, Indexes
+from canovix_assets.layout.body_features import add_label_features, add_note_features
+from canovix_assets.layout.features import OddRows
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
 from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.header_features import add_header_features
 from canovix_assets.layout.neighbours import Neighbours
 from canovix_assets.layout.weights import CLOSE, DEFAULT_REASONS, ENDINGS, STEPS, WEIGHTS, Role
 from canovix_assets.reading.grid import Merge
 
 #: The roles that the path chooses among.
 _CHOICES = len(Role) - 1
+_LEAST_SPACED_ROWS = 5
 _BARRED = -1e6
 _NO_ROWS = np.zeros(0, np.intp)
 
@@ -62,8 +65,17 @@ def label_rows(
     roles = np.full(cells.height, Role.BLANK, np.int8)
     if not cells.said[first_row:].any():
         return Reading(roles)
+    if not merges and len(kept := _without_spacing(cells)) < cells.height:
+        first, known = int(np.searchsorted(kept, first_row)), np.searchsorted(kept, repeats)
+        close = label_rows(
+            cells.only(kept), start, first_row=first, expected=expected, repeats=known, is_one_table=is_one_table
+        )
+        roles[kept] = close.roles
+        return Reading(
+            roles, kept[close.doubtful].tolist(), {int(kept[row]): why for row, why in close.grounds.items()}
+        )
     near = Neighbours(cells, first_row, start is Start.TOP, repeats)
-    shown = Features(near, merges, expected, repeats).shown
+    shown = features_of(near, merges, expected, repeats)
     has_feature = np.array([shown[weight.feature] for weight in WEIGHTS]).T
     scores = _steps(is_one_table) + (has_feature @ _weights().reshape(len(WEIGHTS), -1)).reshape(-1, _CHOICES, _CHOICES)
     _pass_through_plain_runs(scores, near)
@@ -78,6 +90,32 @@ def label_rows(
     gains = has_feature * _weights()[:, np.append(start.value, path[:-1]), path].T
     grounds = np.where(gains.max(axis=1) > 0, gains.argmax(axis=1), -1)
     return Reading(roles, near.odd[is_doubtful].tolist(), dict(zip(near.odd.tolist(), grounds.tolist(), strict=True)))
+
+
+def _without_spacing(cells: Cells) -> Indexes:
+    """The rows to read. Where a blank row follows nearly every record, it parts nothing and is passed over."""
+    is_wide, is_blank = cells.fill[:-1] > 1, cells.fill[1:] == 0
+    is_kept = np.ones(cells.height, bool)
+    if (is_wide & is_blank).sum() > max(is_wide.sum() * 0.8, _LEAST_SPACED_ROWS):
+        is_kept[1:] = ~(is_blank & (cells.fill[:-1] > 0))
+    return np.flatnonzero(is_kept)
+
+
+def features_of(
+    near: Neighbours, merges: Sequence[Merge], expected: Sequence[str], repeats: Indexes
+) -> dict[str, Mask]:
+    """Each feature by its name, with the odd rows that show it."""
+    odd = OddRows(near)
+    add_header_features(odd, merges, expected)
+    add_note_features(odd)
+    if odd.is_lone.any():
+        add_label_features(odd)
+    shown = odd.shown
+    shown["repeats_header"][np.searchsorted(odd.rows, repeats)] = True
+    shown["no_codes"] = ~shown["counts_off"]
+    shown["no_section_label"] = ~shown["is_section_label"]
+    shown["does_not_run_on"] = ~shown["runs_on"]
+    return shown
 
 
 @cache

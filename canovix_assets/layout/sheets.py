@@ -7,7 +7,7 @@ import numpy as np
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.header_features import count_declared
+from canovix_assets.layout.header_rows import count_declared
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.refusals import NoTableOnSheet
 from canovix_assets.layout.regions import Region

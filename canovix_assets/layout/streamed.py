@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from canovix_assets.layout.grid.arrays import Indexes, Mask
 from canovix_assets.layout.grid.cells import Cells
@@ -27,8 +28,8 @@ _YEAR_LENGTHS = (4, 7)
 class Interruption(NamedTuple):
     """A row that shows a block to be more than one list of records."""
 
-    #: Its index in the block.
-    index: int
+    #: Its index among the rows of the block.
+    position: int
     #: Whether it is a second table's header. Otherwise it is a section label.
     is_header: bool
 
@@ -64,7 +65,7 @@ def closing_notes(columns: Sequence[pa.Array]) -> int:
     return len(roles) - int(last_kept) - 1
 
 
-def _lengths_and_endings(column: Distinct, rows: Indexes, height: int) -> tuple[Indexes, Indexes]:
+def _lengths_and_endings(column: Distinct, rows: Indexes, height: int) -> tuple[Indexes, NDArray[np.uint8]]:
     """The length and the last byte of the column's cell in each of these rows."""
     is_whole = len(rows) * 50 > height
     offsets, data = byte_view(column.values if is_whole else column.take(rows))

@@ -6,8 +6,8 @@ import pytest
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout.streamed import closing_notes
 from canovix_assets.layout.sheets import choose_tables
+from canovix_assets.layout.streamed import closing_notes
 from canovix_assets.normalize.typed_cells import DATE, ERROR, NUMBER
 from canovix_assets_tests.layout.drawing import sheet_of
 from canovix_assets_tests.seeded import seeds

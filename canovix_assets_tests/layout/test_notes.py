@@ -113,8 +113,9 @@ BODIES = {
     "a first record with only its name": "H Firma|Oraș|Cifra\n d Alfa\n d Beta|Dej|41\n d Gama|Cluj|7",
     "keys with no values": "H cod|nume|suma\n d k11\n d k8|Alfa|1.5\n d k0\n d k2|Beta|0.25",
     "the header again, in capitals": "H firma|n\n d Alfa|10\n R FIRMA|N\n d Beta|31",
+    "spaced": "H Firma|Oraș|CUI" + "\n .\n d Alfa|Dej|41" * 6 + "\n .\n d Beta|nou|în curs\n .\n d Gama|Dej|7",
     "a key to the marks": "H Județ|2022|2023\n d Alba|1204|1377\n d Arad|2011|2260\n N p : date provizorii",
-    "codes with and without a second cell": "d 5000.01.01\n d 5037.02|X-1\n d 5074.03\n .\n d 6100.03.01|X-2\n d 5481.05|X-7",
+    "sparse codes": "d 5000.01.01\n d 5037.02|X-1\n d 5074.03\n .\n d 6100.03.01|X-2\n d 5481.05|X-7",
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
 }
 

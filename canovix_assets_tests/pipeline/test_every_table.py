@@ -156,7 +156,7 @@ def test_a_series_whose_unit_changes_fails_unless_it_is_converted(project):
     columns = [{"name": "suma", "type": "integer"}, {"name": "lei", "from": "suma", "convert": {"to": "lei"}}]
     project.config("plati", releases="series", columns=columns)
     assert all(outcome.ok for outcome in project.ingest("plati"))
-    assert project.query("SELECT lei FROM plati ORDER BY lei") == [(733,), (410_000,), (420_000,), (733_000,)]
+    assert project.query("SELECT lei FROM silver.plati ORDER BY lei") == [(733,), (410_000,), (420_000,), (733_000,)]
 
 
 def test_parts_in_different_units_and_a_wrong_declared_unit_fail_the_gate(load):

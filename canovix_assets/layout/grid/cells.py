@@ -53,14 +53,14 @@ class Cells:
         self.lead: Indexes = (self.kinds > MARK).argmax(axis=1)
         self.label_column: Indexes = self.is_text.argmax(axis=1)
 
-    def head(self, height: int) -> Self:
-        """The first rows, with no cell looked at again."""
-        head = copy(self)
+    def only(self, rows: Indexes) -> Self:
+        """These rows, with no cell looked at again."""
+        kept = copy(self)
         by_row = {
             name: part for name, part in vars(self).items() if isinstance(part, np.ndarray) and name != "_numbers"
         }
-        vars(head).update({name: part[:height] for name, part in by_row.items()}, height=min(height, self.height))
-        return head
+        vars(kept).update({name: part[rows] for name, part in by_row.items()}, height=len(rows))
+        return kept
 
     def text(self, row: int, column: int | np.intp) -> str:
         return str(self._texts[int(self.ids[row, column])].as_py())
