@@ -14,14 +14,7 @@ import typer
 from canovix_assets.cli import commands
 from canovix_assets.cli.output import harmless, note, say
 from canovix_assets.errors import CanovixError, describe_bug, describe_system_fault
-
-
-class _WithoutPandas:
-    """Arrow and DuckDB import pandas if they can, which takes longer than many commands. No command uses it."""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError("the canovix command does not load pandas", name=name)
+from canovix_assets.tuning import leave_out_pandas
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -53,7 +46,7 @@ def _canovix(
 
 def main() -> None:
     """Run the command as a process of its own, which can skip what a library's host could not."""
-    sys.meta_path.insert(0, _WithoutPandas())
+    leave_out_pandas()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     # Importing makes many objects and no garbage, and at the exit nothing is worth collecting.

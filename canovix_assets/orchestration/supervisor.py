@@ -27,6 +27,7 @@ from canovix_assets.orchestration.processes import Processes
 from canovix_assets.ports import LOOPBACK, listen, reachable
 from canovix_assets.settings import Settings
 from canovix_assets.store.home import Home
+from canovix_assets.tuning import UNDER_UP
 
 log = logging.getLogger(__name__)
 
@@ -120,6 +121,7 @@ class Supervisor:
         environment["CANOVIX_HOME"] = str(self.settings.home)
         environment["CANOVIX_CONFIGS"] = str(self.settings.configs)
         environment["DAGSTER_HOME"] = str(self.folder)
+        environment[UNDER_UP] = "1"
         if self.watch:
             environment["CANOVIX_WATCH"] = "1"
         return environment

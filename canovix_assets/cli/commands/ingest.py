@@ -39,10 +39,10 @@ def ingest(
         raise ConfigError("Name the datasets to load, or give --all. `canovix list` shows them.")
     if file and len(ids or ()) != 1:
         raise ConfigError("--file belongs to one dataset: canovix ingest ID --file FILE")
-    from canovix_assets.cli.allocation import reuse_freed_memory
     from canovix_assets.ingestion.head_start import head_start
     from canovix_assets.ingestion.options import Options
     from canovix_assets.settings import Settings
+    from canovix_assets.tuning import reuse_freed_memory
 
     reuse_freed_memory()
     settings = Settings.from_environment()
