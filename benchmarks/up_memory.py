@@ -31,7 +31,7 @@ DAY_SECONDS = 86_400
 INTERVALS = {"ledger": 10, "alerts": 30, "health": 10}
 CONFIG = "source: {family: '^jobless'}\nreleases: series\nstale_after_days: 60\n"
 TICK = """mutation($name: String!) { sensorDryRun(selectorData: {
-    repositoryLocationName: "canovix", repositoryName: "__repository__", sensorName: $name}) {
+    repositoryLocationName: "canovix", repositoryName: "__repository__", sensorName: $name}, cursor: "0") {
     ... on DryRunInstigationTick { evaluationResult { error { message } } } } }"""
 #: A word of each process's command line.
 PARTS = {

@@ -57,10 +57,13 @@ class Up:
     process: subprocess.Popen
     #: What it printed, by label.
     addresses: dict
+    client: httpx.Client
 
     def ask(self, query, **variables):
         url, body = f"{self.addresses['Dagster UI']}/graphql", {"query": query, "variables": variables}
-        return httpx.post(url, json=body, timeout=120, trust_env=False).raise_for_status().json()["data"]
+        answer = self.client.post(url, json=body)
+        assert answer.is_success, answer.text
+        return answer.json()["data"]
 
     def runs(self):
         return self.ask("{ runsOrError { ... on Runs { results { id status } } } }")["runsOrError"]["results"]
@@ -98,6 +101,7 @@ def started_up(command, folder, environment):
     with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             lines = [process.stdout.readline().rsplit(maxsplit=1) for _ in range(3)]
-            yield Up(process, dict(lines))
+            with httpx.Client(timeout=120, trust_env=False) as client:
+                yield Up(process, dict(lines), client)
         finally:
             process.terminate()
