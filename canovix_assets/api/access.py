@@ -24,6 +24,11 @@ class Visitor:
     is_known: bool = True
     rate_per_minute: int | None = None
 
+    @property
+    def is_owner(self) -> bool:
+        """Whether they signed in by the link that only the server's own commands can print."""
+        return self.account == "owner"
+
 
 def cookie_name(service: Service) -> str:
     """A browser shares cookies between ports, so two homes on one machine must not share a name."""

@@ -17,10 +17,11 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from canovix_assets.api.access import admit
 from canovix_assets.api.pages import cleaning, dataset, sign_in, site, totals
+from canovix_assets.api.pages import sql as sql_page
 from canovix_assets.api.pages.rendering import error_page
 from canovix_assets.api.responses import HttpError
 from canovix_assets.api.service import Service
-from canovix_assets.api.v1 import datasets, rows
+from canovix_assets.api.v1 import datasets, rows, sql
 from canovix_assets.api.v1.openapi import RESPONSES
 from canovix_assets.errors import CanovixError, ConfigError, Refused
 from canovix_assets.querying import errors
@@ -59,9 +60,9 @@ def build_app(service: Service) -> ASGIApp:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service
-    for router in (*rows.ROUTERS, *datasets.ROUTERS):
+    for router in (*rows.ROUTERS, *datasets.ROUTERS, sql.router):
         app.include_router(router, prefix="/v1", dependencies=[Depends(admit)], responses=RESPONSES)
-    for pages in (site, cleaning, dataset, totals):
+    for pages in (site, cleaning, dataset, totals, sql_page):
         app.include_router(pages.router, dependencies=[Depends(admit)], include_in_schema=False)
     for entrance in (sign_in.router, site.open_router):
         app.include_router(entrance, include_in_schema=False)

@@ -11,6 +11,7 @@ from canovix_assets.querying.catalogue import Catalogue
 from canovix_assets.report_problems import UNDECLARED_COLUMNS, warning_problems
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
+from canovix_assets.store.queries import Input
 
 #: Warnings that do not bear on the served figures, or that `_run_caveats` words itself.
 _OTHER_WARNINGS = {UNDECLARED_COLUMNS.code, WITHHELD.code, "message", "accepted", "total_differs"}
@@ -52,6 +53,17 @@ def sources(catalogue: Catalogue, stored: StoredDataset, runs: Sequence[Run]) ->
             if its_runs := [run for run in read if run.dataset_id == other.id]:
                 found.append(Source(other, its_runs))
     return found
+
+
+def query_sources(catalogue: Catalogue, inputs: Sequence[Input]) -> list[Source]:
+    """The sources behind the tables that a query reads, each dataset once."""
+    datasets: dict[str, StoredDataset] = {}
+    runs: dict[str, dict[str, Run]] = {}
+    for one in inputs:
+        for source in sources(catalogue, one.stored, one.runs) if one.stored else ():
+            datasets[source.stored.id] = source.stored
+            runs.setdefault(source.stored.id, {}).update({run.id: run for run in source.runs})
+    return [Source(stored, list(runs[name].values())) for name, stored in datasets.items()]
 
 
 def caveats(catalogue: Catalogue, of: Sequence[Source]) -> list[Caveat]:
