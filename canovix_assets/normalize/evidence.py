@@ -36,6 +36,8 @@ class Context:
     date_order: str | None = None
     #: What the column proves in the dataset's other files and releases.
     elsewhere: frozenset[Proof] = frozenset()
+    #: The unit that is printed above the table, such as `mii lei`.
+    printed_unit: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What a column's header says about how its values are read."""
 
 import re
+from functools import lru_cache
 
 from canovix_assets.normalize.names import column_names, snake_case
 
@@ -67,6 +68,7 @@ def names_a_signed_amount(header: str) -> bool:
     return bool(_SIGNED.search(snake_case(header)))
 
 
+@lru_cache(maxsize=4096)
 def names_a_tax_id(header: str) -> bool:
     words = snake_case(header).split("_")
     return "cui" in words or "cif" in words or column_names([header])[0].endswith("tax_id")

@@ -33,9 +33,10 @@ class FileMarks:
     decimal: frozenset[str] = frozenset()
     #: The decimal marks that are followed by three digits or more, as a lone group's is.
     precise: frozenset[str] = frozenset()
+    delimiter: str | None = None
 
 
-def marks_of_file(columns: Iterable[tuple[str, Evidence]]) -> FileMarks:
+def marks_of_file(columns: Iterable[tuple[str, Evidence]], delimiter: str | None) -> FileMarks:
     """`columns` are headers with their evidence. Codes such as 47.11 say nothing about how amounts are written."""
     decimal, precise, unproven = set(), set(), []
     for header, evidence in columns:
@@ -51,7 +52,7 @@ def marks_of_file(columns: Iterable[tuple[str, Evidence]]) -> FileMarks:
     for evidence in unproven:
         if _stand_beside_whole_numbers(evidence, frozenset(decimal)):
             grouping |= evidence.lone_marks
-    return FileMarks(frozenset(grouping), frozenset(decimal), frozenset(precise))
+    return FileMarks(frozenset(grouping), frozenset(decimal), frozenset(precise), delimiter)
 
 
 def plan_inferred(evidence: Evidence, context: Context, marks: FileMarks) -> Plan:
@@ -133,6 +134,11 @@ def _decide_by_neighbours(evidence: Evidence, header: str, marks: FileMarks) -> 
     are_all_lone = all(form.lone_mark and form.unit != "%" for form in evidence.numbers)
     if are_all_lone and evidence.lone_marks <= marks.grouping - marks.precise:
         return Decision(Convention.GROUPING, "the file's other columns, where that mark groups thousands")
+    # A spreadsheet with decimal commas exports with semicolons. Some online ones do not, so a column of values
+    # under ten, as prices and rates are, stays in doubt.
+    is_comma_free = marks.delimiter == "," and "," not in marks.decimal and evidence.lone_marks == {","}
+    if are_all_lone and is_comma_free and any(form.digits > 4 for form in evidence.numbers):
+        return Decision(Convention.GROUPING, "the file's delimiter, which is a comma and so not its decimal mark")
     return Decision(Convention.UNDECIDED, "nothing: no value in the file shows whether the mark groups thousands")
 
 

@@ -34,7 +34,7 @@ class Planner:
             seen = self._evidence[table.document]
             for name, found in evidence.items():
                 seen[name] = Evidence.of_all([seen[name], found]) if name in seen else found
-            return self._share(_plan_file(columns, seen, table.file.elsewhere))
+            return self._share(_plan_file(table, columns, seen, table.file.elsewhere))
 
     def _share(self, own: Plans) -> Plans:
         plans = {name: plan.sharing_type_with(self._shared.get(name, plan)) for name, plan in own.items()}
@@ -67,14 +67,14 @@ def _added_up(blocks: Sequence[Mapping[str, Evidence]]) -> dict[str, Evidence]:
 
 def _own_plans(evidence: Mapping[Fragment, Mapping[str, Evidence]]) -> dict[Fragment, Plans]:
     """Each file's plans. What its own values leave open, the other files of its release may settle."""
-    own = {file: _plan_file(file.bound, found, file.file.elsewhere) for file, found in evidence.items()}
+    own = {file: _plan_file(file, file.bound, found, file.file.elsewhere) for file, found in evidence.items()}
     still_open = [file for file, plans in own.items() if any(plan.is_open for plan in plans.values())]
     if still_open:
         proofs = defaultdict(set, {name: set(given) for name, given in still_open[0].file.elsewhere.items()})
         for by_column in evidence.values():
             for name, found in by_column.items():
                 proofs[name] |= found.proofs
-        own |= {file: _plan_file(file.bound, evidence[file], proofs) for file in still_open}
+        own |= {file: _plan_file(file, file.bound, evidence[file], proofs) for file in still_open}
     return own
 
 
@@ -109,13 +109,15 @@ def common_plans(plans: Sequence[Plans], evidence: Sequence[Mapping[str, Evidenc
     return common
 
 
-def _plan_file(columns: Sequence[Bound], evidence: Mapping[str, Evidence], elsewhere: Proofs) -> Plans:
-    marks = marks_of_file((column.header or "", evidence[column.name]) for column in columns if column.is_inferred)
+def _plan_file(file: Fragment, columns: Sequence[Bound], evidence: Mapping[str, Evidence], elsewhere: Proofs) -> Plans:
+    inferred = [(column.header or "", evidence[column.name]) for column in columns if column.is_inferred]
+    marks = marks_of_file(inferred, file.table.format.get("delimiter"))
     plans = {}
     for column in columns:
         found, keys, header = evidence[column.name], column.column, column.header or ""
         proofs = frozenset(map(Proof, elsewhere.get(column.name, ())))
-        context = Context(header, keys.unit, keys.decimal_mark, keys.date_order, proofs)
+        printed_unit = "" if column.index is None else file.table.located.units.get(column.index, "")
+        context = Context(header, keys.unit, keys.decimal_mark, keys.date_order, proofs, printed_unit)
         declared = column.declared
         plan = plan_declared(found, declared, context) if declared else plan_inferred(found, context, marks)
         if should_mask(found.tally, header):

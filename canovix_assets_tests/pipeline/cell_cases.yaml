@@ -109,3 +109,7 @@
 - {name: dates written both ways, refused: true, types: {k: text, d: date}, text: "k;d\na;13/04/2024\nb;04/15/2024\nc;03/04/2024\n"}
 - {name: fixed widths under a title and a ruler, count: 4, last: [Cluj, null, 96],
    text: "Suprafete pe comune\n\nJUDET      COMUNA       HA\n---------- ---------- ----\nAlba       Valea Lina 1204\nAlba       Podu Nou    877\nSatu Mare  Dealu Mic   310\nCluj                    96\n"}
+- {name: a comma that delimits is no decimal mark, text: "k,suma\na,\"448,087\"\nb,\"3,504\"\n", rows: [[a, 448087], [b, 3504]]}
+- {name: small values stay in doubt whatever the delimiter, text: "k,pret\na,\"4,975\"\nb,\"5,499\"\n", rows: [[a, "4,975"], [b, "5,499"]]}
+- {name: lei are not the thousands of lei in the title, types: {program: text, suma: integer},
+   text: "Bugetul pe anul 2021;\n;- mii lei -\nProgram;Suma\nDrumuri;120\nPoduri;900 lei\nParcuri;47\n", rows: [[Drumuri, 120], [Poduri, null], [Parcuri, 47]]}
