@@ -105,8 +105,8 @@ def test_small_files_share_a_part_unless_they_read_a_value_differently(load):
     columns = [{"name": "oras"}, {"name": "suma", "type": "decimal"}]
 
     assert len(load(files, columns=columns).loaded.silver) == 1
-    mixed = load(files | {"c.csv": "oras;suma\nc;1.234\nc2;2,5\n"}, columns=columns)
-    assert [float(amount) for _, amount in mixed.rows] == [1.234, 5, 1.234, 7, 1234, 2.5]
+    mixed = load({"a.csv": "oras;suma\na;1.234\na2;7.5\n", "c.csv": "oras;suma\nc;1.234\nc2;2,5\n"}, columns=columns)
+    assert [float(amount) for _, amount in mixed.rows] == [1.234, 7.5, 1234, 2.5]
 
 
 def test_files_of_few_but_long_cells_are_not_held_in_memory_together(load):

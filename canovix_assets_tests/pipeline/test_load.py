@@ -189,7 +189,7 @@ def test_the_rules_are_the_same_with_a_default_written_out_and_not_with_it_chang
 def test_a_missing_column_is_offered_only_a_header_that_is_new(load):
     columns = [TOWNS[0], {"name": "total", "source": "Total someri"}]
     text = "oras;Persoane;Total someri femei;Total posturi\nArad;20;11;7\n"
-    before = Surroundings(baseline=Baseline(None, {}, undeclared_headers=["Total posturi"]))
+    before = Surroundings(baseline=Baseline(None, undeclared_headers=["Total posturi"]))
 
     [reason] = load(text, around=before, columns=columns).report["gate"]["reasons"]
 
