@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CANOVIX = str(Path(sys.executable).with_name("canovix"))
+# The search for findings that follows a small load is no part of what the scripts do.
+INGEST = [CANOVIX, "ingest", "bench", "--no-findings"]
 HERE = Path(__file__).parent
 TUNED = ["registry", "companies", "balances"]
 UNTUNED = ["quoted", "wide", "dirty", "small_files", "workbook"]
@@ -60,8 +62,8 @@ def measure(folder: Path, rivals: list[str], repeats: int) -> dict[str, Timing]:
             shutil.rmtree(out, ignore_errors=True)
             out.mkdir()
             if name == "canovix":
-                timings[name].append(timed([CANOVIX, "ingest", "bench"], environment))
-                timings["unchanged"].append(timed([CANOVIX, "ingest", "bench"], environment))
+                timings[name].append(timed(INGEST, environment))
+                timings["unchanged"].append(timed(INGEST, environment))
             else:
                 timings[name].append(
                     timed([sys.executable, str(HERE / "by_hand" / f"with_{name}.py"), str(folder), str(out)])
@@ -85,6 +87,9 @@ def main() -> None:
 
     ratios = {}
     with tempfile.TemporaryDirectory() as scratch:
+        # Both sides run from compiled modules, as they do once installed. The first run of each compiles them.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "compiled"))
         for shape in options.shapes:
             folder = (options.keep or Path(scratch)).absolute() / f"{shape}-{options.rows}"
             if not folder.exists():

@@ -5,10 +5,11 @@ A name is only ever a hint. `copies` leaves nothing out until the rows agree wit
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cache
 
+from canovix_assets.lazy import lazy
 from canovix_assets.normalize.periods import (
     Period,
     is_correction,
@@ -36,23 +37,66 @@ _SUMMARY_WORDS = r"\b(?:total\w*|centraliz\w*|sumar|sinteza|cumulat|national|tar
 
 @dataclass(frozen=True)
 class Name:
-    period: Period | None
-    #: The value of each split that it names.
-    scope: Mapping[str, tuple[str, ...]]
-    #: The value of each column that the config reads from names or captions.
-    columns: Mapping[str, tuple[str, ...]]
-    #: Its words and those of its title on the portal, without periods and marks of correction.
-    subjects: frozenset[str]
+    """A fragment's names. Each thing that they say is read when it is first asked for, and most never are."""
+
+    #: Its file and member.
     path: str
-    sheet_subject: str
-    #: Whether it has a word such as `rectificat`.
-    is_correction: bool
-    #: 2 for `v2`, and 0 for none.
-    version: int
-    #: For `sectia_12`, `sectia_#`. None unless it could be one of a numbered set of parts.
-    numbered_as: str | None
-    is_summary: bool
-    words: str
+    sheet: str | None = None
+    #: Its file's title on the portal.
+    title: str | None = None
+    #: The value of each column that the config reads from names or captions.
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @lazy
+    def _steps(self) -> list[str]:
+        return [*self.path.split("/"), *([self.sheet] if self.sheet else [])]
+
+    @lazy
+    def _words(self) -> str:
+        return " ".join(plain_words(step) for step in self._steps)
+
+    @lazy
+    def period(self) -> Period | None:
+        period = path_period(self.path) or nested_period([self.title or ""])
+        telling = [step for step in self._steps if not _is_only_a_number(step)]
+        return nested_period(telling[-1:], period or _ANY_YEAR) or period
+
+    @lazy
+    def scope(self) -> Mapping[str, tuple[str, ...]]:
+        """The county, place, sex or residence that it names."""
+        return _scope(self._steps)
+
+    @lazy
+    def is_correction(self) -> bool:
+        """Whether it has a word such as `rectificat`."""
+        texts = [*self._steps, self.title or ""]
+        return any(is_correction(re.sub(r"(?i)(?<![a-z])v\d+", "", text)) for text in texts if text)
+
+    @lazy
+    def version(self) -> int:
+        """2 for `v2`, and 0 for none."""
+        return max(version(text) for text in [*self._steps, self.title or ""])
+
+    @property
+    def is_summary(self) -> bool:
+        return re.search(_SUMMARY_WORDS, plain_words(self._steps[-1])) is not None
+
+    @lazy
+    def _subjects(self) -> frozenset[str]:
+        """Its path and its title, without periods and marks of correction."""
+        subjects = {"/".join(_subject(step) for step in self.path.split("/"))}
+        if self.title and "/" not in self.path and _subject(self.title):
+            subjects.add(_subject(self.title))
+        return frozenset(subjects)
+
+    @lazy
+    def _numbered_as(self) -> str | None:
+        """For `sectia_12`, `sectia #`. None if it cannot be one of a numbered set of parts."""
+        # A browser numbers a second download of one file: `somaj (1).csv`, `somaj (2).csv`.
+        if any(re.search(r"\(\d\)(\.\w+)?$", step) for step in self._steps):
+            return None
+        # The number after a generic word is kept, so it must be the same in both.
+        return re.sub(rf"\b({_GENERIC_WORDS} ?\d+)|\d+", lambda found: found[1] or "#", self._words)
 
     def covers_other_things_than(self, other: "Name") -> bool:
         """Whether the two are named for different periods, places or groups."""
@@ -70,13 +114,13 @@ class Name:
 
     def is_numbered_beside(self, other: "Name") -> bool:
         """Whether the two differ only in a number, as `sectia_1` and `sectia_2` do."""
-        return self.numbered_as is not None and self.numbered_as == other.numbered_as and self.words != other.words
+        return bool(self._numbered_as) and self._numbered_as == other._numbered_as and self._words != other._words
 
     def is_namesake_of(self, other: "Name") -> bool:
         """Whether the two have one name, but for periods and marks of correction."""
         if self.path == other.path:
-            return self.sheet_subject == other.sheet_subject
-        return not self.subjects.isdisjoint(other.subjects)
+            return _subject(self.sheet or "") == _subject(other.sheet or "")
+        return not self._subjects.isdisjoint(other._subjects)
 
     def is_later_than(self, other: "Name") -> bool:
         """Whether it is marked as a later edition than the other is."""
@@ -85,32 +129,6 @@ class Name:
     @property
     def edition(self) -> tuple[int, bool]:
         return max(self.version, 1), self.is_correction
-
-
-def read_name(path: str, sheet: str | None, title: str | None, columns: Mapping[str, tuple[str, ...]]) -> Name:
-    """Read a fragment's name.
-
-    `path` is its file and member, `title` the file's title on the portal, and `columns` the values that the config
-    takes from names and captions.
-    """
-    steps = [*path.split("/"), *([sheet] if sheet else [])]
-    words = " ".join(plain_words(step) for step in steps)
-    marked = f"{title or ''} {words}"
-    period = path_period(path) or nested_period([title or ""])
-    yearless = [step for step in steps if not _is_only_a_number(step)]
-    return Name(
-        period=nested_period(yearless[-1:], period or _ANY_YEAR) or period,
-        scope=_scope(steps),
-        columns=columns,
-        subjects=_subjects(path, title),
-        path=path,
-        sheet_subject=_subject(sheet or ""),
-        is_correction=is_correction(re.sub(r"\bv\d+\b", "", plain_words(marked))),
-        version=version(marked),
-        numbered_as=_numbered_as(steps),
-        is_summary=re.search(_SUMMARY_WORDS, plain_words(steps[-1])) is not None,
-        words=words,
-    )
 
 
 def names_a_place_or_period(sheet: str) -> bool:
@@ -157,22 +175,9 @@ def _county_pattern() -> str:
     return rf"\b(?:{'|'.join(_counties())})\b"
 
 
-def _subjects(path: str, title: str | None) -> frozenset[str]:
-    subjects = {"/".join(_subject(step) for step in path.split("/"))}
-    if title and "/" not in path and _subject(title):
-        subjects.add(_subject(title))
-    return frozenset(subjects)
-
-
 def _subject(name: str) -> str:
     words = " ".join(undated_words(name))
     return re.sub(r"#( (la|in|data|de|din|pe)\b)*| ", "", words)
 
 
-def _numbered_as(steps: Sequence[str]) -> str | None:
-    # A browser numbers a second download of one file: `somaj (1).csv`, `somaj (2).csv`.
-    if any(re.search(r"\(\d\)(\.\w+)?$", step) for step in steps):
-        return None
-    words = [plain_words(step) for step in steps]
-    # The number of a generic word must be the same in both, so it is kept.
-    return "/".join(re.sub(rf"\b({_GENERIC_WORDS} ?\d+)|\d+", lambda found: found[1] or "#", step) for step in words)
+read_name = Name

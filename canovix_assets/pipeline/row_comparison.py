@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -109,11 +110,15 @@ class RowComparison:
         return sorted(shared - amounts), sorted(shared & amounts), values - amounts
 
     def _compare(self) -> None:
-        everyone = range(len(self._fragments))
-        samples = dict(self._read(everyone, SAMPLE_ROWS))
+        """Fragments whose cells are in memory are read once. The others give a sample, and are then streamed."""
+        is_streamed = [fragment.table.located.sheet.is_head for fragment in self._fragments]
+        streamed = np.flatnonzero(is_streamed).tolist()
+        held = list(self._read_batches(np.flatnonzero(~np.array(is_streamed)).tolist()))
+        samples = {number: rows[:SAMPLE_ROWS] for batch in held for number, rows in batch}
+        samples.update(self._read(streamed, SAMPLE_ROWS))
         wanted = pa.array(np.concatenate([rows.labels for rows in samples.values()]))
         owners, found = [], []
-        for batch in self._read_batches(everyone):
+        for batch in chain(held, self._read_batches(streamed)):
             for number, rows in batch:
                 self.row_counts[number] += len(rows.whole)
                 self.sums[number] += rows.amounts.sum(axis=0)
@@ -190,6 +195,9 @@ class RowComparison:
 
 def _shared(samples: dict[int, Fingerprints], owners: Integers, found: Fingerprints) -> Counter[tuple[int, int]]:
     """For each pair of fragments, how many rows of the first one's sample the second holds."""
+    # Most rows are found only in the sample that they come from.
+    is_shared = ~_are_alone(found)
+    owners, found = owners[is_shared], found[is_shared]
     order = np.lexsort((owners, found))
     owners, found = owners[order], found[order]
     # A row that repeats within a fragment proves nothing by coming again in another.
@@ -210,6 +218,11 @@ def _shared(samples: dict[int, Fingerprints], owners: Integers, found: Fingerpri
             pairs.append(owners[own][is_sampled] << 32 | owners[other][is_sampled])
     packed, counts = np.unique(np.concatenate(pairs), return_counts=True)
     return Counter({divmod(pair, 1 << 32): count for pair, count in zip(packed.tolist(), counts.tolist(), strict=True)})
+
+
+def _are_alone(values: Fingerprints) -> Flags:
+    codes = pc.dictionary_encode(pa.array(values)).indices.to_numpy()
+    return np.asarray(np.bincount(codes)[codes] == 1)
 
 
 def _most_shared(

@@ -1,6 +1,5 @@
 """Working on several blocks or files at once. Arrow and NumPy release the interpreter's lock, so threads suffice."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,11 +7,10 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import Self, TypeVar
 
+from canovix_assets.limits import THREADS
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-#: Each holds a block, and a fourth would take a load past 1 GB.
-THREADS = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 3)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

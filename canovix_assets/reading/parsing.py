@@ -25,6 +25,8 @@ CELL_TOO_LARGE = ProblemKind("cell_too_large", "A cell in column {position} is o
 csv.field_size_limit(max(csv.field_size_limit(), 64 * MAX_CELL_BYTES))
 
 _STRETCH_BYTES = 1024**2
+#: Each column of each stretch is an array of its own, so a wide file has longer stretches.
+_COLUMN_BYTES = 8 * 1024
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ def _parse(
 
     names = [str(index) for index in range(cutter.width)]
     # Arrow's two passes are quicker over a stretch that stays in the cache, but a row must not be longer than one.
-    stretch = len(rows.data) + 1 if allow_ragged or rows.has_breaks else _STRETCH_BYTES
+    stretch = (
+        len(rows.data) + 1 if allow_ragged or rows.has_breaks else max(_STRETCH_BYTES, cutter.width * _COLUMN_BYTES)
+    )
     table = pyarrow.csv.read_csv(
         pa.BufferReader(pa.py_buffer(rows.data)),
         pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=stretch),

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from canovix_assets.errors import Refused
 from canovix_assets.lazy import lazy
-from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS
+from canovix_assets.limits import FULL_SEARCH_ROWS, MAX_CELL_BYTES, MAX_COLUMNS, THREADS
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.reading.grid import Sheet, TextFile
 from canovix_assets.reading.parsing import Fields, parse_rows
@@ -28,6 +28,7 @@ BAD_BYTE = ProblemKind(
 BLOCK_BYTES = 28 * 1024**2
 _SMALLEST_BLOCK_BYTES = 4 * 1024**2
 _BLOCK_CELLS = 4_500_000
+_MANY_COLUMNS = 100
 _HEAD_BYTES = 1024**2
 _SAMPLE_BYTES = 128 * 1024
 #: A file larger than this is streamed however few rows it has, so that memory stays flat.
@@ -95,6 +96,9 @@ class TextReader:
         sample = self._cutter.sample.text
         cells = sample.count(self._delimiter) + max(sample.count("\n"), sample.count("\r"))
         largest = min(BLOCK_BYTES, _BLOCK_CELLS * max(len(sample), 1) // max(cells, 1))
+        if self._cutter.width >= _MANY_COLUMNS:
+            # Such a block has few rows, so the cost of each column weighs more than the memory.
+            largest = largest * 4 // max(THREADS, 2)
         pairs = math.ceil(self.size / largest / 2)
         return max(math.ceil(self.size / pairs / 2), min(largest, _SMALLEST_BLOCK_BYTES))
 
