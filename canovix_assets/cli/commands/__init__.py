@@ -5,5 +5,5 @@ PANELS = {
     "Start": ("init", "clean", "tables", "up"),
     "Add datasets": ("discover", "scaffold", "onboard", "ingest"),
     "Read them": ("list", "query", "quality", "explain", "findings", "records", "entities", "metadata"),
-    "Run a server": ("serve", "keys", "alerts", "maintain"),
+    "Run a server": ("serve", "mcp", "keys", "alerts", "maintain"),
 }
