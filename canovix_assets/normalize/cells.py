@@ -46,7 +46,7 @@ _DATE_TRIAL = 4
 #: The day numbers of the years 1927 to 2079, which have five digits.
 _SERIALS = (10_000, 65_380)
 _LIST = r"^\d{1,4}(?:, ?\d{1,4}){2,}$"
-_TAX_ID_AS_AMOUNT = r"^(?:\d{1,3}(?:[.,]\d{3}){1,3}|\d{2,10})(?:[.,]00?)?$"
+_TAX_ID_AS_AMOUNT = r"^(?:\d{1,3}(?:[.,]\d{3}){1,3}|\d{2,10})(?:[.,]00?)?(?: lei)?$"
 
 
 class Cells:
@@ -172,8 +172,8 @@ class Cells:
 def _bare_tax_ids(text: pa.Array) -> pa.Array:
     """`14.399.840` and `7654321.0` as their digits alone."""
     offsets, data = byte_view(text)
-    marked = np.unique(cells_at(offsets, np.flatnonzero((data == ord(".")) | (data == ord(",")))))
+    marked = np.unique(cells_at(offsets, np.flatnonzero((data == ord(".")) | (data == ord(",")) | (data == ord(" ")))))
     if not len(marked):
         return text
     marked = marked[flags(pc.match_substring_regex(text.take(marked), _TAX_ID_AS_AMOUNT))]
-    return spliced(text, marked, pc.replace_substring_regex(text.take(marked), r"[.,]00?$|[.,]", ""))
+    return spliced(text, marked, pc.replace_substring_regex(text.take(marked), r"([.,]00?)?( lei)?$|[.,]", ""))

@@ -88,6 +88,21 @@ def test_one_of_several_lists_must_be_chosen(clean):
         clean(content, records="comune")
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        [["sat", "n"], ["Ațel", 5], ["Blăjel", 70]],
+        {
+            "fields": [{"id": "sat", "type": "text"}, {"id": "n", "type": "int"}],
+            "records": [["Ațel", 5], ["Blăjel", 70]],
+        },
+    ],
+)
+def test_rows_that_are_lists_get_their_names(clean, content):
+    table = clean(json.dumps(content))
+    assert (table.column_names[1], rows(table)) == ("n", [["Ațel", 5], ["Blăjel", 70]])
+
+
 def test_an_object_of_objects_gives_its_keys(clean):
     assert rows(clean('{"AB": {"n": 5}, "AR": {"n": 70}}')) == [["AB", 5], ["AR", 70]]
 

@@ -3,10 +3,10 @@
 import codecs
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -65,26 +65,51 @@ class _Source:
 
 def _records(source: _Source, wanted: str | None) -> Iterator[Record]:
     if source.is_list and wanted in (None, ROOT):
-        return _as_records(source.parsed(ijson.items, "item"))
+        return _as_records(*_under_header(source.parsed(ijson.items, "item")))
     lists, objects = _survey(source, stops_at_lines=wanted in (None, ROOT))
+    # CKAN's datastore describes the columns of its `records` in a list beside them.
+    described = {
+        name: f"{name.removesuffix('records')}fields" for name in lists if name.rpartition(".")[2] == "records"
+    }
     if wanted is None:
         if not lists and not objects:
             raise NotATable(JSON())
+        tables = {name: count for name, count in _outermost(lists).items() if name not in described.values()}
         # With no list at all, an object of objects holds the records under their keys.
-        wanted = choose(_outermost(lists) or objects, None)
+        wanted = choose(tables or objects, None)
     name = _resolve(wanted, {**objects, **lists})
     if name not in lists:
-        pairs = source.parsed(ijson.kvitems, "" if name == ROOT else name)
-        return (
-            {"key": key, **record} if isinstance(record, dict) else {"key": key, "value": record}
-            for key, record in pairs
-        )
+        return _keyed(source.parsed(ijson.kvitems, "" if name == ROOT else name))
     outer = ROOT if ROOT in lists else min((each for each in lists if f"{name}.".startswith(f"{each}.")), key=len)
-    prefix = f"{outer}.item" if outer != ROOT else "item" if source.is_list else ""
-    records = _as_records(source.parsed(ijson.items, prefix))
-    if name == outer:
-        return records
-    return _nested(records, name.removeprefix(f"{outer}.").split("."), parent="parent" if outer == ROOT else outer)
+    if outer == ROOT:
+        items = source.parsed(ijson.items, "item" if source.is_list else "")
+    else:
+        items = source.parsed(ijson.items, f"{outer}.item")
+    if name != outer:
+        keys = name.removeprefix(f"{outer}.").split(".")
+        return _nested(_as_records(items), keys, parent="parent" if outer == ROOT else outer)
+    if described.get(name) in lists:
+        fields = _as_records(next(source.parsed(ijson.items, described[name])))
+        return _as_records(items, [str(each.get("id", number)) for number, each in enumerate(fields, 1)])
+    return _as_records(*_under_header(items))
+
+
+def _keyed(pairs: Iterable[tuple[str, Any]]) -> Iterator[Record]:
+    for key, value in pairs:
+        fields = value if isinstance(value, dict) else {"value": value}
+        yield {"_key" if "key" in fields else "key": key, **fields}
+
+
+def _under_header(items: Iterator[Any]) -> tuple[Iterator[Any], list[str]]:
+    """Rows that are lists may start with their names: distinct words, over a row with a number. Splits those off."""
+    first = list(islice(items, 2))
+    if len(first) == 2 and all(isinstance(row, list) for row in first):
+        names, below = first
+        are_words = all(isinstance(name, str) and any(map(str.isalpha, name)) for name in names)
+        has_number = any(value is not None and not any(map(str.isalpha, str(value))) for value in below)
+        if are_words and has_number and len(set(names)) == len(names):
+            return chain([below], items), names
+    return chain(first, items), []
 
 
 def _outermost(counts: dict[str, int]) -> dict[str, int]:
@@ -153,13 +178,14 @@ class _Outline:
         self.lists_open -= self.inside.pop()[1]
 
 
-def _as_records(items: Iterable[Any]) -> Iterator[Record]:
-    """A row that is a list has its fields numbered."""
+def _as_records(items: Iterable[Any], names: Sequence[str] = ()) -> Iterator[Record]:
+    """The items as objects. The fields of one that is a list take the `names`, or else numbers."""
     for item in items:
         if isinstance(item, dict):
             yield item
         elif isinstance(item, list):
-            yield {f"column_{number}": value for number, value in enumerate(item, 1)}
+            unnamed = (f"column_{number + 1}" for number in range(len(names), len(item)))
+            yield dict(zip(chain(names, unnamed), item, strict=False))
         else:
             yield {"value": item}
 
