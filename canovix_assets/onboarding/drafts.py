@@ -4,6 +4,7 @@ import glob
 import logging
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -31,6 +32,7 @@ from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.report import stored_rows
 from canovix_assets.settings import Settings
 from canovix_assets.sources.fetching import fetch_by_name
+from canovix_assets.sources.grouping import subject_words
 from canovix_assets.sources.releases import matches
 from canovix_assets.store.sql import quote_name
 
@@ -75,7 +77,7 @@ class Draft:
     report: dict[str, Any]
     #: Why the default gate would not publish it. None when it would.
     gate_failure: Problem | None = None
-    #: What tells it from the file's other tables: its caption, sheet or number. Empty for the one that `clean` reads.
+    #: What tells it from the file's other tables: its sheet, or words of its caption. Empty for the main table.
     label: str = ""
     #: Whether the config has `unpivot: auto`.
     is_long: bool = False
@@ -190,17 +192,22 @@ class _Drafter:
             entries = [entry for entry in file.entries if _is_worth_a_dataset(file, entry, taken, hints)]
             if len(entries) > _MOST_TABLES:
                 self.left_out.append(TOO_MANY_TABLES(drafted=_MOST_TABLES, count=len(entries)))
-            for entry in entries[:_MOST_TABLES]:
-                table = describe(file, entry)
-                label = table.caption if table.caption and _has_neighbours(file, entry) else _place(file, entry)
-                if _has_neighbours(file, entry) and not table.caption:
-                    label = f"{label} {table.number}".strip()
+            self._pin_first_draft(file, has_others=bool(entries))
+            for entry, label in zip(entries[:_MOST_TABLES], _labels(file, entries), strict=False):
                 try:
                     draft = self._draft({**hints, **keys_for(file, entry)}, file)
                 except Refused as refusal:
-                    self.left_out.append(IN_TABLE(number=table.number, problem=refusal.problem))
+                    self.left_out.append(IN_TABLE(number=entry.number, problem=refusal.problem))
                 else:
                     self.drafts.append(replace(draft, label=label))
+
+    def _pin_first_draft(self, file: OpenFile, has_others: bool) -> None:
+        """Name the sheet that `clean` chose, since declared columns could make a load prefer another."""
+        if self.drafts and has_others:
+            first = self.drafts[0]
+            own = [entry for entry in file.entries if _place(file, entry) in first.report["files"][0]["sheets"]]
+            if len(own) == 1:
+                self.drafts[0] = replace(first, format={**first.format, **keys_for(file, own[0])})
 
     def _draft(self, format: Mapping[str, Any], file: OpenFile | None = None) -> Draft:
         """A table that fails the gate is drafted all the same, since an edit of its config is the cure."""
@@ -230,6 +237,22 @@ class _Drafter:
 def _place(file: OpenFile, entry: Entry) -> str:
     """The table's member and sheet, as a report names them."""
     return "/".join(filter(None, (file.documents[entry.document].document.member, entry.region.sheet.name)))
+
+
+def _labels(file: OpenFile, entries: Sequence[Entry]) -> list[str]:
+    """What tells each table from the others: its sheet or, if it shares that, the rarer words of its caption."""
+    captions = [subject_words(describe(file, entry).caption or "") for entry in entries]
+    uses = Counter(word for caption in captions for word in set(caption))
+    labels = []
+    for entry, caption in zip(entries, captions, strict=True):
+        if not _has_neighbours(file, entry):
+            labels.append(_place(file, entry))
+        elif caption:
+            rare = [word for word in caption if uses[word] < 0.7 * len(entries)]
+            labels.append(" ".join((rare or caption)[:6]))
+        else:
+            labels.append(f"{_place(file, entry)} {entry.number}".strip())
+    return labels
 
 
 def _has_neighbours(file: OpenFile, entry: Entry) -> bool:

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.digests import checksum_of
+from canovix_assets.normalize.names import fold
 from canovix_assets.normalize.periods import Period, month_number, period_of_key, unaccented
 from canovix_assets.onboarding.candidates import Candidate, as_id, without_extension
 from canovix_assets.onboarding.config_text import NewConfig, new_config
@@ -111,8 +112,8 @@ def _without_periods(caption: str) -> str:
 
 def _header_words(draft: Draft) -> list[str]:
     """The two words that the headers use most, which is what the table counts."""
-    words = [word for column in draft.columns for word in subject_words(column.header or "")]
-    counts = Counter(word for word in words if word.isalpha() and word not in ("nr", "numar", "total"))
+    words = [word for column in draft.columns[1:] for word in re.findall("[a-z]{3,}", fold(column.header or ""))]
+    counts = Counter(word for word in words if word not in ("numar", "total", "din", "care"))
     return [word for word, _ in counts.most_common(2)]
 
 

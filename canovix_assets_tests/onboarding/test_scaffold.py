@@ -98,3 +98,10 @@ def test_columns_of_years_are_drafted_in_long_form_so_that_a_new_year_adds_rows(
     inputs.text("ani.csv", "Judet;2022;2023;2024\nAlba;60;700;8\nArad;20;300;3\nCluj;40;100;6\n")
     project.ingest("ani")
     assert project.query("SELECT sum(value) FROM silver.ani WHERE year = 2024") == [(17,)]
+
+
+def test_the_main_sheets_draft_names_it_so_that_a_sheet_of_the_same_columns_is_not_loaded_instead(cli, inputs, project):
+    counties = [["Judet", "Suma"], ["Alba", 5], ["Arad", 70], ["Cluj", 900]]
+    towns = [["Judet", "Oras", "Suma"], ["Alba", "Aiud", 2], ["Cluj", "Dej", 40]]
+    drafted = cli("scaffold", inputs.workbook("a.xlsx", Judete=counties, Orase=towns), "--json").json
+    assert [find_config(project.configs, one["id"]).format.sheet for one in drafted] == ["Judete", "Orase"]

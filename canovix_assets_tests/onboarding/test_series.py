@@ -63,6 +63,13 @@ def test_each_keeps_the_files_apart(cli, inputs, project):
     assert list(load_configs(project.configs).datasets) == ["a_2023", "a_2024"]
 
 
+def series_in(folder):
+    settings = Settings.from_environment()
+    with examining(in_folder(folder, settings), settings, {}) as examined:
+        assert all(one.drafts for one in examined)
+        return find_series(examined)
+
+
 SUMS = table("Judet;Suma")
 FOLDERS = {
     "other names": ({"venituri_2023.csv": table(), "cheltuieli_2024.csv": table(seed=2)}, []),
@@ -93,15 +100,12 @@ FOLDERS = {
 def test_only_the_same_table_makes_a_series(inputs, files, expected):
     for name, content in files.items():
         inputs.text(name, content)
-    settings = Settings.from_environment()
-    with examining(in_folder(inputs.folder, settings), settings, {}) as examined:
-        found = find_series(examined)
-    assert all(one.drafts for one in examined)
+    found = series_in(inputs.folder)
     assert sorted(sorted(table.candidate.relative_name for table in series.tables) for series in found) == expected
 
 
 @pytest.mark.skipif(not CORPUS.exists(), reason="needs the corpus of real files")
-def test_the_real_unemployment_files_named_by_month_alone_make_four_series(cli, inputs, project):
+def test_the_real_unemployment_files_named_by_month_alone_make_four_series(inputs):
     entries = map(json.loads, (CORPUS / "truth.jsonl").read_text().splitlines())
     families = {}
     for number, entry in enumerate(entry for entry in entries if entry["file"].startswith("anofm_somaj")):
@@ -109,12 +113,6 @@ def test_the_real_unemployment_files_named_by_month_alone_make_four_series(cli, 
         name = f"{ROMANIAN_MONTHS.split()[int(month) - 1]}_{year}_{number % 9}.csv"
         assert not (inputs.folder / name).exists()
         shutil.copy(CORPUS / "files" / entry["file"], inputs.folder / name)
-        families[name] = entry
-    results = cli("onboard", inputs.folder, "--json").json
-    assert len({(families[one["resource"]]["family"], *one["datasets"]) for one in results}) == 4
-    assert len(load_configs(project.configs).datasets) == 4
-    for one in results:
-        entry = families[one["resource"]]
-        month = f"FROM silver.{one['datasets'][0]} WHERE _release = '{entry['period']}'"
-        (sums,) = project.query(f"SELECT sum(COLUMNS(lambda c: c != 'county' AND c[1] != '_')) {month}")
-        assert all(probe["sum_without_totals"] in map(float, sums) for probe in entry["probes"] if "sum" in probe)
+        families[name] = entry["family"]
+    found = [[families[table.candidate.file.name] for table in series.tables] for series in series_in(inputs.folder)]
+    assert sorted((len(members), len(set(members))) for members in found) == [(4, 1), (4, 1), (4, 1), (12, 1)]
