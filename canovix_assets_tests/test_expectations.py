@@ -148,6 +148,17 @@ def test_patches_correct_served_values_and_show_in_the_report_and_the_trace(proj
     assert patched == [("5320", 5230, ["corrected by a patch: The agency's letter."])]
 
 
+def test_a_patched_cell_is_no_finding_and_a_reason_shows_no_personal_number(project, cli):
+    patch = {"where": {"town": "Bra?ov"}, "column": "town", "set": "Brașov", "reason": "Said 1800101221144."}
+    project.config("towns", patches=[patch])
+    project.write("data/towns/towns.csv", "town;people\nBra?ov;5\nIa?i;7\nCluj;9\n")
+    cli("ingest", "towns")
+    [finding] = cli("findings", "towns", "--json").json["findings"]
+    assert [example["value"] for example in finding["examples"]] == ["Ia?i"]
+    shown = cli("explain", "towns", "--row", "2").out + cli("quality", "towns").out
+    assert "Patch 1 changed 1 cell of town: Said" in shown and "18001012" not in shown
+
+
 def test_a_patch_follows_the_final_type_of_a_long_table_and_leaves_its_total_aside(tmp_path):
     amounts = [10 + number % 70 for number in range(60_000)]
     rows = [f"firm {number};{amount}" for number, amount in enumerate(amounts)]

@@ -1,22 +1,30 @@
 """Analysing a published run, from its files in the raw archive."""
 
-from collections.abc import Set
+from collections import defaultdict
+from collections.abc import Sequence, Set
 from functools import partial
 from pathlib import Path
 
-from canovix_assets.errors import CanovixError, Refused
+import numpy as np
+
+from canovix_assets.errors import Refused, problem_of
 from canovix_assets.findings.analysis import Analysis
+from canovix_assets.findings.column import Indexes
 from canovix_assets.findings.gathering import gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.search import search
 from canovix_assets.findings.table import Table
 from canovix_assets.pipeline.job import InputFile
+from canovix_assets.pipeline.patches import patched_rows
 from canovix_assets.pipeline.rereading import reopen
+from canovix_assets.problems import ProblemKind
+from canovix_assets.report import PatchReport
 from canovix_assets.semantics.personal import mask_text
 from canovix_assets.store import catalog, state
 from canovix_assets.store.entries import Run
 from canovix_assets.store.home import Home
 
+NOT_ARCHIVED = ProblemKind("not_archived", "{name} is missing from the raw archive; `canovix verify` says more.")
 _COOLDOWN = "model_cooldown"
 
 
@@ -25,30 +33,43 @@ def analyse_run(home: Home, run: Run, previous: Run | None) -> Analysis:
     try:
         with home.scratch() as folder:
             table = _table(home, run, folder / "this")
-            table.control_totals = catalog.report(home, run)["control_totals"]
+            report = catalog.report(home, run)
+            table.control_totals = report["control_totals"]
+            table.patched = _patched(home, run, table, report.get("patches", ()))
             table.previous = partial(_table, home, previous, folder / "previous") if previous else None
             return _searched(home, table)
-    except CanovixError as fault:
-        return Analysis(mask_text(str(fault), home.secret), is_retryable=True)
-    # Detection fails nothing, whatever goes wrong. The message is left out, since it may quote any cell.
     except Exception as fault:
-        return Analysis(f"Reading the archived files stopped with {type(fault).__name__}.", is_retryable=True)
+        # The reason is served, so it is the public wording.
+        return Analysis(mask_text(problem_of(fault).worded(), home.secret), is_retryable=True)
 
 
 def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> Table:
     # The load has already left out the files that repeat another, or hold some other table.
     readings = catalog.readings(home, run)
-    loaded = [file for file in catalog.source_files(home, run.file_ids) if file.id in readings]
-    files = [InputFile(home.raw_path(file.checksum), file.name, file.id, file.checksum) for file in loaded]
-    if lost := [file.name for file in files if not file.path.is_file()]:
-        raise Refused(f"{lost[0]} is missing from the raw archive; `canovix verify` says more.")
-    try:
-        spec = catalog.run_config(home, run)
-        tables = [fragment for file in files for fragment in reopen(file, spec, readings[file.id], folder)]
-    except Refused as refusal:
-        # As after an upgrade. The reason is served, and the refusal may quote any cell.
-        raise Refused(f"The archived files are now refused. {refusal.problem.worded()}") from None
-    return gather(tables, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
+    spec = catalog.run_config(home, run)
+    fragments = []
+    for file in catalog.source_files(home, run.file_ids):
+        if file.id not in readings:
+            continue
+        archived = InputFile(home.raw_path(file.checksum), file.name, file.id, file.checksum)
+        if not archived.path.is_file():
+            raise Refused(NOT_ARCHIVED(name=file.name))
+        fragments += reopen(archived, spec, readings[file.id], folder)
+    return gather(fragments, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
+
+
+def _patched(home: Home, run: Run, table: Table, patches: Sequence[PatchReport]) -> dict[str, Indexes]:
+    """By column, the indexes of the table's rows that the run's patches changed."""
+    columns = {patch["patch"]: patch["column"] for patch in patches if patch["cells"]}
+    if not columns:
+        return {}
+    readings = catalog.readings(home, run)
+    found = defaultdict(list)
+    for part in table.parts:
+        source_rows = table.source_rows[part.span.start : part.span.stop]
+        for number, rows in patched_rows(readings[part.file_id], part.sheet):
+            found[columns[number]].append(part.span.start + np.flatnonzero(np.isin(source_rows, rows)))
+    return {name: np.concatenate(rows) for name, rows in found.items()}
 
 
 def _searched(home: Home, table: Table) -> Analysis:

@@ -17,8 +17,10 @@ from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.tables import raw_blocks
+from canovix_assets.problems import ProblemKind
 from canovix_assets.semantics.personal import mask_text
 
+NOTHING_TO_ANALYSE = ProblemKind("nothing_to_analyse", "The table has no data rows to analyse.")
 #: The `_row` numbers of totals, by file id and `_sheet`.
 Totals = Mapping[tuple[str, str | None], Sequence[int]]
 
@@ -53,7 +55,7 @@ def gather(
         if height > first:
             parts.append(_part(fragment, own, range(first, height)))
     if not height or not (headings or only):
-        raise Refused("The table has no data rows to analyse.")
+        raise Refused(NOTHING_TO_ANALYSE())
     return Table(list(headings.values()), parts, np.concatenate(source_rows), spool)
 
 
@@ -62,7 +64,9 @@ def _part(fragment: Fragment, headings: Mapping[int, Heading], span: range) -> P
     positions = {heading.name: located.positions[index] + 1 for index, heading in headings.items()}
     cells = _cells_of(fragment, located.grand_total)
     stated = {heading.name: cells[index] for index, heading in headings.items() if cells}
-    return Part(fragment.file.name, fragment.table.label, span, positions, located.grand_total, stated)
+    return Part(
+        fragment.file.name, fragment.file.id, fragment.table.label, span, positions, located.grand_total, stated
+    )
 
 
 def _headings(fragment: Fragment, secret: bytes) -> dict[int, Heading]:

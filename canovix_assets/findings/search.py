@@ -65,8 +65,8 @@ OF_A_TABLE = (
 _MOST_EXAMPLES = 5
 _LONGEST_EXAMPLE = 300
 _TYPES = list(ErrorType)
-#: Marks a cell that is in dispute: no later detector blames it, and it is not among the flagged cells.
-_DISPUTED = 255
+#: Marks a cell that is patched or in dispute: no later detector blames it, and it is not among the flagged cells.
+_UNBLAMED = 255
 _CELLS = pa.schema(
     {
         "_sheet": pa.string(),
@@ -87,6 +87,9 @@ class Collector:
         self._found: dict[str, list[Finding]] = {heading.name: [] for heading in table.headings}
         #: For each row of a column, 0 or the place in `_TYPES`, counted from 1, of the finding that reports it.
         self._reported: dict[str, NDArray[np.uint8]] = {}
+        for name, rows in table.patched.items():
+            self._reported[name] = np.zeros(table.height, np.uint8)
+            self._reported[name][rows] = _UNBLAMED
         self._total_cells: list[pa.RecordBatch] = []
         self._faults: set[str] = set()
         self._is_retryable = False
@@ -114,7 +117,7 @@ class Collector:
         for part in self._table.parts:
             for name in (name for name in part.positions if name in self._reported):
                 types = self._reported[name][part.span.start : part.span.stop]
-                rows = np.flatnonzero((types > 0) & (types != _DISPUTED))
+                rows = np.flatnonzero((types > 0) & (types != _UNBLAMED))
                 batches.append(_cells(part, name, self._table.source_rows[part.span.start + rows], types[rows] - 1))
         return pa.Table.from_batches(batches, _CELLS)
 
@@ -156,7 +159,7 @@ class Collector:
             return pattern.rows
         reported = self._reported.setdefault(pattern.column.name, np.zeros(self._table.height, np.uint8))
         rows: Indexes = pattern.rows[reported[pattern.rows] == 0]
-        reported[rows] = _TYPES.index(pattern.error_type) + 1 if pattern.blames else _DISPUTED
+        reported[rows] = _TYPES.index(pattern.error_type) + 1 if pattern.blames else _UNBLAMED
         return rows
 
     def _example(self, value: str, part: Part, source_row: int) -> dict[str, Any]:

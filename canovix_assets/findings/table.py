@@ -120,6 +120,7 @@ class Part:
     """The rows that one sheet or text file gave."""
 
     file: str
+    file_id: str
     sheet: str | None
     #: The indexes of its rows in the table.
     span: range
@@ -139,6 +140,8 @@ class Table:
     spool: Spool
     #: What the load found when it compared each total row with the rows that it serves.
     control_totals: Sequence[ControlTotalReport] = ()
+    #: By column, the indexes of the rows that a patch has corrected. No finding reports those.
+    patched: Mapping[str, Indexes] = field(default_factory=dict)
     #: Reads the named columns of the release before this one, where there is one to compare with.
     previous: "Callable[[Set[str]], Table] | None" = None
     _held: dict[str, Column] = field(default_factory=dict)

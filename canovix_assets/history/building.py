@@ -54,6 +54,7 @@ def build(home: Home, timeline: Timeline, earlier: Derived | None) -> Derived:
             "counts": _counts(bench, records, changes),
             "runs": [stage.run.id for stage in stages],
             "columns": timeline.columns,
+            "edits": _standing_edits(bench, sql, carried[-1], applied),
         }
         tables: dict[str, list[Path | Part]] = {"records": [records], "changes": changes, "_carried": carried}
         return derived.publish(home, STEP, timeline.stored.id, timeline.fingerprints[-1], tables, note)
@@ -69,6 +70,22 @@ def _absent_columns(home: Home, timeline: Timeline, run: Run) -> set[str]:
             if counts[name]["nulls"] == run.rows_served and not counts[name]["cast_failed"]:
                 absent.add(name)
     return absent
+
+
+def _standing_edits(
+    bench: Workbench, sql: RecordSql, carried: Path | Part, applied: list[list[int]]
+) -> list[dict[str, Any]]:
+    """Each value set by hand that still holds, with the source row that it overrules, for that row's trace."""
+    numbers = {number for stage in applied for number in stage}
+    newest = {(each.target, each.field): each for each in sql.timeline.decisions if each.id in numbers}
+    edits = []
+    for field in sorted({str(field) for _, field in newest}):
+        value = text_sql(quote_name(field), sql.timeline.fields[field])
+        select = f"""SELECT {sql.record_key("_held")}, {value}, _run_id, _source_file_id, _sheet, _row
+            FROM {bench.read([carried])} _held WHERE map_contains(_overruled, {quote_text(field)})"""
+        for key, text, *row in bench.run(select):
+            edits.append({"row": row, "field": field, "value": text, "reason": newest[key, field].reason})
+    return edits
 
 
 def _counts(bench: Workbench, records: Path, changes: list[Path | Part]) -> dict[str, int]:

@@ -187,8 +187,12 @@ def with_patches(report: Mapping[str, Any], recipe: Recipe, results: Sequence[Pa
 
 def patches_of_row(reading: Mapping[str, Any], sheet: str | None, row: int) -> list[int]:
     """The numbers of the patches that changed a row. `reading` is its file's entry in `Loaded.readings`."""
-    noted = reading.get(sheet or "", {}).get("patches", ())
-    return [number for number, packed in noted if row in _unpacked(packed)]
+    return [number for number, rows in patched_rows(reading, sheet) if row in rows]
+
+
+def patched_rows(reading: Mapping[str, Any], sheet: str | None) -> list[tuple[int, Integers]]:
+    """A patch's number and the `_row` numbers that it changed, for each patch and block of a sheet."""
+    return [(number, _unpacked(packed)) for number, packed in reading.get(sheet or "", {}).get("patches", ())]
 
 
 def _packed(rows: Integers) -> str:

@@ -25,8 +25,8 @@ from canovix_assets.pipeline.patches import patches_of_row
 from canovix_assets.pipeline.rereading import plans_of, reopen, reread_row
 from canovix_assets.problems import phrase
 from canovix_assets.provenance.rules import cell_rules, derived_rules
-from canovix_assets.semantics.personal import mask_published, mask_text
-from canovix_assets.store import catalog
+from canovix_assets.semantics.personal import mask_published, mask_text, redact
+from canovix_assets.store import catalog, derived
 from canovix_assets.store.entries import Run, SourceFile, StoredDataset
 from canovix_assets.store.files import has_raw
 from canovix_assets.store.home import Home
@@ -140,13 +140,18 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
     plans = plans_of(opened.reading, row.sheet)
     numbers = patches_of_row(opened.reading, row.sheet, row.cells["_row"])
     patches = [catalog.run_config(home, row.run).patches[number - 1] for number in numbers]
+    edits = _edits_of_record(home, row)
 
     def field(bound: Bound, stored: Mapping[str, Any]) -> dict[str, Any]:
         explained = _field(bound, stored[bound.name], cells, plans[bound.name], served, home.secret)
         for patch in patches:
             # Under `unpivot` a source row has many values, of which a patch may change only some.
             if patch.column == bound.name and (not fragment.table.wide or _picks(patch, stored, plans)):
-                explained["rules"] = [phrase("corrected by a patch: {reason}", reason=patch.reason)]
+                explained["rules"] = [phrase("corrected by a patch: {reason}", reason=redact([patch.reason])[0])]
+        for edit in edits:
+            if edit["field"] == bound.name:
+                figures = {"value": edit["value"] or "NULL", "reason": edit["reason"]}
+                explained["rules"].append(phrase("in the records, corrected by hand to {value}: {reason}", **figures))
         return explained
 
     columns = [bound for bound in fragment.bound if bound.is_served]
@@ -165,6 +170,13 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
                     phrase("{name} is {value}, from the header", name=name, value=value) for name, value in said.items()
                 ]
     return fields
+
+
+def _edits_of_record(home: Home, row: StoredRow) -> list[dict[str, Any]]:
+    """The values that `records --set` has put in place of this row's, as the history notes them."""
+    history = derived.current(home, "history", row.run.dataset_id)
+    place = [row.run.id, row.file.id, row.sheet, row.cells["_row"]]
+    return [edit for edit in history.note.get("edits", ()) if edit["row"] == place] if history else []
 
 
 def _columns_of_long_form(fragment: Fragment) -> tuple[list[Bound], list[Bound]]:

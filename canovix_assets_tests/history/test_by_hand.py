@@ -83,3 +83,11 @@ def test_a_personal_number_set_by_hand_is_masked_once_its_column_no_longer_keeps
     assert cli("ingest", "firms").code == 0
     [(_, name)] = firms.records()
     assert name.startswith("CNP-") and CNP not in str(firms.changes())
+
+
+def test_a_value_set_by_hand_shows_in_the_trace_of_the_row_that_it_overrules(firms, cli):
+    firms.publish(2021, "a;Alfa;1", "b;Beta;2")
+    cli("records", "firms", "--key", "a", "--set", "amount=1.5", "--reason", "By letter.")
+    firms.publish(2022, "b;Beta;2", "a;Alfa;1")
+    rules = [cli("explain", "firms", "--row", row, "--json").json["fields"][2]["rules"] for row in ("2", "3")]
+    assert rules == [["read as decimal"], ["read as decimal", "in the records, corrected by hand to 1.5: By letter."]]

@@ -7,6 +7,7 @@ import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_records, say
 from canovix_assets.counts import ROW_COUNTS
+from canovix_assets.phrases import counted
 
 app = typer.Typer()
 
@@ -63,6 +64,10 @@ def _print_report(dataset_id: str, report: Mapping[str, Any]) -> None:
     say(f"{dataset_id} {ingestion['release']}, run {ingestion['run_id']}\nGate: {verdict}")
     for line in [*gate["reasons"], *(f"Warning: {warning}" for warning in report["warnings"])]:
         say(f"  {line}")
+    for patch in report.get("patches", ()):
+        say(
+            f"  Patch {patch['patch']} changed {counted(patch['cells'], 'cell')} of {patch['column']}: {patch['reason']}"
+        )
     for records in _sections(report) if report["measured"] else ():
         if records:
             say()
