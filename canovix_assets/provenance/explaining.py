@@ -23,7 +23,7 @@ from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import PIPELINE_VERSION, InputFile
 from canovix_assets.pipeline.patches import patches_of_row
 from canovix_assets.pipeline.rereading import plans_of, reopen, reread_row
-from canovix_assets.problems import phrase
+from canovix_assets.problems import Problem, phrase
 from canovix_assets.provenance.rules import cell_rules, derived_rules
 from canovix_assets.semantics.personal import mask_published, mask_text, redact
 from canovix_assets.store import catalog, derived
@@ -148,10 +148,7 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
             # Under `unpivot` a source row has many values, of which a patch may change only some.
             if patch.column == bound.name and (not fragment.table.wide or _picks(patch, stored, plans)):
                 explained["rules"] = [phrase("corrected by a patch: {reason}", reason=redact([patch.reason])[0])]
-        for edit in edits:
-            if edit["field"] == bound.name:
-                figures = {"value": edit["value"] or "NULL", "reason": edit["reason"]}
-                explained["rules"].append(phrase("in the records, corrected by hand to {value}: {reason}", **figures))
+        explained["rules"] += edits.get(bound.name, [])
         return explained
 
     columns = [bound for bound in fragment.bound if bound.is_served]
@@ -172,11 +169,16 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
     return fields
 
 
-def _edits_of_record(home: Home, row: StoredRow) -> list[dict[str, Any]]:
-    """The values that `records --set` has put in place of this row's, as the history notes them."""
+def _edits_of_record(home: Home, row: StoredRow) -> dict[str, list[Problem]]:
+    """By column, what `records --set` has put in place of this row's value, as the history notes it."""
     history = derived.current(home, "history", row.run.dataset_id)
     place = [row.run.id, row.file.id, row.sheet, row.cells["_row"]]
-    return [edit for edit in history.note.get("edits", ()) if edit["row"] == place] if history else []
+    edits = {}
+    for edit in history.note.get("edits", ()) if history else ():
+        if edit["row"] == place:
+            figures = {"value": edit["value"] or "NULL", "reason": edit["reason"]}
+            edits[edit["field"]] = [phrase("in the records, corrected by hand to {value}: {reason}", **figures)]
+    return edits
 
 
 def _columns_of_long_form(fragment: Fragment) -> tuple[list[Bound], list[Bound]]:

@@ -8,6 +8,7 @@ from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.stored import findings_by_run
 from canovix_assets.problems import WITHHELD, Problem, phrase
 from canovix_assets.querying.catalogue import Catalogue
+from canovix_assets.report import PatchReport
 from canovix_assets.report_problems import UNDECLARED_COLUMNS, warning_problems
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Run, StoredDataset
@@ -98,13 +99,22 @@ def _run_caveats(catalogue: Catalogue, stored: StoredDataset, run: Run) -> Itera
         yield phrase("{count:value|values} in {names} could not be read.", count=count, names=list(unreadable))
     if not all(total["agrees"] for total in report["control_totals"]):
         yield phrase("The rows do not add up to the file’s own total.")
-    for patch in report.get("patches", ()):
-        if patch["cells"]:
-            figures = {"count": patch["cells"], "name": patch["column"], "reason": patch["reason"]}
-            yield phrase("{count:value|values} in {name} corrected by hand: {reason}", **figures)
+    yield from _corrections(report.get("patches", ()))
     for warning in warning_problems(report):
         if warning.code not in _OTHER_WARNINGS:
             yield warning
+
+
+def _corrections(patches: Sequence[PatchReport]) -> Iterator[Problem]:
+    """One line for each reason, however many patches give it."""
+    applied = [patch for patch in patches if patch["cells"]]
+    for reason in dict.fromkeys(patch["reason"] for patch in applied):
+        its_patches = [patch for patch in applied if patch["reason"] == reason]
+        count = sum(patch["cells"] for patch in its_patches)
+        names = list(dict.fromkeys(patch["column"] for patch in its_patches))
+        yield phrase(
+            "{count:value|values} in {name} corrected by hand: {reason}", count=count, name=names, reason=reason
+        )
 
 
 def _likely_errors(analysis: Analysis | None) -> list[Problem]:

@@ -147,7 +147,10 @@ def _line(outcome: "Outcome") -> str:
         counts = f"{served} served, {run.rows_rejected:,} rejected, {run.rows_set_aside:,} set aside"
         if failed := outcome.cast_failed:
             counts += f", {counted(sum(failed.values()), 'value')} unreadable and NULL ({some(list(failed), 3)})"
-        return f"{name}: published. {counts}." + (f" Accepted despite the gate: {run.reason}" if run.accepted else "")
+        line = f"{name}: published. {counts}."
+        if run.accepted:
+            return f"{line} Accepted despite the gate: {run.reason}"
+        return line + "".join(f"\n  Warning: {problem}" for problem in outcome.unexpected)
     if outcome.status == "failed":
         return (
             f"{name}: failed the gate, so it is not served. {outcome.reason}\n"

@@ -65,9 +65,8 @@ def _print_report(dataset_id: str, report: Mapping[str, Any]) -> None:
     for line in [*gate["reasons"], *(f"Warning: {warning}" for warning in report["warnings"])]:
         say(f"  {line}")
     for patch in report.get("patches", ()):
-        say(
-            f"  Patch {patch['patch']} changed {counted(patch['cells'], 'cell')} of {patch['column']}: {patch['reason']}"
-        )
+        cells = counted(patch["cells"], "cell")
+        say(f"  Patch {patch['patch']} changed {cells} of {patch['column']}: {patch['reason']}")
     for records in _sections(report) if report["measured"] else ():
         if records:
             say()
