@@ -10,6 +10,7 @@ import typer
 _HINTS = {
     "sheet": (str, "The sheet to read."),
     "member": (str, "The file to read inside a ZIP: a name or a glob."),
+    "records": (str, "The list of a JSON file, or the element of an XML file, to read."),
     "table": (str, "The table to read: its number in `canovix tables`, or a regular expression over its title."),
     "legend": (str, "A regex for the file beside it that gives the meaning of coded headers."),
     "header_row": (str, "The header's row, its rows as 3,4, or 0 when there is none."),

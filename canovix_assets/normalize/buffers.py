@@ -15,7 +15,10 @@ _MANY_CELLS = 8_000
 
 
 def byte_view(text: pa.Array) -> tuple[Offsets, Bytes]:
-    """Cell `i` is `data[offsets[i]:offsets[i + 1]]`. A null cell may still hold bytes."""
+    """The offsets and bytes of a string array, without a copy.
+
+    Cell `i` is `data[offsets[i]:offsets[i + 1]]`. A null cell may still hold bytes.
+    """
     if not len(text):
         return np.zeros(1, np.int32), np.zeros(0, np.uint8)
     _, offset_buffer, data_buffer = text.buffers()
@@ -25,6 +28,7 @@ def byte_view(text: pa.Array) -> tuple[Offsets, Bytes]:
 
 
 def from_bytes(offsets: NDArray[np.integer], data: Bytes, valid: Flags | None = None) -> pa.Array:
+    """A string array over these bytes, without a copy. It is the reverse of `byte_view`."""
     buffers = [_validity(valid), pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(data)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)
 
@@ -50,15 +54,6 @@ def spliced(text: pa.Array, cells: Integers, replacements: pa.Array) -> pa.Array
     return from_bytes(moved, byte_view(pieces.take(order))[1], present(text))
 
 
-def without_few(text: pa.Array, kept: Flags) -> pa.Array:
-    """Like `filter`, and quicker when nearly every cell is kept."""
-    (offsets, data), cells = byte_view(text), np.flatnonzero(~kept)
-    if len(text) < _MANY_CELLS or len(cells) * 50 > len(text):
-        return text.filter(arrow_flags(kept))
-    runs = from_bytes(_edges(offsets, cells), data).take(np.arange(0, 2 * len(cells) + 1, 2))
-    return from_bytes(_moved(offsets, cells, 0)[np.append(kept, True)], byte_view(runs)[1], present(text)[kept])
-
-
 def _edges(offsets: Offsets, cells: Integers) -> Offsets:
     """Offsets that cut the bytes into these cells and the runs before, between and after them."""
     edges = np.empty(2 * len(cells) + 2, np.int32)
@@ -66,7 +61,8 @@ def _edges(offsets: Offsets, cells: Integers) -> Offsets:
     return edges
 
 
-def _moved(offsets: Offsets, cells: Integers, new_lengths: Offsets | int) -> Offsets:
+def _moved(offsets: Offsets, cells: Integers, new_lengths: Offsets) -> Offsets:
+    """The offsets after these cells have taken their new lengths."""
     growth = np.zeros(len(cells) + 1, np.int32)
     np.cumsum(new_lengths - (offsets[cells + 1] - offsets[cells]), out=growth[1:])
     bounds = np.concatenate([[0], cells + 1, [len(offsets)]])
@@ -97,11 +93,13 @@ def byte_set(members: bytes) -> Flags:
 
 
 def _bits(buffer: pa.Buffer, array: pa.Array) -> Flags:
+    """One of an array's bitmaps, as a flag for each cell."""
     bits = np.unpackbits(np.frombuffer(buffer, np.uint8), count=array.offset + len(array), bitorder="little")
     return bits[array.offset :].view(bool)
 
 
 def present(array: pa.Array) -> Flags:
+    """Which cells are not null."""
     return _bits(array.buffers()[0], array) if array.null_count else np.ones(len(array), bool)
 
 
@@ -112,10 +110,12 @@ def flags(booleans: pa.Array) -> Flags:
 
 
 def arrow_flags(values: Flags) -> pa.Array:
+    """NumPy's booleans as Arrow's."""
     return pa.Array.from_buffers(pa.bool_(), len(values), [None, pa.py_buffer(np.packbits(values, bitorder="little"))])
 
 
 def from_numbers(values: NDArray[np.generic], valid: Flags | None, arrow_type: pa.DataType) -> pa.Array:
+    """A fixed-width array over these values, without a copy, null where not `valid`."""
     return pa.Array.from_buffers(arrow_type, len(values), [_validity(valid), pa.py_buffer(values)])
 
 

@@ -36,6 +36,7 @@ FALSE_WORDS = frozenset({"nu", "false", "no", f"{typed_cells.BOOLEAN}false"})
 
 
 def booleans(text: pa.Array) -> pa.Array:
+    """The values as booleans, null where one is no word for yes or no."""
     is_true = is_one_of(text, {*TRUE_WORDS, "1", f"{typed_cells.NUMBER}1"})
     is_false = is_one_of(text, {*FALSE_WORDS, "0", f"{typed_cells.NUMBER}0"})
     return from_numbers(is_true, (is_true | is_false) & present(text), pa.uint8()).cast(pa.bool_())
@@ -125,6 +126,7 @@ class Cells:
 
     @lazy
     def as_text(self) -> pa.Array:
+        """The cells as they are served in a column of text. A spreadsheet's errors are null."""
         if not self._has_typed_cells:
             return self.text
         text = typed_cells.as_published(only(self.text, ~self._is_error))
@@ -143,6 +145,7 @@ class Cells:
 
     @lazy
     def is_mark(self) -> Flags:
+        """Which cells are a statistician's mark for a withheld or missing figure."""
         return is_one_of(self.text, STATISTICAL_MARKS) & self.is_present
 
     @lazy
@@ -164,7 +167,7 @@ class Cells:
         return flags(pc.starts_with(self.text, typed_cells.ERROR))
 
     def _starts_with_dates(self, weights: Integers | Flags) -> bool:
-        """One value that is no date makes the column text, so most columns are spared the date rules."""
+        """Whether the first few values are spelled as dates. If not, the column is spared the date rules."""
         first = np.flatnonzero((weights > 0) & self.is_present & ~self.is_mark & ~self._is_error)[:_DATE_TRIAL]
         return all(is_spelled_as_date(self.text[index].as_py()) for index in first)
 

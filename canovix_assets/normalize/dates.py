@@ -51,6 +51,7 @@ class Dates:
         self._is_swappable = self._where(lambda form: form.is_swappable)
 
     def tally(self, weights: Integers | Flags) -> Counter[str]:
+        """How many rows hold each kind of date. `weights` counts each cell's rows."""
         return Counter({kind: count(weights, flagged) for kind, flagged in self.kinds.items()})
 
     @lazy
@@ -69,10 +70,12 @@ class Dates:
         }
 
     def dates(self, *, month_first: bool | None) -> pa.Array:
+        """The values as dates, null where one is absent or does not exist."""
         days, valid = self._in_order(month_first)
         return from_numbers(days.astype(np.int32), valid, pa.date32())
 
     def timestamps(self, *, month_first: bool | None) -> pa.Array:
+        """The values with their times of day, null where one is absent or does not exist."""
         days, valid = self._in_order(month_first)
         return from_numbers(days * _DAY + self._time, valid, pa.timestamp("us"))
 
@@ -91,6 +94,7 @@ class Dates:
         return is_two_way
 
     def is_plainly_date(self) -> Flags:
+        """Which cells are dates and could not be codes or amounts."""
         return self.kinds["dates"] & ~self.kinds["dates_like_codes"]
 
     @lazy
@@ -103,6 +107,7 @@ class Dates:
         return self._days(np.where(swaps, self._day, self._month), np.where(swaps, self._month, self._day))
 
     def _days(self, month: Integers, day: Integers) -> tuple[Integers, Flags]:
+        """Each cell's number of days since 1970 with this month and day, and whether there is such a date."""
         exists = (self._year >= 1000) & (month >= 1) & (month <= 12) & (day >= 1)
         months = np.where(exists, (self._year - 1970) * 12 + month - 1, 0)
         earliest = months.min(initial=0)
@@ -112,11 +117,13 @@ class Dates:
         return np.where(self._is_serial, self._serial, days), self._is_date & (exists | self._is_serial)
 
     def _full_year(self, latest: int) -> Integers:
+        """Each cell's year. One of two digits becomes the last such year up to `latest`."""
         year = self._field("year")
         is_short = self._each(lambda form: form.spans[0][1]) == 2
         return np.where(is_short, latest - (latest - year) % 100, year) if is_short.any() else year
 
     def _time_of_day(self) -> tuple[Integers, Flags]:
+        """Each cell's microseconds since midnight, and whether a clock can show that time."""
         hour, minute, second = (self._field(name) for name in ("hour", "minute", "second"))
         valid = (hour < 24) & (minute < 60) & (second < 60)
         if any(form.half for form in self._forms):
@@ -131,12 +138,18 @@ class Dates:
         return time, valid
 
     def _each(self, of_form: Callable[[DateForm], int]) -> Integers:
+        """For each cell, a number that depends on its form."""
         return np.array([of_form(form) for form in self._forms], np.int64).take(self._shaped.codes)
 
     def _where(self, holds: Callable[[DateForm], bool]) -> Flags:
+        """For each cell, whether its form has a property."""
         return np.array([holds(form) for form in self._forms]).take(self._shaped.codes)
 
     def _field(self, name: str, left_aligned_to: int = 0) -> Integers:
+        """One part of each cell, such as its month, or 0 if it has none.
+
+        With `left_aligned_to`, the digits are padded on the right to that many, as a fraction's are.
+        """
         index = FIELDS.index(name)
         values = np.zeros(len(self._shaped.codes), np.int64)
         longest = max(form.spans[index][1] for form in self._forms)

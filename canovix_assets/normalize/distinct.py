@@ -16,7 +16,6 @@ from canovix_assets.normalize.buffers import (
     only,
     present,
     raw_numbers,
-    without_few,
 )
 
 T = TypeVar("T", bound=np.generic)
@@ -29,6 +28,8 @@ _ENOUGH_REPEATS = 0.4
 
 @dataclass(frozen=True)
 class Distinct:
+    """A column as its values and each row's index among them, or as one value for each row."""
+
     values: pa.Array
     #: Each row's index in `values`. None where values seldom repeat, and so are kept one per row.
     codes: Integers | None = None
@@ -37,6 +38,7 @@ class Distinct:
 
     @classmethod
     def of(cls, cells: pa.Array) -> Self:
+        """The column that a plain or dictionary array holds."""
         if not isinstance(cells, pa.DictionaryArray):
             return cls(cells)
         codes = raw_numbers(cells.indices, np.int32).astype(np.intp)
@@ -44,6 +46,7 @@ class Distinct:
 
     @classmethod
     def constant(cls, value: str, rows: int) -> Self:
+        """A column with the same value in every row."""
         return cls(pa.array([value]), np.zeros(rows, np.intp), np.array([rows]))
 
     def holding(self, values: pa.Array) -> Self:
@@ -51,15 +54,17 @@ class Distinct:
         return replace(self, values=values)
 
     def encoded(self) -> Self:
+        """The same column with each value held once."""
         if self.codes is not None:
             return self
         return self.of(pc.dictionary_encode(self.values, null_encoding="encode"))
 
     def per_row(self, per_value: NDArray[T]) -> NDArray[T]:
+        """For each row, the item that belongs to its value."""
         return per_value if self.codes is None else per_value.take(self.codes)
 
     def rows_where(self, per_value: Flags) -> Flags | None:
-        """None when no value is flagged, which is the usual case and then costs nothing per row."""
+        """The rows whose value is flagged, or None if no value is. That is the usual case, and costs nothing."""
         return self.per_row(per_value) if per_value.any() else None
 
     def weights(self, rows: Flags) -> Integers | Flags:
@@ -83,6 +88,7 @@ class Distinct:
         return self.values if self.codes is None else self.values.take(self.codes)
 
     def take(self, rows: Integers) -> pa.Array:
+        """The values of the rows with these indexes."""
         return self.values.take(rows if self.codes is None else self.codes[rows])
 
     def select(self, rows: Flags) -> pa.Array:
@@ -90,8 +96,7 @@ class Distinct:
         if self.codes is None and rows.all():
             return self.values
         if self.codes is None:
-            is_text = pa.types.is_string(self.values.type)
-            return without_few(self.values, rows) if is_text else self.values.filter(arrow_flags(rows))
+            return self.values.filter(arrow_flags(rows))
         if not pa.types.is_string(self.values.type):
             codes = from_numbers(self.codes, None, pa.int64()).filter(arrow_flags(rows))
             return pc.take(self.values, codes, boundscheck=False)

@@ -61,7 +61,7 @@ class NumberForm:
     is_cut_short: bool = False
 
     def scale_under(self, convention: Convention) -> int | None:
-        """None when the convention cannot say what this spelling means."""
+        """How many of the digits are decimals, or None when the convention cannot say."""
         if self.lone_mark is None:
             return self.scale
         if convention is Convention.UNDECIDED:
@@ -86,6 +86,7 @@ class NumberRules(NamedTuple):
 
 
 def canonical_unit(unit: str | None) -> str | None:
+    """One spelling for each suffix: `RON` is `lei`, and `€` is `EUR`."""
     return unit and _UNITS.get(unit.lower(), unit.lower())
 
 

@@ -37,10 +37,15 @@ from canovix_assets.normalize.text import present_text
 #: Shorter than a personal number, which must meet the rules that mask it.
 _LONGEST_UNEXAMINED = 12
 _STAND_IN = pa.array(["1"])
+#: Every number of this many digits fits in 64 bits.
+NARROW_DIGITS = 18
+WIDE_DIGITS = 38
+#: The first bytes of digits, signs, marks, a bracket, `−` and a typed cell.
+_NUMBER_INITIALS = byte_set(b"0123456789+-.,(\xe2\xef")
 
 
 def plain_integers(text: pa.Array, candidates: Flags, longest: int) -> pa.Array:
-    """The candidates' values, and null for every cell that is written any other way."""
+    """The values of the candidates that are only digits, with or without a minus. Other cells are null."""
     offsets, data = byte_view(text)
     lengths = offsets[1:] - offsets[:-1]
     is_plain = candidates & (lengths > 0) & (lengths <= longest)
@@ -76,13 +81,6 @@ class PlainIntegers:
         numbers[self._other_rows] = raw_numbers(values)[self._others]
         valid[self._other_rows] = present(values)[self._others]
         return from_numbers(numbers, valid, pa.int64())
-
-
-#: Every number of this many digits fits in 64 bits.
-NARROW_DIGITS = 18
-WIDE_DIGITS = 38
-#: The first bytes of digits, signs, marks, a bracket, `−` and a typed cell.
-_NUMBER_INITIALS = byte_set(b"0123456789+-.,(\xe2\xef")
 
 
 class Numbers:
@@ -129,6 +127,7 @@ class Numbers:
         return self._spelled[is_unread]
 
     def integers(self, rules: NumberRules) -> pa.Array:
+        """The values as 64-bit integers, null where one is absent, unreadable, fractional or too large."""
         if not self._forms:
             return self._plain
         values, valid = self._scaled(0, NARROW_DIGITS + 1, rules)
@@ -142,6 +141,7 @@ class Numbers:
         return from_numbers(values, valid, pa.int64())
 
     def decimals(self, precision: int, scale: int, rules: NumberRules) -> pa.Array:
+        """The values as exact decimals, null where one is absent, unreadable or does not fit."""
         values, valid = self._scaled(scale, precision, rules)
         if values.dtype == object:
             valid &= abs(values) < 10**precision
@@ -178,6 +178,7 @@ class Numbers:
         return values, valid
 
     def _shifted(self, shifts: list[int | None], dtype: type) -> tuple[NDArray[Any], Flags]:
+        """The cells that are not plain integers: each one's digits with its sign, times ten to its form's shift."""
         codes = self._shaped.codes
         valid = np.array([shift is not None for shift in shifts]).take(codes)
         digits = only(self._shaped.digits, valid)
@@ -205,6 +206,7 @@ def _shift(form: NumberForm | None, scale: int, precision: int, rules: NumberRul
 
 
 def _float_factor(form: NumberForm | None, convention: Convention) -> float:
+    """What to divide a form's digits by to get its value, or NaN if it is no number."""
     scale = form.scale_under(convention) if form else None
     # `(1)` is far more often a column's number or a footnote than a loss.
     if form is None or scale is None or abs(scale) > 300 or (form.is_bracketed and form.digits < 3):

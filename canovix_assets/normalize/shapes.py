@@ -30,6 +30,8 @@ _FEW_SHAPES = 100
 
 @dataclass(frozen=True)
 class Shaped:
+    """A column split into shapes and digits."""
+
     #: Each distinct shape. Those that do not match the pattern asked for may all be one empty shape.
     shapes: list[str]
     #: Each cell's index in `shapes`.
@@ -39,7 +41,10 @@ class Shaped:
 
 
 def split_shapes(text: pa.Array, pattern: re.Pattern[str], *, for_numbers: bool = False) -> Shaped:
-    """With `for_numbers`, a leading zero and an exponent show in the shape, because they change its meaning."""
+    """Split each cell into its shape and its digits. Only shapes that match `pattern` need be told apart.
+
+    With `for_numbers`, a leading zero and an exponent show in the shape, because they change its meaning.
+    """
     offsets, data = byte_view(text)
     is_digit = data - _ZERO < 10
     if for_numbers:
@@ -58,12 +63,14 @@ def split_shapes(text: pa.Array, pattern: re.Pattern[str], *, for_numbers: bool 
 
 
 def _digits(offsets: Offsets, data: Bytes, is_digit: Flags) -> pa.Array:
+    """Each cell without the bytes that are not digits."""
     others = np.zeros(len(data) + 1, np.int32)
     np.cumsum(~is_digit, out=others[1:])
     return from_bytes(offsets - others.take(offsets), data[is_digit])
 
 
 def _leading_zeros(offsets: Offsets, data: Bytes, is_digit: Flags) -> Flags:
+    """Which bytes are a zero that starts a number."""
     continues = np.zeros(len(data) + 1, bool)
     continues[1:] = is_digit | (data == ord(".")) | (data == ord(",")) | (data == ord(" "))
     continues[offsets] = False
@@ -72,6 +79,7 @@ def _leading_zeros(offsets: Offsets, data: Bytes, is_digit: Flags) -> Flags:
 
 
 def _exponents(offsets: Offsets, data: Bytes, is_digit: Flags) -> Integers:
+    """The positions of the bytes that follow the `e` of a number."""
     marks = np.flatnonzero(data | np.uint8(0x20) == ord("e"))
     marks = marks[is_digit[marks - 1]]
     cell_ends = offsets[np.searchsorted(offsets, marks, side="right")]

@@ -57,6 +57,7 @@ def repair_text(cells: pa.Array) -> tuple[pa.Array, Flags]:
 
 
 def _tidied(cells: pa.Array) -> pa.Array:
+    """Apply the text rules to cells that may need them."""
     # A regular expression costs more to compile than a few cells do to clean, so each waits for a byte that needs it.
     data = byte_view(cells)[1]
     if _may_hide(data):
@@ -75,6 +76,7 @@ def _tidied(cells: pa.Array) -> pa.Array:
 
 
 def _may_hide(data: Bytes) -> bool:
+    """Whether the bytes may hold a control or invisible character."""
     first, second = data[:-1], data[1:]
     is_control = (data < 9) | (data - np.uint8(0x0E) < 0x12) | (data == 0x7F)
     is_latin = (first == 0xC2) & ((second < 0xA0) | (second == 0xAD))
@@ -82,6 +84,7 @@ def _may_hide(data: Bytes) -> bool:
 
 
 def _suspects(cells: pa.Array) -> Flags:
+    """The cells that may need the text rules, found by cheap tests on their bytes. Most cells do not."""
     offsets, data = byte_view(cells)
     lowest, highest = data.min(initial=0x7E), data.max(initial=0)
     if lowest > _SPACE and highest < _EQUALS:
@@ -124,6 +127,7 @@ def is_one_of(text: pa.Array, words: Collection[str]) -> Flags:
 
 @lru_cache(maxsize=64)
 def _vocabulary(words: frozenset[str]) -> tuple[set[int], Flags, pa.Array]:
+    """The words' lengths in bytes, their first bytes in either case, and the words themselves."""
     spelled = [word.encode() for word in words if word]
     initials = byte_set(b"".join(word[:1] + word[:1].upper() for word in spelled))
     return set(map(len, spelled)), initials, pa.array(list(words), pa.string())
@@ -138,8 +142,10 @@ def without_null_tokens(text: pa.Array, listed: Collection[str] = ()) -> pa.Arra
 
 
 def clean_text(cells: pa.Array) -> pa.Array:
+    """The cells after the text rules."""
     return repair_text(cells)[0]
 
 
 def present_text(cells: pa.Array) -> pa.Array:
+    """The cells after the text rules, with null for each null token."""
     return without_null_tokens(clean_text(cells))

@@ -26,9 +26,13 @@ EVIDENCE_BYTES = 32_000
 _ASCII = bytes(range(128))
 _CHUNK_BYTES = 1 << 18
 _ROMANIAN_IN_UTF8 = re.compile(b"|".join(letter.encode() for letter in "ăâîșşțţĂÂÎȘŞȚŢ"))
+_SAMPLE_BYTES = 64_000
+_SAMPLE_LINES = 500
+_SEP_LINE = re.compile(rb'"?sep=([\t -~])"?\1*(?:\r\n|\r|\n)', re.IGNORECASE)
 
 
 def detect_encoding(path: Path) -> str:
+    """Python's name for the file's encoding."""
     return encoding_of(_evidence(path))
 
 
@@ -69,11 +73,6 @@ def _evidence(path: Path) -> bytes:
     return bytes(evidence).rstrip(b"\0")
 
 
-_SAMPLE_BYTES = 64_000
-_SAMPLE_LINES = 500
-_SEP_LINE = re.compile(rb'"?sep=([\t -~])"?\1*(?:\r\n|\r|\n)', re.IGNORECASE)
-
-
 def open_text(path: Path, format: Format, scratch: Path) -> TextFile:
     """Detect what the config's `format` leaves unsaid. A file that must be rewritten first is copied to `scratch`."""
     encoding = format.encoding or detect_encoding(path)
@@ -107,7 +106,7 @@ def _dialect(sample: str, encoding: str, delimiter: str | None, quote: str | Non
 
 
 def _read_head(path: Path) -> bytes:
-    """Whole lines, and several of them even when they are very long."""
+    """The file's first whole lines. There are several even when they are very long."""
     with path.open("rb") as stream:
         head = stream.read(_SAMPLE_BYTES)
         if head.count(b"\n") + head.count(b"\r") < 10:
@@ -117,11 +116,13 @@ def _read_head(path: Path) -> bytes:
 
 
 def _can_be_cut_at_any_line(encoding: str) -> bool:
+    """Whether a line feed byte is always a line feed, as in UTF-8 and the single-byte code pages."""
     decoded = bytes(range(256)).decode(encoding, "replace")
     return encoding == "utf-8" or (len(decoded) == 256 and decoded[:128] == bytes(range(128)).decode())
 
 
 def copy_as_utf8(path: Path, encoding: str, scratch: Path) -> Path:
+    """Copy the file to `scratch` in UTF-8."""
     scratch.mkdir(parents=True, exist_ok=True)
     with (
         path.open(encoding=encoding, newline="") as source,

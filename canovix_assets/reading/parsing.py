@@ -31,6 +31,8 @@ _COLUMN_BYTES = 8 * 1024
 
 @dataclass(frozen=True)
 class Fields:
+    """The cells of a block of rows."""
+
     #: Strings, or dictionaries of strings. There are more than usual if some row has more fields.
     columns: list[pa.Array]
     #: The number of fields in each row. None when all have the usual number.
@@ -38,7 +40,7 @@ class Fields:
 
 
 def parse_rows(rows: Rows, cutter: RowCutter, encoding: str, repetitive: Collection[int] = ()) -> Fields:
-    """Raises UnicodeDecodeError for bytes that are not in the encoding."""
+    """Split rows into columns of strings. Raises UnicodeDecodeError for bytes that are not in the encoding."""
     try:
         if encoding == "utf-8":
             _check_utf8(rows.data)
@@ -60,6 +62,7 @@ def parse_rows(rows: Rows, cutter: RowCutter, encoding: str, repetitive: Collect
 def _parse(
     rows: Rows, cutter: RowCutter, repetitive: Collection[int], *, allow_ragged: bool
 ) -> tuple[list[pa.Array], dict[int, str]]:
+    """The columns, as bytes, of the rows with the usual number of fields, and the other rows by their index."""
     ragged: dict[int, str] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
@@ -88,11 +91,12 @@ def _parse(
 
 
 def _check_utf8(text: memoryview) -> None:
-    """As one value, which is quicker than cell by cell."""
+    """Raise ArrowInvalid unless the text is UTF-8. It is checked as one value, which is quickest."""
     from_bytes(np.array([0, len(text)]), np.frombuffer(text, np.uint8)).validate(full=True)
 
 
 def _decoded(cells: pa.Array, encoding: str) -> pa.Array:
+    """A column of bytes, in UTF-8 or a single-byte encoding, as strings."""
     if isinstance(cells, pa.DictionaryArray):
         return pa.DictionaryArray.from_arrays(cells.indices, _decoded(cells.dictionary, encoding), safe=False)
     offsets, data = byte_view(cells)

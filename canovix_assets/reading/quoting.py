@@ -27,6 +27,11 @@ ENDLESS_CELL = ProblemKind("endless_cell", "A quoted cell runs on past the limit
 
 #: Even from a writer that quotes properly, this many lines that each look like a row are not one cell.
 _MANY_LINES = 20
+_LF, _CR = 10, 13
+#: Few enough that every pass over them stays in the processor's cache.
+_CACHED_BYTES = 1 << 17
+#: A field, which may have spaces around its quotes.
+_PADDED_FIELD = r" *+(?:Q(?:[^Q]++|QQ)*+Q *+|[^QD\n][^D\n]*+|)"
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Sample:
 
     @lazy
     def quotes_properly(self) -> bool:
+        """Whether the file's writer puts quotes around whole fields."""
         edge, quote = rf"[{re.escape(self.delimiter)}\r\n]", self.quote
         quoted = re.finditer(rf"(?<={edge}){quote}[^{quote}\n]*{quote}(?={edge})", self.text) if quote else ()
         return len(list(islice(quoted, 3))) == 3
@@ -81,6 +87,7 @@ class Sample:
         return is_first_a_row and sum(map(self._is_row, later)) * 2 > len(later)
 
     def _is_row(self, line: str) -> bool:
+        """Whether a line has the usual number of fields, each starting as its column's cells do."""
         cells = line.replace(self.quote, "").split(self.delimiter)
         return len(cells) == self.width and all(map(set.__contains__, self._openings, map(_opening, cells)))
 
@@ -90,13 +97,9 @@ def _usual_openings(cells: tuple[str, ...]) -> set[str]:
 
 
 def _opening(cell: str) -> str:
+    """How a cell starts: with nothing, a space, a digit (`9`) or anything else (`a`)."""
     first = cell[:1]
     return first if first in ("", " ") else "9" if first in "-0123456789" else "a"
-
-
-_LF, _CR = 10, 13
-#: Few enough that every pass over them stays in the processor's cache.
-_CACHED_BYTES = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -113,6 +116,8 @@ class Rows:
 
 
 class RowCutter:
+    """Cuts chunks of a file into well-formed rows."""
+
     def __init__(self, sample: Sample) -> None:
         self.sample = sample
         self.delimiter, self.quote, self.width = sample.delimiter.encode(), sample.quote.encode(), sample.width
@@ -131,7 +136,7 @@ class RowCutter:
         return replace(rows, size=min(rows.size, size), has_quotes=True)
 
     def _cut_between_pairs(self, lines: memoryview, *, is_final: bool) -> Rows | None:
-        """None unless each quote opens a field, closes one, or is doubled inside one."""
+        """The quick way, for text in which each quote opens a field, closes one or is doubled. Otherwise None."""
         found = _paired_line_ends(_as_bytes(lines), self.quote[0], self.delimiter[0])
         if found is None:
             return None
@@ -153,6 +158,7 @@ class RowCutter:
         return any(len(row) > 2 * MAX_CELL_BYTES or self.sample.are_rows(row) for row in doubtful.to_pylist())
 
     def _close_last_line(self, chunk: bytearray) -> None:
+        """End the file's last line with a line feed."""
         start = max(chunk.rfind(b"\n"), chunk.rfind(b"\r")) + 1
         if self.sample.quotes_properly and self.delimiter in chunk[start:] and self._open_row.match(chunk, start):
             # The file was cut off inside a cell. As a single field, the line is rejected and its half value not served.
@@ -160,6 +166,7 @@ class RowCutter:
         chunk.append(_LF)
 
     def _cut_with_care(self, text: bytes, *, is_final: bool) -> Rows:
+        """The slow way, which looks at each line that is not well-formed and writes it again if need be."""
         starts = np.concatenate([[0], np.flatnonzero(_as_bytes(text) == _LF) + 1])
         pieces, copied, done, rows = [], 0, 0, len(starts) - 1
         is_sound = flags(pc.match_substring_regex(_pieces(text, starts), f"^{self._line}$"))
@@ -188,6 +195,7 @@ class RowCutter:
             raise Refused(ENDLESS_CELL(limit=MAX_CELL_BYTES))
 
     def _requoted(self, row: bytes) -> bytes:
+        """The row with every field properly quoted, and its stray quotes as data."""
         fields, quote = self._field.findall(row.rstrip(b"\r\n") + self.delimiter), self.quote
         if any(quoted for quoted, _ in fields):
             # A writer that wraps every field, and forgets to double the quotes inside: "SC "ALFA" SRL".
@@ -206,29 +214,29 @@ class RowCutter:
 
     @lazy
     def _line(self) -> str:
+        """The pattern of a well-formed row that is one line."""
         field = r"(?:Q(?:[^Q\n]|QQ)*Q| *(?:[^QD \n][^D\n]*)?)"
         return self._spell(rf"{field}(?:D{field})*\r?\n")
 
     @lazy
     def _strict_row(self) -> re.Pattern[bytes]:
+        """The pattern of a well-formed row of any number of lines."""
         field = r"(?:Q(?:[^Q]++|QQ)*+Q| *+(?:[^QD\n][^D\n]*+)?)"
         return self._compile(rf"{field}(?:D{field})*+\r?\n")
 
     @lazy
     def _row(self) -> re.Pattern[bytes]:
+        """The same, allowing spaces around a field's quotes."""
         return self._compile(rf"(?:{_PADDED_FIELD}D)*+{_PADDED_FIELD}\r?\n")
 
     @lazy
     def _open_row(self) -> re.Pattern[bytes]:
+        """The pattern of a row that ends inside a quoted field."""
         return self._compile(rf"(?:{_PADDED_FIELD}D)*+ *+Q(?:[^Q]++|QQ)*+\Z")
 
     @lazy
     def _field(self) -> re.Pattern[bytes]:
         return self._compile(r"(?: *Q((?:[^Q]++|QQ)*+)Q *|([^D]*+))D")
-
-
-#: A field, which may have spaces around its quotes.
-_PADDED_FIELD = r" *+(?:Q(?:[^Q]++|QQ)*+Q *+|[^QD\n][^D\n]*+|)"
 
 
 def _paired_line_ends(data: Bytes, quote: int, delimiter: int) -> tuple[Integers, Flags] | None:

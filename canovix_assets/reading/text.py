@@ -51,6 +51,8 @@ class Span:
 
 
 class TextReader:
+    """Reads one file of delimited text, as a sheet of its first rows or block by block."""
+
     def __init__(self, file: TextFile) -> None:
         self.file = file
         self.size = file.path.stat().st_size
@@ -58,6 +60,7 @@ class TextReader:
         self.content_end = self._end_of_content()
 
     def blocks(self, block_bytes: int | None = None, end: int | None = None) -> Iterator[tuple[Span, Rows]]:
+        """Cut the file, up to the byte `end`, into blocks of whole rows."""
         start, end, first_row = self.file.start, end or self.size, 1
         while start < end:
             rows = self._cut_at(start, end, block_bytes or self._block_bytes, first_row)
@@ -65,7 +68,7 @@ class TextReader:
             start, first_row = start + rows.size, first_row + rows.count
 
     def parse(self, span: Span, rows: Rows | None = None, repetitive: Collection[int] = ()) -> Fields:
-        """`rows` saves reading the span again. The `repetitive` columns come back as dictionaries."""
+        """The span's cells. `rows` saves reading it again. The `repetitive` columns come back as dictionaries."""
         rows = rows or self._cutter.cut(self._read(span.start, span.size), is_final=True)
         try:
             return parse_rows(rows, self._cutter, self.file.stored_encoding, repetitive)
@@ -103,6 +106,7 @@ class TextReader:
         return max(math.ceil(self.size / pairs / 2), min(largest, _SMALLEST_BLOCK_BYTES))
 
     def _cut_at(self, start: int, end: int, wanted: int, first_row: int) -> Rows:
+        """The whole rows in about `wanted` bytes from `start`. It reads further when one row is longer."""
         while True:
             # A short remainder joins this block, so that a table's closing notes are all in its last.
             is_final = start + wanted + wanted // 8 >= end
@@ -143,6 +147,7 @@ class TextReader:
         return self.size if end + len(kept) == self.size or line_end < 0 else end + line_end + 1
 
     def _undecodable(self, span: Span, rows: Rows, fault: UnicodeDecodeError) -> Problem:
+        """Say which byte of which row is not in the file's encoding."""
         text, encoding = bytes(rows.data), self.file.stored_encoding
         try:
             text.decode(encoding)

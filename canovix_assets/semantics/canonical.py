@@ -31,6 +31,23 @@ LOCALITIES_LACK_COLUMN = ProblemKind(
 Answer = TypeVar("Answer")
 
 _WORD = re.compile(r"(?:[^\W_]|\?)+")
+_TITLES = {"judetul", "judet", "jud", "judetului", "municipiul", "municipiu", "mun", "county", "ro"}
+_SECTOR_AS_COUNTY = re.compile(
+    r"(?:(?:b |buc |bucuresti )?(?:sec|sect|sector|sectorul)|bucuresti s) ?[1-6](?: bucuresti)?"
+)
+_SHORTEST_PREFIX = 3
+_COUNTIES = 42
+_UAT = r"(?:municipiul|municipiu|mun|ora[s?]ul|ora[s?]|ors|or|comuna|com)"
+_PARTS = re.compile(
+    rf"(?:(?:localitatea|loc|primaria|uat) )?(?:(?P<title>{_UAT}|municipiului|orasului|comunei) )?(?P<village>sat )?"
+    rf"(?P<name>.+?)(?: (?:{_UAT} )+(?P<uat>.+?))?(?: (?:judetul|judet|jud) (?P<county>.+))?"
+)
+_VILLAGE_LAST = re.compile(rf"({_UAT} .+?) (sat .+?)( (?:judetul|judet|jud) .+)?")
+_SECTOR = re.compile(r"(?:bucure[s?]ti )?(?:sectorul|sectorului|sector|sect|sec) ?([1-6])(?: bucure[s?]ti)?")
+_ABBREVIATIONS = {"tg": "t?rgu", "rm": "r?mnicu", "sf": "sf?ntu", "tr": "turnu", "vl": "valea"}
+_COLUMNS = ("siruta", "name", "parent_siruta", "level")
+_COUNTY, _UAT, _LOCALITY = "123"
+_COMPANY_WORDS = {"ag", "co", "company", "corp", "corporation", "gmbh", "inc", "kg", "ltd", "sa", "sc", "spa", "srl"}
 
 
 def words_of(text: str) -> list[str]:
@@ -45,17 +62,14 @@ def with_lost_letters(word: str) -> str:
 
 
 def the_one(candidates: Iterable[Answer]) -> Answer | None:
+    """The candidate, if all are the same one. Otherwise None."""
     distinct = set(candidates)
     return distinct.pop() if len(distinct) == 1 else None
 
 
-_TITLES = {"judetul", "judet", "jud", "judetului", "municipiul", "municipiu", "mun", "county", "ro"}
-_SECTOR = re.compile(r"(?:(?:b |buc |bucuresti )?(?:sec|sect|sector|sectorul)|bucuresti s) ?[1-6](?: bucuresti)?")
-_SHORTEST_PREFIX = 3
-_COUNTIES = 42
-
-
 class Counties:
+    """Finds a county's plate code from its name, however that is written."""
+
     def __init__(self, aliases: Sequence[Sequence[str]]) -> None:
         codes = [row[0] for row in aliases[:_COUNTIES]]
         if unknown := [row[0] for row in aliases if row[0] not in codes]:
@@ -66,11 +80,12 @@ class Counties:
         self._exact = {name.replace(" ", ""): code for name, code in self._names.items()}
 
     def find(self, text: str) -> str | None:
+        """The plate code, or None unless exactly one county fits."""
         words = _untitled(text)
         letters = "".join(words)
         if letters in self._exact:
             return self._exact[letters]
-        if _SECTOR.fullmatch(" ".join(words)):
+        if _SECTOR_AS_COUNTY.fullmatch(" ".join(words)):
             return "B"
         if len(letters.replace("?", "")) < _SHORTEST_PREFIX or not letters.replace("?", "").isalpha():
             return None
@@ -85,16 +100,6 @@ def _untitled(text: str) -> list[str]:
     return [word for word in words_of(text) if word not in _TITLES]
 
 
-_UAT = r"(?:municipiul|municipiu|mun|ora[s?]ul|ora[s?]|ors|or|comuna|com)"
-_PARTS = re.compile(
-    rf"(?:(?:localitatea|loc|primaria|uat) )?(?:(?P<title>{_UAT}|municipiului|orasului|comunei) )?(?P<village>sat )?"
-    rf"(?P<name>.+?)(?: (?:{_UAT} )+(?P<uat>.+?))?(?: (?:judetul|judet|jud) (?P<county>.+))?"
-)
-_VILLAGE_LAST = re.compile(rf"({_UAT} .+?) (sat .+?)( (?:judetul|judet|jud) .+)?")
-_SECTOR = re.compile(r"(?:bucure[s?]ti )?(?:sectorul|sectorului|sector|sect|sec) ?([1-6])(?: bucure[s?]ti)?")
-_ABBREVIATIONS = {"tg": "t?rgu", "rm": "r?mnicu", "sf": "sf?ntu", "tr": "turnu", "vl": "valea"}
-
-
 class PlaceName(NamedTuple):
     """Folded, without spaces or hyphens, and with `?` for a letter that is lost or has two spellings."""
 
@@ -106,6 +111,7 @@ class PlaceName(NamedTuple):
 
 
 def read_place_name(text: str) -> PlaceName:
+    """Split a text such as `Sat Lăzărești, com. Schitu Golești` into its parts."""
     # Postal lists put the commune in brackets: `Lăzărești (Schitu Golești)`.
     text = re.sub(r"\((?=.*\w)", " com ", text)
     # The reform of 1993 turned Tîrgu into Târgu, so that letter may be typed either way. Siliștea is never Săliștea.
@@ -133,16 +139,15 @@ def skeleton(name: str) -> str:
 
 
 def is_spelling_of(written: str, name: str) -> bool:
+    """Whether the two names differ only in letters that one of them has lost."""
     return skeleton(written) == skeleton(name) and all(
         a == b or "?" in a + b for a, b in zip(written, name, strict=True)
     )
 
 
-_COLUMNS = ("siruta", "name", "parent_siruta", "level")
-_COUNTY, _UAT, _LOCALITY = "123"
-
-
 class Place(NamedTuple):
+    """A commune or town (a UAT), or a locality inside one."""
+
     code: str
     name: str
     county: str | None
@@ -153,6 +158,8 @@ class Place(NamedTuple):
 
 
 class Localities:
+    """Finds a place's SIRUTA code from its name and the area that it lies in."""
+
     def __init__(self, siruta: pa.Table | None, counties: Counties, level: str) -> None:
         self._wants_uat = level == "uat"
         self._county = lru_cache(REMEMBERED)(counties.find)
@@ -165,7 +172,7 @@ class Localities:
                 self._uats.add(place.code)
 
     def codes(self, names: pa.Array, within: pa.Array | None) -> pa.Array:
-        """`within` holds counties in any spelling, or the SIRUTA codes of communes and towns."""
+        """Each name's code. `within` holds counties in any spelling, or the codes of communes and towns."""
         if within is None:
             return each(lambda name: self._code(name, None), as_text(names))
         areas = [area if area in self._uats else area and self._county(area) for area in as_text(within).to_pylist()]
@@ -173,6 +180,7 @@ class Localities:
         return pa.array([self._code(name, area) if name and area else None for name, area in pairs], pa.string())
 
     def _read(self, siruta: pa.Table) -> Iterator[Place]:
+        """The places of the SIRUTA table, each with its county and its commune or town."""
         rows = list(zip(*(as_text(siruta[name].combine_chunks()).to_pylist() for name in _COLUMNS), strict=True))
         counties = {code: self._county(name) for code, name, _, level in rows if name and level == _COUNTY}
         uats = {}
@@ -221,10 +229,9 @@ def _checked(siruta: pa.Table | None) -> pa.Table:
     return siruta
 
 
-_COMPANY_WORDS = {"ag", "co", "company", "corp", "corporation", "gmbh", "inc", "kg", "ltd", "sa", "sc", "spa", "srl"}
-
-
 class Manufacturers:
+    """Finds a vehicle maker's one name from any of its spellings."""
+
     def __init__(self, aliases: Sequence[Sequence[str]]) -> None:
         self._names: dict[str, str] = {}
         for row in aliases:

@@ -13,6 +13,7 @@ _ALIAS_FILES = {"county": "counties.csv", "locality": "counties.csv", "manufactu
 
 
 def upstream_datasets(spec: TableSpec) -> list[str]:
+    """The datasets that this table looks values up in."""
     return [SIRUTA_DATASET] if any(column.canonical == "locality" for column in spec.columns) else []
 
 
@@ -33,6 +34,7 @@ def label_codes(column: Column, config_folder: Path) -> list[str]:
 
 
 def read_labels(column: Column, config_folder: Path) -> dict[str, str]:
+    """A column's labels by code, from its config or from the file that the config names."""
     if not isinstance(column.labels, str):
         return dict(column.labels or {})
     path, labels = _labels_file(column, config_folder), dict[str, str]()
@@ -67,6 +69,7 @@ def _labels_file(column: Column, config_folder: Path) -> Path:
 
 
 def _read_rows(path: Path) -> list[list[str]]:
+    """The rows of a small CSV file of the user's, in any of the usual encodings and delimiters."""
     from canovix_assets.reading.dialect import detect_encoding
 
     try:

@@ -27,6 +27,7 @@ _IDENTIFIERS = {
 
 
 def build_transform(column: Column, config_folder: Path, lookup: Lookup) -> Transform:
+    """The function that makes a derived column, with its tables already read."""
     if column.token is not None:
         return _token(re.compile(column.token))
     if column.labels is not None:
@@ -43,6 +44,7 @@ def build_transform(column: Column, config_folder: Path, lookup: Lookup) -> Tran
 
 
 def _named_thing(column: Column, config_folder: Path, lookup: Lookup) -> Transform:
+    """The transform that looks up a county, a locality or a maker."""
     from canovix_assets.semantics.canonical import Counties, Localities, Manufacturers
 
     aliases = read_aliases(str(column.canonical), config_folder)

@@ -67,6 +67,7 @@ _WAYS_OUT = "Use two scales of one thing (`mii lei`, `lei`) or two units of one 
 
 
 def converter(name: str, conversion: Conversion) -> Callable[[pa.Array], pa.Array]:
+    """The function that converts a numeric column. It gives typed numbers, which the usual rules then cast."""
     if conversion.from_ is None:
         raise Refused(NO_PRINTED_UNIT(column=name))
     factor, offset = _factor_and_offset(name, conversion.from_, conversion.to)
@@ -120,6 +121,7 @@ def _written(number: Fraction) -> str:
 
 
 def _factor_and_offset(name: str, source: str, target: str) -> tuple[Fraction, Fraction]:
+    """The conversion as `value * factor + offset`. Only temperatures have an offset."""
     (from_scale, from_unit), (to_scale, to_unit) = _read(source), _read(target)
     if fold(from_unit) == fold(to_unit) and (from_unit == to_unit or len(from_unit) > 4):
         return from_scale / to_scale, Fraction(0)
@@ -135,7 +137,7 @@ def _factor_and_offset(name: str, source: str, target: str) -> tuple[Fraction, F
 
 
 def _read(text: str) -> tuple[Fraction, str]:
-    """`mii de tone` is 1000 of `metric_ton`."""
+    """A unit's scale and its name in the units library: `mii de tone` is 1000 of `metric_ton`."""
     scale, words = Fraction(1), re.sub(r"\.(?!\d)", " ", text).split()
     while words and (fold(words[0]) in _SCALES or fold(words[0]) in ("de", "of")):
         scale *= _SCALES.get(fold(words.pop(0)), 1)

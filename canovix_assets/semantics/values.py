@@ -23,6 +23,7 @@ def as_text(values: pa.Array) -> pa.Array:
 
 
 def each(rule: Callable[[str], str | None], text: pa.Array) -> pa.Array:
+    """Apply a rule to each value that is not null."""
     return pa.array([None if value is None else rule(value) for value in text.to_pylist()], pa.string())
 
 

@@ -95,7 +95,7 @@ def test_a_token_is_the_group_or_else_the_match(apply):
 
 COUNTIES = {
     "CJ": ["Jud. Cluj", "JUDEŢUL CLUJ", "Jude?ul Cluj", "cj", "RO-CJ", "RO113"],
-    "B": ["MUN. BUC.", "Municipiul Bucureşti", "M.Bucuresti", "Sector 3", "București Sectorul 6", "B"],
+    "B": ["MUN. BUC.", "Municipiul Bucureşti", "M.Bucuresti", "Sector 3", "București Sectorul 6", "Buc. sect. 2", "B"],
     "SM": ["SATU M.", "SATU_MARE", "Satu-Mare", "S. Mare", "SATUMARE"],
     "DB": ["DIMBOVITA", "Dâmboviþa", "D?MBOVI?A"],
     "CS": ["CARA?-SEVERIN", "CARAS", "Caraş - Severin"],

@@ -170,7 +170,8 @@ def _ways_out(file: str, refusal: Refused) -> Iterator[str]:
     if refusal.formats:
         yield f"\nAs a command: {shlex.join(['canovix', 'clean', file, *as_options(refusal.formats[0])])}"
         if refusal.formats[1:]:
-            yield f"For every table: {shlex.join(['canovix', 'clean', file, '--all', '-o', 'tables'])}"
+            if "records" not in refusal.formats[0]:  # `--all` takes the tables of one kind of record.
+                yield f"For every table: {shlex.join(['canovix', 'clean', file, '--all', '-o', 'tables'])}"
             yield f"For a config of each: {shlex.join(['canovix', 'scaffold', file])}"
     elif refusal.report and refusal.report["rows_served"]:
         yield "--accept gives the good rows all the same, and --quarantine FILE.csv then shows the others."
