@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
@@ -31,8 +32,13 @@ DIFFERENT_SHAPES = ProblemKind(
     "`format.table` {wanted!r} matches {count} tables, whose columns differ:\n{tables}\nMake it match fewer.",
     public="`format.table` {wanted!r} matches {count} tables, whose columns differ. Make it match fewer.",
 )
-SAME_ROWS = ProblemKind(
-    "tables_on_the_same_rows",
+SIDE_BY_SIDE = ProblemKind(
+    "tables_side_by_side",
+    "`format.table` {wanted!r} matches tables that stand side by side:\n{tables}\nLoad each by its number.",
+    public="`format.table` {wanted!r} matches tables that stand side by side. Load each by its number.",
+)
+BREAKDOWNS_OF_ONE = ProblemKind(
+    "breakdowns_of_one_table",
     "`format.table` {wanted!r} matches tables that count the same things:\n{tables}\nMake it match one.",
     public="`format.table` {wanted!r} matches tables that count the same things. Make it match one.",
 )
@@ -102,7 +108,10 @@ def chosen_tables(entries: Sequence[Entry], format: Format) -> list[tuple[Entry,
         raise Refused(DIFFERENT_SHAPES(wanted=wanted, count=len(matched), cells={"tables": _listed(matched)}))
     wholes = [entry.part_of for entry in matched if entry.part_of]
     if len(set(wholes)) < len(wholes):
-        raise Refused(SAME_ROWS(wanted=wanted, cells={"tables": _listed(matched)}))
+        raise Refused(BREAKDOWNS_OF_ONE(wanted=wanted, cells={"tables": _listed(matched)}))
+    # A row's number would no longer lead to one record.
+    if any(_are_side_by_side(one.region, other.region) for one, other in pairwise(matched)):
+        raise Refused(SIDE_BY_SIDE(wanted=wanted, cells={"tables": _listed(matched)}))
 
     labels = [tuple(groups.values()) for _, groups in matches]
     captions = [_own_caption(entry.region, matched) for entry in matched]
@@ -124,6 +133,10 @@ def _matches(entries: Sequence[Entry], format: Format) -> list[tuple[Entry, dict
         return [(entry, {}) for entry in entries if entry.number == format.table]
     tried = ((entry, match_title(format.table, searched_text(entry.region))) for entry in entries)
     return [(entry, groups) for entry, groups in tried if groups is not None]
+
+
+def _are_side_by_side(one: Region, next_one: Region) -> bool:
+    return one.sheet is next_one.sheet and next_one.first_row < one.rows.stop
 
 
 def _shape(region: Region) -> tuple[str, ...]:

@@ -56,7 +56,7 @@ def describe(home: Home, dataset: Dataset | str, data_url: str | None = None, pa
     return Described(
         config=config,
         title=stored.title,
-        description=config.description or stored.title,
+        description=config.description or catalog.report(home, stored.served[-1]).get("title") or stored.title,
         publisher=stored.publisher,
         licences=stored.licences,
         page_url=page_url or _source_page(stored),

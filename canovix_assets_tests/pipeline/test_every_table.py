@@ -166,3 +166,10 @@ def test_parts_in_different_units_and_a_wrong_declared_unit_fail_the_gate(load):
     for unit, passes in (("lei", False), ("thousand lei", True)):
         report = load(parts["arad.csv"], columns=[{"name": "suma", "type": "integer", "unit": unit}]).report
         assert report["gate"]["passed"] is passes
+
+
+def test_tables_side_by_side_are_not_joined(file):
+    path = file("Județ;Ferme;Județ;Ferme\nAlba;41;Cluj;52\nArad;17;Dolj;9\n")
+    with pytest.raises(canovix.Refused, match="side by side"):
+        canovix.clean(path, format={"table": "ferme"})
+    assert rows(canovix.clean(path, format={"table": 2})) == [("Cluj", 52), ("Dolj", 9)]
