@@ -41,6 +41,7 @@ def _add_signs_of_notes(odd: OddRows, could_be: Mask, is_short: Mask, is_cut: Ma
     is_signed = odd.matching(words.SIGNATURE, could_be) & ~_is_listed_post(odd, could_be & is_lone)
     # `Director,` and `Întocmit:` are no posts in a table of posts.
     is_short |= is_signed & np.array([label.endswith((",", ":")) for label in odd.labels])
+    is_signed &= is_short | odd.follows_gap | (near.above.fill < 3) | ~odd.matching(words.POST, is_signed)
     is_page_number = odd.matching(words.PAGE_NUMBER, is_lone)
     # Where most records are one cell, to be thin says nothing.
     first_wide, last_wide = np.searchsorted(near.filled, near.wide[[0, -1]])
@@ -177,14 +178,15 @@ def _section_labels(odd: OddRows, is_label: Mask) -> Mask:
     is_first = ~_has_record_above(odd)[is_label] & (len(rows) > 1)
     is_plain = is_named | odd.follows_gap[is_label] | _is_in_value_column(odd)[is_label]
     is_plain |= (cells.indents(rows) < cells.indents(following)) | ((is_louder | is_first) & ~is_key)
-    # In a table of two columns, a record without its value is a label alone too.
+    # In a table of two columns, a record without its value is a label alone too, so only its words can tell.
+    has_values_below = odd.has_values[odd.following][is_label]
     width = np.where(near.below.holds_values.any(axis=1), near.below.is_used.sum(axis=1), near.below.fill)
     is_wide_table = width[is_label] > 2
     # Where many records fill only two cells, many fill one, and a few that look like headings prove nothing.
     if (cells.fill[near.wide] == 2).mean() > 0.15 and is_plain.mean() < 0.5:
         is_plain &= is_named
     lead = cells.lead[rows]
-    found[is_label] = np.isin(lead, lead[is_plain & is_wide_table]) & is_wide_table
+    found[is_label] = (np.isin(lead, lead[is_plain & is_wide_table]) & is_wide_table) | (is_named & has_values_below)
     # A lone heading under the header is part of it, unless labels in its column come again among the records.
     among_records = lead[_has_record_above(odd)[is_label]]
     found[is_label] &= (odd.headings[is_label] == 0) | np.isin(lead, among_records)

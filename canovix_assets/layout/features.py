@@ -54,8 +54,9 @@ class OddRows:
         shown["fills_the_width"] = ~self.is_thin & (self.fill >= near.below.is_used.sum(axis=1) * 0.75)
         shown["follows_gap"], shown["follows_closely"] = self.follows_gap, ~self.follows_gap
         shown["is_preamble"][np.searchsorted(rows, near.preamble)] = True
-        is_one_word = cells.count_distinct(rows, cells.is_filled[rows]) == 1
-        shown["says_one_thing"] = is_one_word & (self.fill == 2) & (cells.width == 2) & cells.is_text[rows, 0]
+        if cells.width == 2:
+            is_echo = (cells.ids[rows, 0] == cells.ids[rows, 1]) & cells.is_text[rows, 0]
+            shown["says_one_thing"] = is_echo & ~near.below.holds_values.any(axis=1)
 
     def _is_on_both_margins(self) -> Mask:
         """A wide table may print each label on the left and again, or in another language, on the right."""
@@ -77,6 +78,12 @@ class OddRows:
         count = self.is_heading.sum(axis=1)
         for index in np.flatnonzero((count > values) & ((values > 0) | (count < 3))).tolist():
             self.is_heading[index] &= [not words.NEARLY_A_NUMBER.search(text) for text in cells.texts(rows[index])]
+        # Under another row, a labelled row of such words is a record. Among many headings, one may be `Necunoscut`.
+        is_labelled = cells.is_text[rows, near.below.is_used.argmax(axis=1)] & (rows > near.wide[0])
+        for index in np.flatnonzero(is_labelled & (count > 1) & (count < 5) & near.is_wide[rows - 1]).tolist():
+            texts = np.array(cells.texts(rows[index]), object)[self.is_heading[index]]
+            if sum(bool(words.IN_PLACE_OF_A_NUMBER.search(text)) for text in texts) * 2 >= len(texts):
+                self.is_heading[index] = False
         self.headings = cells.count_distinct(rows, self.is_heading)
         is_past_label = np.arange(cells.width) > cells.lead[rows, None]
         has_amount = (is_value & cells.is_number[rows] & is_past_label).any(axis=1)

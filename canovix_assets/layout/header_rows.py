@@ -169,13 +169,15 @@ class Candidate:
         return own.isalpha() and below.isalpha() and len(own) == len(below) <= 3 and own.upper() != "UM"
 
     def numbers_are_names(self) -> bool:
-        """Whether a first row of numbers names its columns: rising sizes beside a known name, or rates over amounts."""
+        """Whether a first row of numbers names its columns: rising sizes, or rates over amounts."""
         cells, is_number = self.cells, self.cells.is_number[self.row]
         steps = np.diff(cells.numbers(self.row)[is_number])
         if len(steps) > 1 and (steps > 0).all() and self._has_known_label():
             return True
         if self.first_record < 0 or not is_number.any():
             return False
+        if self.is_set_in and cells.is_text[self.first_record, self.first_column] and len(steps) > 1:
+            return bool(steps[0] > 0 and (steps == steps[0]).all())
         own, below = cells.texts(self.row), cells.texts(self.first_record)
         columns = np.flatnonzero(is_number).tolist()
         return all(own[column].endswith("%") and not below[column].endswith("%") for column in columns)

@@ -122,11 +122,19 @@ class Neighbours:
                 over_a_header = found.copy()
                 if not is_thin:
                     break
-            elif (is_thin or words.starts_as_total(cells.label(row))) and not self.has_value[following]:
+            elif self._is_title_with_numbers(row, following, is_first=row == top[len(found)]):
                 found.append(row)
             else:
                 break
         return over_a_header
+
+    def _is_title_with_numbers(self, row: int, following: int, is_first: bool) -> bool:
+        """Whether a row over a header is thin, a total, or a first line such as `Nr. | 123 | din | 01.02.2023`."""
+        fill = self.cells.fill
+        if self.has_value[following]:
+            return False
+        is_set_apart = is_first and following > row + 1 and fill[row] < fill[following]
+        return bool(is_set_apart or fill[row] * 2 <= self.usual_fill or words.starts_as_total(self.cells.label(row)))
 
     def _is_cut_title(self, row: int) -> bool:
         """Whether the row is a sentence cut at its commas, over a header. A header may be typed with spaces too."""

@@ -52,6 +52,11 @@ PAGE_MARK = _pattern(rf"[\s(-]*\b(?:{_PAGE})\W*$")
 MARKED_AMOUNT = _pattern(r"^[(<>~]?=?[-+]?[\d., ]*(?:[2-9]|\d[\d., ]*1|[.,]00?\b)[\d., ]*[)*]*$")
 #: An amount with a flag of its quality, as `61.1E`, or a code of several numbers, as `5148.05.01`.
 NEARLY_A_NUMBER = _pattern(r"^-?\d[\d ]*[.,][\d.,]+ ?[a-z*]{1,2}$|^\d+(?:\.\d+){2,}$")
+#: What a record may have where the others have a number: a code, or a word for a missing value.
+IN_PLACE_OF_A_NUMBER = _pattern(
+    rf"^(?:\d+ ?[a-z]|\d+ bis|[a-z]{{1,2}} ?\d{{2,}}|f\.?n\.?|lips{_A}|secret|confiden{_T}ial|{_I}n curs|f{_A}r{_A}"
+    r"|ne(?:declarat|cunoscut|specificat|precizat|raportat)\w?|nu (?:a|au|e|este|se|sunt) .*|missing|unknown)$"
+)
 #: A line left to be filled in by hand.
 PROMPT = _pattern(r"_{4}|\.{6}|…{2}|:$|[☐□]")
 #: The headers of a budget's columns of codes.

@@ -114,6 +114,7 @@ BODIES = {
     "keys with no values": "H cod|nume|suma\n d k11\n d k8|Alfa|1.5\n d k0\n d k2|Beta|0.25",
     "the header again, in capitals": "H firma|n\n d Alfa|10\n R FIRMA|N\n d Beta|31",
     "spaced": "H Firma|Oraș|CUI" + "\n .\n d Alfa|Dej|41" * 6 + "\n .\n d Beta|nou|în curs\n .\n d Gama|Dej|7",
+    "a secret salary": "H Funcția|Nume|Salariu\n d Referent|Pop|100\n d Director general|Rus|confidențial",
     "a key to the marks": "H Județ|2022|2023\n d Alba|1204|1377\n d Arad|2011|2260\n N p : date provizorii",
     "sparse codes": "d 5000.01.01\n d 5037.02|X-1\n d 5074.03\n .\n d 6100.03.01|X-2\n d 5481.05|X-7",
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
@@ -185,3 +186,8 @@ def test_a_wrapped_label_is_joined_on_its_record():
         "H Cauza|Femei|Bărbați\n N Afecțiuni ale pielii și ale\n d țesutului moale|60|71\n d Alte cauze|5|9"
     )
     assert table.sheet.columns[0][2].as_py() == "Afecțiuni ale pielii și ale țesutului moale"
+
+
+def test_a_table_of_two_columns_has_sections_where_their_words_say_so():
+    table = located("H Comuna|Ferme\n N Județul Alba\n d Bistra|41\n d Ciugud\n d Blaj|9\n N Județul Cluj\n d Aiton|5")
+    assert paths(table) == ["Județul Alba"] * 3 + ["Județul Cluj"]

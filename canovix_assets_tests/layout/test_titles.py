@@ -20,6 +20,10 @@ TABLES = {
     "thousands in brackets": "H Zona|Ferme|Ha\n H |(1,000)|(1,000)\n d Nord|41|77\n d Sud|17|9",
     "a header in two languages": "H Nr. cont|Descriere\n H Account no.|Description\n d 1012|Capital\n d 2131|Utilaje",
     "a legend with no header": "d CUI|CUI\n d CAEN|CAEN\n d Active|i1\n d Datorii|i2",
+    "a code and a word in the first record": "H Firma|CUI|Suma\n d Alfa|RO123|nedeclarat\n d Beta|456|7\n d Gama|789|9",
+    "sizes over an empty corner": "H |15|20|25\n d Alba|100|20|30\n d Arad|90|21|30",
+    "a reference": ". Nr.|123|din|01.02.2023\n .\n H Nr|Firma|Obiect|Cont|Suma\n d 1|Alfa|apă|ab|5\n d 2|Beta|gaz|ab|7",
+    "one name twice": "H Valoare|Valoare\n d 1|5\n d 7|3",
     "units under a key": "H Auto|Suprafața|Recolta\n H UM|hectare|chintale\n d AB|1|5\n d AR|20|7",
 }
 
