@@ -89,7 +89,7 @@ class Bundle:
         self.fragment = self._fragments[0]
         self.blocks = [piece.read() for piece in pieces]
         if wide := self.fragment.table.wide:
-            self.blocks = [unpivoted(self.blocks[0], wide, {bound.index for bound in self.fragment.bound})]
+            self.blocks = [unpivoted(self.blocks[0], wide, self.fragment.bound)]
         #: Where each piece's rows stand in `block`.
         self.extents = [slice(*ends) for ends in pairwise(accumulate((len(b.rows) for b in self.blocks), initial=0))]
         self.block = self.blocks[0] if len(pieces) == 1 else _one_block(self.blocks, self.extents)

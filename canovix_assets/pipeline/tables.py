@@ -15,12 +15,15 @@ from canovix_assets.normalize.names import column_names, snake_case
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.wide_columns import WideColumns
 from canovix_assets.pipeline.workers import Result, in_parallel
+from canovix_assets.reading import text
 from canovix_assets.reading.parsing import Fields
 from canovix_assets.reading.quoting import Rows
 from canovix_assets.reading.text import Span, TextReader
 from canovix_assets.semantics.personal import redact
 
 BLOCK_CELLS = 1_000_000
+#: Under `unpivot` each cell becomes a row, which takes several times its memory.
+_WIDE_BLOCK_BYTES = 4 * 1024**2
 #: The headers of the columns that a load adds to those on the sheet.
 SECTION = "section"
 SHEET = "sheet"
@@ -106,7 +109,8 @@ class Table:
     def spans(self) -> Iterator[tuple[Span, Rows | None]]:
         """At least one span. Text comes with its bytes, which `block` is then spared from reading again."""
         last_row = self.located.last_row
-        for span, rows in self._stream.blocks() if self._stream else self._slices():
+        block_bytes = min(_WIDE_BLOCK_BYTES, text.BLOCK_BYTES) if self.wide else None
+        for span, rows in self._stream.blocks(block_bytes) if self._stream else self._slices():
             ends_early = last_row is not None and span.first_row + span.rows > last_row
             yield replace(span, is_last=span.is_last or ends_early), rows
             if ends_early:

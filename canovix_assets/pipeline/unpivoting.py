@@ -5,14 +5,16 @@ values are copied: every other column keeps its cells, and points at them.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
+from canovix_assets.config.columns import ColumnType
 from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.distinct import Distinct, are_repetitive
+from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.wide_columns import WideColumns
 from canovix_assets.validate.verdicts import Verdicts
@@ -47,7 +49,7 @@ class LongBlock(Block):
 
     def sheet_columns(self, entries: Integers) -> pa.Array:
         """The `_column` of these entries, which counts from 1 as a spreadsheet does."""
-        numbers = np.asarray(self.located.positions, np.int64)[self.origins] + 1
+        numbers = np.asarray(self.located.positions, np.int32)[self.origins] + 1
         return pa.array(np.tile(numbers, len(self.source.rows)).take(entries))
 
     def padding(self, known_values: Iterable[Flags] = ()) -> Flags:
@@ -80,12 +82,12 @@ class LongBlock(Block):
         )
 
 
-def unpivoted(block: Block, wide: WideColumns, read: Collection[int | None]) -> LongBlock:
+def unpivoted(block: Block, wide: WideColumns, bound: Sequence[Bound]) -> LongBlock:
     """The block in long form, with its own columns at their indexes and `wide.added_headers` after them.
 
-    Only the columns at the indexes in `read` are filled.
+    Only the columns that are `bound` are filled.
     """
-    origins = _origins(wide)
+    origins, read = _origins(wide), {column.index: column.declared for column in bound}
     height, width = len(block.rows), len(origins)
     source_rows = np.arange(height).repeat(width)
     blank = Distinct(pa.array([""]), np.zeros(height * width, np.uint8))
@@ -96,7 +98,11 @@ def unpivoted(block: Block, wide: WideColumns, read: Collection[int | None]) -> 
     for values in wide.groups.values():
         padded = [*values, ""][:width]
         columns.append(Distinct(pa.array(padded), entries, np.full(width, height)))
-    columns.append(_interleaved([block.columns[index] for index in origins], entries * height + source_rows))
+    # Plain integers are cast faster than they are hashed.
+    may_encode = read.get(len(columns)) is not ColumnType.INTEGER
+    columns.append(
+        _interleaved([block.columns[index] for index in origins], entries * height + source_rows, may_encode)
+    )
     rows = block.rows.repeat(width)
     return LongBlock(
         block.located, block.header_cells, rows, columns, {}, block.field_counts, block.is_last, source=block, wide=wide
@@ -114,10 +120,10 @@ def _repeated(column: Distinct, source_rows: Integers, times: int) -> Distinct:
     return Distinct(column.values, column.codes.repeat(times), counts)
 
 
-def _interleaved(columns: list[Distinct], order: Integers) -> Distinct:
+def _interleaved(columns: list[Distinct], order: Integers, may_encode: bool) -> Distinct:
     """The columns' cells row by row. `order` picks them from the columns laid end to end."""
     cells = pa.concat_arrays([column.plain() for column in columns])
-    if not are_repetitive(cells):
+    if not (may_encode and are_repetitive(cells)):
         return Distinct(cells.take(order))
     encoded = Distinct(cells).encoded()
     assert encoded.codes is not None

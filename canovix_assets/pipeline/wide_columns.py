@@ -12,6 +12,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import combinations
 from typing import Literal
 
@@ -118,7 +119,7 @@ def find_wide_columns(located: Located, unpivot: Unpivot | Literal["auto"]) -> W
     if not groups:
         return None
     numbers = _sample(located)
-    subtotals = [index for index in groups if _is_subtotal(index, groups, numbers)]
+    subtotals = _subtotals(groups, numbers)
     groups = {index: said for index, said in groups.items() if index not in subtotals}
     _refuse_lookalikes(groups, located.headers)
     if unpivot == "auto":
@@ -158,6 +159,7 @@ def _search(pattern: str, header: str) -> re.Match[str] | None:
     return re.search(_unaccented(pattern), _unaccented(header), re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def _unaccented(text: str) -> str:
     """The text with each accented letter as one plain letter, so that its length stays the same."""
     letters = []
@@ -234,11 +236,15 @@ def _sample(located: Located) -> _Numbers:
     return np.nan_to_num(approximate(pa.concat_arrays(columns))).reshape(len(columns), -1).T
 
 
-def _is_subtotal(index: int, groups: _Groups, numbers: _Numbers) -> bool:
-    """Whether a matched column is called a total beside others that are not, or adds up a run of its neighbours."""
-    is_called_total = {other: any(_search(_TOTAL, text) for text in said.values()) for other, said in groups.items()}
-    if is_called_total[index] and not all(is_called_total.values()):
-        return True
+def _subtotals(groups: _Groups, numbers: _Numbers) -> list[int]:
+    """The matched columns that are called totals beside others that are not, or that add up their neighbours."""
+    called_total = [index for index, said in groups.items() if any(_search(_TOTAL, text) for text in said.values())]
+    if len(called_total) == len(groups):
+        called_total = []
+    return [index for index in groups if index in called_total or _adds_up_neighbours(index, groups, numbers)]
+
+
+def _adds_up_neighbours(index: int, groups: _Groups, numbers: _Numbers) -> bool:
     # One year never adds up others, whatever the numbers.
     if all(text.isdigit() for text in groups[index].values()):
         return False
