@@ -58,6 +58,10 @@ class Unpivot(Model):
     #: The name of the column that holds their cells.
     value: Name = "value"
 
+    @property
+    def added_columns(self) -> list[str]:
+        return [*re.compile(self.columns).groupindex, self.value]
+
     @model_validator(mode="after")
     def _groups_are_column_names(self) -> Self:
         for group in re.compile(self.columns).groupindex:

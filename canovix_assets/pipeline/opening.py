@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from canovix_assets.config.columns import Unpivot
 from canovix_assets.config.table import Format, TableSpec
 from canovix_assets.errors import Refused
 from canovix_assets.layout.listing import Entry, chosen_tables, number_tables
@@ -109,6 +110,8 @@ def _chosen(file: OpenFile, format: Format) -> list[Table]:
 def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]:
     read = (column for column in spec.columns if not column.is_derived)
     expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
+    if isinstance(spec.unpivot, Unpivot):
+        expected = [spelling for spelling in expected if spelling not in spec.unpivot.added_columns]
     tables: list[Table] = []
     skipped = list(file.skipped)
     refusals: dict[str, Refused] = {}
