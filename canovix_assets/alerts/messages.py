@@ -1,5 +1,6 @@
 """What an alert says."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -16,6 +17,8 @@ FAILED = "failed"
 DAGSTER_ORIGIN = "dagster:"
 #: The tag of a Dagster run that only shows a load which failed elsewhere. Its value is the id of that load.
 REPORTED_TAG = "canovix/reported_load"
+
+_ADDRESS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^\s?'\"]*)(\?[^\s'\"]*)?")
 
 Level = Literal["failure", "warning", "success"]
 Report = Mapping[str, Any]
@@ -66,6 +69,11 @@ class Occasion:
             return f"/runs?{urlencode({'q[0]': f'tag:{REPORTED_TAG}={self.run_id}'})}"
         view = {"view": "overview"} if self.release == CURRENT else {"view": "partitions", "partition": self.release}
         return f"/assets/{self.dataset_id}/quality?{urlencode(view)}"
+
+
+def without_credentials(text: str) -> str:
+    """The text with the user, password and query taken out of each address in it."""
+    return _ADDRESS.sub(r"\1\2", text)
 
 
 def load_causes(release: str, report: Report | None) -> set[str]:

@@ -10,7 +10,15 @@ from datetime import datetime
 
 from sqlalchemy import Connection, func, select
 
-from canovix_assets.alerts.messages import FAILED, Message, Occasion, Report, load_causes, load_message
+from canovix_assets.alerts.messages import (
+    FAILED,
+    Message,
+    Occasion,
+    Report,
+    load_causes,
+    load_message,
+    without_credentials,
+)
 from canovix_assets.problems import PLAIN, Problem, as_problem
 from canovix_assets.release_keys import release_order
 from canovix_assets.store import state
@@ -144,7 +152,7 @@ def _append(
 ) -> None:
     moment = now().isoformat(timespec="seconds")
     row = {"dataset_id": dataset_id, "subject": subject, "causes": " ".join(sorted(causes)), "created_at": moment}
-    text = asdict(message) | {"body": _masked(connection, message.body)}
+    text = asdict(message) | {"body": _masked(connection, without_credentials(message.body))}
     connection.execute(alerts.insert(), row | text | {"delivered_at": None if send else moment})
 
 

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import dagster as dg
 
+from canovix_assets.alerts.messages import without_credentials
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.findings import stored as findings
@@ -98,7 +99,7 @@ def _specs(dataset: Dataset, partitions: dg.DynamicPartitionsDefinition | None) 
 
 def broken_config(name: str, fault: ConfigError) -> dg.AssetSpec:
     """An asset that shows the fault. It can be seen but not run, so it never fails a run of everything else."""
-    description = paragraphs(str(fault).splitlines())
+    description = paragraphs(without_credentials(str(fault)).splitlines())
     return dg.AssetSpec(["_broken", name], description=description, group_name="_broken_configs")
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import dagster as dg
 from pydantic import Field
 
+from canovix_assets.alerts.messages import without_credentials
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import find_config, load_configs
 from canovix_assets.errors import ConfigError, Refused
@@ -64,7 +65,7 @@ def recheck_sources(context: dg.OpExecutionContext, normalizer: Normalizer) -> N
         datasets = {dataset.id: dataset for dataset in _configured(normalizer)}
         found = recheck(normalizer.home, datasets.values(), normalizer.settings, busy(context.instance))
         for note in found.notes:
-            context.log.warning(note)
+            context.log.warning(without_credentials(note))
         _load_each(context, normalizer, [(datasets[due.dataset_id], due.release) for due in found.due])
 
 
@@ -95,8 +96,9 @@ def upkeep() -> None:
 
 
 def _configured(normalizer: Normalizer) -> list[Dataset]:
-    """Without those that a person has taken down."""
-    datasets, removed = load_configs(normalizer.settings.configs).datasets, catalog.removed(normalizer.home)
+    """Every dataset whose config loads, except those that a person has removed."""
+    datasets = load_configs(normalizer.settings.configs).datasets
+    removed = catalog.removed(normalizer.home)
     return [dataset for dataset in datasets.values() if dataset.id not in removed]
 
 

@@ -7,6 +7,7 @@ import dagster as dg
 from pydantic import PrivateAttr
 
 from canovix_assets.alerts.delivery import deliver
+from canovix_assets.alerts.messages import without_credentials
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import CanovixError, problem_of
 from canovix_assets.ingestion.ingest import ingest
@@ -62,7 +63,7 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
     def describe(self, dataset: Dataset, outcome: Outcome) -> str:
         """The outcome in a line that quotes no cell of a dropped or undeclared column."""
         if outcome.run is None:
-            return str(outcome)
+            return without_credentials(str(outcome))
         if outcome.run.status == "published":
             return f"{outcome.name}: {outcome.status}."
         return ShownLoad(self.home, dataset, outcome.run).failure
@@ -75,4 +76,4 @@ def plain_failures() -> Iterator[None]:
         yield
     except (CanovixError, OSError, MemoryError) as fault:
         problem = problem_of(fault)
-        raise dg.Failure(str(problem), metadata={PUBLIC_WORDING: problem.worded()}) from None
+        raise dg.Failure(without_credentials(str(problem)), metadata={PUBLIC_WORDING: problem.worded()}) from None

@@ -16,7 +16,7 @@ from canovix_assets.errors import Unavailable
 #: A load can be killed at any moment, so there is little to wait for.
 GRACE_SECONDS = 5
 LOG_BYTES = 10_000_000
-#: It leads the process group. Its input ends when this process does, even by SIGKILL, and then it stops the group.
+#: A shell that leads the group. Its input ends when this process does, even by SIGKILL, and then it stops the group.
 _GUARD = f"trap '' TERM; read _; kill -TERM 0; sleep {GRACE_SECONDS}; kill -KILL 0"
 
 
@@ -26,8 +26,11 @@ class _Log(RotatingFileHandler):
 
 
 class Processes:
+    """A process group, and the thread that copies its output to a rotating log."""
+
     def __init__(self, log: Path) -> None:
-        self.log, self._children = log, dict[str, subprocess.Popen[bytes]]()
+        self.log = log
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._last_lines = deque[str](maxlen=12)
         log.parent.mkdir(exist_ok=True)
         handler = _Log(log, maxBytes=LOG_BYTES, backupCount=3, encoding="utf-8")
@@ -51,6 +54,7 @@ class Processes:
         )
 
     def check(self) -> None:
+        """Raise, with the end of the log, if a child has stopped."""
         for name, child in self._children.items():
             if child.poll() is not None:
                 ending = "\n".join(
@@ -59,7 +63,7 @@ class Processes:
                 raise Unavailable(ending)
 
     def close(self) -> None:
-        """Every descendant holds the log's pipe, so its end says that the last of them has gone."""
+        """Stop the group. Every descendant holds the log's pipe, so its end says that the last of them has gone."""
         os.close(self._output)
         self._signal(signal.SIGTERM)
         self._copier.join(GRACE_SECONDS)

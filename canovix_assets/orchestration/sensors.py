@@ -9,7 +9,7 @@ import dagster as dg
 
 from canovix_assets.alerts import health
 from canovix_assets.alerts.delivery import deliver
-from canovix_assets.alerts.messages import Occasion
+from canovix_assets.alerts.messages import Occasion, without_credentials
 from canovix_assets.alerts.outbox import STILL_SERVED, record
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs
@@ -58,7 +58,7 @@ def portal_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
         return dg.SensorResult(
             run_requests=requests,
             dynamic_partitions_requests=_new_partitions(found.due),
-            skip_reason=None if found.due else " ".join(["Nothing to load.", *found.notes[:20]]),
+            skip_reason=None if found.due else without_credentials(" ".join(["Nothing to load.", *found.notes[:20]])),
             cursor=str(now if found.finished else 0),
         )
 

@@ -252,3 +252,16 @@ def test_dropped_and_undeclared_values_leave_no_trace_in_dagster(project, dagste
     assert files_holding(folder, "NAMED") == []
     assert "| Alba | 1 |" in dagster.shown("jobless/silver")["preview"]
     assert list(dagster.statuses("jobless").values()) == ["MATERIALIZED", "MATERIALIZED", "FAILED"]
+
+
+def test_the_password_and_token_of_an_address_reach_neither_dagster_nor_an_alert(project, dagster, portal, webhook):
+    address = portal.url.replace("://", "://user:CANARY@") + "/a.csv?token=CANARY"
+    project.config("jobless", source={"url": address})
+    project.write("typo.yaml", f"source: {{url: 'x{address}'}}")
+    missing = dagster.materialize("jobless")
+    portal.files["/a.csv"] = month().encode()
+    loaded = dagster.materialize("jobless")
+    dagster.tick("alerts")
+    assert (missing.success, loaded.success, len(webhook.messages)) == (False, True, 3)
+    described = dagster.defs.resolve_asset_graph().get(dg.AssetKey(["_broken", "typo"])).description
+    assert "CANARY" not in str([missing.all_events, loaded.all_events, webhook.messages, described])

@@ -104,9 +104,12 @@ time.sleep(600)
 """
     with subprocess.Popen([sys.executable, "-c", script], cwd=project.root, stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
-        assert len(processes_of(project)) > 2
+        eventually(lambda: len(processes_of(project)) > 3)
+        children = [pid for pid in processes_of(project) if psutil.Process(pid).cmdline()[:1] == ["sleep"]]
+        assert children
         parent.kill()
-    eventually(lambda: not processes_of(project), 60)
+    # The guard that stopped them waits out their time of grace.
+    eventually(lambda: not set(children) & set(processes_of(project)), 60)
 
 
 def test_a_restart_keeps_history_and_frees_the_runs_that_were_cut_off(tmp_path, monkeypatch):
