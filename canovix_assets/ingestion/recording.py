@@ -58,8 +58,9 @@ def record_source(home: Home, dataset_id: str, release: str | None, fault: Probl
 
 def record_load_fault(home: Home, outcome: Outcome, origin: str) -> None:
     """Alert of a load that ended with no run to record, as on a full disk."""
+    cause = outcome.problem.worded() if outcome.problem else None
     with suppress(Unavailable), home.write() as connection:
-        record_load(connection, outcome.dataset_id, outcome.release or "", "", None, outcome.reason, origin)
+        record_load(connection, outcome.dataset_id, outcome.release or "", "", None, cause, origin)
 
 
 def _await_files(editions: Sequence[Edition]) -> None:
