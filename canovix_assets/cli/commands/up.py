@@ -12,7 +12,7 @@ app = typer.Typer()
 
 @app.command()
 def up(
-    watch: Annotated[bool, typer.Option("--watch", help="Poll the portal, and load what is new.")] = False,
+    watch: Annotated[bool, typer.Option("--watch", help="Poll the sources, and load what is new.")] = False,
     host: Annotated[str, typer.Option(help="The address of the catalogue and the API.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the catalogue and the API.")] = 8000,
     ui_port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the Dagster UI, on loopback.")] = 3000,
