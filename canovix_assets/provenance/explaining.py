@@ -123,7 +123,9 @@ def explain_row(home: Home, row: StoredRow, files: OpenFiles, language: str = EN
         "pipeline_version": row.run.pipeline_version,
         "fetched_at": row.file.fetched_at.isoformat(),
     }
-    fields = _fields(home, row, files)
+    # The run's columns may be fewer than its file gave, where some have been withheld since.
+    names = {column["name"] for column in row.run.columns}
+    fields = [field for field in _fields(home, row, files) if field["name"] in names]
     for field in fields:
         field["rules"] = [each.worded(language=language) for each in field["rules"]]
     return {"source": source, "fields": fields}

@@ -35,11 +35,11 @@ def _null_rule(text: str, plan: Plan) -> Problem:
         return phrase("null token read as NULL")
     if text.startswith(typed_cells.ERROR):
         return phrase("cast failed: a workbook error is NULL")
-    return phrase("cast failed: not a valid {type}, so NULL", type=str(plan.type))
+    return phrase("cast failed: not a valid {type}, so NULL", type=phrase(plan.type))
 
 
 def _type_rules(text: str, plan: Plan) -> Iterator[Problem]:
-    kind = str(plan.type)
+    kind = phrase(plan.type)
     if text.startswith(typed_cells.NUMBER):
         yield phrase("a workbook number, stored as {type}", type=kind)
     elif text.startswith(typed_cells.DATE):
@@ -70,7 +70,7 @@ def _number_rules(text: str, plan: Plan) -> Iterator[Problem]:
 
 
 def _date_rule(text: str, plan: Plan) -> Problem:
-    kind = str(plan.type)
+    kind = phrase(plan.type)
     starts_with_year, names_month = text[:4].isdigit(), any(character.isalpha() for character in text[:6])
     if starts_with_year or names_month:
         return phrase("read as {type}", type=kind)

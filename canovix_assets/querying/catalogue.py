@@ -14,7 +14,7 @@ from canovix_assets.querying.engine import Engine
 from canovix_assets.querying.errors import BadParameter, Expired, NotFound
 from canovix_assets.querying.filters import search_terms
 from canovix_assets.querying.query import CITED, Query
-from canovix_assets.querying.redaction import redacted_report, redacted_url
+from canovix_assets.querying.redaction import redacted_name, redacted_report, redacted_url
 from canovix_assets.store import catalog, schema, state
 from canovix_assets.store.entries import Release, Run, SourceFile, StoredDataset
 from canovix_assets.store.home import Home
@@ -69,7 +69,8 @@ class Catalogue:
         files = schema.source_files
         with self.home.read() as ledger:
             return {
-                row.id: row.name for row in ledger.execute(files.select().with_only_columns(*files.c["id", "name"]))
+                row.id: redacted_name(row.name)
+                for row in ledger.execute(files.select().with_only_columns(*files.c["id", "name"]))
             }
 
     def describe(self, stored: StoredDataset) -> dict[str, Any]:
@@ -91,7 +92,7 @@ class Catalogue:
     def _describe_file(self, stored: StoredDataset, file: SourceFile) -> dict[str, Any]:
         return {
             "id": file.id,
-            "name": file.name,
+            "name": redacted_name(file.name),
             "url": redacted_url(stored, file.url, self.is_public),
             "checksum": file.checksum,
             "size": file.size,
@@ -114,9 +115,10 @@ class Catalogue:
             raise BadParameter(
                 "The parameter `{parameter}` must pick one row. The choices: {known}.",
                 fault.option,
-                known=[fault.choices],
+                known=[redacted_name(fault.choices)],
             ) from None
         traced = explain_row(self.home, row, self._open_files, language)
+        traced["source"]["name"] = redacted_name(traced["source"]["name"])
         traced["source"]["url"] = redacted_url(stored, traced["source"]["url"], self.is_public)
         return traced
 

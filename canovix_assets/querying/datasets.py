@@ -1,5 +1,6 @@
 """Which of a dataset's runs a query is about, and its rows and history as tables."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,7 +15,7 @@ from canovix_assets.querying.query import CITED, Query
 from canovix_assets.querying.selection import Selection
 from canovix_assets.querying.tables import PartGroup, Table, materialise, open_table
 from canovix_assets.release_keys import release_order
-from canovix_assets.store import catalog, schema
+from canovix_assets.store import catalog, schema, state
 from canovix_assets.store.citations import find_citation
 from canovix_assets.store.entries import Release, Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -95,13 +96,23 @@ def _cited_rows(engine: Engine, stored: StoredDataset, query: Query) -> DatasetR
     is_whole = len(runs) == len(citation.run_ids)
     if release not in (None, "all"):
         runs, key = [run for run in runs if run.release == release], []
-    if not is_whole or not all(may_still_be_shown(engine.home, stored, run) for run in runs):
+    shown = [part for run in runs if (part := _cached_shown_part(engine, stored, run))]
+    names = {column["name"] for column in merged_columns(shown)}
+    if not is_whole or len(shown) < len(runs) or (runs and not (names and names >= set(key))):
         raise Expired(
             "The cited figures have been withdrawn: their release was removed, or a column is now withheld.", CITED
         )
     if not runs:
         raise NotFound("The citation does not hold the release {release}.", "release", release=release)
-    return replace(rows_of_runs(engine, stored, runs, key), is_cited=True)
+    return replace(rows_of_runs(engine, stored, shown, key), is_cited=True)
+
+
+def _cached_shown_part(engine: Engine, stored: StoredDataset, run: Run) -> Run | None:
+    if run in stored.published:
+        return run
+    with engine.home.read() as ledger:
+        revision = state.revision(ledger)
+    return engine.cached(("shown part", run.id, revision), lambda: shown_part(engine.home, stored, run))
 
 
 def _rows_of_edition(engine: Engine, stored: StoredDataset, edition: str, release: str | None) -> DatasetRows | None:
@@ -170,17 +181,61 @@ def pinned_runs(home: Home, stored: StoredDataset, sequences: Sequence[int]) -> 
 
 
 def may_still_be_shown(home: Home, stored: StoredDataset, run: Run) -> bool:
-    """Whether a replaced run may be read: not once it is pruned, its release is removed, or a column is withheld."""
+    """Whether a replaced run may be read whole."""
+    return shown_part(home, stored, run) == run
+
+
+def shown_part(home: Home, stored: StoredDataset, run: Run) -> Run | None:
+    """A replaced run without the columns that are withheld now. None once it is pruned or its release is removed."""
+    if run.pruned or run.dataset_id != stored.id:
+        return None
+    withheld = _withheld_columns(home, stored, run)
+    if withheld is None or (stored.is_model and _reads_withheld_data(home, run)):
+        return None
+    return replace(run, columns=[column for column in run.columns if column["name"] not in withheld])
+
+
+def _withheld_columns(home: Home, stored: StoredDataset, run: Run) -> set[str] | None:
+    """The run's columns that the dataset has stopped serving, or has started to mask. None if its release is gone."""
     release = stored.find_release(run.release)
-    current = release and (release.served or release.latest)
-    if run.pruned or run.dataset_id != stored.id or not current:
-        return False
-    if current.rules == run.rules:
+    current = (release.served or release.latest) if release else None
+    if current is None:
+        return None
+    if current.rules == run.rules or (stored.is_model and not run.file_ids):
+        return set()
+    in_clear = {column.name for column in catalog.run_config(home, run).columns if column.personal == "keep"}
+    still_in_clear = {column.name for column in stored.config.columns if column.personal == "keep"}
+    withheld = in_clear - still_in_clear
+    names = {column["name"] for column in current.columns}
+    headers = {column["source"] for column in current.columns if column["source"]}
+    # A column that has only been renamed is still served.
+    return withheld | {
+        each["name"] for each in run.columns if each["name"] not in names and each["source"] not in headers
+    }
+
+
+def _reads_withheld_data(home: Home, build: Run) -> bool:
+    """Whether a model's build may hold values from a release that is removed, or from a column that is withheld."""
+    read = catalog.runs_read(home, build)
+    queries = [catalog.run_config(home, run).source.sql or "" for run in (build, *read) if not run.file_ids]
+    inputs = {stored.id: stored for stored in catalog.datasets(home, {run.dataset_id for run in read})}
+    recorded = {run_id for run_ids in catalog.inputs(home, build).get("read", {}).values() for run_id in run_ids}
+    if not recorded <= {run.id for run in read}:
         return True
-    if not {column["name"] for column in run.columns} <= {column["name"] for column in current.columns}:
-        return False
-    was_in_clear = {column.name for column in catalog.run_config(home, run).columns if column.personal == "keep"}
-    return was_in_clear <= {column.name for column in stored.config.columns if column.personal == "keep"}
+    for run in read:
+        withheld = _withheld_columns(home, inputs[run.dataset_id], run) if run.dataset_id in inputs else None
+        if withheld is None or any(may_read_column(sql, name) for sql in queries for name in withheld):
+            return True
+    return False
+
+
+def may_read_column(sql: str, name: str) -> bool:
+    """Whether a query names the column, or has a way to select columns without naming them."""
+    text = re.sub(r"count\(\s*\*\s*\)", "", sql.lower())
+    is_unnamed = re.search(
+        r"(select|distinct|[,.(])\s*\*|columns\s*\(|#\d|(^|\(|all|union)\s*(from|pivot|unpivot)\b", text
+    )
+    return bool(is_unnamed) or name in re.findall(r"\w+", text)
 
 
 def open_history(session: Session, stored: StoredDataset, query: Query, of_changes: bool) -> tuple[Table, int]:

@@ -41,8 +41,15 @@ def dropped_columns(stored: StoredDataset) -> set[str]:
     return {column["name"] for column in stored.settings.get("columns", ()) if column.get("personal") == "drop"}
 
 
+def redacted_name(name: str) -> str:
+    """A file's name without any personal number in it."""
+    return redact([name])[0]
+
+
 def redacted_url(stored: StoredDataset, url: str, is_public: bool) -> str:
-    """A source's address without a password or token, and on a public server without the server's folders."""
+    """A source's address without a password, token or personal number, and in public without the server's folders."""
+    if redacted_name(unquote(url)) != unquote(url):
+        return redacted_name(unquote(urlsplit(url).path.rpartition("/")[2]))
     parts = urlsplit(url)
     if parts.scheme == "file" and is_public:
         return unquote(url.rpartition("/")[2])
@@ -59,7 +66,8 @@ def redacted_report(home: Home, stored: StoredDataset, run: Run | None, is_publi
         return catalog.unmeasured_report()
     report = public_report(
         catalog.report(home, run),
-        serves_every_cell=not stored.settings.get("columns"),
+        # No cell of a load that failed is served, so a public server quotes none.
+        serves_every_cell=not stored.settings.get("columns") and (run.status == "published" or not is_public),
         dropped=dropped_columns(stored),
         home=str(home.path),
     )

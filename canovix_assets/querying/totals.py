@@ -220,12 +220,13 @@ def _default_by(rows: DatasetRows, roles: ColumnRoles) -> str:
 
 
 def _default_measure(rows: DatasetRows, roles: ColumnRoles) -> str:
-    """The first amount in a table of figures, and the number of rows in a register."""
+    """The main amount in a table of figures, and the number of rows in a register."""
     stored = rows.stored
     is_table_of_figures = stored.kind == "series" or stored.is_model or roles.period
     if not roles.amounts or not (is_table_of_figures or rows.table.size <= _SMALL_TABLE_ROWS):
         return "count"
-    name = roles.amounts[0]
+    # A query usually ends with the figure that it was written for.
+    name = roles.amounts[-1 if stored.is_model else 0]
     return f"avg:{name}" if is_ratio(rows.table.columns[name]) else f"sum:{name}"
 
 

@@ -55,6 +55,13 @@ def test_a_public_server_keeps_the_quarantine(project, serve):
     assert api.stranger.get("/v1/datasets/d/quarantine").status_code == 401
 
 
+def test_a_public_server_quotes_no_cell_of_a_refused_file(project, serve):
+    project.config("d")
+    project.write("data/d/d.html", "<html><title>secretive</title><h1>secretive</h1></html>")
+    assert "secretive" in project.ingest("d")[0].reason
+    assert "secretive" not in serve(is_public=True).stranger.get("/v1/datasets/d/quality").text
+
+
 def test_a_public_server_names_a_local_file_without_its_folder(project, serve):
     loaded(project, "snapshot", {"2024": 1})
     public, private = serve(is_public=True), serve()

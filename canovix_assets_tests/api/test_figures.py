@@ -138,6 +138,23 @@ def test_a_chart_downloads_as_png_and_as_csv_for_excel(months):
     assert (row["Județ"], row["Șomeri"], row["Unit"]) == ("Cluj", "1004", "persoane") and "2024-04" in row["Covers"]
 
 
+def test_a_cell_in_long_form_is_traced_to_its_own_column(project, serve):
+    project.config("d", unpivot="auto")
+    project.write("data/d/lista 1800101221144.csv", "Judet,2022,2023,2024\nAlba,7,7,9\nCluj,20,31,45\n")
+    project.ingest("d")
+    api = serve(is_public=True)
+    second_seven = parsed(api, "/datasets/d").xpath("//tbody//a[.='7']/@href")[1]
+    assert parsed(api, second_seven).xpath("//dt[.='Header']/following::dd[1]/text()") == ["2023"]
+    for path in (
+        second_seven,
+        "/datasets/d/about",
+        "/v1/datasets/d",
+        "/v1/datasets/d/croissant",
+        "/v1/datasets/d/quality",
+    ):
+        assert "1800101221144" not in api.stranger.get(path).text, path
+
+
 def test_only_a_public_server_can_be_embedded_or_read_by_other_sites(months, stocked):
     elsewhere = {"Origin": "https://news.example"}
     assert months.stranger.get("/v1/datasets", headers=elsewhere).headers["access-control-allow-origin"] == "*"
@@ -172,6 +189,13 @@ def test_a_citation_opens_the_same_figures_for_good(project, serve):
     paths = [link.removeprefix(api.url) for link in links]
     assert [seen(restarted, path) for path in paths] == before
     assert all("The data has changed since" in restarted.get(path).text for path in paths)
+
+    renamed = [{**COLUMNS[0], "name": "judet"}, {**COLUMNS[1], "from": "judet"}]
+    project.config("d", releases="series", columns=[*renamed, {"name": "extra", "source": "Alta", "optional": True}])
+    project.ingest("d")
+    assert parsed(restarted, paths[0]).xpath("//tbody/tr[1]//a/text()") == ["2024-01", "Cluj", "CJ"]
+    assert [restarted.get(path).status_code for path in paths[2:4]] == [400, 410]
+    assert "1002" not in parsed(restarted, paths[4]).get_element_by_id("trace").text_content()
 
     remove_release(project.home, "d", "2024-02")
     assert restarted.get(paths[0]).status_code == 410

@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from canovix_assets.maintenance.pruning import prune
+from canovix_assets.steps import follow
 from canovix_assets.store import catalog
 from canovix_assets_tests.api.crawling import crawl, parsed
 from canovix_assets_tests.api.towns import SCRIPT
@@ -63,6 +64,30 @@ def test_a_failed_release_names_its_file_and_blames_no_total(project, api):
     page = parsed(api, "/datasets/d/quality?release=2024")
     assert page.get_element_by_id("files").text_content().strip() == "2024.csv: 1 row rejected"
     assert not re.search("Differs|stated total|no longer has", page.text_content())
+
+
+def test_changes_are_counted_by_column_and_missing_records_are_listed(stocked):
+    page = parsed(stocked, "/datasets/sample_companies/changes")
+    chips = {chip.text_content(): chip.get("href") for chip in page.find_class("chip")}
+    assert list(chips) == ["NR_SALARIATI 5", "STARE 1"]
+    assert parsed(stocked, chips["STARE 1"]).xpath("//ins/text()") == ["insolvență"]
+    missing = parsed(stocked, "/datasets/sample_companies/changes?kind=missing")
+    assert missing.xpath("//table[@class='cells']/tbody/tr/td[1]/a/text()") == ["2023"]
+
+
+def test_an_organisation_shows_its_other_names_and_all_its_rows(project, api):
+    project.config("d", columns=[{"name": "cui"}, {"name": "name"}], entity={"cui": "cui", "name": "name"})
+    rows = ["9900006552,Centrul de Excelenta", *["9900006552,Inspectoratul Scolar"] * 24]
+    project.write("data/d/d.csv", "\n".join(["cui,name", *rows, ""]))
+    project.ingest("d")
+    follow(project.home, "d")
+    page = parsed(api, "/entities/9900006552")
+    assert page.xpath("//h1/text() | //p[@class='lede']/text()") == [
+        "Inspectoratul Scolar",
+        "Also published as: Centrul de Excelenta",
+    ]
+    everything = parsed(api, page.xpath("//a[.='See all 25 rows']/@href")[0])
+    assert len(everything.xpath("//table[@class='cells']/tbody/tr")) == 25
 
 
 def test_the_notice_covers_every_release_in_view(project, api):

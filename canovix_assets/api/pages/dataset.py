@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from canovix_assets.api import signing
 from canovix_assets.api.access import Admitted, queued, require_key
 from canovix_assets.api.pages.links import Link, Pager
-from canovix_assets.api.pages.rendering import language_of
+from canovix_assets.api.pages.rendering import language_of, plain
 from canovix_assets.api.pages.sign_in import Form
 from canovix_assets.api.pages.views import NEW_FILTER, View, citing, render_dataset, view_query
 from canovix_assets.api.responses import HttpError
@@ -26,7 +26,7 @@ from canovix_assets.querying.datasets import find_release, open_history, open_ro
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.errors import BadParameter, Expired
 from canovix_assets.querying.query import CITED, Query
-from canovix_assets.querying.redaction import quarantine_page
+from canovix_assets.querying.redaction import quarantine_page, redacted_name
 from canovix_assets.querying.selection import Selection
 from canovix_assets.report_problems import gate_problems, warning_problems
 from canovix_assets.store import catalog, citations
@@ -98,8 +98,19 @@ def trace(id: str, request: Request, service: CurrentService) -> Response:
         "citation": citing(request, row, here, "/trace"),
         "is_replaced": runs[0].id not in {run.id for run in stored.published},
         "labels": column_labels(runs[0].columns),
+        "focus": _chosen_field(traced["fields"], here),
     }
     return render_dataset(request, stored, "trace", **traced, **values)
+
+
+def _chosen_field(fields: Sequence[dict[str, Any]], here: Link) -> dict[str, Any] | None:
+    """The cell that was chosen. In long form a source row has several values, told apart by the link's `at.` fields."""
+    for field in fields:
+        groups = field.get("groups", {})
+        is_chosen_value = all((here.get(f"at.{name}") or "") == plain(value) for name, value in groups.items())
+        if field["name"] == here.get("column") and is_chosen_value:
+            return field
+    return None
 
 
 @router.get("/about")
@@ -168,7 +179,7 @@ def _explain_failure(service: Service, stored: StoredDataset, run: Run) -> dict[
     report = service.catalogue.report(stored, run)
     files = [(file["name"], file["rows_rejected"]) for file in report["files"] if file["rows_rejected"]]
     if not files:
-        files = [(file.name, 0) for file in catalog.source_files(service.home, run.file_ids)]
+        files = [(redacted_name(file.name), 0) for file in catalog.source_files(service.home, run.file_ids)]
     return {"problems": gate_problems(report), "files": sorted(files, key=lambda file: -file[1])}
 
 

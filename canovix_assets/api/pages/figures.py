@@ -1,8 +1,9 @@
 """Totals as a visitor sees them: labelled and in order, with their title and caveats, as a chart and as a file."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cached_property
 from html import escape
@@ -16,9 +17,13 @@ from canovix_assets.api.pages.rendering import heading, plain
 from canovix_assets.api.pages.timeline import time_order, timeline
 from canovix_assets.api.pages.views import Facet, View, equality, release_span
 from canovix_assets.normalize.names import fold
+from canovix_assets.problems import Problem
 from canovix_assets.querying.columns import county_names, is_ratio
+from canovix_assets.querying.datasets import may_read_column
+from canovix_assets.querying.filters import read_filters
 from canovix_assets.querying.query import CITED
 from canovix_assets.querying.totals import RELEASE, Total, Totals, by_county, measures
+from canovix_assets.store.entries import StoredDataset
 
 _MOST_BARS = 45
 _MOST_TABLE_ROWS = 200
@@ -250,6 +255,10 @@ class Figure:
     @property
     def title(self) -> str:
         keys = [self.view.group_labels[name] for name in (self.totals.by, self.totals.request.split) if name]
+        # Such a name was made up for a column with no header, and tells a reader nothing.
+        keys = [key for key in keys if not re.fullmatch(r"column_\d+", key)]
+        if not keys:
+            return self.quantity
         return self.view.words.say("{quantity}, by {keys}", quantity=self.quantity, keys=keys)
 
     @property
@@ -315,14 +324,31 @@ class Figure:
         view, words = self.view, self.view.words
         if missed := view.missed_county:
             yield words.say("Some rows spell {county} in a way that the search does not find.", county=missed[0])
-        caveats = [each for each in view.caveats if each.stored is not view.stored or each.release in self.releases]
+        caveats = []
+        for caveat in view.caveats:
+            problems = [problem for problem in caveat.problems if self._bears_on_figures(caveat.stored, problem)]
+            if problems and (caveat.stored.id != view.stored.id or caveat.release in self.releases):
+                caveats.append(replace(caveat, problems=problems))
         for caveat in caveats[:_MOST_CAVEATS]:
-            place = [] if caveat.stored is view.stored else [heading(caveat.stored.title)]
+            place = [] if caveat.stored.id == view.stored.id else [heading(caveat.stored.title)]
             place += [] if caveat.stored.kind == "single" else [caveat.release]
             sentences = " ".join(map(words.worded, caveat.problems))
             yield f"{', '.join(place)}: {sentences}" if place else sentences
         if len(caveats) > _MOST_CAVEATS:
             yield words.say("Other releases with caveats: {count:,}.", count=len(caveats) - _MOST_CAVEATS)
+
+    def _bears_on_figures(self, stored: StoredDataset, problem: Problem) -> bool:
+        """A problem with one column does not, unless the figures measure, group or filter by that column."""
+        view, totals = self.view, self.totals
+        if problem.column is None:
+            return True
+        if stored.id != view.stored.id:
+            queries = [source.stored.config.source.sql for source in view.sources if source.stored.is_model]
+            return any(may_read_column(sql or "", problem.column) for sql in queries)
+        used = {totals.column, totals.by, totals.request.split}
+        used |= {name for each in read_filters(totals.request.query, view.rows.table) for name in each.columns}
+        used |= {column.from_ for column in stored.config.columns if column.name in used}
+        return problem.column in used
 
     @property
     def credit(self) -> str:

@@ -300,7 +300,7 @@ def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> C
     if page_number := Link.of(request).get(PAGE):
         link = link.adding(PAGE, page_number)
     if not rows.is_cited:
-        if len(rows.runs) == 1:
+        if len(rows.runs) == 1 and stored.kind != "single":
             link = link.without("release").adding("release", rows.runs[0].release)
         service: Service = request.app.state.service
         token = signing.sign(service.home, f"cite {stored.id}", [rows.pin, page, link.without(CITED).pairs])
