@@ -60,7 +60,8 @@ def _number_rules(text: str, plan: Plan) -> Iterator[Problem]:
         if form.lone_mark:
             mark = phrase("point") if form.lone_mark == "." else phrase("comma")
             role = phrase("the decimal mark") if form.scale_under(plan.convention) else phrase("grouping thousands")
-            yield phrase("ambiguous {mark} read as {role}, decided by {by}", mark=mark, role=role, by=plan.decided_by)
+            by = phrase(plan.decided_by)
+            yield phrase("ambiguous {mark} read as {role}, decided by {by}", mark=mark, role=role, by=by)
         elif form.is_grouped:
             yield phrase("thousands separators removed")
         if form.proves == "," and "," in text:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.stored import findings_by_run
@@ -16,7 +17,6 @@ from canovix_assets.store.queries import Input
 
 #: Warnings that do not bear on the served figures, or that `_run_caveats` words itself.
 _OTHER_WARNINGS = {UNDECLARED_COLUMNS.code, WITHHELD.code, "message", "accepted", "total_differs"}
-_MOST_FINDINGS = 2
 
 
 @dataclass(frozen=True)
@@ -76,27 +76,34 @@ def caveats(catalogue: Catalogue, of: Sequence[Source]) -> list[Caveat]:
     return found
 
 
+def columns_of(problem: Problem) -> set[str]:
+    """The columns that a caveat's problem is about. Empty if it is about the whole load."""
+    return {problem.column} if problem.column else set(problem.figures.get("corrected", ()))
+
+
 def _source_caveats(catalogue: Catalogue, source: Source) -> list[Caveat]:
     analyses = findings_by_run(catalogue.home, source.stored.id)
     found = []
     for run in reversed(source.runs):
-        if problems := list(_run_caveats(catalogue, source.stored, run)) + _likely_errors(analyses.get(run.id)):
+        report = catalogue.report(source.stored, run)
+        problems = [*_run_caveats(run, report), *_likely_errors(analyses.get(run.id), report.get("patches", ()))]
+        # A cited run may have had columns that are withheld now.
+        withheld = report["columns"].keys() - {column["name"] for column in run.columns}
+        if problems := [problem for problem in problems if not columns_of(problem) & withheld]:
             found.append(Caveat(source.stored, run.release, problems))
     return found
 
 
-def _run_caveats(catalogue: Catalogue, stored: StoredDataset, run: Run) -> Iterator[Problem]:
-    report = catalogue.report(stored, run)
+def _run_caveats(run: Run, report: dict[str, Any]) -> Iterator[Problem]:
     if run.accepted:
         yield phrase("It failed its checks and was accepted by hand.")
     if run.partial:
         yield phrase("It is marked as partial.")
     if run.rows_rejected:
         yield phrase("{count:row|rows} of the file could not be served.", count=run.rows_rejected)
-    unreadable = {name: column["cast_failed"] for name, column in report["columns"].items() if column["cast_failed"]}
-    if unreadable:
-        count = sum(unreadable.values())
-        yield phrase("{count:value|values} in {names} could not be read.", count=count, names=list(unreadable))
+    for name, column in report["columns"].items():
+        if count := column["cast_failed"]:
+            yield phrase("{count:value|values} in {column} could not be read.", count=count, column=name)
     if not all(total["agrees"] for total in report["control_totals"]):
         yield phrase("The rows do not add up to the file’s own total.")
     yield from _corrections(report.get("patches", ()))
@@ -113,16 +120,20 @@ def _corrections(patches: Sequence[PatchReport]) -> Iterator[Problem]:
         count = sum(patch["cells"] for patch in its_patches)
         names = list(dict.fromkeys(patch["column"] for patch in its_patches))
         yield phrase(
-            "{count:value|values} in {name} corrected by hand: {reason}", count=count, name=names, reason=reason
+            "{count:value|values} in {corrected} corrected by hand: {reason}",
+            count=count,
+            corrected=names,
+            reason=reason,
         )
 
 
-def _likely_errors(analysis: Analysis | None) -> list[Problem]:
-    findings = analysis.public().found if analysis else ()
-    # A format that varies has been read all the same. A wrong value is served as it was published.
-    serious = [finding for finding in findings if finding.error_type != "format_inconsistency"]
+def _likely_errors(analysis: Analysis | None, patches: Sequence[PatchReport]) -> list[Problem]:
+    """A line for each finding that may make a served figure wrong, unless a patch has changed just that many."""
+    serious = []
+    for finding in analysis.public().found if analysis else ():
+        patched = sum(patch["cells"] for patch in patches if patch["column"] == finding.column)
+        # A format that varies has been read all the same.
+        if finding.error_type != "format_inconsistency" and patched != finding.rows:
+            serious.append(finding)
     serious.sort(key=lambda finding: finding.error_type != "value_error")
-    notices = [finding.notice for finding in serious[:_MOST_FINDINGS]]
-    if len(serious) > _MOST_FINDINGS:
-        notices.append(phrase("Other likely errors: {count:,}.", count=len(serious) - _MOST_FINDINGS))
-    return notices
+    return [finding.notice for finding in serious]

@@ -48,7 +48,7 @@ def redacted_name(name: str) -> str:
 
 def redacted_url(stored: StoredDataset, url: str, is_public: bool) -> str:
     """A source's address without a password, token or personal number, and in public without the server's folders."""
-    if redacted_name(unquote(url)) != unquote(url):
+    if url and redacted_name(unquote(url)) != unquote(url):
         return redacted_name(unquote(urlsplit(url).path.rpartition("/")[2]))
     parts = urlsplit(url)
     if parts.scheme == "file" and is_public:

@@ -18,6 +18,7 @@ from canovix_assets.api.pages.timeline import time_order, timeline
 from canovix_assets.api.pages.views import Facet, View, equality, release_span
 from canovix_assets.normalize.names import fold
 from canovix_assets.problems import Problem
+from canovix_assets.querying.caveats import columns_of
 from canovix_assets.querying.columns import county_names, is_ratio
 from canovix_assets.querying.datasets import may_read_column
 from canovix_assets.querying.filters import read_filters
@@ -332,7 +333,9 @@ class Figure:
         for caveat in caveats[:_MOST_CAVEATS]:
             place = [] if caveat.stored.id == view.stored.id else [heading(caveat.stored.title)]
             place += [] if caveat.stored.kind == "single" else [caveat.release]
-            sentences = " ".join(map(words.worded, caveat.problems))
+            sentences = " ".join(map(words.worded, caveat.problems[:_MOST_CAVEATS]))
+            if len(caveat.problems) > _MOST_CAVEATS:
+                sentences += " " + words.say("Other caveats: {count:,}.", count=len(caveat.problems) - _MOST_CAVEATS)
             yield f"{', '.join(place)}: {sentences}" if place else sentences
         if len(caveats) > _MOST_CAVEATS:
             yield words.say("Other releases with caveats: {count:,}.", count=len(caveats) - _MOST_CAVEATS)
@@ -340,15 +343,16 @@ class Figure:
     def _bears_on_figures(self, stored: StoredDataset, problem: Problem) -> bool:
         """A problem with one column does not, unless the figures measure, group or filter by that column."""
         view, totals = self.view, self.totals
-        if problem.column is None:
+        names = columns_of(problem)
+        if not names:
             return True
         if stored.id != view.stored.id:
             queries = [source.stored.config.source.sql for source in view.sources if source.stored.is_model]
-            return any(may_read_column(sql or "", problem.column) for sql in queries)
+            return any(may_read_column(sql or "", name) for sql in queries for name in names)
         used = {totals.column, totals.by, totals.request.split}
         used |= {name for each in read_filters(totals.request.query, view.rows.table) for name in each.columns}
         used |= {column.from_ for column in stored.config.columns if column.name in used}
-        return problem.column in used
+        return bool(names & used)
 
     @property
     def credit(self) -> str:
