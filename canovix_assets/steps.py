@@ -11,8 +11,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from canovix_assets.config.base import parse
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.config.loading import config_files, load_models, parse, write_model
+from canovix_assets.config.loading import config_files, load_models, write_model
 from canovix_assets.entities import updating as register
 from canovix_assets.errors import ConfigError, describe_fault
 from canovix_assets.findings import stored as findings

@@ -1,9 +1,12 @@
 """What every part of a config has in common."""
 
 import re
-from typing import Annotated, Any
+from collections.abc import Mapping
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from canovix_assets.errors import ConfigError
 
 
 class Model(BaseModel):
@@ -25,6 +28,25 @@ class Model(BaseModel):
                 if key not in valid and key not in cls.model_fields:
                     raise ValueError(f"unknown key {key!r}; the valid keys are {', '.join(valid)}")
         return given
+
+
+M = TypeVar("M", bound=Model)
+
+
+def parse(model: type[M], keys: Mapping[str, Any], origin: object) -> M:
+    """The keys as a model, or a `ConfigError` with a line for each fault in them."""
+    try:
+        return model.model_validate(keys)
+    except ValidationError as invalid:
+        raise ConfigError("\n".join(f"{origin}: {_describe(fault)}" for fault in invalid.errors())) from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
+    message = fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
+    if fault["type"] != "value_error" and isinstance(fault["input"], str | int):
+        message += f", not {fault['input']!r}"
+    return f"{key}: {message}" if key else message
 
 
 def _compiles(pattern: str) -> str:

@@ -2,21 +2,18 @@
 
 import math
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import yaml
-from pydantic import ValidationError
 
-from canovix_assets.config.base import Model
+from canovix_assets.config.base import parse as parse
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.disk import replacing
 from canovix_assets.errors import ConfigError
 
-M = TypeVar("M", bound=Model)
 _UNSET = ("", "~", "null")
 _NULL = "tag:yaml.org,2002:null"
 
@@ -63,21 +60,6 @@ class Configs:
 
     datasets: dict[str, Dataset] = field(default_factory=dict)
     broken: dict[str, ConfigError] = field(default_factory=dict)
-
-
-def parse(model: type[M], keys: Mapping[str, Any], origin: object) -> M:
-    try:
-        return model.model_validate(keys)
-    except ValidationError as invalid:
-        raise ConfigError("\n".join(f"{origin}: {_describe(fault)}" for fault in invalid.errors())) from None
-
-
-def _describe(fault: Mapping[str, Any]) -> str:
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in fault["loc"]).lstrip(".")
-    message = fault["msg"].removeprefix("Value error, ").replace("valid tuple", "list")
-    if fault["type"] != "value_error" and isinstance(fault["input"], str | int):
-        message += f", not {fault['input']!r}"
-    return f"{key}: {message}" if key else message
 
 
 def load_config(file: Path) -> Dataset:

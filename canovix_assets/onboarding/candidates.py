@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from canovix_assets.config.base import parse
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.config.loading import parse
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.normalize.names import snake_case
 from canovix_assets.normalize.periods import Period, is_correction, path_period

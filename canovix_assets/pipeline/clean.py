@@ -12,8 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from canovix_assets.config.dataset import Dataset
-from canovix_assets.config.loading import parse
+from canovix_assets.config.base import parse
 from canovix_assets.config.table import TableSpec
 from canovix_assets.digests import checksum_of
 from canovix_assets.errors import ConfigError, Refused
@@ -57,10 +56,13 @@ def file_at(path: str | os.PathLike[str]) -> Path:
 
 def spec_of(config: dict[str, Any]) -> TableSpec:
     """A whole dataset's config may be given. The keys that say nothing about its rows are passed over."""
-    unused = Dataset.model_fields.keys() - TableSpec.model_fields.keys()
-    return parse(
-        TableSpec, {key: value for key, value in config.items() if key not in unused and value is not None}, "clean"
-    )
+    keys = {key: value for key, value in config.items() if value is not None}
+    if others := keys.keys() - TableSpec.model_fields.keys():
+        from canovix_assets.config.dataset import Dataset
+
+        for key in others & Dataset.model_fields.keys():
+            del keys[key]
+    return parse(TableSpec, keys, "clean")
 
 
 @contextmanager

@@ -215,7 +215,7 @@ class Derived:
 
 
 def stored_config(settings: dict[str, Any], file: str) -> "Dataset":
+    from canovix_assets.config.base import parse
     from canovix_assets.config.dataset import Dataset
-    from canovix_assets.config.loading import parse
 
     return parse(Dataset, {**settings, "file": file}, f"The stored config of {settings['id']}")

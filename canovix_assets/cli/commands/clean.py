@@ -1,5 +1,6 @@
 """`canovix clean`"""
 
+import os
 import shlex
 import shutil
 import sys
@@ -144,6 +145,10 @@ def _cleaning(file: str, config: dict[str, Any]) -> Iterator["Loaded"]:
 def on_disk(file: str) -> Iterator[Path]:
     """A file is read more than once, which a pipe or a download cannot be."""
     from canovix_assets.pipeline.clean import file_at
+
+    if os.path.isfile(file):  # noqa: PTH113 (`Path.is_file` raises for a name that is too long)
+        yield file_at(file)
+        return
     from canovix_assets.settings import Settings
     from canovix_assets.sources.listing import is_url, offered_file
 
