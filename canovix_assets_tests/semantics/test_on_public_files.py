@@ -66,7 +66,9 @@ def test_unemployment_by_county_and_month(project):
         for file in files
         for row in text_rows(file)[:42]
     ]
-    assert sorted((month, people, rate) for month, _, people, rate in served) == sorted(printed)
+    # April 2019 prints the national rate for every county, so the config's patch makes it NULL.
+    expected = [(month, people, None if month == "2019-04" else rate) for month, people, rate in printed]
+    assert Counter((month, people, rate) for month, _, people, rate in served) == Counter(expected)
     assert Counter(Counter(plate for _, plate, *_ in served).values()) == {len(files): 42}
 
 
