@@ -54,7 +54,6 @@ def _add_signs_of_notes(odd: OddRows, could_be: Mask, is_short: Mask, is_cut: Ma
         | (is_remark & (not is_sparse))
         | is_page_number
     )
-    shown["is_signature"] = is_signed
     shown["is_footnote"] = could_be & ((odd.is_marked & (odd.is_lone | is_cut)) | is_page_number)
     # A signature may fill as many cells as the records of a narrow table, and so may the names under it.
     shown["is_full"] &= ~shown["opens_notes"] | (odd.follows_gap & ~odd.is_marked & ~is_signed)

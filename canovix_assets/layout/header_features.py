@@ -142,7 +142,7 @@ def _add_header_words(odd: OddRows) -> None:
     shares = np.zeros(len(rows))
     for index in np.flatnonzero(is_first | is_apart | (is_wordy & (odd.headings > 0))).tolist():
         shares[index] = words.header_word_share(cells.texts(rows[index]))
-    shown["has_header_words"], shown["is_header_words"] = shares > 0.3, shares > 0.6
+    shown["has_header_words"] = shares > 0.3
 
     could_give_way = is_wordy & (odd.precedes_gap | is_first) & ~shown["heads_values"]
     could_give_way &= (cells.fill[rows - 1] < odd.fill) | (rows == near.filled[0])

@@ -84,7 +84,7 @@ WEIGHTS = (
     Weight("is_keyed", {RECORD: 2, HEADER: -6, TITLE: -6}, "It starts with a code like those of the rows below"),
     Weight("is_unsplit", {RECORD: 10}, "It is a whole record in one cell"),
     Weight("says_one_thing", {HEADER: -12}, "All its cells read the same, which no header's do"),
-    Weight("has_words_of_records", {HEADER: -2}, "Records have one of its words in the same column"),
+    Weight("has_words_of_records", {HEADER: -3.5}, "Records have one of its words in the same column"),
     # Titles
     Weight("is_thin", {HEADER: -1}, "It leaves most columns empty"),
     Weight("is_lone", {HEADER: -1}, "It is one cell alone"),
@@ -96,7 +96,6 @@ WEIGHTS = (
     Weight("states_the_unit", {TITLE: 3}, "It states the unit of the table below"),
     Weight("sticks_out", {TITLE: 3}, "It has cells outside the columns of the table below"),
     Weight("follows_gap", {TITLE: 1}, "A blank row parts it from the table above", after=(RECORD, NOTE)),
-    Weight("follows_gap", {TITLE: 0.1}, "A blank row parts it from the notes or the caption above"),
     Weight("follows_closely", {TITLE: -0.5}, "Nothing parts it from the record above", after=(RECORD,)),
     Weight("captions_a_list", {TITLE: 13}, "It stands between blank rows, over records of another table"),
     # Headers
@@ -106,7 +105,6 @@ WEIGHTS = (
     Weight("heads_from_apart", {HEADER: 4}, "It names columns of values, after a blank row or a caption"),
     Weight("heads_words", {HEADER: 10}, "After a blank row, it names the columns of a different list"),
     Weight("has_header_words", {HEADER: 2}, "The glossary knows some of its words as names of columns"),
-    Weight("is_header_words", {HEADER: 2}, "The glossary knows most of its words as names of columns"),
     Weight("stands_on_header", {HEADER: 3, TITLE: -2}, "It stands right on the header, and spans its columns"),
     Weight("is_merged_down", {HEADER: 5}, "A merged range joins it to the header below"),
     Weight("numbers_as_names", {HEADER: 4}, "Its numbers name the columns: sizes, ages or rates"),
@@ -133,7 +131,6 @@ WEIGHTS = (
     # Notes
     Weight("opens_notes", {NOTE: 5}, "It shows two signs of a note or a signature", after=_OPENS_NOTES),
     Weight("opens_notes", {RECORD: -0.5}, "Of two rows that could open the notes, the first does"),
-    Weight("is_signature", {NOTE: 1}, "It reads as a signature"),
     Weight("is_footnote", {NOTE: 6}, "It starts as a footnote does"),
     Weight("is_numbered_note", {NOTE: 10}, "It is a footnote with its number in a cell of its own"),
     Weight("counts_the_rows", {NOTE: 10}, "It is last, and gives the number of rows above"),

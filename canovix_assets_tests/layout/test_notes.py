@@ -191,3 +191,9 @@ def test_a_wrapped_label_is_joined_on_its_record():
 def test_a_table_of_two_columns_has_sections_where_their_words_say_so():
     table = located("H Comuna|Ferme\n N Județul Alba\n d Bistra|41\n d Ciugud\n d Blaj|9\n N Județul Cluj\n d Aiton|5")
     assert paths(table) == ["Județul Alba"] * 3 + ["Județul Cluj"]
+
+
+def test_a_record_with_words_for_its_value_opens_no_table_under_a_section_label():
+    section = "\n .\n N Județul {}\n d Alfa|SRL|{}\n d Beta|SA|733\n d Gama|SRL|9"
+    table = located("H Firma|Forma|CUI" + section.format("Alba", 41) + section.format("Cluj", "radiată"))
+    assert paths(table) == ["Județul Alba"] * 3 + ["Județul Cluj"] * 3
