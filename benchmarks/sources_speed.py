@@ -39,8 +39,8 @@ def time_page(links: int, layout: str) -> None:
     lines = []
     for number in range(links):
         month, year = MONTHS[number % 12], 1990 + number // 12 % 35
-        link = f'<a href="/files/{number}/anexa_{number}.xlsx">Descarcă</a>'
-        label = f"Plăți, unitatea {number // 420 + 1}, {month} {year}"
+        link = f'<a href="/files/{number}/anexa_{number}x.xlsx">Descarcă</a>'
+        label = f"Unitatea {number // 420 + 1}: plăți, {month} {year}"
         lines.append(f"<tr><td>{number}<td>{label}<td>{link}" if layout == "table" else f"{label} {link}<br>")
     markup = f"<html><body><{layout}>{''.join(lines)}</{layout}></body></html>"
     dataset = Dataset(id="d", source={"page": URL}, releases="series")

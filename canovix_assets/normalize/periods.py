@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from canovix_assets.normalize.date_forms import MONTH_NUMBERS, ROMANIAN_MONTHS
 
@@ -269,9 +269,17 @@ def _extract_periods(words: str, patterns: Iterable[str], year: int = 2000) -> t
             return match[0]
         return "#"
 
+    has_a_year = re.search(_YEAR, words) is not None
     for pattern in patterns:
-        words = re.sub(rf"\b{pattern}\b", extract, words)
+        if has_a_year or pattern not in _WITH_A_YEAR:
+            words = _compiled(pattern).sub(extract, words)
     return found, words
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """Compiled on first use, since many commands import this module and read no period."""
+    return re.compile(rf"\b{pattern}\b")
 
 
 def _matched_period(match: re.Match[str], default_year: int) -> Period:

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import PurePosixPath
+from urllib.parse import urljoin
 
 import httpx
 from lxml import etree
@@ -120,9 +121,11 @@ def _heading_level(element: etree._Element) -> int | None:
 def _resolve(href: str, base: httpx.URL) -> httpx.URL | None:
     """None for `mailto:`, `javascript:` and whatever else is no web address."""
     try:
-        return web_url(href.strip(), base).copy_with(fragment=None, userinfo=b"")
-    except Refused:
+        # Joined as text, since each of httpx's operations parses the address again.
+        url = web_url(urljoin(str(base), href.strip()).partition("#")[0])
+    except (Refused, ValueError):
         return None
+    return url.copy_with(userinfo=b"") if url.userinfo else url
 
 
 def _link(anchor: etree._Element, url: httpx.URL, context: list[str], headings: list[str]) -> Link:
@@ -152,12 +155,12 @@ def _mentioned_format(anchor: etree._Element, text: str) -> str:
 
 def _period(text: str, context: Sequence[str], name: str, headings: Sequence[str]) -> Period | None:
     """From the text, or else the row, the name or the headings. A later one may narrow a year to a part of it."""
-    labels = [text, *context, name]
+    # A cell that is only a number may be a year, or the number of the row.
+    labels = [text, *sorted(context, key=str.isdigit), name]
     year = _first_year([*labels, *headings])
     periods = [period for label in labels if (period := _read(label, year))]
     if _read(text, year) is None:
-        # A day beside a link is more often when it was put up than what it covers.
-        periods.sort(key=lambda period: period.days == 1)
+        periods = sorted(periods, key=lambda period: _is_upload_day(period, periods))
     periods += [period for heading in headings if (period := _read(heading, year))]
     if not periods:
         return None
@@ -170,6 +173,12 @@ def _period(text: str, context: Sequence[str], name: str, headings: Sequence[str
         if _read(label, year) is None and (part := _read(label, _whole_year(period.last.year))):
             return part if part.holds(period) else None
     return period
+
+
+def _is_upload_day(period: Period, periods: Sequence[Period]) -> bool:
+    """A day beside a link is when it was put up, unless the other labels only give the year that it falls in."""
+    others = [other for other in periods if other.days > 1]
+    return period.days == 1 and not all(other.exceeds_half_a_year and other.holds(period) for other in others)
 
 
 def _read(label: str, year: Period | None) -> Period | None:

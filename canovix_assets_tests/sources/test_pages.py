@@ -19,6 +19,11 @@ LAYOUTS = {
         f"<tr><td>05.02.2024<td>Plăți<td>{B}</table>",
         "2023-12 -",
     ),
+    "days": (
+        '<table><tr><td>31.03.2024<td><a href="a_2024.csv">xls</a>'
+        '<tr><td>05.02.2024<td><a href="a_2023.csv">xls</a></table>',
+        "2024-03-31 2023",
+    ),
     "publication words": (f"<p>Buget 2023, publicat la 5 martie 2024 {A} (2048 KB)</p>", "2023"),
     "headings": (
         '<h1>Raport 2025</h1><h3>Anul 2024</h3><a href="a.csv">Mai</a><p><b>2023</b></p><a href="b.csv">Mai</a>'
