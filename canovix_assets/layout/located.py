@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from canovix_assets.limits import MAX_COLUMNS
+from canovix_assets.problems import Problem
 from canovix_assets.reading.grid import Sheet
 
 
@@ -40,7 +41,13 @@ class Located:
     has_serial: bool = False
     #: The rows that are not data, each with its code: total_row, note_row or repeated_header.
     set_aside: Mapping[int, str] = field(default_factory=dict)
+    #: Why each total or part is set aside.
+    reasons: Mapping[int, Problem] = field(default_factory=dict)
+    #: Why a sum over the served rows cannot be trusted. It fails the gate.
+    doubt: Problem | None = None
     breakdowns: tuple[Breakdown, ...] = ()
+    #: The indexes of the columns of `sheet` that differ from the file, since labels were copied into them or joined.
+    amended: frozenset[int] = frozenset()
     #: The total of every data row, where the table states one.
     grand_total: int | None = None
     #: The `section` path that holds from each of these rows on. Empty when sections add nothing to the columns.

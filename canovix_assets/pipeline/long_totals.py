@@ -1,107 +1,86 @@
-"""What the blocks of a table too long to search in full tell of its totals, once they have all been seen."""
+"""The totals of a table that is loaded block by block: what each block keeps, and the verdict on them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
-from canovix_assets.layout.grid.cells import Cells, matches
-from canovix_assets.layout.long.signs import Sign, chained_subtotal, headings, overcount
-from canovix_assets.layout.long.totals import confirm_totals, total_labelled
-from canovix_assets.layout.words import ONLY_TOTAL
-from canovix_assets.normalize.buffers import Flags, Integers, byte_view, bytes_at, present
+from canovix_assets.layout.grid.arrays import Floats
+from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.located import Located
+from canovix_assets.layout.long.signs import Sign, headings
+from canovix_assets.layout.totals.finding import Totals
+from canovix_assets.layout.totals.records import sum_runs
+from canovix_assets.layout.totals.screening import screen
+from canovix_assets.layout.totals.streamed import Excerpt, first_unsettled_row, judge_excerpts, says_total_or_part
+from canovix_assets.layout.totals.weights import MOST_STREAMED_COLUMNS
+from canovix_assets.normalize.buffers import Flags, byte_view, bytes_at, present
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import WorkingColumn
 
-#: A total's label stands in one of the first few columns.
-_LABEL_COLUMNS = 3
+#: A total's label stands in one of the first few columns that hold no amounts.
+_LABEL_COLUMNS = 4
 _MOST_WITHOUT_VALUES = 500
-
-#: Gives a column's near value in each row of data, zero for none, and which rows have one.
-_Amounts = Callable[[], tuple[NDArray[np.float64], Flags]]
 
 
 @dataclass(frozen=True)
 class Collapsed:
-    """A block with each run of ordinary rows added up into one line. Rows that could be totals keep their own."""
+    """What a block leaves for the verdict on its table."""
 
-    rows: Integers
-    row_counts: Integers
-    #: By the column's index in the block.
-    sums: dict[int, NDArray[np.float64]]
-    is_labelled: Flags
-    is_only_labelled: Flags
+    excerpt: Excerpt
+    #: A row that starts another table or a section.
     sign: Sign | None
-    #: `format.last_row` is the user's word that the rows down to it are one plain table.
-    is_bounded: bool
 
 
 def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> Collapsed | None:
-    if not is_data.any():
+    """Keep the block's odd rows, and add up the runs of plain records between them."""
+    rows = np.flatnonzero(is_data)
+    if not len(rows):
         return None
-    labels, amounts = _labels(block, columns), _amounts(block, columns, is_data)
     is_labelled = np.zeros(len(is_data), bool)
-    for label in labels:
-        if (found := label.rows_where(total_labelled(label.values))) is not None:
-            is_labelled |= found & is_data
-    ends = [is_data.argmax(), len(is_data) - 1 - is_data[::-1].argmax()]
-    singles = np.union1d(np.flatnonzero(is_labelled), ends)
-    starts = np.union1d(singles, singles[:-1] + 1)
-    row_counts = np.add.reduceat(is_data, starts, dtype=np.int64)
-    kept = row_counts > 0
-    sums = {index: _sums(*read(), starts)[kept] for index, read in amounts.items()}
-    starts = starts[kept]
-    texts = pa.concat_arrays([label.take(starts) for label in labels])
-    is_only = np.asarray(matches(texts, ONLY_TOTAL).reshape(len(labels), -1).any(axis=0))
-    sign = _heading(block, is_data) or _subtotal(block, amounts, sums, is_labelled)
-    is_bounded = block.located.last_row is not None
-    return Collapsed(block.rows[starts], row_counts[kept], sums, is_labelled[starts], is_only, sign, is_bounded)
+    for label in _labels(block, columns):
+        if (found := label.rows_where(says_total_or_part(label.values))) is not None:
+            is_labelled |= found
+    amounts = _amounts(block, columns)
+    numbers = np.empty((len(rows), len(amounts)), order="F")
+    for index, values in enumerate(amounts.values()):
+        numbers[:, index] = values if len(rows) == len(values) else values[rows]
+    starts = screen(numbers, is_labelled[rows]).starts
+    stops = np.append(starts[1:], len(rows))
+    excerpt = Excerpt(
+        cells=[column.take(rows[starts]) for column in block.columns[: len(block.located.positions)]],
+        first_rows=block.rows[rows[starts]],
+        last_rows=block.rows[rows[stops - 1]],
+        counts=stops - starts,
+        sums=dict(zip(amounts, sum_runs(numbers, starts).T, strict=True)),
+    )
+    return Collapsed(excerpt, _heading(block, is_data))
 
 
 def _labels(block: Block, columns: Sequence[WorkingColumn]) -> list[Distinct]:
-    as_read = {column.bound.index: column.spread.holding(column.cells.text) for column in columns}
-    raw = enumerate(block.columns[:_LABEL_COLUMNS])
-    return [as_read.get(index) or cells.holding(block.repaired(index)[0]) for index, cells in raw]
+    """The first columns of labels as cleaned text, taken from the load where it has cleaned them already."""
+    cleaned = {column.bound.index: column.spread.holding(column.cells.text) for column in columns}
+    indexes = [index for index in range(len(block.located.positions)) if index not in block.located.amounts]
+    labels = []
+    for index in indexes[:_LABEL_COLUMNS]:
+        labels.append(cleaned.get(index) or block.columns[index].holding(block.repaired(index)[0]))
+    return labels
 
 
-def _amounts(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> dict[int, _Amounts]:
-    """The numeric columns. If the config reads no amount as a number, the last column of amounts is read here."""
-    others = np.flatnonzero(~is_data)
-
-    def in_data(floats: NDArray[np.float64], has_value: Flags) -> tuple[NDArray[np.float64], Flags]:
-        floats[others] = 0
-        return floats, has_value & is_data
-
-    def typed(column: WorkingColumn) -> _Amounts:
-        return lambda: in_data(column.floats(), column.typed.per_row(present(column.typed.values)))
-
-    numeric = (column for column in columns if column.plan.type.is_numeric)
-    found = {column.bound.index: typed(column) for column in numeric if column.bound.index is not None}
-    if block.located.amounts and found.keys().isdisjoint(block.located.amounts):
-        raw = block.columns[last := block.located.amounts[-1]]
-        near = approximate(raw.values)
-        found[last] = lambda: in_data(raw.per_row(np.nan_to_num(near)), raw.per_row(~np.isnan(near)))
-    return found
-
-
-def _sums(floats: NDArray[np.float64], has_value: Flags, starts: Integers) -> NDArray[np.float64]:
-    return np.where(np.logical_or.reduceat(has_value, starts), np.add.reduceat(floats, starts), np.nan)
-
-
-def _subtotal(
-    block: Block, amounts: dict[int, _Amounts], sums: dict[int, NDArray[np.float64]], is_labelled: Flags
-) -> Sign | None:
-    """Looked for in the two largest columns of amounts, since one may be a rate."""
-    largest = sorted(amounts.keys() & block.located.amounts, key=lambda index: -np.nansum(sums[index]))[:2]
-    for floats, _ in (amounts[index]() for index in largest):
-        floats[np.flatnonzero(is_labelled)] = 0
-        if sign := chained_subtotal(floats, block.rows):
-            return sign
-    return None
+def _amounts(block: Block, columns: Sequence[WorkingColumn]) -> dict[int, Floats]:
+    """Near values of some columns of amounts, NaN for none. If the config reads none as a number, one is read here."""
+    numeric = {column.bound.index: column for column in columns if column.plan.type.is_numeric}
+    indexes = [index for index in block.located.amounts if index in numeric]
+    amounts: dict[int, Floats] = {}
+    for index in indexes[:: len(indexes) // (MOST_STREAMED_COLUMNS + 1) + 1]:
+        typed = numeric[index].typed
+        amounts[index] = np.where(typed.per_row(present(typed.values)), numeric[index].floats(), np.nan)
+    if block.located.amounts and not amounts:
+        raw = block.columns[block.located.amounts[-1]]
+        amounts[block.located.amounts[-1]] = raw.per_row(approximate(raw.values))
+    return amounts
 
 
 def _heading(block: Block, is_data: Flags) -> Sign | None:
@@ -121,19 +100,12 @@ def _heading(block: Block, is_data: Flags) -> Sign | None:
     return headings(cells, block.rows[rows], ~is_data[rows - 1] & (rows > 0), list(columns))
 
 
-def find_totals(blocks: Sequence[Collapsed]) -> tuple[list[int], int | None]:
-    """The rows that are totals, and which of them is the grand total."""
-    if not blocks:
-        return [], None
-    rows, row_counts, is_labelled, is_only = (
-        np.concatenate([getattr(block, part) for block in blocks])
-        for part in ("rows", "row_counts", "is_labelled", "is_only_labelled")
-    )
-    shared = [index for index in blocks[0].sums if all(index in block.sums for block in blocks)]
-    numbers = np.array([np.concatenate([block.sums[index] for block in blocks]) for index in shared])
-    numbers = numbers.reshape(len(shared), len(rows)).T
-    is_total, grand = confirm_totals(numbers, is_labelled, is_only, row_counts)
-    sign = next((block.sign for block in blocks if block.sign), None) or overcount(numbers, is_total, is_only, rows)
-    if sign and not blocks[0].is_bounded:
-        raise sign.refusal(int(rows[-1]))
-    return rows[is_total].tolist(), None if grand is None else int(rows[grand])
+def find_totals(blocks: Sequence[Collapsed], located: Located) -> Totals:
+    """The verdict on the table that these blocks make up."""
+    totals = judge_excerpts([block.excerpt for block in blocks], located.amounts)
+    sign = next((block.sign for block in blocks if block.sign), None)
+    if sign is None and (row := first_unsettled_row(totals)):
+        sign = Sign(row, "is one of many subtotals")
+    if sign:
+        raise sign.refusal(int(totals.records.last_row_numbers[-1]))
+    return totals

@@ -23,6 +23,8 @@ from canovix_assets.config.reasons import Action
 from canovix_assets.config.table import Series
 from canovix_assets.disk import sync
 from canovix_assets.errors import Refused
+from canovix_assets.layout.located import Located
+from canovix_assets.layout.totals.applying import with_verdict
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.binding import Bound
@@ -69,6 +71,7 @@ class Load:
         #: The `_row` numbers of the totals that only the load could find: those of long tables.
         self.total_rows: dict[Fragment, list[int]] = {}
         self.grand_totals: dict[Fragment, int | None] = {}
+        self.long_tables: dict[Fragment, Located] = {}
         self.flagged_gaps = 0
         self._tasks: list[_Task] = []
         self._gap_rows: dict[tuple[str, str | None], list[int]] = {}
@@ -86,6 +89,10 @@ class Load:
                 self._rewrite()
             if self.recipe.spec.sequence:
                 self._find_gaps(self.recipe.spec.sequence)
+
+    def located(self, fragment: Fragment) -> Located:
+        """The fragment's table, with the totals that only the load could find if it is a long one."""
+        return self.long_tables.get(fragment, fragment.table.located)
 
     def files(self, kind: str) -> list[Path]:
         """The parts of this kind, in row order."""
@@ -217,8 +224,13 @@ class Load:
             if result.collapsed:
                 collapsed[fragment].append(result.collapsed)
         for fragment in self.fragments:
-            self.total_rows[fragment], grand_total = find_totals(collapsed[fragment])
-            self.grand_totals[fragment] = fragment.table.located.grand_total or grand_total
+            table = fragment.table
+            if collapsed[fragment]:
+                self.long_tables[fragment] = with_verdict(
+                    table.located, find_totals(collapsed[fragment], table.located)
+                )
+            self.total_rows[fragment] = list(self.long_tables[fragment].reasons) if collapsed[fragment] else []
+            self.grand_totals[fragment] = self.located(fragment).grand_total
 
     def _has_false_duplicates(self) -> bool:
         key, duplicates = self.recipe.spec.key, self.files("duplicates")

@@ -68,6 +68,10 @@ class Cells:
     def texts(self, row: int) -> list[str]:
         return list(self._texts.take(self.ids[row]).to_pylist())
 
+    def take_texts(self, rows: Indexes, columns: Indexes) -> pa.Array:
+        """The text of the cell at each row and its column."""
+        return self._texts.take(self.ids[rows, columns])
+
     def label(self, row: int) -> str:
         return self.text(row, int(self.lead[row]))
 

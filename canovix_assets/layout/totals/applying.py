@@ -2,31 +2,83 @@
 
 from dataclasses import replace
 
-from canovix_assets.layout.body.rows import Body
-from canovix_assets.layout.body.sections import section_paths
+import numpy as np
+
 from canovix_assets.layout.grid.arrays import Indexes, Mask
 from canovix_assets.layout.grid.cells import Cells
-from canovix_assets.layout.grid.contrast import Contrast
-from canovix_assets.layout.located import Located
-from canovix_assets.layout.totals.finding import find_totals
+from canovix_assets.layout.located import Breakdown, Located
+from canovix_assets.layout.totals.finding import Totals, find_totals
+from canovix_assets.layout.totals.records import read_records
+from canovix_assets.layout.totals.sections import SEPARATOR, fill_down, name_of, section_paths
+from canovix_assets.reading.grid import Sheet
+
+#: How many of a breakdown's parts name it.
+_NAMING_PARTS = 3
 
 
 def with_totals(
-    located: Located, cells: Cells, records: Indexes, section_labels: Indexes, is_label: Mask, left: int = 0
+    located: Located,
+    cells: Cells,
+    record_rows: Indexes,
+    section_labels: Indexes,
+    is_label: Mask,
+    top: int = 0,
+    left: int = 0,
 ) -> Located:
-    """The table with its totals set aside and its records' places kept."""
-    totals = find_totals(Contrast(cells), records, is_label)
-    set_aside = {**located.set_aside, **dict.fromkeys((records[totals.is_total] + 1).tolist(), "total_row")}
-    paths = section_paths(cells, Body(records, section_labels), totals)
+    """The table with its totals set aside and its sections named. `cells` starts at `top`, `left` of its sheet."""
+    if not len(record_rows):
+        return located
+    records = read_records(cells, record_rows, is_label, top, located.sheet.styles)
+    totals = find_totals(records)
+    filled = fill_down(records, totals)
+    paths = section_paths(records, totals, section_labels, filled)
     return replace(
-        located,
-        set_aside=dict(sorted(set_aside.items())),
-        grand_total=None if totals.grand is None else int(records[totals.grand]) + 1,
-        sections={row + 1: path for row, path in paths.items()},
+        with_verdict(located, totals),
+        sheet=_with_labels_filled(located.sheet, filled, top, left),
+        amended=located.amended | {left + column for column in filled},
+        sections={row + top + 1: path for row, path in paths.items()},
     )
 
 
-def shows_structure(cells: Cells, records: Indexes, is_label: Mask) -> bool:
-    """Whether the first rows of a long table already hold subtotals."""
-    totals = find_totals(Contrast(cells), records, is_label)
-    return bool(totals.tree.spans) or int(totals.is_total.sum()) > 1
+def with_verdict(located: Located, totals: Totals) -> Located:
+    """The table with its totals set aside, each with its reason."""
+    reasons = {totals.row_number(index): reason for index, reason in totals.reasons.items()}
+    return replace(
+        located,
+        set_aside=dict(sorted({**located.set_aside, **dict.fromkeys(reasons, "total_row")}.items())),
+        reasons={**located.reasons, **reasons},
+        grand_total=None if totals.grand is None else totals.row_number(totals.grand),
+        breakdowns=_breakdowns(totals),
+        doubt=totals.doubt,
+    )
+
+
+def shows_structure(cells: Cells, record_rows: Indexes, is_label: Mask) -> bool:
+    """Whether the first rows of a long table already hold subtotals, or labels that are printed once for a group."""
+    if len(record_rows) < 2:
+        return False
+    records = read_records(cells, record_rows, is_label)
+    totals = find_totals(records)
+    return not totals.is_flat or bool(totals.forest.breakdowns) or bool(fill_down(records, totals))
+
+
+def _with_labels_filled(sheet: Sheet, filled: dict[int, Indexes], top: int, left: int) -> Sheet:
+    if not filled:
+        return sheet
+    columns = list(sheet.columns)
+    for column, source in filled.items():
+        rows = np.arange(sheet.height)
+        rows[top : top + len(source)] = source + top
+        columns[left + column] = columns[left + column].take(rows)
+    return replace(sheet, columns=columns)
+
+
+def _breakdowns(totals: Totals) -> tuple[Breakdown, ...]:
+    """The breakdowns of the grand total, where it has several."""
+    groups = totals.forest.breakdowns.get(-1 if totals.grand is None else totals.grand, [])
+    found = []
+    for group in groups if len(groups) > 1 else ():
+        names = [name_of(totals.records, part) for part in group.parts[:_NAMING_PARTS]]
+        name = ", ".join(filter(None, names)).replace(SEPARATOR, " ")
+        found.append(Breakdown(name, totals.row_number(group.first), totals.last_row_number(group.last)))
+    return tuple(found)

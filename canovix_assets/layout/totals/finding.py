@@ -1,144 +1,334 @@
-"""Which records are totals: by their arithmetic, or by a label that can mean nothing else."""
+"""Deciding, for each record of a table, whether it is served or set aside, and why."""
 
-from dataclasses import dataclass, field, replace
+import logging
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from canovix_assets.layout import words
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
-from canovix_assets.layout.grid.contrast import Contrast
-from canovix_assets.layout.totals.crossed import crossed_totals
-from canovix_assets.layout.totals.hierarchy import Tree, grow
-from canovix_assets.layout.totals.labels import Labels
-from canovix_assets.layout.totals.of_which import partial_breakdowns, rows_under
-from canovix_assets.layout.totals.proofs import Hints
-from canovix_assets.layout.totals.sums import sums_the_rest, times_over
-from canovix_assets.layout.totals.unnamed import unnamed_totals
+from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.totals import weights, words
+from canovix_assets.layout.totals.arithmetic import Amounts
+from canovix_assets.layout.totals.forest import Forest, Relation
+from canovix_assets.layout.totals.margins import find_margins, sorted_in_total
+from canovix_assets.layout.totals.records import Records
+from canovix_assets.layout.totals.screening import screen
+from canovix_assets.layout.totals.search import find_forest
+from canovix_assets.layout.totals.signs import Hints, read_hints, read_indents
+from canovix_assets.problems import Problem, ProblemKind
 
-#: Among fewer rows, `Medie` is as likely to be a size between `Mică` and `Mare`.
-LEAST_AVERAGED = 5
-#: A published mean is often weighted.
-MEAN_TOLERANCE = 0.05
+logger = logging.getLogger(__name__)
+
+ADDS_UP = ProblemKind("adds_up", "It adds up rows {first} to {last}.")
+REPEATS = ProblemKind("repeats_its_part", "It is the total of row {first} alone.")
+MISADDS = ProblemKind("misadds", "It stands as the total of rows {first} to {last}, though they do not add up to it.")
+PART_OF = ProblemKind("part_of", "It is part of row {parent}.")
+RESTATES = ProblemKind("restates", "It counts again what rows {first} to {last} count, which are served.")
+MARGIN = ProblemKind("margin", "It adds up the rows that differ from it only in column {position}.")
+ADDS_UP_THE_REST = ProblemKind("adds_up_the_rest", "It adds up all the other rows.")
+CALLED_TOTAL = ProblemKind("called_total", "Its label or its formula says that it is a total.")
+STATISTIC = ProblemKind("statistic", "It is a share or an average of other rows.")
+
+_WAY_OUT = " To serve every row and leave the totals out yourself, use `anomalies: {{total_row: flag}}`."
+MAY_BE_TOTAL = ProblemKind(
+    "may_be_total",
+    "Row {row:,} and others like it equal the sum of the rows beside them, but the amounts are too small or too round "
+    "to prove that they are subtotals." + _WAY_OUT,
+)
+UNEXPLAINED_TOTALS = ProblemKind(
+    "unexplained_totals",
+    "Row {row:,} is one of {count:,} rows that are called totals, but no rows add up to them." + _WAY_OUT,
+)
+UNBOUNDED_PARTS = ProblemKind(
+    "unbounded_parts", "Row {row:,} ends in “din care”, but nothing shows which rows below are its parts." + _WAY_OUT
+)
+MAY_BE_RESTATED = ProblemKind(
+    "may_be_restated",
+    "Rows {row:,} and {other:,} have the same total, so their blocks may count the same things twice." + _WAY_OUT,
+)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Totals:
-    """Indexes among the records."""
+    """The verdict on a table's records. Indexes count among them."""
 
-    is_total: Mask
+    records: Records
+    forest: Forest
+    #: Why each row that is set aside is.
+    reasons: dict[int, Problem] = field(default_factory=dict)
+    #: The total of all the served rows, where the table states one.
     grand: int | None = None
-    tree: Tree = field(default_factory=Tree)
-    #: A first or last row that calls itself the total, and the whole number of times that the served rows hold it.
-    overcount: tuple[int, int] | None = None
+    #: Why a sum over the served rows cannot be trusted.
+    doubt: Problem | None = None
+
+    def is_set_aside(self) -> Mask:
+        is_aside = np.zeros(len(self.records), bool)
+        is_aside[list(self.reasons)] = True
+        return is_aside
+
+    def row_number(self, index: int) -> int:
+        return int(self.records.row_numbers[index])
+
+    def last_row_number(self, index: int) -> int:
+        return int(self.records.last_row_numbers[index])
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether every row set aside stands before all the records or after them all, and nothing is in doubt."""
+        served = np.flatnonzero(~self.is_set_aside())
+        return self.doubt is None and len(served) > 0 and served[-1] - served[0] + 1 == len(served)
 
 
-def find_totals(contrast: Contrast, records: Indexes, is_label: Mask) -> Totals:
-    cells, count = contrast.cells, len(records)
-    if count < 2:
-        return Totals(np.zeros(count, bool))
-    labels, amounts = Labels(contrast, records, is_label), cells.amounts(records, np.flatnonzero(~is_label))
-    # These stand apart from their rows, so they are taken out before any run of rows is added up.
-    is_sorted_in = sums_the_rest(amounts, labels.is_only_called | labels.is_whole)
-    is_apart = is_sorted_in | crossed_totals(cells, records, is_label, amounts, labels.says_total)
-    found, details = _proven(labels, amounts, is_apart)
-    is_total = found.is_total | is_apart | _by_label(labels, amounts, found.tree)
-    is_total |= rows_under(details, is_total, found.tree)
-    is_total |= _closing_statistics(cells, records, amounts, is_total)
-    grand = (
-        count - 1
-        if is_total.sum() == 1 and is_total[-1] and (labels.is_anonymous[-1] or labels.closes_as_total)
-        else found.grand
-    )
-    if is_apart.any():
-        only = np.flatnonzero((labels.is_only_called & is_total) | is_sorted_in)
-        grand = int(only[0]) if len(only) == 1 else None
-    return _checked(Totals(is_total, grand, found.tree), labels, amounts)
+def find_totals(records: Records) -> Totals:
+    """Judge a table. A long one is first judged on its odd rows alone, which is enough when it is a flat list."""
+    if len(records) < 2:
+        return Totals(records, Forest(len(records)))
+    margins = find_margins(records)
+    if len(records) > weights.FEW_ROWS and not margins and not _has_outline(records):
+        screened = screen(records.numbers, _is_labelled(records))
+        if not screened.has_chain and (totals := judge(records.collapsed(screened.starts), {})).is_flat:
+            return totals
+    return judge(records, margins)
 
 
-def _proven(labels: Labels, amounts: Floats, is_apart: Mask) -> tuple[Totals, dict[int, int]]:
-    """What the arithmetic proves, and each row that is broken down in part, with the last row of that breakdown."""
-    is_labelled = labels.is_called | unnamed_totals(labels, amounts, labels.is_called | is_apart)
-    hints = Hints(
-        is_labelled, ~labels.is_only_dated, ~is_apart, labels.follows_break, labels.depth, np.ones(len(amounts))
-    )
-    found = prove(amounts, hints, labels.is_only_called)
-    if details := partial_breakdowns(labels, amounts, found.tree):
-        if details == {0: len(amounts) - 1} and labels.is_called[0]:
-            # `Total șomeri, din care:` opens the table, and the rest is what there is to serve.
-            return Totals(np.arange(len(amounts)) == 0), {}
-        is_open = hints.is_open & ~rows_under(details, np.zeros(len(amounts), bool), found.tree)
-        found = prove(amounts, replace(hints, is_open=is_open), labels.is_only_called)
-    return found, details | found.tree.details
+def _has_outline(records: Records) -> bool:
+    return bool(read_indents(records).any() or records.is_announced.any())
 
 
-def prove(amounts: Floats, hints: Hints, is_only_called: Mask) -> Totals:
-    """What the arithmetic proves, and a first or last row whose label is only a total's."""
-    tree, is_total = grow(amounts, hints), np.zeros(len(amounts), bool)
-    edges = [row for row in (len(amounts) - 1, 0) if is_only_called[row]]
-    is_total[[*tree.spans, *tree.restated(), *edges]] = True
-    parts = np.flatnonzero(~is_total & hints.is_open)
-    whole = [
-        total for total, (first, last) in tree.spans.items() if len(parts) and first <= parts[0] <= parts[-1] <= last
-    ]
-    # Where other groups have a `Total` of their own, the first or last one is only its group's.
-    is_alone = (is_only_called & ~is_total).sum() == 0
-    stated = [row for row in edges if is_alone and (row not in tree.spans or len(tree.spans) == 1)]
-    return Totals(is_total, next(iter(whole + stated), None), tree)
+def _is_labelled(records: Records) -> Mask:
+    if not records.has_clues:
+        return records.is_formula
+    is_statistic = records.cells_marked(f"{words.SHARE}|{words.STATISTIC}").any(axis=1)
+    is_total = records.says_total | records.is_formula | records.says_everything.any(axis=1)
+    return np.asarray(is_total | records.says_part | is_statistic)
 
 
-def _by_label(labels: Labels, amounts: Floats, tree: Tree) -> Mask:
-    """A row that a proven total counts as one of its parts is data, unless it is a sum brought forward."""
-    if not labels.is_called.any():
-        return labels.is_called
-    is_free = ~tree.covered(len(amounts))
-    is_stated = labels.is_anonymous & (labels.is_edge | ~np.isnan(amounts).all(axis=1))
-    is_stated[-1] |= labels.closes_as_total and _is_about_the_sum(np.nansum(np.abs(amounts), axis=1))
-    return labels.is_subtotal | (is_free & (is_stated | _miscounted(tree, amounts, labels.is_called, is_free)))
+def judge(records: Records, margins: dict[int, Mask]) -> Totals:
+    """Judge these rows, of which the `margins` are already known to be totals."""
+    totals = Totals(records, Forest(len(records)))
+    for column, is_margin in margins.items():
+        totals.reasons |= dict.fromkeys(np.flatnonzero(is_margin).tolist(), MARGIN(position=column + 1))
+    if (sorted_in := sorted_in_total(records)) is not None:
+        totals.reasons[sorted_in], totals.grand = ADDS_UP_THE_REST(), sorted_in
+    totals.reasons |= dict.fromkeys(_shares(records), STATISTIC())
+    closing = _closing_statistics(records)
 
-
-def _is_about_the_sum(sizes: Floats) -> bool:
-    """A last row whose formula has missed some rows is still above each of them."""
-    return bool(len(sizes) > 3 and max(sizes[:-1].max(), sizes[:-1].sum() / 2) < sizes[-1] < sizes[:-1].sum() * 2)
-
-
-def _miscounted(tree: Tree, amounts: Floats, is_called: Mask, is_free: Mask) -> Mask:
-    """Where most rows called totals prove to be, one that is about the sum of its rows is a total with an error."""
-    proven, found = [total for total in tree.spans if is_called[total]], np.zeros(len(amounts), bool)
-    if len(proven) < max(2, is_called.sum() / 2):
-        return found
-    is_above = np.mean([tree.spans[total][0] == total for total in proven]) > 0.5
-    order = np.arange(len(amounts))[:: 1 if is_above else -1]
-    starts = np.flatnonzero((is_called | ~is_free)[order])
-    sizes = np.nansum(np.abs(amounts), axis=1)[order]
-    stated = sizes[starts]
-    summed = np.add.reduceat(sizes, starts) - stated
-    found[order[starts]] = (stated <= summed * 2) & (summed <= stated * 2)
-    return found & is_called
-
-
-def _closing_statistics(cells: Cells, records: Indexes, amounts: Floats, is_total: Mask) -> Mask:
-    """Last rows such as `Media` and `Maxim`, when they follow a total or one of them is the mean of the rest."""
-    last = records[-LEAST_AVERAGED:]
-    is_named = cells.is_text[last].sum(axis=1) == 1
-    is_named[is_named] = cells.match(words.STATISTIC, last[is_named])
-    if not is_named[-1]:
-        return np.zeros(len(records), bool)
-    start = len(records) - int(is_named[::-1].argmin())
-    rest = amounts[:start][~is_total[:start]]
-    mean = np.nansum(rest, axis=0) / (~np.isnan(rest)).sum(axis=0).clip(1)
-    is_mean = len(rest) >= LEAST_AVERAGED and (np.abs(amounts[start:] - mean) < np.abs(mean) * MEAN_TOLERANCE).any()
-    return np.asarray((np.arange(len(records)) >= start) & (is_total[start - 1] | is_mean))
-
-
-def _checked(totals: Totals, labels: Labels, amounts: Floats) -> Totals:
-    """Rows that add up to twice their stated total hold subtotals: those called so, or some that cannot be found."""
-    for row in (0, len(amounts) - 1):
-        if (row == totals.grand or labels.is_whole[row]) and row not in totals.tree.spans:
-            is_part = ~totals.is_total & (np.arange(len(amounts)) != row)
-            if (times := times_over(amounts[row], amounts[is_part])) < 2:
-                continue
-            if times_over(amounts[row], amounts[is_part & ~labels.is_called]) == 1:
-                return Totals(totals.is_total | labels.is_called, row, totals.tree)
-            return replace(totals, overcount=(row, times))
+    takes_part = ~totals.is_set_aside()
+    takes_part[closing] = False
+    rows = np.flatnonzero(takes_part)
+    if len(rows) > 1 and records.numbers.shape[1]:
+        amounts, hints = Amounts(records.numbers, records.counts), read_hints(records, takes_part)
+        totals.forest = find_forest(amounts, hints)
+        _join_equal_blocks(totals, amounts, rows)
+        _take_in_later_rows(totals, amounts, rows)
+        totals.reasons |= _reasons_of_forest(totals)
+        totals.doubt = totals.doubt or _doubt_of_search(totals, hints)
+    if len(rows) > 1:
+        _set_aside_by_label(totals, rows)
+    if len(closing) and _are_statistics(totals, closing):
+        totals.reasons |= dict.fromkeys(closing.tolist(), STATISTIC())
+    if totals.grand is None:
+        totals.grand = _grand_total(totals, rows, margins)
+    logger.debug("%d of %d rows are totals or parts. In doubt: %s", len(totals.reasons), len(records), totals.doubt)
     return totals
+
+
+# Shares and averages.
+
+
+def _is_named_only(records: Records, pattern: str) -> Mask:
+    """Rows whose one label matches."""
+    return np.asarray(records.cells_marked(pattern).any(axis=1) & (records.is_text.sum(axis=1) == 1))
+
+
+def _shares(records: Records) -> list[int]:
+    """Rows such as `% din total`, wherever they stand. A label that the other rows have may come before it."""
+    is_share = records.cells_marked(words.SHARE)
+    if not is_share.any() or not records.numbers.shape[1]:
+        return []
+    # In a column of units, `%` is one unit among others, and each row has a name of its own.
+    ids = records.cells.ids[np.ix_(records.rows, records.label_columns)]
+    is_own_name = records.is_text & ~is_share & (ids != np.roll(ids, 1, axis=0))
+    return list(np.flatnonzero(is_share.any(axis=1) & ~is_own_name.any(axis=1)).tolist())
+
+
+def _closing_statistics(records: Records) -> Indexes:
+    """The last rows, for as long as they have names such as `Media` and `Maxim`."""
+    is_named = _is_named_only(records, words.STATISTIC)
+    return np.arange(np.flatnonzero(~is_named).max(initial=0) + 1, len(records))
+
+
+def _are_statistics(totals: Totals, closing: Indexes) -> bool:
+    """They are if they follow a total, or if one of them is the mean of the records."""
+    records = totals.records
+    is_record = ~totals.is_set_aside()
+    is_record[closing] = False
+    if not is_record[closing[0] - 1]:
+        return True
+    counts = records.counts[is_record] @ ~np.isnan(records.numbers[is_record])
+    means = np.nansum(records.numbers[is_record], axis=0) / counts.clip(1)
+    is_mean = np.abs(records.numbers[closing] - means) < np.abs(means) * weights.MEAN_TOLERANCE
+    return bool((is_mean & (counts >= weights.LEAST_AVERAGED)).any())
+
+
+# The same things counted twice.
+
+
+def _join_equal_blocks(totals: Totals, amounts: Amounts, rows: Indexes) -> None:
+    """Make the second of two equal blocks a breakdown of the first, when they are the whole table.
+
+        5001 CHELTUIELI   800   <- by kind
+          20 Bunuri       800
+        5401 Servicii     800   <- the only chapter
+          20 Bunuri       800
+
+    A file of many such budgets starts each with the same label. Two equal blocks among others are a coincidence.
+    """
+    records, forest = totals.records, totals.forest
+    roots = np.intersect1d(forest.roots(), rows).tolist()
+    names = records.cells.ids[records.rows, records.name_columns]
+    opens_budget = [names[root] == names[roots[0]] for root in roots] + [True]
+    for at in range(len(roots) - 1):
+        first, second = roots[at : at + 2]
+        if not (opens_budget[at] and not opens_budget[at + 1] and opens_budget[at + 2]):
+            continue
+        are_blocks = first in forest.breakdowns and second in forest.breakdowns
+        if not are_blocks or amounts.ratio(first, [second]) != 1 or records.name_matches(words.ONE_SIDE)[first]:
+            continue
+        first_names, second_names = (names[slice(*np.add(forest.span(root), (0, 1)))] for root in (first, second))
+        shares_labels = np.isin(first_names, second_names).sum() * 2 >= len(first_names) - 1
+        if shares_labels or records.is_called_total[first] or forest.count_leaves(first) == 1:
+            forest.add(first, Relation.SUM, (second,), amounts.rarity(first))
+        elif amounts.rarity(first) >= weights.DOUBT:
+            totals.doubt = MAY_BE_RESTATED(row=totals.row_number(first), other=totals.row_number(second))
+
+
+def _take_in_later_rows(totals: Totals, amounts: Amounts, rows: Indexes) -> None:
+    """Once the `Total` that opens a table has been made up, the smaller rows after that are inside it too."""
+    records, forest = totals.records, totals.forest
+    first, *later = np.intersect1d(forest.roots(), rows).tolist()
+    is_whole = records.is_bare_total | records.says_everything.any(axis=1)
+    if not later or first != rows[0] or first not in forest.breakdowns or not is_whole[first]:
+        return
+    if is_whole[later].any() or not amounts.could_hold(first, later):
+        return
+    is_nearly_all = 1 - weights.ROUNDING_SHARE <= amounts.ratio(first, later) <= 1 + weights.MARKED_TOLERANCE
+    is_far_finer = records.counts[later].sum() > forest.count_leaves(first) * weights.FAR_FINER
+    forest.add(first, Relation.MISADDED if is_nearly_all and is_far_finer else Relation.OF_WHICH, tuple(later), 0)
+
+
+def _reasons_of_forest(totals: Totals) -> dict[int, Problem]:
+    forest, reasons = totals.forest, {}
+    for total in forest.breakdowns:
+        group = forest.finest(total)
+        kind = MISADDS if group.relation is Relation.MISADDED else ADDS_UP
+        first, last = totals.row_number(group.first), totals.last_row_number(group.last)
+        reasons[total] = REPEATS(first=first) if first == last else kind(first=first, last=last)
+    # The outermost come last, so that theirs is the reason given.
+    for group in sorted(forest.unserved_groups(), key=lambda group: group.last - group.first):
+        reason = PART_OF(parent=totals.row_number(group.parent))
+        if group.relation is not Relation.OF_WHICH:
+            served = forest.finest(group.parent)
+            reason = RESTATES(first=totals.row_number(served.first), last=totals.last_row_number(served.last))
+        reasons |= dict.fromkeys(range(group.first, group.last + 1), reason)
+    return reasons
+
+
+def _doubt_of_search(totals: Totals, hints: Hints) -> Problem | None:
+    forest = totals.forest
+    if forest.doubtful is not None:
+        return MAY_BE_TOTAL(row=totals.row_number(forest.doubtful))
+    for row in sorted(hints.open_ended - forest.spans.keys() - totals.reasons.keys()):
+        if not totals.records.is_called_total[row]:
+            return UNBOUNDED_PARTS(row=totals.row_number(row))
+    return None
+
+
+# Totals that only their labels show.
+
+
+def _set_aside_by_label(totals: Totals, rows: Indexes) -> None:
+    """Set aside rows whose labels can mean nothing but a total. One that a proven sum counts as a part is a record."""
+    records = totals.records
+    if not records.has_clues and not records.is_formula.any() and not totals.reasons:
+        return
+    is_open = ~totals.is_set_aside()
+    is_edge = np.isin(np.arange(len(records)), rows[[0, -1]])
+    is_counted = totals.forest.is_part() & np.nan_to_num(records.numbers).any(axis=1)
+    is_free = is_open & ~is_counted & ~np.isin(np.arange(len(records)), list(totals.forest.spans))
+    is_called = records.is_called_total | _are_named_like_totals(totals)
+    is_total = is_free & (records.is_formula | (is_called & _lacks_labels(records)))
+    is_total |= is_open & records.cells_marked(words.SUBTOTAL).any(axis=1)
+    is_total[rows[-1]] |= is_free[rows[-1]] and _is_about_the_sum(totals, rows)
+
+    says_total = is_free & records.says_only_total.any(axis=1)
+    if says_total.sum() < weights.MANY_UNEXPLAINED:
+        # Alone in the middle of a list, and the sum of nothing, `Total` is the name of a firm.
+        is_total |= is_open & is_edge & records.is_bare_total
+        is_repeated = records.says_only_total.any(axis=1).sum() > 1
+        is_total |= says_total & (is_edge | is_repeated) & _are_larger(records, says_total, is_open)
+    elif _are_larger(records, says_total, is_open):
+        is_total |= says_total
+        if says_total.sum() > len(totals.reasons):
+            first = totals.row_number(int(says_total.argmax()))
+            totals.doubt = totals.doubt or UNEXPLAINED_TOTALS(row=first, count=says_total.sum())
+    totals.reasons |= dict.fromkeys(np.flatnonzero(is_total).tolist(), CALLED_TOTAL())
+
+
+def _are_named_like_totals(totals: Totals) -> Mask:
+    """Rows whose first word is that of proven totals and of little else, whatever the language or the spelling."""
+    first_words = totals.records.first_words
+    proven = np.bincount(first_words[list(totals.forest.breakdowns)], minlength=first_words.max() + 1)
+    return np.asarray(((proven > 1) & (proven > np.bincount(first_words) * weights.SIGN_SHARE))[first_words])
+
+
+def _lacks_labels(records: Records) -> Mask:
+    """Rows without most of the usual labels, or without half of them and every number and date among them."""
+    is_usual = (records.counts @ records.has_label) * 2 > records.counts.sum()
+    has_label, holds_values = records.has_label[:, is_usual], records.holds_values[is_usual]
+    twice_missing = (~has_label).sum(axis=1) * 2
+    is_unnumbered = ~has_label[:, holds_values].any(axis=1)
+    lacks_half = is_usual.any() & (twice_missing == is_usual.sum())
+    return np.asarray((twice_missing > is_usual.sum()) | (lacks_half & is_unnumbered))
+
+
+def _is_about_the_sum(totals: Totals, rows: Indexes) -> bool:
+    """Whether the last row is the only `Total …`, and above every other row, as when its formula has missed some."""
+    records, last = totals.records, rows[-1]
+    if not records.is_called_total[last] or (records.is_called_total & ~totals.is_set_aside()).sum() > 1:
+        return False
+    others = rows[:-1][~totals.is_set_aside()[rows[:-1]]]
+    sizes = np.nansum(np.abs(records.numbers), axis=1)
+    factor, summed = weights.MARKED_MISADDED_FACTOR, sizes[others].sum()
+    is_largest = sizes[last] > (sizes / records.counts)[others].max(initial=0)
+    return bool(records.counts[others].sum() > 2 and is_largest and summed / factor < sizes[last] < summed * factor)
+
+
+def _are_larger(records: Records, is_called: Mask, is_open: Mask) -> bool:
+    """Whether these rows are larger than the others, as sums are. In a table of rates, `Total` is one more rate."""
+    sizes = np.nansum(np.abs(records.numbers), axis=1)
+    is_other = is_open & ~is_called
+    if not is_called.any() or not is_other.any():
+        return False
+    usual = sizes[is_other].sum() / records.counts[is_other].sum()
+    return bool(sizes[is_called].mean() > usual * weights.MISADDED_FACTOR)
+
+
+def _grand_total(totals: Totals, rows: Indexes, margins: dict[int, Mask]) -> int | None:
+    records, forest = totals.records, totals.forest
+    served = np.flatnonzero(~totals.is_set_aside())
+    if not len(served) or not totals.reasons:
+        return None
+    if margins:
+        widest = np.flatnonzero(records.is_bare_total & totals.is_set_aside())
+        return int(widest[0]) if len(widest) == 1 else None
+    for total in reversed(forest.breakdowns):
+        first, last = forest.span(total)
+        if first <= served[0] and served[-1] <= last:
+            return total
+    # Where other groups have a `Total` of their own, the first or last one is only its group's.
+    for edge in rows[[-1, 0]].tolist():
+        is_stated = edge in totals.reasons and edge not in forest.breakdowns and records.is_called_total[edge]
+        is_only = records.is_bare_total[edge] and records.is_bare_total.sum() == 1
+        if is_stated and (is_only or records.is_called_total.sum() == 1):
+            return int(edge)
+    return None

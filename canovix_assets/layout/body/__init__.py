@@ -1,1 +1,0 @@
-"""The rows below the header: records, notes and section labels."""

@@ -1,0 +1,120 @@
+"""Picking the few rows of a long table that could be totals, so that the rest can be added up in runs.
+
+This works on whole columns at once. It only proposes: the search then judges the rows that were kept.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.totals import weights
+from canovix_assets.layout.totals.arithmetic import in_last_digits, key_columns
+
+#: A chain is followed for 2**6 sums, which is ample to prove it.
+_DOUBLINGS = 6
+#: The rows of a run up to this long are kept one by one, so that their sum can be weighed in full.
+_SHORT_RUN = 24
+
+
+class Screened(NamedTuple):
+    #: Where each kept row, and each run of plain records between them, begins.
+    starts: Indexes
+    #: Whether some rows add up the rows beside them more often than chance would have it.
+    has_chain: bool
+
+
+class _Sums(NamedTuple):
+    """Rows that equal the sum of a run after them, in the order of the rows."""
+
+    totals: Indexes
+    stops: Indexes
+    bits: Floats
+
+
+def screen(numbers: Floats, is_labelled: Mask) -> Screened:
+    """Keep the first and last rows, the labelled ones, the largest, and the likeliest chain of sums."""
+    size = len(numbers)
+    is_kept = is_labelled.copy()
+    is_kept[:2] = is_kept[-2:] = True
+    has_chain = False
+    if numbers.shape[1] and size > weights.LARGEST_KEPT:
+        keys = np.nan_to_num(in_last_digits(numbers[:, key_columns(np.nan_to_num(numbers[:: size // 2000 + 1]))]))
+        for key in keys.T:
+            is_kept[np.argpartition(np.abs(key), -weights.LARGEST_KEPT)[-weights.LARGEST_KEPT :]] = True
+        for ordered, kept in ((keys, is_kept), (keys[::-1], is_kept[::-1])):
+            has_chain |= _keep_best_chain(ordered, kept)
+    is_start = is_kept.copy()
+    is_start[1:] |= is_kept[:-1]
+    return Screened(np.flatnonzero(is_start), has_chain)
+
+
+def _keep_best_chain(keys: Floats, is_kept: Mask) -> bool:
+    """Mark the rows of the best chain of sums in each column, where it is suspicious. Says whether any was."""
+    running = np.zeros((len(keys) + 1, keys.shape[1]), order="F")
+    np.cumsum(keys, axis=0, out=running[1:])
+    is_suspicious = False
+    for column in range(keys.shape[1]):
+        sums = _find_sums(keys, running, column)
+        following = _following(sums)
+        bits = _chain_bits(sums.bits, following)
+        if not len(bits) or bits.max() < np.log2(len(keys)) + weights.SUSPICION:
+            continue
+        is_suspicious, link = True, int(bits.argmax())
+        for _ in range(2**_DOUBLINGS):
+            total, stop = sums.totals[link], sums.stops[link]
+            first = total if stop - total <= _SHORT_RUN else stop
+            is_kept[total] = True
+            is_kept[first : stop + weights.MOST_SKIPPED] = True
+            if (link := following[link]) == len(bits):
+                break
+    return is_suspicious
+
+
+def _find_sums(keys: Floats, running: Floats, column: int) -> _Sums:
+    """The rows that two or more rows after them add up to in `column`, exactly or but for rounding."""
+    values, sums = np.ascontiguousarray(keys[:, column]), running[:, column]
+    if values.min() < 0:
+        totals = np.flatnonzero(values[:-2])
+        order = sums.argsort(kind="stable")
+        over = sums[order].searchsorted(sums[totals + 1] + values[totals])
+        over, under = order.take(over, mode="clip"), order.take(over - 1, mode="clip")
+    else:
+        totals = np.flatnonzero((values[:-2] + 1 >= values[1:-1] + values[2:]) & (values[:-2] > values[1:-1]))
+        over = sums.searchsorted(sums[totals + 1] + values[totals]).clip(max=len(values))
+        under = over - 1
+    wanted = sums[totals + 1] + values[totals]
+    misses_over, misses_under = np.abs(sums[over] - wanted), np.abs(sums[under] - wanted)
+    stops, misses = np.where(misses_over <= misses_under, over, under), np.minimum(misses_over, misses_under)
+    lengths = stops - totals - 1
+    fits = (lengths > 1) & (misses**2 <= lengths) & (misses <= np.abs(values[totals]) * weights.TOLERANCE)
+    totals, stops, lengths = totals[fits], stops[fits], lengths[fits]
+
+    # The sum could have fallen anywhere within one part of the total, and n parts are seldom all so much smaller.
+    bits = np.log2(lengths + 1) - weights.LINK - weights.LINK
+    for other in range(keys.shape[1]):
+        stated = keys[totals, other]
+        misses = np.abs(running[stops, other] - running[totals + 1, other] - stated)
+        step = np.maximum(np.gcd(stated.astype(np.int64), keys[totals + 1, other].astype(np.int64)), 4 * misses)
+        chances = np.abs(stated - keys[totals + 1, other]) / lengths / step.clip(1)
+        bits += np.where(misses**2 <= lengths, np.log2(chances + 1), 0)
+    return _Sums(totals, stops, bits + weights.LINK / 2)
+
+
+def _following(sums: _Sums) -> Indexes:
+    """For each sum, the one that starts where it stops. The number of sums if there is none."""
+    following = sums.totals.searchsorted(sums.stops)
+    is_near = np.append(sums.totals, np.iinfo(np.intp).max)[following] <= sums.stops + weights.MOST_SKIPPED
+    return np.where(is_near, following, len(sums.totals))
+
+
+def _chain_bits(bits: Floats, following: Indexes) -> Floats:
+    """For each sum, the most bits in a chain that starts with it. Each pass doubles the length that is followed."""
+    whole, best = np.append(bits, 0), np.append(bits, 0)
+    following = np.append(following, len(bits))
+    for _ in range(_DOUBLINGS):
+        if (following == len(bits)).all():
+            break
+        best = np.maximum(best, whole + best[following])
+        whole, following = whole + whole[following], following[following]
+    return best[:-1]
