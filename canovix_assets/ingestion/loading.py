@@ -209,6 +209,8 @@ def _keep(home: Home, run: Run, silver: list[Path], quarantine: list[Path]) -> t
 
 def _ingestion(rules: Rules, run: Run, edition: Edition) -> dict[str, Any]:
     """The part of the report that says which run this is, and where its files came from."""
+    from canovix_assets.semantics.personal import redact_address
+
     checksums = "".join(file.checksum for file in edition.files)
     if len(edition.files) > 1:
         checksums = hashlib.sha256(checksums.encode()).hexdigest()
@@ -218,7 +220,7 @@ def _ingestion(rules: Rules, run: Run, edition: Edition) -> dict[str, Any]:
         "release": run.release,
         **versions(rules.dataset),
         "checksum": checksums or None,
-        "source_url": edition.files[0].url if edition.files else None,
+        "source_url": redact_address(edition.files[0].url) if edition.files else None,
         "fetched_at": fetched_at.isoformat(),
         "normalized_at": run.finished_at.isoformat(),
         "partial": run.partial,

@@ -25,7 +25,7 @@ from canovix_assets.pipeline.patches import patches_of_row
 from canovix_assets.pipeline.rereading import plans_of, reopen, reread_row
 from canovix_assets.problems import Problem, phrase
 from canovix_assets.provenance.rules import cell_rules, derived_rules
-from canovix_assets.semantics.personal import mask_published, mask_text, redact
+from canovix_assets.semantics.personal import mask_published, mask_text, redact, redact_address
 from canovix_assets.store import catalog, derived
 from canovix_assets.store.entries import Run, SourceFile, StoredDataset
 from canovix_assets.store.files import has_raw
@@ -113,8 +113,8 @@ def explain(
 def explain_row(home: Home, row: StoredRow, files: OpenFiles, language: str = ENGLISH) -> dict[str, Any]:
     """Only served columns appear, so the result is safe to publish."""
     source = {
-        "url": row.file.url,
-        "name": row.file.name,
+        "url": redact_address(row.file.url),
+        "name": redact_address(row.file.name),
         "checksum": row.file.checksum,
         "sheet": row.sheet,
         "row": row.cells["_row"],

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
+from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
@@ -117,6 +118,13 @@ def redact(texts: Sequence[str]) -> list[str]:
     if not should_mask({kind: int(flagged.sum()) for kind, flagged in found.items()}):
         return list(texts)
     return [re.sub("CNP-[a-p]{20}", "CNP", text) for text in mask(pa.array(texts), b"").to_pylist()]
+
+
+def redact_address(address: str) -> str:
+    """A file's URL or name with just `CNP` for each personal number. `%20` before one must not hide it."""
+    plain = unquote(address)
+    [redacted] = redact([plain])
+    return address if redacted == plain else redacted
 
 
 def redact_names(names: Sequence[str | None]) -> list[str | None]:

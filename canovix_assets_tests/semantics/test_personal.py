@@ -1,6 +1,7 @@
 import re
 from itertools import pairwise
 
+import openpyxl
 import pyarrow as pa
 import pytest
 from hypothesis import given
@@ -126,3 +127,16 @@ def test_masking_equals_a_plain_substitution(cells, skipped):
 
     expected = [cell and re.sub(r"(?<!\d)\d{13}(?!\d)", substitute, cell) for cell in cells[skipped:]]
     assert mask(pa.array(cells, pa.string())[skipped:], SECRET).to_pylist() == expected
+
+
+def test_the_names_of_files_and_sheets_show_no_number(project, cli):
+    book = openpyxl.Workbook()
+    book.active.title = f"Fișa {ONE}"
+    for row in (["k", "v"], ["a", 1], ["b", 20]):
+        book.active.append(row)
+    book.save(project.write(f"data/d/fișa {TWO}.xlsx", b""))
+    project.config("d")
+    project.ingest("d")
+    commands = [["quality", "d"], ["explain", "d", "--row", 2], ["query", "FROM silver.d"]]
+    for shown in (cli(*command, "--json").out for command in commands):
+        assert ("CNP" in shown, ONE in shown, TWO in shown) == (True, False, False)
