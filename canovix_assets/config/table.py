@@ -80,6 +80,7 @@ class Gate(Model):
     max_cast_failed_pct: Percent = 10
     max_duplicate_loss_pct: Percent = 1
     max_shrink_pct: Percent = 50
+    max_over_total_pct: Annotated[float, Field(ge=0)] = 5
 
 
 class Series(Model):

@@ -45,6 +45,8 @@ class Located:
     reasons: Mapping[int, Problem] = field(default_factory=dict)
     #: Why a sum over the served rows cannot be trusted. It fails the gate.
     doubt: Problem | None = None
+    #: How many times the records hold the grand total, in most columns that add up. None where there is none.
+    times_total: float | None = None
     breakdowns: tuple[Breakdown, ...] = ()
     #: The indexes of the columns of `sheet` that differ from the file, since labels were copied into them or joined.
     amended: frozenset[int] = frozenset()

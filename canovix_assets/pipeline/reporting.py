@@ -30,7 +30,7 @@ from canovix_assets.report import (
 from canovix_assets.report_problems import UNDECLARED_COLUMN
 from canovix_assets.semantics.personal import redact
 from canovix_assets.validate import queries
-from canovix_assets.validate.control_totals import ControlTotal, compare_total
+from canovix_assets.validate.control_totals import ControlTotal, compare_total, double_counting
 from canovix_assets.validate.gate import amounts_at_risk, gate_problems
 from canovix_assets.validate.tally import Tally, commonest
 
@@ -193,8 +193,18 @@ def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
         *_missing_columns(load),
         *ambiguity_failures(load),
         *unit_problems(load),
+        *_double_counting(load),
         *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before),
     ]
+
+
+def _double_counting(load: Load) -> list[Problem]:
+    """The problem of the first fragment whose rows may count something twice."""
+    for fragment in load.fragments:
+        table = load.located(fragment)
+        if problem := double_counting(load.recipe.spec, table.doubt, table.grand_total, table.times_total):
+            return [WITHIN(place=fragment.label, problem=problem) if len(load.fragments) > 1 else problem]
+    return []
 
 
 def _missing_columns(load: Load) -> list[Problem]:

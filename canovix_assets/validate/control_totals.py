@@ -1,4 +1,4 @@
-"""Comparing the total that a table states with the rows that are served: a free check of the parse."""
+"""The last checks that each thing is counted once: comparing the total that a table states with its rows."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,16 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from canovix_assets.config.reasons import Action
+from canovix_assets.config.table import TableSpec
 from canovix_assets.normalize.names import snake_case
+from canovix_assets.problems import Problem, ProblemKind
+
+OVER_TOTAL = ProblemKind(
+    "over_total",
+    "The rows add up to {share:,.1f}% more than the total that row {row:,} states, so some are counted twice. "
+    "The limit, max_over_total_pct, is {limit:g}.",
+)
 
 _NAMES_A_RATE = re.compile(r"(^|_)(pct|rata|ratei|rate|procent\w*|ponder\w*|medi[ae]|indic[ei]\w*|average|mean)(_|$)")
 
@@ -18,6 +27,21 @@ class ControlTotal:
     stated: Decimal
     computed: Decimal
     agrees: bool
+
+
+def double_counting(
+    spec: TableSpec, doubt: Problem | None, grand_total: int | None, times_total: float | None
+) -> Problem | None:
+    """Why a sum over a table's served rows cannot be trusted. None if the config serves totals as rows anyway.
+
+    `times_total` is the sum of the records, rejected ones included, over the total stated in row `grand_total`.
+    """
+    if spec.action("total_row") is Action.FLAG:
+        return None
+    limit = spec.gate.max_over_total_pct
+    if times_total is not None and (share := 100 * (times_total - 1)) > limit:
+        return OVER_TOTAL(share=share, row=grand_total, limit=limit)
+    return doubt
 
 
 def compare_total(column: str, header: str, stated: Decimal, served: pa.ChunkedArray) -> ControlTotal | None:

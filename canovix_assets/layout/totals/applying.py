@@ -1,12 +1,14 @@
 """Writing the verdict on a table's totals into the table that was located."""
 
 from dataclasses import replace
+from statistics import median_low
 
 import numpy as np
 
 from canovix_assets.layout.grid.arrays import Indexes, Mask
 from canovix_assets.layout.grid.cells import Cells
 from canovix_assets.layout.located import Breakdown, Located
+from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.finding import Totals, find_totals
 from canovix_assets.layout.totals.records import read_records
 from canovix_assets.layout.totals.sections import SEPARATOR, fill_down, name_of, section_paths
@@ -50,6 +52,7 @@ def with_verdict(located: Located, totals: Totals) -> Located:
         grand_total=None if totals.grand is None else totals.row_number(totals.grand),
         breakdowns=_breakdowns(totals),
         doubt=totals.doubt,
+        times_total=_times_total(totals),
     )
 
 
@@ -71,6 +74,20 @@ def _with_labels_filled(sheet: Sheet, filled: dict[int, Indexes], top: int, left
         rows[top : top + len(source)] = source + top
         columns[left + column] = columns[left + column].take(rows)
     return replace(sheet, columns=columns)
+
+
+def _times_total(totals: Totals) -> float | None:
+    """The sum of the records over their grand total, which most of the columns that add up reach."""
+    if totals.grand is None:
+        return None
+    is_served = ~totals.is_set_aside()
+    stated, served = totals.records.numbers[totals.grand], np.nan_to_num(totals.records.numbers[is_served])
+    per_record = served / totals.records.counts[is_served, None]
+    # A rate or an average lies among the values that it stands for.
+    adds_up = (stated > per_record.max(axis=0, initial=0) * weights.ABOVE_ITS_PARTS) & (served >= 0).all(axis=0)
+    if not adds_up.any():
+        return None
+    return float(median_low(served.sum(axis=0)[adds_up] / stated[adds_up]))
 
 
 def _breakdowns(totals: Totals) -> tuple[Breakdown, ...]:

@@ -55,6 +55,8 @@ MISADDED_FACTOR = 1.25
 MARKED_MISADDED_FACTOR = 2.0
 #: A rate or an average is never this many times the largest of its parts. A column that is should have added up.
 ABOVE_ANY_AVERAGE = 1.5
+#: A grand total this many times the largest record is a sum, against which the records can be checked.
+ABOVE_ITS_PARTS = 1.1
 #: What a column costs that should have added up and does not, and one that may be a rate.
 DISSENT = 4.0
 ABSTENTION = 0.5
