@@ -71,28 +71,29 @@ def _resume(bench: Workbench, earlier: Derived | None) -> Tables:
 
 
 def _add_feeds(bench: Workbench, feeds: Sequence[Feed], tables: Tables) -> None:
-    earlier_founders = len(tables[FOUNDERS])
-
-    def define_stored() -> None:
-        selects = [f"SELECT {_KNOWN_COLUMNS} FROM known WHERE false"]
-        if tables["_known"]:
-            selects.append(f"SELECT {_KNOWN_COLUMNS} FROM {bench.read(tables['_known'])}")
-        if founders := tables[FOUNDERS][earlier_founders:]:
-            held = ", ".join(matching.HELD)
-            selects.append(f"SELECT entity_id, entity_id, dataset_id, {held} FROM {bench.read(founders)}")
-        bench.run(f"CREATE OR REPLACE VIEW stored AS {' UNION ALL '.join(selects)}")
-
-    define_stored()
+    _define_stored(bench, tables["_known"])
     matching.load_irregular_entities(bench)
     for feed in feeds:
         _FeedReader(bench, feed, tables).add()
-        define_stored()
-    # With `merged_into`, this part is also `meta.entities` for as long as no decision changes an entity.
-    entities = f"FROM stored ANTI JOIN known USING (entity_id) UNION ALL SELECT {_KNOWN_COLUMNS} FROM known"
-    tables["_known"] = [bench.write(f"SELECT *, NULL::VARCHAR AS merged_into FROM ({entities})")]
+        _define_stored(bench, tables["_known"])
     bench.run("DROP VIEW stored")
+    # With `merged_into`, these parts are also `meta.entities` for as long as no decision changes an entity.
+    columns = f"{_KNOWN_COLUMNS}, NULL::VARCHAR AS merged_into"
+    parts: list[Path | Part] = [bench.write(f"SELECT {columns} FROM known")]
+    for part in tables["_known"]:
+        stored = bench.read([part])
+        if not bench.count(f"{stored} SEMI JOIN known USING (entity_id)"):
+            parts.append(part)
+        elif bench.count(f"{stored} ANTI JOIN known USING (entity_id)"):
+            parts.append(bench.write(f"SELECT {columns} FROM {stored} ANTI JOIN known USING (entity_id)"))
+    tables["_known"] = parts
     for name in _STATE:
         tables[f"_{name}"] = [bench.write(f"FROM {name}")]
+
+
+def _define_stored(bench: Workbench, parts: Sequence[Path | Part]) -> None:
+    source = bench.read(parts) if parts else "known WHERE false"
+    bench.run(f"CREATE OR REPLACE VIEW stored AS SELECT {_KNOWN_COLUMNS} FROM {source}")
 
 
 @dataclass(frozen=True)
@@ -107,9 +108,10 @@ class _FeedReader:
         bench, feed = self.bench, self.feed
         mapped = rows.mapped(feed)
         rows.number_sheets(bench, feed)
-        temporary = rows.write_raw_cells(bench, feed, [name for _, name in mapped]), rows.write_rows(bench, feed)
-        for view, path in zip(("raw_cells", "feed_rows"), temporary, strict=True):
-            bench.run(f"CREATE OR REPLACE VIEW {view} AS FROM {bench.read([path])}")
+        raw_cells = rows.write_raw_cells(bench, feed, [name for _, name in mapped])
+        feed_rows = rows.write_rows(bench, feed)
+        bench.run(f"CREATE OR REPLACE VIEW raw_cells AS FROM {bench.read([raw_cells])}")
+        bench.run(f"CREATE OR REPLACE VIEW feed_rows AS FROM {bench.read(feed_rows)}")
         matching.sort_rows(bench, feed)
         self.tables["meta.entity_skips"].append(bench.write(rows.skipped(feed)))
         matching.match(bench, feed.stored.id)
@@ -130,7 +132,7 @@ class _FeedReader:
             WHERE linked.name_key != known.name_key"""
         )
         self._write_founders()
-        for path in temporary:
+        for path in (raw_cells, *feed_rows):
             path.unlink()
 
     def _every_link(self) -> str:
@@ -196,9 +198,12 @@ class _FeedReader:
             founders = f"""(FROM (FROM feed_rows WHERE {within}) SEMI JOIN (FROM founding WHERE {within}) USING (n)
                 LEFT JOIN (FROM raw_cells WHERE {within}) USING (n))"""
             origin, source = self._origin(founders)
-            select = f"""SELECT 'RO' || cui AS entity_id, 'RO' || cui AS matched_id, {", ".join(FIELDS)}, name_key,
-                is_public, if(domain IN (FROM shared), NULL, domain) AS own_domain, {raw_values}, {origin} {source}"""
-            self.tables[FOUNDERS].append(self.bench.write(select))
+            select = f"""SELECT 'RO' || cui AS entity_id, 'RO' || cui AS identity, {", ".join(FIELDS)}, name_key,
+                is_public, if(domain IN (FROM shared), NULL, domain) AS own_domain, {raw_values},
+                {quote_text(self.feed.stored.id)} AS founder, NULL::VARCHAR AS merged_into, {origin} {source}"""
+            part = self.bench.write(select)
+            self.tables[FOUNDERS].append(part)
+            self.tables["_known"].append(part)
 
     def _origin(self, numbered: str) -> tuple[str, str]:
         """The columns that say where and when each of these rows was seen, and the FROM clause that they need."""
@@ -229,22 +234,22 @@ def _after_decisions(bench: Workbench, tables: Tables) -> Tables:
     return {
         "meta.entities": entities,
         "meta.entity_contacts": [bench.write(contacts)],
-        "meta.entity_rows": [_relinked(bench, part) for part in tables["meta.entity_rows"]],
-        FOUNDERS: [_relinked(bench, part) for part in tables[FOUNDERS]],
+        "meta.entity_rows": [_relinked(bench, part, "matched_id") for part in tables["meta.entity_rows"]],
+        FOUNDERS: [_relinked(bench, part, "identity") for part in tables[FOUNDERS]],
         "_searched_names": [bench.write("FROM other_names")],
     }
 
 
-def _relinked(bench: Workbench, part: Path | Part) -> Path | Part:
-    """The part with the merges applied. `matched_id` is where matching put a row, and `entity_id` where it now is."""
-    links = f"{bench.read([part])} LEFT JOIN merges USING (matched_id)"
-    survivor = "coalesce(merged_into, matched_id)"
+def _relinked(bench: Workbench, part: Path | Part, matched: str) -> Path | Part:
+    """The part with the merges applied. The column `matched` is where matching put a row."""
+    links = f"{bench.read([part])} link LEFT JOIN merges ON merges.matched_id = link.{matched}"
+    survivor = f"coalesce(merges.merged_into, link.{matched})"
     # A part that was just written has no merge in it, and so none to undo.
     if isinstance(part, Path) and not bench.count("merges"):
         return part
     if not bench.count(f"{links} WHERE entity_id != {survivor}"):
         return part
-    return bench.write(f"SELECT * EXCLUDE (merged_into) REPLACE ({survivor} AS entity_id) FROM {links}")
+    return bench.write(f"SELECT link.* REPLACE ({survivor} AS entity_id) FROM {links}")
 
 
 def _counts(bench: Workbench, tables: Tables) -> dict[str, int]:

@@ -5,7 +5,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from canovix_assets.entities.feeds import CONTACTS, FIELDS
-from canovix_assets.entities.forms import contacts_sql, define_forms, field_sql
+from canovix_assets.entities.forms import contacts_sql, define_forms
 from canovix_assets.entities.search import find, opened
 from canovix_assets.entities.updating import update
 from canovix_assets.errors import ConfigError, Refused
@@ -57,7 +57,7 @@ def _survivor(home: Home, connection: DuckDBPyConnection, reference: str) -> dic
 
 def _checked(home: Home, connection: DuckDBPyConnection, field: str, text: str) -> str:
     define_forms(connection, home)
-    form = "as_county(typed)" if field == "county" else field_sql(field, "typed")
+    form = f"as_{field}(typed)" if field in ("cui", "domain", "county") else "typed"
     values = f"unnest({contacts_sql(field, 'typed')})" if field in CONTACTS else form
     found = connection.execute(f"SELECT {values} FROM (SELECT ? AS typed)", [text]).fetchall()
     if len(found) != 1 or found[0][0] is None:

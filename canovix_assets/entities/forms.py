@@ -49,21 +49,19 @@ Rule = Callable[[pa.Array], pa.Array]
 
 _EMAIL = r"[a-z0-9][a-z0-9._%+-]*@(?:[a-z0-9-]+\.)+[a-z]{2,}"
 _TWO_PHONES = r"(?:((?:\d[ .-]?){6}) *(?:/| - )|(\d{9}) ) *([0+])"
-_FORMS = {
-    "cui": "as_cui({0})",
-    "domain": "as_domain({0})",
-    # A region abroad is no county of ours, but it still keeps two namesakes apart.
-    "county": "coalesce(as_county({0}), upper(strip_accents({0})))",
-}
 
 
-def define_forms(connection: DuckDBPyConnection, home: Home) -> None:
-    """Make the transforms' own rules available as the SQL functions `as_cui`, `as_domain`, `as_phone`, `as_county`."""
+def field_rules(home: Home) -> dict[str, Rule]:
+    """The transforms' own rule for each field that has one: CUI, domain, phone and county."""
     # The home has no aliases of its own, so these are the shipped ones, and a rebuild needs nothing outside it.
     county: Rule = partial(each, cache(Counties(read_aliases("county", home.path)).find))
     repeating = {"domain": identifiers.domain, "phone": identifiers.phone, "county": county}
-    rules = {"cui": identifiers.cui} | {name: partial(_once_per_value, rule) for name, rule in repeating.items()}
-    for name, rule in rules.items():
+    return {"cui": identifiers.cui} | {name: partial(_once_per_value, rule) for name, rule in repeating.items()}
+
+
+def define_forms(connection: DuckDBPyConnection, home: Home) -> None:
+    """Make those rules available as the SQL functions `as_cui`, `as_domain`, `as_phone` and `as_county`."""
+    for name, rule in field_rules(home).items():
         options = {"type": "arrow", "null_handling": "special"}
         connection.create_function(f"as_{name}", _on_chunks(rule), ["VARCHAR"], "VARCHAR", **options)  # type: ignore[call-overload]
 
@@ -75,10 +73,6 @@ def _on_chunks(rule: Rule) -> Callable[[pa.ChunkedArray], pa.Array]:
 def _once_per_value(rule: Rule, text: pa.Array) -> pa.Array:
     coded = pc.dictionary_encode(text)
     return rule(coded.dictionary).take(coded.indices) if len(coded.dictionary) else text
-
-
-def field_sql(field: str, text: str) -> str:
-    return _FORMS.get(field, "{0}").format(text)
 
 
 def contacts_sql(kind: str, text: str) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from canovix_assets.entities.feeds import FIELDS, Feed
-from canovix_assets.entities.forms import field_sql, keyed
+from canovix_assets.entities.forms import field_rules, keyed
 from canovix_assets.errors import Unavailable
 from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.plan import Plan
@@ -31,6 +31,7 @@ from canovix_assets.store.workbench import Workbench
 
 #: A file's id and a `_sheet`.
 Sheet = tuple[str, str | None]
+_BATCH_ROWS = 250_000
 
 
 def mapped(feed: Feed) -> list[tuple[str, str]]:
@@ -46,26 +47,36 @@ def number_sheets(bench: Workbench, feed: Feed) -> None:
     bench.table("sheets", f"SELECT row_number() OVER (ORDER BY file, sheet) - 1 AS place, * FROM ({sheets})")
 
 
-def write_rows(bench: Workbench, feed: Feed) -> Path:
+def write_rows(bench: Workbench, feed: Feed) -> list[Path]:
     """Write each row's `n`, its fields in their one form, and its name's key.
 
     The cell of a contact or another name is `cell_` and its index in `mapped`.
     """
     texts = {column["name"]: text_sql(f"_own.{quote_name(column['name'])}", column) for column in feed.run.columns}
     values = dict.fromkeys(FIELDS, "NULL::VARCHAR")
-    states_cui = "false"
     for index, (field, name) in enumerate(mapped(feed)):
-        if field in FIELDS:
-            values[field] = field_sql(field, texts[name])
-        else:
-            values[f"cell_{index}"] = texts[name]
-        if field == "cui":
-            states_cui = f"{texts[name]} IS NOT NULL"
+        values[field if field in FIELDS else f"cell_{index}"] = texts[name]
     columns = ", ".join(f"{value} AS {name}" for name, value in values.items())
-    rows = f"""(SELECT (sheets.place << 32) + _own._row AS n, {columns}, {states_cui} AS states_cui
-        FROM ({rows_sql(bench.home, [feed.run])}) _own
-        JOIN sheets ON _own._source_file_id = sheets.file AND _own._sheet IS NOT DISTINCT FROM sheets.sheet)"""
-    return bench.write(keyed(rows), is_temporary=True)
+    select = f"""SELECT (sheets.place << 32) + _own._row AS n, {columns} FROM ({rows_sql(bench.home, [feed.run])}) _own
+        JOIN sheets ON _own._source_file_id = sheets.file AND _own._sheet IS NOT DISTINCT FROM sheets.sheet"""
+    # A region abroad is no county of ours, but it still keeps two namesakes apart.
+    in_one_form = """(SELECT * EXCLUDE (as_cui, as_domain, as_county) REPLACE (
+            as_cui AS cui, as_domain AS domain, coalesce(as_county, upper(strip_accents(county))) AS county
+        ), batch.cui IS NOT NULL AS states_cui FROM batch)"""
+    rules = field_rules(bench.home)
+    paths = []
+    with bench.connection.cursor() as cursor:
+        batches = cursor.sql(select).to_arrow_reader(_BATCH_ROWS)
+        # The rules run on large batches. As SQL functions they would be called for every 2,048 rows, at twice the cost.
+        for batch in batches if feed.run.rows_served else [pa.RecordBatch.from_pylist([], batches.schema)]:
+            table = pa.table(batch)
+            for field in ("cui", "domain", "county"):
+                table = table.append_column(f"as_{field}", rules[field](batch[field].cast(pa.string())))
+            # DuckDB gives each chunk to one thread.
+            bench.connection.register("batch", pa.Table.from_batches(table.to_batches(_BATCH_ROWS // 4), table.schema))
+            paths.append(bench.write(keyed(in_one_form), is_temporary=True))
+    bench.connection.unregister("batch")
+    return paths
 
 
 def _first_numbers(bench: Workbench) -> dict[Sheet, int]:

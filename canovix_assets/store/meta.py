@@ -81,7 +81,7 @@ def derived_views(root: Root, builds: Iterable[Derived]) -> dict[str, str]:
         views[name] = f"SELECT {names} FROM {parquet_sql(root, files)}" if files else _empty_sql(columns)
     if parts[FOUNDERS]:
         founders = parquet_sql(root, parts[FOUNDERS])
-        links = f"SELECT entity_id, {_SOURCE_COLUMNS}, 'new', matched_id FROM {founders}"
+        links = f"SELECT entity_id, {_SOURCE_COLUMNS}, 'new', identity FROM {founders}"
         values = [founder_values_sql(founders, field) for field in ENTITY_FIELDS]
         views["entity_rows"] = union_sql([views["entity_rows"], links])
         views["entity_fields"] = union_sql([views["entity_fields"], *values])
@@ -90,7 +90,7 @@ def derived_views(root: Root, builds: Iterable[Derived]) -> dict[str, str]:
 
 def founder_values_sql(founders: str, field: str) -> str:
     """SQL for the rows of `entity_fields` that founding rows give for one field."""
-    return f"""SELECT matched_id AS entity_id, NULL::VARCHAR AS contact_id, '{field}' AS field, "{field}" AS value,
+    return f"""SELECT identity AS entity_id, NULL::VARCHAR AS contact_id, '{field}' AS field, "{field}" AS value,
         raw_{field} AS raw_value, 'new' AS match_method, {_SOURCE_COLUMNS}, pipeline_version, seen_at,
         NULL::BIGINT AS decision, NULL::VARCHAR AS reason FROM {founders} WHERE "{field}" IS NOT NULL"""
 

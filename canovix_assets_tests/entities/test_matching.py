@@ -101,3 +101,15 @@ def test_every_row_is_linked_or_skipped_with_a_reason(register, cli):
 )
 def test_a_name_key_ignores_spelling_and_the_legal_form(name, key):
     assert duckdb.execute(f"SELECT name_key FROM ({keyed('(SELECT ? AS name)')})", [name]).fetchall() == [(key,)]
+
+
+def test_rows_that_need_no_matching_still_meet_those_that_do(register):
+    register.load("firms", "a;Alfa;#1;CJ", "b;Beta;#2;CJ;beta.ro", "c;Gama;#3;CJ", release="2021")
+    register.load("firms", "d;Alfa;#1;CJ", "e;Beta;#2;CJ;beta.ro", "f;Gama Nova;#3;CJ", release="2022")
+    register.load("other", "g;ALFA SRL;;CJ;alfa.ro", "h;Alfa;#4;AB", "i;Beta;;;beta.ro")
+    assert register.groups() == {"a d g", "b e i", "c f", "h"}
+    tables = register.tables()
+    assert len(tables["entities"]) == 4
+    assert register.profile("a")["domain"] == "alfa.ro"
+    update(register.project.home, force=True)
+    assert register.tables() == tables
