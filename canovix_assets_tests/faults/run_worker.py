@@ -1,5 +1,6 @@
 """A Dagster run, made and carried out with the calls that its launcher and its worker process make."""
 
+import importlib
 import os
 import sys
 
@@ -8,9 +9,15 @@ from dagster._core.definitions.reconstruct import ReconstructableRepository
 from dagster._core.events import EngineEventData
 from dagster._grpc.impl import core_execute_run
 
-# Imported once, before the forks.
-import canovix_assets.findings.archived
-import canovix_assets.orchestration.assembly  # noqa: F401
+# Imported once before the forks, and not again by each of some sixty runs.
+for module in (
+    "canovix_assets.findings.archived",
+    "canovix_assets.orchestration.assembly",
+    "canovix_assets.pipeline.load",
+    "dagster._core.storage.base_storage",
+    "upath.core",
+):
+    importlib.import_module(module)
 
 
 def create_run(assets, partition):
