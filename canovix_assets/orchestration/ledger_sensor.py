@@ -17,7 +17,7 @@ from canovix_assets.alerts.health import removed_releases
 from canovix_assets.alerts.messages import REPORTED_TAG
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs
-from canovix_assets.errors import CanovixError, Refused
+from canovix_assets.errors import CanovixError, Refused, problem_of
 from canovix_assets.ingestion.dependencies import dependent_models
 from canovix_assets.orchestration import internals, naming
 from canovix_assets.orchestration.assets import dataset_assets
@@ -95,8 +95,8 @@ class _Tick:
         self.configs = configs
         #: When the definitions, and so `configs`, were read.
         self.loaded_at = loaded_at
-        kept = internals.read_value(self.instance, _STATE_KEY) or {}
-        self.shown = {name: Shown(**fields) for name, fields in kept.items()}
+        self._kept = internals.read_value(self.instance, _STATE_KEY) or {}
+        self.shown = {name: Shown(**fields) for name, fields in self._kept.items()}
         #: The datasets that have changed in any way, and those of them that have a newly published load.
         self.changed: set[str] = set()
         self.published: set[str] = set()
@@ -104,23 +104,25 @@ class _Tick:
 
     def show_changes(self) -> None:
         """Bring each dataset that has changed level with the ledger, as many as fit in a tick."""
-        before = {name: asdict(shown) for name, shown in self.shown.items()}
         deadline = time.monotonic() + WORK_SECONDS
         with self.home.read() as ledger:
             revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).all())
-        try:
-            self._forget_the_gone(revisions)
-            # Those that are known come first, so that a thousand new configs do not hold up a failed load.
-            for dataset in sorted(self.configs.datasets.values(), key=lambda one: one.id not in self.shown):
-                if self._has_changed(dataset, revisions.get(dataset.id, 0)):
-                    self.changed.add(dataset.id)
-                    self._show_dataset(dataset, deadline)
-                    if time.monotonic() > deadline:
-                        break
-        finally:
-            after = {name: asdict(shown) for name, shown in self.shown.items()}
-            if after != before:
-                internals.write_value(self.instance, _STATE_KEY, after)
+        self._forget_the_gone(revisions)
+        # Those that are known come first, so that a thousand new configs do not hold up a failed load.
+        for dataset in sorted(self.configs.datasets.values(), key=lambda one: one.id not in self.shown):
+            if not self._has_changed(dataset, revisions.get(dataset.id, 0)):
+                continue
+            self.changed.add(dataset.id)
+            try:
+                self._show_dataset(dataset, deadline)
+            except Exception as fault:
+                # It is tried again at the next tick, and meanwhile holds up no other.
+                self.context.log.warning(f"{dataset.id} cannot be shown: {problem_of(fault).worded()}")
+            if time.monotonic() > deadline:
+                break
+        state = {name: asdict(shown) for name, shown in self.shown.items()}
+        if state != self._kept:
+            internals.write_value(self.instance, _STATE_KEY, state)
 
     def list_in_turn(self, datasets: deque[Dataset]) -> None:
         """Set the partitions of the `path` sources from their files, as many as fit in a tick."""
@@ -290,7 +292,9 @@ class _Tick:
                 _report_failure(self.instance, load)
         except Exception as fault:
             # One load with damaged files must not hide all that come after it.
-            self.context.log.warning(f"The load {run.id} of {run.dataset_id} cannot be shown: {fault}")
+            self.context.log.warning(
+                f"The load {run.id} of {run.dataset_id} cannot be shown: {problem_of(fault).worded()}"
+            )
 
     def _stages_made(self, load: ShownLoad) -> set[str]:
         """The stages that the load's own Dagster run has shown, or is about to."""

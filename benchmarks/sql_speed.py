@@ -1,0 +1,59 @@
+"""How long `/v1/sql` takes, warm, on a small series and on a large table.
+
+Usage: python benchmarks/sql_speed.py [--rows N]
+"""
+
+import argparse
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+from canovix_assets_tests.api.serving import serving
+from canovix_assets_tests.conftest import Project
+
+MONTHS = 24
+QUERIES = {
+    "No table": "SELECT 1",
+    "42 rows, grouped": "SELECT county, sum(people) FROM silver.small GROUP BY 1",
+    f"{MONTHS} releases of 42 rows, grouped": "SELECT _release, sum(people) FROM silver.series GROUP BY 1",
+    "The large table, grouped": "SELECT county, sum(people) FROM silver.large GROUP BY 1",
+    "10,000 rows of the large table": "FROM silver.large LIMIT 10000",
+}
+
+
+def table(rows: int, seed: int = 0) -> str:
+    return "county,people\n" + "".join(f"County {row % 42},{row * row % 9973 + seed}\n" for row in range(rows))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--rows", type=int, default=1_000_000)
+    rows = parser.parse_args().rows
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder))
+        os.environ["CANOVIX_HOME"] = f"{folder}/home"
+        project.write("data/small/a.csv", table(42))
+        project.write("data/large/a.csv", table(rows))
+        for month in range(MONTHS):
+            project.write(f"data/series/{2020 + month // 12}-{month % 12 + 1:02}.csv", table(42, month))
+        for name, releases in (("small", "single"), ("large", "single"), ("series", "series")):
+            project.config(name, releases=releases)
+            project.ingest(name)
+        print(f"Milliseconds, of 15 requests. The large table has {rows:,} rows.\n")
+        print("| Query | Least | Median |\n|---|---|---|")
+        with serving(project) as client:
+            for name, sql in QUERIES.items():
+                timings = []
+                for _ in range(15):
+                    started = time.perf_counter()
+                    client.get("/v1/sql", params={"sql": sql}).raise_for_status()
+                    timings.append(1000 * (time.perf_counter() - started))
+                print(f"| {name} | {min(timings):.0f} | {statistics.median(timings):.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
