@@ -257,7 +257,8 @@ def test_dates_that_a_spreadsheet_swapped(tmp_path, typed, texts, first):
 def test_html_shows_neither_hidden_nor_struck_digits(tmp_path):
     (tmp_path / "page").write_text(
         """<html><style>.key {display: none} td.old {text-decoration: line-through}</style><table>
-        <tr><td><b>Alba</b><td><span class="key">2</span>1840<td><del>450</del>380<td>215<sup>1</sup><td class="old">7
+        <tr><td><b class="d-none d-md-inline">Alba</b><td><span class="key">2</span>1840
+        <td><del>450</del>380<td>215<sup>1</sup><td class="old">7
         <tr hidden><td>Arad<td><span hidden>9</span>1<tr><td><s>Cluj</s><td><s>5</s></table></html>"""
     )
     [sheet] = sheets_of(tmp_path / "page")

@@ -29,6 +29,7 @@ _CSS = {
 }
 #: Classes that hide text in common style sheets, which a saved page does not carry with it.
 _HIDING_CLASSES = ("sortkey", "sr-only", "visually-hidden", "d-none", "hidden")
+_SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[-:](?:inline|block|table|flex)")
 
 Looks = frozenset[str]
 
@@ -88,6 +89,8 @@ def _looks(element: etree._Element, classes: dict[str, Looks]) -> Looks:
     if element.attrib:
         looks |= _css_looks(element.get("style", ""))
         looks.update(*(classes.get(name, ()) for name in element.get("class", "").split()))
+        if _SHOWN_ON_WIDE_SCREENS.search(element.get("class", "")):
+            looks.discard("hidden")
         if element.get("hidden") is not None:
             looks.add("hidden")
     return frozenset(looks)
