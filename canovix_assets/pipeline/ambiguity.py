@@ -60,7 +60,7 @@ def ambiguity_warnings(load: Load) -> list[Problem]:
 
 def _ambiguous_blocks(load: Load) -> Iterator[tuple[str, Plan, Evidence]]:
     """Each column of each block that holds a value with two readings."""
-    for fragment, result in load.blocks:
+    for fragment, result in load.distinct_blocks:
         for name, evidence in result.evidence.items():
             if evidence.lone_groups or evidence.tally["two_way"]:
                 yield name, load.plans[fragment.document][name], evidence

@@ -69,8 +69,8 @@ class Name:
     @lazy
     def is_correction(self) -> bool:
         """Whether it has a word such as `rectificat`."""
-        texts = [*self._steps, self.title or ""]
-        return any(is_correction(re.sub(r"(?i)(?<![a-z])v\d+", "", text)) for text in texts if text)
+        marked = [text for text in [*self._steps, self.title] if text and is_correction(text)]
+        return any(is_correction(re.sub(r"(?i)(?<![a-z])v\d+", "", text)) for text in marked)
 
     @lazy
     def version(self) -> int:
@@ -178,6 +178,3 @@ def _county_pattern() -> str:
 def _subject(name: str) -> str:
     words = " ".join(undated_words(name))
     return re.sub(r"#( (la|in|data|de|din|pe)\b)*| ", "", words)
-
-
-read_name = Name

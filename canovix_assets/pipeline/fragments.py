@@ -11,7 +11,7 @@ from canovix_assets.lazy import lazy
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.periods import plain_words
 from canovix_assets.pipeline.binding import Bound, bind
-from canovix_assets.pipeline.fragment_names import Name, read_name
+from canovix_assets.pipeline.fragment_names import Name
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.tables import SHEET, Table
 from canovix_assets.pipeline.wide_columns import find_wide_columns
@@ -73,7 +73,7 @@ class Fragment:
     @lazy
     def named(self) -> Name:
         """What its names say of its rows."""
-        return read_name(self.name, self.sheet, self.file.title, self._values_from_names)
+        return Name(self.name, self.sheet, self.file.title, self._values_from_names)
 
     @lazy
     def _values_from_names(self) -> dict[str, tuple[str, ...]]:

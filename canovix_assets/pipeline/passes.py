@@ -66,6 +66,8 @@ class Load:
         self.folder = folder
         self.fragments = fragments
         self.blocks: list[tuple[Fragment, BlockResult]] = []
+        #: The same, but with only the first of the files that share their evidence, and so their plans.
+        self.distinct_blocks: list[tuple[Fragment, BlockResult]] = []
         #: The final plans for each document. Empty during the scan.
         self.plans: dict[Document, Plans] = {}
         #: The `_row` numbers of the totals that only the load could find: those of long tables.
@@ -74,6 +76,8 @@ class Load:
         self.long_tables: dict[Fragment, Located] = {}
         self.flagged_gaps = 0
         self._tasks: list[_Task] = []
+        self._results: defaultdict[Fragment, list[BlockResult]] = defaultdict(list)
+        self._last_part: dict[Path, dict[str, pa.Table]] = {}
         self._gap_rows: dict[tuple[str, str | None], list[int]] = {}
         self._salt = 0
         self._planner = Planner()
@@ -102,10 +106,19 @@ class Load:
     def served(self, fragments: Sequence[Fragment], column: str) -> pa.ChunkedArray:
         """The served values of these fragments alone, although others may share their parts."""
         own_rows = []
-        for fragment, result in self.blocks:
-            if fragment in fragments:
-                own_rows.append(read_parts([result.files["silver"]], [column])[result.in_part])
+        for fragment in fragments:
+            for result in self._results[fragment]:
+                own_rows.append(self._read_column(result.files["silver"], column)[result.in_part])
         return pa.concat_tables(own_rows)[column]
+
+    def _read_column(self, part: Path, column: str) -> pa.Table:
+        """One column of a part. Those of the last part are kept, since each file of a bundle asks for them in turn."""
+        if part not in self._last_part:
+            self._last_part = {part: {}}
+        columns = self._last_part[part]
+        if column not in columns:
+            columns[column] = read_parts([part], [column])
+        return columns[column]
 
     def _scan(self) -> None:
         self._run_tasks(self._scan_tasks())
@@ -154,9 +167,15 @@ class Load:
         """Run the tasks on several threads. Only their keys are checked in file order, so the first row wins."""
         self._tasks = list(in_parallel(partial(self._run_task, SeenKeys()), _with_turns(tasks)))
         self.blocks = []
+        self._results.clear()
         for task in self._tasks:
             for piece, result in zip(task.pieces, task.results, strict=True):
                 self.blocks.append((piece.fragment, result))
+                self._results[piece.fragment].append(result)
+        firsts: dict[int, tuple[Fragment, BlockResult]] = {}
+        for block in self.blocks:
+            firsts.setdefault(id(block[1].evidence), block)
+        self.distinct_blocks = list(firsts.values())
 
     def _run_task(self, seen: SeenKeys, queued: tuple[_Task, Turn]) -> _Task:
         task, turn = queued

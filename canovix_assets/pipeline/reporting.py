@@ -10,7 +10,7 @@ from canovix_assets.pipeline.ambiguity import ambiguity_failures, ambiguity_warn
 from canovix_assets.pipeline.binding import Bound, missing_columns, unread
 from canovix_assets.pipeline.block_loading import BlockResult
 from canovix_assets.pipeline.copies import OTHER_MEASURE
-from canovix_assets.pipeline.fragments import Fragment
+from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.pipeline.job import InputFile, ServedColumn
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.selection import Selection
@@ -103,7 +103,7 @@ def served_columns(load: Load) -> list[ServedColumn]:
 
 def _with_proofs(load: Load, column: ServedColumn) -> ServedColumn:
     """The column with what it proves to other releases, and what it took from them."""
-    evidence = Evidence.of_all([result.evidence[column.name] for _, result in load.blocks])
+    evidence = Evidence.of_all([result.evidence[column.name] for _, result in load.distinct_blocks])
     is_open = any(plans[column.name].is_open for plans in load.plans.values())
     given = sorted(load.fragments[0].file.elsewhere.get(column.name, ()))
     proves = [] if column.type == "text" else sorted(proof.value for proof in evidence.proofs)
@@ -150,7 +150,7 @@ def _column(load: Load, tally: Tally, column: ServedColumn) -> ColumnReport:
     name = column.name
     counts, served = tally.columns[name], tally.counts["rows_served"]
     ambiguous: Counter[str] = Counter()
-    for fragment, result in load.blocks:
+    for fragment, result in load.distinct_blocks:
         decided_by = load.plans[fragment.document][name].decided_by
         if decided_by and (values := result.evidence[name].lone_groups):
             ambiguous[decided_by] += values
@@ -231,15 +231,16 @@ def _lost_amounts(load: Load, tally: Tally) -> dict[str, float]:
 
 
 def _control_totals(load: Load) -> Iterator[ControlTotal]:
-    stating = [
-        (table, result.stated[row])
-        for table, result in load.blocks
-        for row in result.stated
-        if row == load.grand_totals[table]
-    ]
-    for table, stated in stating:
-        found = _compare(load, [table], stated)
-        sheets = [other for other in load.fragments if other.document == table.document]
+    """What each fragment's grand total states, beside the sum of its served rows."""
+    by_document: defaultdict[Document, list[Fragment]] = defaultdict(list)
+    for fragment in load.fragments:
+        by_document[fragment.document].append(fragment)
+    for fragment, result in load.blocks:
+        stated = result.stated.get(load.grand_totals[fragment] or 0)
+        if not stated:
+            continue
+        found = _compare(load, [fragment], stated)
+        sheets = by_document[fragment.document]
         if len(sheets) > 1 and not any(total.agrees for total in found):
             # The total at the end of a table that continues over sheets is the total of them all.
             found = _compare(load, sheets, stated)

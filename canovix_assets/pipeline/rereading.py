@@ -5,7 +5,7 @@ None of that is decided again here.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -50,14 +50,18 @@ class StoredLayout(TypedDict):
 def readings(load: Load) -> dict[str, Any]:
     """For each file id and each `_sheet` in it (empty for none): its layouts, its blocks and its columns' plans."""
     notes: dict[str, Any] = {}
+    # Many small files may have the very same plans.
+    as_json: dict[int, dict[str, object]] = {}
     for fragment in load.fragments:
-        plans = {name: _plan_as_json(plan) for name, plan in load.plans[fragment.document].items()}
+        own = load.plans[fragment.document]
+        plans = as_json.get(id(own)) or {name: _plan_as_json(plan) for name, plan in own.items()}
+        as_json[id(own)] = plans
         sheets = notes.setdefault(fragment.file.id, {})
         sheet = sheets.setdefault(fragment.table.label or "", {"layouts": [], "spans": [], "plans": plans})
         sheet["layouts"].append(_layout(load, fragment))
     for fragment, result in load.blocks:
         sheet = notes[fragment.file.id][fragment.table.label or ""]
-        sheet["spans"].append(astuple(result.span))
+        sheet["spans"].append(list(vars(result.span).values()))
         if result.patches.rows:
             sheet.setdefault("patches", []).extend(result.patches.rows.items())
     return notes

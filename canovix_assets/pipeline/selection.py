@@ -22,14 +22,14 @@ from canovix_assets.pipeline.copies import (
     find_copies,
     list_the_same_things,
 )
-from canovix_assets.pipeline.fragment_names import Name, names_a_place_or_period, read_name
+from canovix_assets.pipeline.fragment_names import Name, names_a_place_or_period
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.legends import IS_LEGEND, decode_headers, separate_legends
 from canovix_assets.pipeline.opening import OpenFile, open_tables, raise_unless_beside_the_point
-from canovix_assets.pipeline.tables import SHEET, Table
+from canovix_assets.pipeline.siblings import Opened, open_each
+from canovix_assets.pipeline.tables import SHEET
 from canovix_assets.pipeline.wide_columns import nothing_to_unpivot
-from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.problems import WITHIN, Problem, ProblemKind
 from canovix_assets.reading.grid import Skipped
 
@@ -114,9 +114,9 @@ def _open_all(
 ) -> dict[str, Refused]:
     """Add each file's fragments to the selection, and return the refusals of those that cannot be read, by name."""
 
-    def attempt(file: InputFile) -> tuple[list[Table], list[Skipped]] | Refused:
+    def attempt(file: InputFile) -> Opened:
         try:
-            tables, skipped = open_tables(file.path, spec, scratch)
+            tables, skipped = open_tables(file.path, spec, scratch, opened)
             decode_headers(tables, file, legends)
             return tables, skipped
         except Refused as refusal:
@@ -128,7 +128,7 @@ def _open_all(
     distinct = _without_identical_files(selection, files, spec)
     unreadable: dict[InputFile, Refused] = {}
     held = 0
-    for file, result in zip(distinct, in_parallel(attempt, distinct), strict=True):
+    for file, result in zip(distinct, open_each(distinct, attempt, spec.format, scratch), strict=True):
         if isinstance(result, Refused):
             unreadable[file] = result
             continue
@@ -142,7 +142,7 @@ def _open_all(
 
     refusals = {}
     for file, refusal in unreadable.items():
-        correction = _correction_of(read_name(file.name, None, file.title, {}), selection.fragments)
+        correction = _correction_of(Name(file.name, title=file.title), selection.fragments)
         if correction:
             selection.skipped[file.id].append(Skipped(file.name, REPLACED(other=correction.name)))
         else:

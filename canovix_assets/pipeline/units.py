@@ -56,7 +56,7 @@ def unit_problems(load: Load) -> Iterator[Problem]:
 def _stated_units(load: Load, name: str) -> dict[str, Fragment]:
     """Each unit that the values carry or that is printed around them, with the first fragment that has it."""
     units: dict[str, Fragment] = {}
-    for fragment in load.fragments:
+    for fragment, _ in load.distinct_blocks:
         bound = next(bound for bound in fragment.bound if bound.name == name)
         if unit := _unit_in(load, fragment, bound):
             units.setdefault(unit, fragment)

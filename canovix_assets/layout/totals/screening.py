@@ -39,7 +39,7 @@ def screen(numbers: Floats, is_labelled: Mask) -> Screened:
     is_kept[:2] = is_kept[-2:] = True
     has_chain = False
     if numbers.shape[1] and size > weights.LARGEST_KEPT:
-        keys = np.nan_to_num(in_last_digits(numbers[:, key_columns(np.nan_to_num(numbers[:: size // 2000 + 1]))]))
+        keys = _keys(numbers)
         for key in keys.T:
             is_kept[np.argpartition(np.abs(key), -weights.LARGEST_KEPT)[-weights.LARGEST_KEPT :]] = True
         for ordered, kept in ((keys, is_kept), (keys[::-1], is_kept[::-1])):
@@ -49,10 +49,33 @@ def screen(numbers: Floats, is_labelled: Mask) -> Screened:
     return Screened(np.flatnonzero(is_start), has_chain)
 
 
-def _keep_best_chain(keys: Floats, is_kept: Mask) -> bool:
-    """Mark the rows of the best chain of sums in each column, where it is suspicious. Says whether any was."""
+def chain_bits(numbers: Floats) -> Floats:
+    """For each row, the evidence that it heads a chain of sums, downwards or upwards. Zero for most."""
+    keys = _keys(numbers)
+    bits = np.zeros(len(keys))
+    for ordered, found in ((keys, bits), (keys[::-1], bits[::-1])):
+        running = _running_sums(ordered)
+        for column in range(keys.shape[1]):
+            sums = _find_sums(ordered, running, column)
+            found[sums.totals] = np.maximum(found[sums.totals], _chain_bits(sums.bits, _following(sums)))
+    return bits
+
+
+def _keys(numbers: Floats) -> Floats:
+    """The one or two columns to search by, as whole numbers."""
+    sample = np.nan_to_num(numbers[:: len(numbers) // 2000 + 1])
+    return np.nan_to_num(in_last_digits(numbers[:, key_columns(sample)]))
+
+
+def _running_sums(keys: Floats) -> Floats:
     running = np.zeros((len(keys) + 1, keys.shape[1]), order="F")
     np.cumsum(keys, axis=0, out=running[1:])
+    return running
+
+
+def _keep_best_chain(keys: Floats, is_kept: Mask) -> bool:
+    """Mark the rows of the best chain of sums in each column, where it is suspicious. Says whether any was."""
+    running = _running_sums(keys)
     is_suspicious = False
     for column in range(keys.shape[1]):
         sums = _find_sums(keys, running, column)
