@@ -123,9 +123,7 @@ def explain_row(home: Home, row: StoredRow, files: OpenFiles, language: str = EN
         "pipeline_version": row.run.pipeline_version,
         "fetched_at": row.file.fetched_at.isoformat(),
     }
-    # The run's columns may be fewer than its file gave, where some have been withheld since.
-    names = {column["name"] for column in row.run.columns}
-    fields = [field for field in _fields(home, row, files) if field["name"] in names]
+    fields = _fields(home, row, files)
     for field in fields:
         field["rules"] = [each.worded(language=language) for each in field["rules"]]
     return {"source": source, "fields": fields}
@@ -138,6 +136,7 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
         raise Refused(f"The archived copy of {row.file.name} is missing or damaged. Run `canovix verify`.")
     opened = files.open(home, row)
     fragment, cells = reread_row(opened.fragments, opened.reading, row.sheet, row.cells["_row"])
+    # They may be fewer than the file gave, where some have been withheld since the run was cited.
     served = [column["name"] for column in row.run.columns]
     plans = plans_of(opened.reading, row.sheet)
     numbers = patches_of_row(opened.reading, row.sheet, row.cells["_row"])
@@ -153,16 +152,16 @@ def _fields(home: Home, row: StoredRow, files: OpenFiles) -> list[dict[str, Any]
         explained["rules"] += edits.get(bound.name, [])
         return explained
 
-    columns = [bound for bound in fragment.bound if bound.is_served]
+    columns = [bound for bound in fragment.bound if bound.name in served]
     if not fragment.table.wide:
         return [field(bound, row.cells) for bound in columns]
     groups, per_value = _columns_of_long_form(fragment)
     fields = [field(bound, row.cells) for bound in columns if bound not in groups + per_value]
     for stored in _long_rows(home, row):
         index = fragment.table.located.positions.index(stored["_column"] - 1)
-        said = {bound.name: stored[bound.name] for bound in groups if bound.is_served}
+        said = {bound.name: stored[bound.name] for bound in groups if bound.name in served}
         for bound in per_value:
-            if bound.is_served:
+            if bound.name in served:
                 at_cell = replace(bound, index=index, header=fragment.table.headers[index])
                 fields.append(field(at_cell, stored) | {"groups": said})
                 fields[-1]["rules"] += [

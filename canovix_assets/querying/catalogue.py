@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from sqlalchemy import bindparam, select
+
 from canovix_assets.entities.profile import profile
 from canovix_assets.entities.search import NoSuchEntity
 from canovix_assets.languages import ENGLISH
@@ -22,6 +24,7 @@ from canovix_assets.store.views import merged_columns
 
 TRACE_PARAMETERS = ("row", "release", "file", "sheet", CITED)
 
+_REVISION_OF_DATASET = select(schema.datasets.c.revision).where(schema.datasets.c.id == bindparam("id"))
 _fold_cached = lru_cache(maxsize=20_000)(fold)
 
 
@@ -32,6 +35,7 @@ class Catalogue:
         self.home = home
         self.is_public = is_public
         self.engine = Engine(home)
+        self._datasets: dict[str, StoredDataset] = {}
         self._open_files = OpenFiles()
         self._listing: tuple[int, list[StoredDataset]] = (-1, [])
 
@@ -46,9 +50,18 @@ class Catalogue:
         return list(listed)
 
     def dataset(self, dataset_id: str) -> StoredDataset:
-        found = catalog.find_dataset(self.home, dataset_id) if dataset_id.isidentifier() else None
+        """One dataset. Its releases are read again only when its revision has risen."""
+        found = None
+        if dataset_id.isidentifier():
+            with self.home.read() as ledger:
+                revision = ledger.scalar(_REVISION_OF_DATASET, {"id": dataset_id})
+                known = self._datasets.get(dataset_id)
+                if known and known.revision == revision:
+                    return known
+                found = next(iter(catalog.read_datasets(ledger, [dataset_id])), None)
         if found is None:
             raise NotFound("There is no dataset {name!r}. The catalogue lists those that there are.", name=dataset_id)
+        self._datasets[dataset_id] = found
         return found
 
     def search(self, text: str) -> list[StoredDataset]:

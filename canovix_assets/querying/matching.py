@@ -1,106 +1,198 @@
-"""Matching text whatever its case and accents. Folding is the slow part, so a column is folded once and cached."""
+"""Matching text whatever its case and accents.
 
-from collections.abc import Sequence
+A column is folded once and cached; one whose values repeat is kept as its distinct values. Arrow does the matching.
+After a column's first search, an index is built in the background, by which a rare word skips most of the values.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from itertools import chain
+from math import ceil
+from threading import Lock, Timer
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, cells_at, flags
+from canovix_assets.normalize.buffers import Bytes, Flags, byte_view, flags
 from canovix_assets.normalize.distinct import are_repetitive
 from canovix_assets.pipeline.workers import in_parallel
-from canovix_assets.querying.engine import Session
+from canovix_assets.querying.engine import Engine, Session
 from canovix_assets.querying.filters import Filter, folded_sql
-from canovix_assets.querying.tables import Segment, Table
-from canovix_assets.store.sql import quote_name
+from canovix_assets.querying.tables import Segment, Table, read_text
 
 TEXT_OPERATORS = ("in", "ne", "contains")
 
-
-@dataclass(frozen=True)
-class FoldedColumn:
-    """One chunk of a column, folded. An empty value stands for NULL."""
-
-    values: pa.Array
-    #: Each row's place among the values. None where they seldom repeat, and so are kept one per row.
-    codes: NDArray[np.unsignedinteger] | None
-    #: For each pair of bytes, the number of binary digits in how often it stands in the values.
-    census: Bytes
-
-    @classmethod
-    def of(cls, cells: pa.Array) -> Self:
-        codes = None
-        if are_repetitive(cells):
-            encoded = cells.dictionary_encode()
-            cells = encoded.dictionary
-            codes = encoded.indices.to_numpy().astype(np.min_scalar_type(len(cells)))
-        counts = np.bincount(_pairs(byte_view(cells)[1]), minlength=2**16)
-        return cls(cells, codes, np.frexp(counts)[1].astype(np.uint8))
-
-    @property
-    def nbytes(self) -> int:
-        return sum(int(part.nbytes) for part in (self.values, self.codes, self.census) if part is not None)
-
-    def per_row(self, per_value: Flags) -> Flags:
-        return per_value if self.codes is None else per_value.take(self.codes)
-
-    def equal(self, wanted: Sequence[str]) -> Flags:
-        listed = pa.array([text for text in wanted if text], pa.string())
-        return flags(pc.equal(self.values, listed[0]) if len(listed) == 1 else pc.is_in(self.values, listed))
-
-    def containing(self, wanted: Sequence[str]) -> Flags:
-        found: Flags = np.logical_or.reduce([self._containing(text) for text in wanted])
-        return found
-
-    def _containing(self, text: str) -> Flags:
-        """Looks for the rarest pair of bytes in all the values at once, and then for the others only beside it."""
-        needle, (offsets, data) = np.frombuffer(text.encode(), np.uint8), byte_view(self.values)
-        found, commonness = np.zeros(len(self.values), bool), self.census[_pairs(needle)]
-        if not 0 < len(needle) <= len(data) or not commonness.all():
-            return found
-        shifted = [data[at : len(data) - len(needle) + at + 1] for at in range(len(needle))]
-        first = int(commonness.argmin()) if len(commonness) else 0
-        second = min(first + 1, len(needle) - 1)
-        starts = np.flatnonzero((shifted[first] == needle[first]) & (shifted[second] == needle[second]))
-        for at in (*range(first), *range(second + 1, len(needle))):
-            starts = starts[shifted[at][starts] == needle[at]]
-        cells = cells_at(offsets, starts)
-        found[cells[starts + len(needle) <= offsets[cells + 1]]] = True
-        return found
-
-
-def _pairs(data: Bytes) -> NDArray[np.uint16]:
-    return (data[:-1].astype(np.uint16) << 8 | data[1:]).view(np.uint16)
+#: Fewer values than this are searched as quickly without an index or threads.
+_FEW_VALUES = 4_096
+_MANY_VALUES = 500_000
+_BLOCK_VALUES = 256
+_GRAM_BYTES = 4
+_HASH_BITS = 14
+#: Knuth's multiplier, which spreads similar numbers over the high bits.
+_HASH_FACTOR = np.uint32(2_654_435_761)
 
 
 def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
     """A flag for each row of the table: whether it passes a filter with one of TEXT_OPERATORS."""
-    folding = f"SELECT {folded_sql('unnest($texts)')}"
-    texts = [text for (text,) in session.rows(folding, {"texts": list(wanted.values)})]
-    test = FoldedColumn.containing if wanted.operator == "contains" else FoldedColumn.equal
-
-    def match(chunk: tuple[list[Segment], list[FoldedColumn]]) -> Flags:
-        matched = np.zeros(sum(segment.rows for segment in chunk[0]), bool)
-        for column in chunk[1]:
-            if (values := test(column, texts)).any():
-                matched |= column.per_row(values)
-        return matched
-
-    chunks = ((segments, _columns(session, table, segments, wanted.columns)) for segments in table.chunks())
-    matched = np.concatenate(list(in_parallel(match, chunks)))
+    texts = [text for text in _fold(session.engine, pa.array(wanted.values)).to_pylist() if text]
+    matched = np.zeros(table.size, bool)
+    for segments in table.chunks():
+        rows = matched[segments[0].start : segments[-1].start + segments[-1].rows]
+        for name in wanted.columns:
+            with session.slow_work():
+                key = (table.identity, segments[0].start, name)
+                column = session.engine.cached(key, partial(_folded_column, session, table, segments, name))
+            column.flag(rows, column.containing(texts) if wanted.operator == "contains" else column.equal_to(texts))
     return ~matched if wanted.operator == "ne" else matched
 
 
-def _columns(session: Session, table: Table, segments: list[Segment], names: Sequence[str]) -> list[FoldedColumn]:
-    rows = table.sql(segments)
-    with session.slow_work():
-        return [session.engine.cached((rows, name), partial(_fold, session, rows, name)) for name in names]
+def _fold(engine: Engine, cells: pa.Array) -> pa.Array:
+    """The cells as `folded_sql` gives them, with an empty text for NULL. Only what is not ASCII needs DuckDB."""
+    lowered = pc.ascii_lower(cells.fill_null("") if cells.null_count else cells)
+    has_accents = pc.invert(pc.string_is_ascii(lowered))
+    if not pc.any(has_accents).as_py():
+        return lowered
+    with engine.database.cursor() as cursor:
+        accented = cursor.from_arrow(pa.table({"cell": lowered.filter(has_accents)}))
+        folded = accented.select(folded_sql("cell")).to_arrow_table().column(0).combine_chunks()
+    return pc.replace_with_mask(lowered, has_accents, folded)
 
 
-def _fold(session: Session, rows: str, name: str) -> FoldedColumn:
-    cells = session.column(f"SELECT coalesce({folded_sql(quote_name(name))}, '') FROM {rows}")
-    return FoldedColumn.of(cells.combine_chunks())
+def _folded_column(session: Session, table: Table, segments: Sequence[Segment], name: str) -> "FoldedColumn":
+    fold = partial(_fold, session.engine)
+    first = read_text(session, table, segments[:1], name)
+    if not (first and are_repetitive(first[0])):
+        rest = read_text(session, table, segments[1:], name) if segments[1:] else []
+        return FoldedColumn(list(in_parallel(fold, first + rest)))
+    encoded = pa.chunked_array(read_text(session, table, segments, name, as_dictionary=True)).unify_dictionaries()
+    distinct = encoded.chunk(0).dictionary
+    # NULL gets a value of its own, at the end.
+    code_type = np.min_scalar_type(len(distinct))
+    codes = [chunk.indices.fill_null(len(distinct)).to_numpy().astype(code_type) for chunk in encoded.chunks]
+    return FoldedColumn([fold(pa.concat_arrays([distinct, pa.array([""])]))], np.concatenate(codes))
+
+
+class FoldedColumn:
+    """Some consecutive rows of a text column, folded."""
+
+    def __init__(self, pieces: Sequence[pa.Array], codes: NDArray[np.unsignedinteger] | None = None) -> None:
+        """With `codes`, the pieces hold distinct values and each row has the number of one. Without, a value a row."""
+        self._pieces = pieces
+        self._codes = codes
+        self._starts = np.cumsum([0, *map(len, pieces)])
+        self._index: _GramIndex | None = None
+        self._indexing = Lock()
+        index_bytes = int(self._starts[-1]) // _BLOCK_VALUES * 2**_HASH_BITS // 8
+        #: What it counts for in the engine's cache.
+        self.nbytes = sum(piece.nbytes for piece in pieces) + (0 if codes is None else codes.nbytes) + index_bytes
+
+    def flag(self, rows: Flags, values: NDArray[np.intp]) -> None:
+        """Set the flag of each row that has one of the values with these numbers."""
+        if self._codes is None:
+            rows[values] = True
+        elif len(values) <= 8:
+            for value in values.tolist():
+                rows |= self._codes == value
+        else:
+            is_wanted = np.zeros(self._starts[-1], bool)
+            is_wanted[values] = True
+            rows |= is_wanted.take(self._codes)
+
+    def equal_to(self, texts: Sequence[str]) -> NDArray[np.intp]:
+        """The numbers of the values that are one of `texts`."""
+        if len(texts) == 1:
+            return self._scan(lambda piece: pc.equal(piece, texts[0]))
+        return self._scan(partial(pc.is_in, value_set=pa.array(texts, pa.string())))
+
+    def containing(self, texts: Sequence[str]) -> NDArray[np.intp]:
+        """The numbers of the values that hold one of `texts`. A number may come twice."""
+        found = [np.zeros(0, np.intp)]
+        for text in texts:
+            test = partial(pc.match_substring, pattern=text)
+            blocks = self._index.candidates(text) if self._index else None
+            found.append(self._scan(test) if blocks is None else self._scan_blocks(test, blocks))
+        if self._starts[-1] > _FEW_VALUES and self._indexing.acquire(blocking=False):
+            _index_later(self.build_index)
+        return np.concatenate(found)
+
+    def build_index(self) -> None:
+        self._index = _GramIndex.of(self._pieces)
+
+    def _scan(self, test: Callable[[pa.Array], pa.Array]) -> NDArray[np.intp]:
+        results = in_parallel(test, self._pieces) if self._starts[-1] > _MANY_VALUES else map(test, self._pieces)
+        found = [np.flatnonzero(flags(result)) + start for result, start in zip(results, self._starts, strict=False)]
+        return np.concatenate([np.zeros(0, np.intp), *found])
+
+    def _scan_blocks(self, test: Callable[[pa.Array], pa.Array], blocks: Sequence[tuple[int, int]]) -> NDArray[np.intp]:
+        if not blocks:
+            return np.zeros(0, np.intp)
+        values, numbers = [], []
+        for piece, start in blocks:
+            values.append(self._pieces[piece].slice(start, _BLOCK_VALUES))
+            numbers.append(self._starts[piece] + start + np.arange(len(values[-1])))
+        found: NDArray[np.intp] = np.concatenate(numbers)[flags(test(pa.concat_arrays(values)))]
+        return found
+
+
+_one_index_at_a_time = Lock()
+
+
+def _index_later(build: Callable[[], None]) -> None:
+    """The search that asked for it is still under way, and should not have to share the processor."""
+
+    def build_in_turn() -> None:
+        with _one_index_at_a_time:
+            build()
+
+    timer = Timer(1, build_in_turn)
+    timer.daemon = True
+    timer.start()
+
+
+@dataclass(frozen=True)
+class _GramIndex:
+    """For each block of values, which runs of four bytes it may hold: a signature file.
+
+    A block can hold `mures` only if it holds `mure` and `ures`.
+    """
+
+    #: A row for each hash of a run, with a bit for each block.
+    bits: Bytes
+    #: For each block, its piece and its first value in that piece.
+    blocks: Sequence[tuple[int, int]]
+
+    @classmethod
+    def of(cls, pieces: Sequence[pa.Array]) -> "_GramIndex":
+        blocks: list[tuple[int, int]] = []
+        for number, piece in enumerate(pieces):
+            blocks += [(number, start) for start in range(0, len(piece), _BLOCK_VALUES)]
+        bits = np.zeros((ceil(len(blocks) / 8), 2**_HASH_BITS), np.uint8)
+        for block, hashes in enumerate(chain.from_iterable(map(_hashes_by_block, pieces))):
+            bits[block // 8][hashes] |= 0x80 >> block % 8
+        return cls(np.ascontiguousarray(bits.T), blocks)
+
+    def candidates(self, text: str) -> list[tuple[int, int]] | None:
+        """The blocks that may hold `text`. None if it is too short or too common for that to save time."""
+        hashes = _gram_hashes(np.frombuffer(text.encode(), np.uint8))
+        if not len(hashes):
+            return None
+        found = np.flatnonzero(np.unpackbits(np.bitwise_and.reduce(self.bits[hashes])))
+        return [self.blocks[block] for block in found.tolist()] if len(found) <= len(self.blocks) / 4 else None
+
+
+def _hashes_by_block(piece: pa.Array) -> Iterator[NDArray[np.uint32]]:
+    offsets, data = byte_view(piece)
+    hashes = _gram_hashes(data)
+    for first in range(0, len(piece), _BLOCK_VALUES):
+        yield hashes[offsets[first] : offsets[min(first + _BLOCK_VALUES, len(piece))]]
+
+
+def _gram_hashes(data: Bytes) -> NDArray[np.uint32]:
+    """The hash of the run that starts at each byte. A run across two values only makes a block a candidate in vain."""
+    if len(data) < _GRAM_BYTES:
+        return np.zeros(0, np.uint32)
+    runs = np.lib.stride_tricks.sliding_window_view(data, _GRAM_BYTES).view(np.uint32)[:, 0]
+    return (runs * _HASH_FACTOR) >> np.uint32(32 - _HASH_BITS)

@@ -7,7 +7,8 @@ from bisect import bisect
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate, groupby
+from functools import reduce
+from itertools import accumulate, chain, groupby
 from threading import Lock, Thread
 from typing import IO, Any, Self
 
@@ -96,12 +97,11 @@ class Selection:
     def _picked(self) -> Flags:
         text_filters = [each for each in self.filters if self._is_text_match(each)]
         conditions = [filter_sql(self.session, self.table, each) for each in self.filters if each not in text_filters]
-        picked = self._where(conditions) if conditions else np.ones(self.table.size, bool)
+        passes = [self._where(conditions)] if conditions else []
         if (fixed := self.fixed) is not None:
-            picked &= self.session.engine.cached((self.table.identity, fixed), lambda: self._where([fixed]))
-        for each in text_filters:
-            picked &= matching_rows(self.session, self.table, each)
-        return picked
+            passes.append(self.session.engine.cached((self.table.identity, fixed), lambda: self._where([fixed])))
+        matches = (matching_rows(self.session, self.table, each) for each in text_filters)
+        return reduce(np.logical_and, chain(passes, matches))
 
     def _is_text_match(self, wanted: Filter) -> bool:
         is_text = all(self.table.columns[name]["type"] == "text" for name in wanted.columns)
@@ -119,7 +119,10 @@ class Selection:
             limit = f"LIMIT {HEAD_ROWS}" if stop <= HEAD_ROWS else ""
             ordered = self.session.engine.cached((self.identity, self.order, limit), lambda: self._sorted(limit))
         elif (bits := self._bits()) is not None:
-            ordered = np.flatnonzero(np.unpackbits(bits).view(bool))
+            # Each byte that is not zero has a picked row, so the first `stop` of them have enough.
+            filled = np.flatnonzero(bits != 0)[:stop]
+            places = np.flatnonzero(np.unpackbits(bits[filled]))
+            ordered = filled[places // 8] * 8 + places % 8
         else:
             return list(range(self.table.size)[start:stop])
         return list(ordered[start:stop].tolist())

@@ -16,6 +16,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.querying.engine import Engine, Session
 from canovix_assets.querying.errors import BadParameter, damaged_files, nearest_choices
 from canovix_assets.store.entries import Part
@@ -28,7 +29,7 @@ Column = Mapping[str, Any]
 NESTED = "list"
 NUMERIC = ("integer", "decimal")
 #: About how many rows of one column are held in memory at a time.
-CHUNK_ROWS = 250_000
+CHUNK_ROWS = 5_000_000
 _TEMPORARY_CELL_BYTES = 24
 
 
@@ -46,10 +47,12 @@ class Segment:
 
     start: int
     rows: int
-    path_sql: str = ""
+    path: str = ""
     #: The SQL for the table's columns, and the aliases by which it names the file's own.
     cells_sql: str = ""
     aliases: str = ""
+    #: The columns that the file itself stores as text.
+    stored_texts: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class Table:
 
 
 def _scan_sql(segments: Sequence[Segment]) -> str:
-    paths = ", ".join(segment.path_sql for segment in segments)
+    paths = ", ".join(quote_text(glob.escape(segment.path)) for segment in segments)
     starts = [segment.start for segment in segments]
     position = f"({starts}[file_index::INTEGER + 1] + file_row_number)::UINTEGER"
     return (
@@ -142,16 +145,41 @@ def _segments(engine: Engine, groups: Sequence[PartGroup], columns: Sequence[Col
         paths = engine.home.paths(group.parts)
         try:
             sizes = [pq.read_metadata(path).num_rows for path in paths]
-            names = pq.read_schema(paths[0]).names
+            schema = pq.read_schema(paths[0])
         except (OSError, pa.ArrowInvalid) as fault:
             raise damaged_files() from fault
         # Under its own name, a dataset's column could hide DuckDB's `file_index`.
-        aliases = {name: f"c{index}" for index, name in enumerate(names)}
+        aliases = {name: f"c{index}" for index, name in enumerate(schema.names)}
+        texts = frozenset(each.name for each in schema if _is_text(each.type) and each.name not in group.constants)
         values = aliases | {name: quote_text(value) for name, value in group.constants.items()}
         cells = ", ".join(_cell_sql(column, values.get(column["name"], "NULL")) for column in columns)
         for path, rows in zip(paths, sizes, strict=True):
-            yield Segment(start, rows, quote_text(glob.escape(str(path))), cells, ", ".join(aliases.values()))
+            yield Segment(start, rows, str(path), cells, ", ".join(aliases.values()), texts)
             start += rows
+
+
+def _is_text(stored: pa.DataType) -> bool:
+    return bool(pa.types.is_string(stored.value_type if pa.types.is_dictionary(stored) else stored))
+
+
+def read_text(
+    session: Session, table: Table, segments: Sequence[Segment], name: str, as_dictionary: bool = False
+) -> list[pa.Array]:
+    """One text column of some consecutive segments, in pieces. Arrow reads a stored one, and keeps its dictionary."""
+    wanted = pa.dictionary(pa.int32(), pa.string()) if as_dictionary else pa.string()
+
+    def read_file(segment: Segment) -> pa.ChunkedArray:
+        file = pq.ParquetFile(segment.path, read_dictionary=[name] if as_dictionary else None)
+        return file.read([name], use_threads=False).column(0)
+
+    if all(name in segment.stored_texts for segment in segments):
+        try:
+            columns = list(in_parallel(read_file, segments))
+        except (OSError, pa.ArrowInvalid) as fault:
+            raise damaged_files() from fault
+    else:
+        columns = [session.column(f"SELECT {quote_name(name)} FROM {table.sql(segments)}")]
+    return [piece.cast(wanted) for column in columns for piece in column.chunks if len(piece)]
 
 
 def _cell_sql(column: Column, value: str) -> str:

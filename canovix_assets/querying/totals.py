@@ -158,7 +158,7 @@ def _choose_release(
             query = query.without(CITED)
             every_release = query.adding([("release", ALL)])
     everything = open_rows(session.engine, stored, every_release)
-    releases = _allowed_values(session, everything, query, RELEASE) or [run.release for run in everything.runs]
+    releases = allowed_values(session, everything, query, RELEASE) or [run.release for run in everything.runs]
     if RELEASE in (request.by, request.split):
         chosen = every_release
     elif asked in releases or (asked == ALL and not (everything.releases_overlap and request.split)):
@@ -177,7 +177,7 @@ def _choose_period(
     name = roles.period
     if name is None or name in (request.by, request.split):
         return [], replace(request, period=None)
-    periods = _allowed_values(session, rows, request.query, name)
+    periods = allowed_values(session, rows, request.query, name)
     periods.sort(key=period_order)
     if RELEASE in (request.by, request.split) and _has_one_period_a_release(session, rows, name):
         return [], replace(request, period=None)
@@ -199,7 +199,7 @@ def _has_one_period_a_release(session: Session, rows: DatasetRows, name: str) ->
     return count == len({group[RELEASE] for group in groups})
 
 
-def _allowed_values(session: Session, rows: DatasetRows, query: Query, name: str) -> list[str]:
+def allowed_values(session: Session, rows: DatasetRows, query: Query, name: str) -> list[str]:
     """The values of one column that pass the query's filters on that column, in order."""
     own_filters = [pair for pair in query.filters if _filters_column(rows, pair[0], name)]
     if name == RELEASE and not own_filters:

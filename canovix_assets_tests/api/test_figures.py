@@ -195,7 +195,8 @@ def test_a_citation_opens_the_same_figures_for_good(project, serve):
     project.ingest("d")
     assert parsed(restarted, paths[0]).xpath("//tbody/tr[1]//a/text()") == ["2024-01", "Cluj", "CJ"]
     assert [restarted.get(path).status_code for path in paths[2:4]] == [400, 410]
-    assert "1002" not in parsed(restarted, paths[4]).get_element_by_id("trace").text_content()
+    trace = parsed(restarted, paths[4]).xpath("normalize-space(//main)")
+    assert "Cluj" in trace and "1002" not in trace, trace
 
     remove_release(project.home, "d", "2024-02")
     assert restarted.get(paths[0]).status_code == 410

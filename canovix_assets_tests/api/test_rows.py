@@ -143,6 +143,7 @@ def test_snapshots_are_never_added_up(stocked):
     found = stocked.read("datasets/sample_companies/aggregate?release=all&sum=employees")["data"]
     assert [group["_release"] for group in found] == ["2022", "2023", "2024"]
     newest = stocked.read("datasets/sample_companies/aggregate?sum=employees")["data"]
+    assert stocked.read("datasets/sample_companies/aggregate?_release__gt=2022")["releases"] == ["2023", "2024"]
     assert newest[0]["employees_sum"] == found[-1]["employees_sum"]
     assert stocked.read("datasets/sample_companies/aggregate?sum=employees&_release=2022")["data"] == found[:1]
 
@@ -203,19 +204,31 @@ def test_a_heavy_query_is_refused(project, serve, monkeypatch):
     assert serve().problem("datasets/d/rows") == (422, None)
 
 
-@examples(200)
-@given(st.lists(st.text("abș", max_size=5), min_size=1, max_size=8), st.text("abș", min_size=1, max_size=4))
-def test_a_search_never_matches_across_cells(cells, wanted):
-    folded = FoldedColumn.of(pa.array(cells))
-    assert folded.per_row(folded.containing([wanted])).tolist() == [wanted in cell for cell in cells]
+@examples(100)
+@given(st.lists(st.text("abș", max_size=7), min_size=1, max_size=8), st.text("abș", min_size=1, max_size=5))
+def test_the_index_finds_what_a_scan_finds(cells, wanted):
+    pieces = [["x"] * 254 + cells + ["y"] * 3000, [], cells[::-1]]
+    column = FoldedColumn([pa.array(piece, pa.string()) for piece in pieces])
+    expected = [number for number, cell in enumerate(pieces[0] + pieces[2]) if wanted in cell]
+    assert column.containing([wanted]).tolist() == expected
+    column.build_index()
+    assert column.containing([wanted]).tolist() == expected
 
 
-@pytest.mark.parametrize("kinds", [2_000, 20_000])
-def test_a_column_is_matched_alike_with_codes_and_without(kinds):
-    folded = FoldedColumn.of(pa.array([f"n{number % kinds}." for number in range(20_000)]))
-    assert (folded.codes is None) == (kinds == 20_000)
-    assert folded.per_row(folded.containing(["n1999."])).nonzero()[0].tolist() == [*range(1999, 20_000, kinds)]
-    assert folded.per_row(folded.equal(["n7.", "n9"])).nonzero()[0].tolist() == [*range(7, 20_000, kinds)]
+def test_large_columns_are_matched_alike_whether_they_repeat_or_not(project, api):
+    project.config("d", releases="series", columns=[{"name": "few"}, {"name": "many"}], format={"header_row": 1})
+    for year in (2023, 2024):
+        rows = [f"{f'Iași{number % 50}.' if number % 10 else ''},Țară{year}{number}." for number in range(20_000)]
+        project.write(f"data/d/{year}.csv", "\n".join(["few,many", *rows, ""]))
+    project.ingest("d")
+    totals = {
+        "q=iasi": 36_000,
+        "few=IASI7.": 800,
+        "few__ne=iasi7.": 39_200,
+        "q=tara202419999": 1,
+        "_release=2024": 20_000,
+    }
+    assert {query: api.read(f"datasets/d/rows?{query}")["total"] for query in totals} == totals
 
 
 _filters = st.tuples(st.sampled_from([*NAMES, "_row", "_sheet"]), st.sampled_from(OPERATORS)).map("__".join)

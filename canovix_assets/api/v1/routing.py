@@ -94,10 +94,10 @@ class Paging:
         changed = [pair for pair in query.pairs if pair[0] in _FREE_BETWEEN_PAGES]
         return first.without(*(name for name, _ in changed)).adding(changed)
 
-    def respond(self, query: Query, pin: object, rows: list[Any], total: int) -> Response:
+    def respond(self, query: Query, pin: object, rows: list[Any], total: int, **more: object) -> Response:
         """One page, with the cursor of the next if there is one."""
         given, cursor = query.offset + len(rows), None
         if rows and given < total:
             home = self.request.app.state.service.home
             cursor = signing.sign(home, f"cursor {self.scope}", [pin, given, query.pairs])
-        return json_response(self.request, {"data": rows, "next": cursor, "total": total})
+        return json_response(self.request, {"data": rows, "next": cursor, "total": total, **more})

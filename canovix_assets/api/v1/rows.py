@@ -12,13 +12,14 @@ from canovix_assets.api.access import queued
 from canovix_assets.api.responses import Download, etag_of, not_modified
 from canovix_assets.api.service import CurrentService, Service
 from canovix_assets.api.v1.routing import Paging, endpoint, read_query
-from canovix_assets.api.v1.shapes import Change, Page, Row
+from canovix_assets.api.v1.shapes import Change, Groups, Page, Row
 from canovix_assets.exports.writers import MEDIA_TYPES, stream
 from canovix_assets.querying.datasets import find_release, open_history, open_rows
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.grouping import GROUP_PARAMETERS
 from canovix_assets.querying.query import CITED, MOST_ROWS, ROW_PARAMETERS, Query
 from canovix_assets.querying.selection import Selection
+from canovix_assets.querying.totals import RELEASE, allowed_values
 
 rows_router = APIRouter(prefix="/datasets/{id}", tags=["Rows"])
 history_router = APIRouter(prefix="/datasets/{id}", tags=["History"])
@@ -44,7 +45,7 @@ def rows(id: str, request: Request, service: CurrentService) -> Response:
     return paging.respond(query, served.pin, page, total)
 
 
-@endpoint(rows_router, "/aggregate", Page[Row], GROUP_PARAMETERS, filters=True)
+@endpoint(rows_router, "/aggregate", Groups, GROUP_PARAMETERS, filters=True)
 def aggregate(id: str, request: Request, service: CurrentService) -> Response:
     """Counts and totals by group. Releases that count the same things again are kept apart, by `_release`."""
     stored, paging = service.catalogue.dataset(id), Paging(request, f"aggregate {id}")
@@ -52,7 +53,8 @@ def aggregate(id: str, request: Request, service: CurrentService) -> Response:
     served = open_rows(service.engine, stored, query)
     with service.engine.session() as session:
         groups, total = served.group(session, query, query.limit(MOST_ROWS))
-    return paging.respond(query, served.pin, groups, total)
+        releases = allowed_values(session, served, query, RELEASE)
+    return paging.respond(query, served.pin, groups, total, releases=releases)
 
 
 @endpoint(

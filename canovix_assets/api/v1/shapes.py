@@ -24,6 +24,13 @@ class Page(TypedDict, Generic[Item]):
     total: int
 
 
+class Groups(TypedDict):
+    data: list[Row]
+    next: str | None
+    total: int
+    releases: Annotated[list[str], Field(description="The releases whose rows were counted, oldest first.")]
+
+
 class Summary(TypedDict):
     id: str
     title: str
