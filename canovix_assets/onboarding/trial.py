@@ -182,13 +182,14 @@ def _roles(region: Region, numbers: range) -> Iterator[tuple[int, str, Problem]]
     if not own:
         return
     try:
-        set_aside = located(region).set_aside
+        table = located(region)
+        set_aside, reasons = table.set_aside, table.reasons
     except Refused:
-        set_aside = {}
+        set_aside, reasons = {}, {}
     for number in own:
         role, code = Role(region.reading.roles[number - 1]), set_aside.get(number)
         if code and (code != "note_row" or role is Role.RECORD):
-            yield number, _left_out_role(code), phrase(REASONS[code].meaning)
+            yield number, _left_out_role(code), reasons.get(number) or phrase(REASONS[code].meaning)
         else:
             yield number, _ROLE_NAMES[role], phrase(region.reading.reason(number - 1))
 
