@@ -1,8 +1,10 @@
 """The `meta` schema: the ledger's runs and files, and what derived steps report across datasets."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -63,9 +65,20 @@ def ledger_sql(connection: Connection, name: str, ids: Collection[str] | None = 
     """A ledger table's rows as one SQL literal, so that DuckDB needs no extension to read the database."""
     query = LEDGER_TABLES[name]
     rows = connection.execute(query.where(among(query.selected_columns.dataset_id, ids)))
-    text = json.dumps([row._asdict() for row in rows], default=str)
+    text = json.dumps([_redacted(row._asdict()) for row in rows], default=str)
     shape = json.dumps([{column.name: _TYPES.get(str(column.type), "VARCHAR") for column in query.selected_columns}])
     return f"SELECT entry.* FROM (SELECT unnest(from_json({quote_text(text)}, {quote_text(shape)})) AS entry)"
+
+
+def _redacted(row: dict[str, Any]) -> dict[str, Any]:
+    """The row without any personal number in a file's name or address."""
+    for key in ("name", "url"):
+        # Few names have so many digits, and the others need not wait for Arrow to be imported.
+        if re.search(r"\d(?:(?:[ .-]|%20)?\d){12}", row.get(key) or ""):
+            from canovix_assets.semantics.personal import redact_address
+
+            row[key] = redact_address(row[key])
+    return row
 
 
 def derived_views(root: Root, builds: Iterable[Derived]) -> dict[str, str]:

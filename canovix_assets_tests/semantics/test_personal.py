@@ -137,6 +137,6 @@ def test_the_names_of_files_and_sheets_show_no_number(project, cli):
     book.save(project.write(f"data/d/fișa {TWO}.xlsx", b""))
     project.config("d")
     project.ingest("d")
-    commands = [["quality", "d"], ["explain", "d", "--row", 2], ["query", "FROM silver.d"]]
+    commands = [["quality", "d"], ["explain", "d", "--row", 2], ["query", "FROM silver.d, meta.source_files"]]
     for shown in (cli(*command, "--json").out for command in commands):
         assert ("CNP" in shown, ONE in shown, TWO in shown) == (True, False, False)
