@@ -159,13 +159,17 @@ def _shared_start(phrases: Sequence[Sequence[str]]) -> int:
 
 def _shortened(names: list[str]) -> list[str]:
     """Each name within the limit. Words go from the end of what it shares with others, then from its own middle."""
-    phrases = [name.split("_") for name in names]
+    if max(map(len, names), default=0) <= LONGEST_NAME:
+        return names
+    phrases = [tuple(name.split("_")) for name in names]
+    starts = Counter(words[:count] for words in set(phrases) for count in range(1, len(words) + 1))
     shortened = []
     for name, words in zip(names, phrases, strict=True):
         if len(name) > LONGEST_NAME:
-            starts = (_shared_start([words, other]) for other in phrases if other != words)
-            shared = min((count for count in starts if count >= _HEADING_WORDS), default=0)
-            heading, own = words[:shared], words[shared:]
+            # A heading ends where some of the names that share it go another way.
+            counts = range(_HEADING_WORDS, len(words))
+            shared = next((count for count in counts if starts[words[:count]] > starts[words[: count + 1]]), 0)
+            heading, own = list(words[:shared]), list(words[shared:])
             while heading and len("_".join(heading + own)) > LONGEST_NAME:
                 heading.pop()
             while len(own) > 1 and len("_".join(own)) > LONGEST_NAME:
