@@ -24,11 +24,14 @@ FEW_VALUES = 50
 _SAMPLE_ROWS = 5_000
 _MOST_SAMPLED_COLUMNS = 40
 _COUNTIES = 42
+#: The share of a column's distinct values that must be counties, or periods, for it to be a column of them.
+_MOST = 0.8
 #: Lookups whose result is the one spelling of a name, unlike a checked phone number or tax id.
 _SPELLING_LOOKUPS = ("county", "locality", "manufacturer")
 _PERIOD_NAME = re.compile(r"period|perioada|perioade|release|year|an|anul|ani|month|luna|quarter|trimestru|trimestrul")
 _CODE_NAME = re.compile(r"(^|_)(id|cod|code|cui|crt|siruta|year|an|anul|caen)(_|$)|^(nr|no|number|row_number)$")
 _RATIO_NAME = re.compile(r"(^|_)(rate|rata|ratio|pct|percent|procent|pondere|share|per|avg|average|mean|index)(_|$)")
+_COUNTY_NAME = re.compile(r"county|judet|plate")
 _WORDS_OF_A_PERIOD = {"#", "an", "anul", "luna", "year"}
 
 
@@ -42,6 +45,8 @@ class ColumnRoles:
     counties: Sequence[str]
     #: The column that tells which period a row is about, where rows of different periods must not be added up.
     period: str | None
+    #: Other columns that tell the time, such as the number of a month beside its year.
+    period_parts: Sequence[str]
     #: The numeric columns that measure something, as a code or a year does not.
     amounts: Sequence[str]
 
@@ -74,16 +79,20 @@ def _find_roles(session: Session, rows: DatasetRows) -> ColumnRoles:
     samples = _sample(session, rows)
     periods = [name for name, values in samples.items() if _is_period(table.columns[name], values, config.key)]
     period = periods[0] if periods else None
+    parts = [name for name in samples if name != period and (name in periods or _PERIOD_NAME.fullmatch(name))]
     amounts = []
     for each in table.data_columns:
         name = each["name"]
-        if each["type"] in NUMERIC and name not in (*config.key, *periods) and not _CODE_NAME.search(name):
+        if each["type"] in NUMERIC and name not in (*config.key, *periods, *parts) and not _CODE_NAME.search(name):
             amounts.append(name)
     categories = [name for name in _categories(rows, samples) if name not in redundant]
-    counties = [name for name, values in samples.items() if name not in canonical and _are_counties(values)]
+    counties = [column.name for column in canonical.values() if column.canonical == "county"]
+    for name, values in samples.items():
+        if name not in (*canonical, *counties) and _are_counties(name, values):
+            counties.append(name)
     # Plate codes come first, since they have one spelling.
-    counties.sort(key=lambda name: not set(samples[name]) <= county_names().keys())
-    return ColumnRoles(categories, canonical, counties, period, amounts)
+    counties.sort(key=lambda name: not set(samples.get(name, ())) <= county_names().keys())
+    return ColumnRoles(categories, canonical, counties, period, parts, amounts)
 
 
 def _sample(session: Session, rows: DatasetRows) -> dict[str, list[Any]]:
@@ -111,14 +120,16 @@ def _is_period(column: Column, values: Iterable[Any], key: Sequence[str]) -> boo
     distinct = set(values)
     if column["name"] not in key and not _PERIOD_NAME.fullmatch(column["name"]):
         return False
-    return bool(distinct) and all(map(cell_period, distinct))
+    return bool(distinct) and sum(1 for value in distinct if cell_period(value)) >= _MOST * len(distinct)
 
 
-def _are_counties(values: Sequence[Any]) -> bool:
+def _are_counties(name: str, values: Sequence[Any]) -> bool:
+    """A few values can pass for counties by chance, as the category `B` does, so then the column's name must agree."""
     distinct = {value for value in values if isinstance(value, str)}
-    if not distinct or len(distinct) > 4 * _COUNTIES:
+    least = 1 if _COUNTY_NAME.search(name) else 3
+    if not least <= len(distinct) <= 4 * _COUNTIES:
         return False
-    return sum(1 for value in distinct if county_plate(value)) >= 0.8 * len(distinct)
+    return sum(1 for value in distinct if county_plate(value)) >= _MOST * len(distinct)
 
 
 def is_ratio(column: Column) -> bool:

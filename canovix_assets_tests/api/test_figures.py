@@ -138,6 +138,15 @@ def test_a_chart_downloads_as_png_and_as_csv_for_excel(months):
     assert (row["Județ"], row["Șomeri"], row["Unit"]) == ("Cluj", "1004", "persoane") and "2024-04" in row["Covers"]
 
 
+def test_a_year_says_that_it_takes_in_its_months_and_a_category_is_no_county(project, api):
+    project.config("d")
+    project.write("data/d/d.csv", "An,Luna,Clasa,Someri\n2023,12,B,5\n2024,1,B,70\n2024,2,B,900\n")
+    project.ingest("d")
+    page = parsed(api, "/datasets/d/totals")
+    assert figures(page) == [["B", "970"]] and heading(page).endswith("An: 2024")
+    assert "take in 2 values of Luna" in page.xpath("//picture//img/@alt")[0]
+
+
 def test_a_cell_in_long_form_is_traced_to_its_own_column(project, serve):
     project.config("d", unpivot="auto")
     project.write("data/d/lista 1800101221144.csv", "Judet,2022,2023,2024\nAlba,7,7,9\nCluj,20,31,45\n")

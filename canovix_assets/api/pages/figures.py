@@ -22,8 +22,9 @@ from canovix_assets.querying.caveats import columns_of
 from canovix_assets.querying.columns import county_names, is_ratio
 from canovix_assets.querying.datasets import may_read_column
 from canovix_assets.querying.filters import read_filters
+from canovix_assets.querying.grouping import Grouping
 from canovix_assets.querying.query import CITED
-from canovix_assets.querying.totals import RELEASE, Total, Totals, by_county, measures
+from canovix_assets.querying.totals import RELEASE, Total, Totals, by_county, cached_groups, measures
 from canovix_assets.store.entries import StoredDataset
 
 _MOST_BARS = 45
@@ -302,6 +303,10 @@ class Figure:
             yield say("These figures add up {count:release|releases}.", count=totals.added_releases)
         if totals.added_periods:
             yield say("These figures add up {count:period|periods}.", count=totals.added_periods)
+        for name in totals.roles.period_parts if self._combines_cells else ():
+            if name not in (totals.by, totals.request.split) and (count := self._value_count(name)) > 1:
+                label = self.view.labels[name]
+                yield say("These figures take in {count:value|values} of {label}.", count=count, label=label)
         if totals.function == "avg" and self._combines_cells:
             yield say("An average is the plain mean of the rows, not weighted by their size.")
         if empty := sum(total.rows - total.filled for total in totals.groups):
@@ -312,6 +317,10 @@ class Figure:
                 shown=len(totals.groups),
                 count=totals.group_count,
             )
+
+    def _value_count(self, name: str) -> int:
+        """How many values a column has in the rows that were counted."""
+        return cached_groups(self.view.session, self.view.rows, self.totals.request.query, Grouping((name,)), 1)[1]
 
     def _drawing_notes(self) -> Iterator[str]:
         say = self.view.words.say

@@ -16,7 +16,7 @@ from canovix_assets.api.v1.openapi import openapi
 from canovix_assets.digests import digest
 from canovix_assets.entities.search import search
 from canovix_assets.history.timeline import has_history
-from canovix_assets.onboarding.queue import read_preview
+from canovix_assets.onboarding.queue import public_reason, read_preview
 from canovix_assets.querying.catalogue import summary
 from canovix_assets.querying.columns import column_labels
 from canovix_assets.querying.datasets import open_rows
@@ -71,7 +71,8 @@ def queue(request: Request, service: CurrentService, visitor: Admitted) -> Respo
     page = []
     for entry in entries[pager.offset : pager.offset + pager.size]:
         sheets = read_preview(service.home.path, entry) if visitor.is_known else []
-        page.append((entry, digest(*entry.place), sheets))
+        cause = public_reason(service.home.path, entry)
+        page.append((entry, digest(*entry.place), cause, sheets))
     return render(request, "queue", entries=page, pager=pager, total=len(entries))
 
 
