@@ -37,6 +37,7 @@ class Decided:
         self._store()
 
     def _concerned(self, decisions: Sequence[Decision]) -> dict[str, dict[str, str | None]]:
+        """The entities that the decisions name, by id."""
         named = [name for decision in decisions for name in (decision.target, decision.value) if name]
         wanted = "entity_id IN (SELECT unnest($1::VARCHAR[])) OR cui IN (SELECT unnest($2::VARCHAR[]))"
         select = f"SELECT entity_id, {', '.join(FIELDS)} FROM known WHERE {wanted}"
@@ -53,6 +54,7 @@ class Decided:
         return name
 
     def _apply(self, target: str, decision: Decision) -> bool:
+        """Apply one decision, and return whether it took effect."""
         if decision.kind == "merge":
             if survivor := self._find(decision.value):
                 self._merge(target, survivor)
@@ -68,15 +70,21 @@ class Decided:
             self._merged_into[duplicate] = survivor
 
     def _store(self) -> None:
+        """Make the tables `decided` and `merges`."""
         by_hand: dict[str, dict[str, str | None]] = defaultdict(dict)
         for target, decision in self._set:
             if decision.field in FIELDS:
                 by_hand[target][decision.field] = decision.value
-        rows = {name: entity | by_hand[name] | {"merged_into": None} for name, entity in self._entities.items()}
+        rows = {}
+        for name, entity in self._entities.items():
+            rows[name] = {**entity, **by_hand[name], "merged_into": None}
         for duplicate in self._merged_into:
-            rows[duplicate]["merged_into"] = survivor = self._survivor(duplicate)
-            gaps = [field for field in FIELDS if rows[survivor][field] is None and field not in by_hand[survivor]]
-            rows[survivor] |= {field: rows[duplicate][field] for field in gaps}
+            survivor = self._survivor(duplicate)
+            rows[duplicate]["merged_into"] = survivor
+            for field in FIELDS:
+                # A field that was cleared by hand stays empty.
+                if rows[survivor][field] is None and field not in by_hand[survivor]:
+                    rows[survivor][field] = rows[duplicate][field]
         shape = pa.schema(dict.fromkeys(("entity_id", *FIELDS, "merged_into"), pa.string()))
         self.bench.connection.register("decided", pa.Table.from_pylist(list(rows.values()), shape))
         self.bench.table(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from canovix_assets.digests import digest
+from canovix_assets.digests import fingerprint
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Derived, Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -33,19 +33,25 @@ class Feed:
 
     @property
     def fingerprint(self) -> str:
-        return digest(REGISTER_VERSION, self.run.id, sorted(self.columns.items()))
+        return fingerprint(REGISTER_VERSION, self.run.id, sorted(self.columns.items()))
 
     @property
     def columns(self) -> dict[str, tuple[str, ...]]:
         """For each field that the config maps, its columns. Contacts and `other_names` can have several."""
-        mapped = self.stored.config.entity.model_dump() if self.stored.config.entity else {}
-        return {field: (names,) if isinstance(names, str) else names for field, names in mapped.items() if names}
+        entity = self.stored.config.entity
+        columns = {}
+        for field, names in (entity.model_dump() if entity else {}).items():
+            if names:
+                columns[field] = (names,) if isinstance(names, str) else names
+        return columns
 
 
 def feeds(home: Home, earlier: Derived | None) -> list[Feed]:
     """Every feed, in the order in which each was first loaded. A corrected or rebuilt release keeps its place."""
-    places = {tuple(place): number for number, place in enumerate(earlier.note["places"] if earlier else [])}
-    found = [
-        Feed(stored, run) for stored in catalog.datasets(home) if feeds_register(stored) for run in stored.published
-    ]
+    earlier_order = earlier.note["places"] if earlier else []
+    places = {tuple(place): number for number, place in enumerate(earlier_order)}
+    found = []
+    for stored in catalog.datasets(home):
+        if feeds_register(stored):
+            found += [Feed(stored, run) for run in stored.published]
     return sorted(found, key=lambda feed: (places.get(tuple(feed.place), len(places)), feed.run.sequence))

@@ -18,7 +18,10 @@ _PLACE = ("_run_id", "_source_file_id", "_sheet")
 
 
 def profile(home: Home, reference: str, rows: int = 100) -> dict[str, Any]:
-    """`rows` bounds those shown of each dataset. A duplicate gives only its own values, and `merged_into`."""
+    """An organisation with its contacts, provenance and up to `rows` rows of each dataset.
+
+    A duplicate gives only its own values, and `merged_into`.
+    """
     with opened(home) as connection:
         entity = find(home, connection, reference)
         if entity["merged_into"]:
@@ -51,17 +54,20 @@ def _provenance(connection: DuckDBPyConnection, entity: dict[str, Any]) -> list[
     select = f"""FROM entity_fields WHERE entity_id IN ({ids})
         UNION ALL FROM entity_fields WHERE {f"contact_id IN ({contacts})" if contacts else "false"}"""
     order = "entity_id != ?, decision DESC NULLS LAST, seen_at, _row, value"
-    found, held = fetch_records(connection, f"FROM ({select}) ORDER BY {order}", entity["entity_id"]), set()
+    found = fetch_records(connection, f"FROM ({select}) ORDER BY {order}", entity["entity_id"])
+    explained = set()
     for row in found:
-        row["is_held"] = row["field"] in CONTACTS or (row["field"] not in held and row["value"] == entity[row["field"]])
+        field = row["field"]
+        row["is_held"] = field in CONTACTS or (field not in explained and row["value"] == entity[field])
+        if row["is_held"]:
+            explained.add(field)
         row["seen_at"] = row["seen_at"].replace(tzinfo=UTC, microsecond=0)
-        held |= {row["field"]} if row["is_held"] else set()
     found.sort(key=lambda row: ((*FIELDS, *CONTACTS).index(row["field"]), not row["is_held"]))
     return [{name.lstrip("_"): value for name, value in row.items()} for row in found]
 
 
 def _datasets(home: Home, connection: DuckDBPyConnection, entity_id: str, limit: int) -> Iterator[dict[str, Any]]:
-    """Of snapshots, the newest that has the organisation. Of releases that add up, the served rows, newest first."""
+    """The organisation's rows in each dataset: in its newest snapshot, or in every release of a series."""
     connection.execute("CREATE TABLE links AS FROM entity_rows WHERE entity_id = ?", [entity_id])
     linked = dict(connection.execute("SELECT DISTINCT _run_id, dataset_id FROM links").fetchall())
     same = " AND ".join(f"_own.{name} IS NOT DISTINCT FROM links.{name}" for name in _PLACE)

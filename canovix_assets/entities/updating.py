@@ -1,6 +1,6 @@
 """Bringing the register up to date with what is published. Light to import, because every load asks."""
 
-from canovix_assets.digests import digest
+from canovix_assets import digests
 from canovix_assets.entities.feeds import STEP, Feed, feeds, feeds_register
 from canovix_assets.store import catalog, decisions, derived
 from canovix_assets.store.entries import Derived
@@ -37,4 +37,7 @@ def _update(home: Home, force: bool) -> Derived | None:
 
 
 def _fingerprint(sources: list[Feed], standing: list[decisions.Decision]) -> str | None:
-    return digest([feed.fingerprint for feed in sources], [decision.id for decision in standing]) if sources else None
+    """What the register is made from, or None if nothing feeds it."""
+    if not sources:
+        return None
+    return digests.fingerprint([feed.fingerprint for feed in sources], [decision.id for decision in standing])

@@ -79,7 +79,7 @@ class Column:
 
     @cached_property
     def probe(self) -> Self:
-        """Filled rows from all over the column: enough to tell what it holds without reading every value."""
+        """A random sample of the filled rows: enough to tell what the column holds without reading every value."""
         rows = np.flatnonzero(self.codes > 0)
         if len(rows) > _PROBE_ROWS:
             rows = np.random.default_rng(0).choice(rows, _PROBE_ROWS, replace=False)
@@ -95,6 +95,7 @@ class Column:
 
     @property
     def is_measure(self) -> bool:
+        """Whether it holds amounts: numbers that are not codes."""
         return self.number_share >= 0.9 and not self.heading.is_code
 
     @property
@@ -130,6 +131,7 @@ class Column:
         return found
 
     def mentions(self, pattern: str) -> bool:
+        """Whether any value matches. It is much quicker than `matching`."""
         return any(mentions(chunk, pattern) for chunk in self.values.chunks)
 
     def typed(self, mark: str) -> Flags:
@@ -143,6 +145,7 @@ class Column:
         return float(self.counts[chosen].sum() / max(self.filled, 1))
 
     def rows_with(self, chosen: Flags) -> Indexes:
+        """The indexes of the rows that hold a chosen value."""
         chosen = chosen & (self.counts > 0)
         return np.flatnonzero(chosen.take(self.codes)) if chosen.any() else np.zeros(0, np.intp)
 

@@ -102,7 +102,7 @@ class Collector:
         except Exception as fault:
             cause = str(fault) if isinstance(fault, CanovixError) else f"{type(fault).__name__}: {fault}"
             logger.warning("The detector %s stopped with %s", detector, type(fault).__name__)
-            self._faults.add(f"{detector}: {self._shown(cause)}")
+            self._faults.add(f"{detector}: {self._masked(cause)}")
             self._is_retryable |= isinstance(fault, Unavailable | ConfigError)
 
     def analysis(self) -> Analysis:
@@ -122,19 +122,22 @@ class Collector:
         return pa.Table.from_batches(batches, _CELLS)
 
     def _add(self, detector: str, pattern: Pattern) -> None:
+        """Make a finding of a pattern, unless earlier findings report all its cells."""
         column = pattern.column
         if part := pattern.total_of:
             total_row = part.total_row or 0
             self._total_cells.append(_cells(part, column.name, [total_row], [_TYPES.index(pattern.error_type)]))
-            count, examples = 1, [self._example(part.totals[column.name], part, total_row)]
-        elif count := len(rows := self._claim(pattern)):
-            shown = _varied(column, rows)
-            cells = zip(column.texts(column.codes[shown]), shown.tolist(), strict=True)
-            examples = [
-                self._example(text, self._table.part_of(row), self._table.source_rows[row]) for text, row in cells
-            ]
+            count = 1
+            examples = [self._example(part.totals[column.name], part, total_row)]
         else:
-            return
+            rows = self._claim(pattern)
+            count = len(rows)
+            if not count:
+                return
+            shown = _example_rows(column, rows)
+            examples = []
+            for text, row in zip(column.texts(column.codes[shown]), shown.tolist(), strict=True):
+                examples.append(self._example(text, self._table.part_of(row), self._table.source_rows[row]))
         is_public = all(heading.is_declared for heading in (column.heading, *pattern.related))
         problem = pattern.description
         if isinstance(problem, str):
@@ -165,9 +168,9 @@ class Collector:
     def _example(self, value: str, part: Part, source_row: int) -> dict[str, Any]:
         first = min(self._table.source_rows[part.span.start], part.total_row or source_row)
         where = {"row": int(source_row - first + 1), "sourceRow": int(source_row), "sheet": part.sheet}
-        return {"value": self._shown(value.lstrip(MARKS).strip()), **where, "file": self._shown(part.file)}
+        return {"value": self._masked(value.lstrip(MARKS).strip()), **where, "file": self._masked(part.file)}
 
-    def _shown(self, text: str) -> str:
+    def _masked(self, text: str) -> str:
         return shortened(mask_text(text, self._secret), _LONGEST_EXAMPLE)
 
 
@@ -176,7 +179,7 @@ def _cells(part: Part, name: str, rows: ArrayLike, types: ArrayLike) -> pa.Recor
     return pa.record_batch([sheet, rows, position, column, pa.array(_TYPES).take(types)], _CELLS.names).cast(_CELLS)
 
 
-def _varied(column: Column, rows: Indexes) -> Indexes:
+def _example_rows(column: Column, rows: Indexes) -> Indexes:
     """The first few rows, preferring those that show another value."""
     rows = rows[:100_000]
     few = column.at(rows)

@@ -68,6 +68,7 @@ class Spool:
         self.size += batch.size + codes.nbytes
 
     def column(self, heading: Heading, height: int) -> Column:
+        """Read a column's pieces back as one column."""
         chunks, codes, known = [pa.array([""])], np.zeros(height, np.int32), 0
         for first, (values, own) in self._pieces(heading.name):
             np.multiply(own + known, own > 0, out=codes[first : first + len(own)])
@@ -133,6 +134,8 @@ class Part:
 
 @dataclass(eq=False)
 class Table:
+    """What the detectors search: the rows of every part, a column at a time."""
+
     headings: Sequence[Heading]
     parts: Sequence[Part]
     #: Each row's `_row`.
@@ -181,6 +184,7 @@ class Table:
 
     @cached_property
     def _sampled(self) -> Indexes | None:
+        """The rows of `samples`, or None when the table is small enough to be taken whole."""
         size = min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.headings))
         if self.height <= size:
             return None

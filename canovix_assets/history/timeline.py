@@ -4,12 +4,12 @@ Published releases are kept whole, so a record's version is its row in one of th
 only the "carried" records: those that the release lacks but are still live, and those with a value set by hand.
 """
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from canovix_assets.digests import fingerprint
 from canovix_assets.errors import ConfigError
 from canovix_assets.release_keys import release_order
 from canovix_assets.store import decisions
@@ -83,11 +83,11 @@ class Timeline:
     def fingerprints(self) -> list[str]:
         """For each stage, a digest of it and of all before it: where two histories share one, they are equal so far."""
         shape = [(column["name"], column["type"], column["scale"]) for column in self.columns]
-        chain = hashlib.sha256(repr((HISTORY_VERSION, shape, self.stored.key, self.setting("remove_after"))).encode())
+        chain = fingerprint(HISTORY_VERSION, shape, self.stored.key, self.setting("remove_after"))
         digests = []
         for stage in self.stages:
-            chain.update(repr((stage.run.id, [decision.id for decision in stage.decisions])).encode())
-            digests.append(chain.hexdigest()[:20])
+            chain = fingerprint(chain, stage.run.id, [decision.id for decision in stage.decisions])
+            digests.append(chain)
         return digests
 
     def setting(self, name: str) -> int:

@@ -125,6 +125,7 @@ def number_formats(column: Column) -> Iterator[Pattern]:
 
 
 def _conventions(column: Column) -> Iterator[Pattern]:
+    """The numbers with the rarer decimal mark, or with the rarer way of writing thousands."""
     is_written = ~column.typed(typed_cells.NUMBER)
     spelled = is_written & column.is_spelled
     marks = {"point": column.matching(_DECIMAL_POINT, spelled), "comma": column.matching(_DECIMAL_COMMA, spelled)}
@@ -168,6 +169,7 @@ def shapes(column: Column) -> Iterator[Pattern]:
 
 
 def _unlike_the_usual(column: Column, least_share: float, is_temporal: bool) -> Iterator[Pattern]:
+    """The values without the column's commonest shape, if at least `least_share` of its rows have that shape."""
     shapes, instances = Counter[str](), dict[str, str]()
     for text, rows in zip(column.probe.texts(), column.probe.counts.tolist(), strict=True):
         shapes[shape := _shape(text, is_temporal)] += rows
@@ -189,7 +191,7 @@ def _unlike_the_usual(column: Column, least_share: float, is_temporal: bool) -> 
 
 
 def _is_another_level(shape: str, usual: str, shapes: Counter[str]) -> bool:
-    """The codes of a hierarchy have a part more or less, as `B-17929.01` does under `B-17929`."""
+    """Whether a shape is the usual one, or a recurring level above or below it: `B-17929.01` under `B-17929`."""
     is_nested = (shape.startswith(usual) or usual.startswith(shape)) and shape.endswith("+")
     return shape == usual or (is_nested and shapes[shape] >= max(3, 0.003 * shapes.total()))
 

@@ -30,14 +30,16 @@ def releases(table: Table) -> Iterator[Pattern]:
         yield from _rescaled(table, now, then)
         yield from _flattened(table, now, then)
     for label, earlier_label in shared:
-        if _is_label(label) and _is_label(earlier_label):
-            rows, earlier_rows = _matched(table.whole(label), previous.whole(earlier_label))
-            if len(rows) >= max(_LEAST_ROWS, table.height / 2):
-                yield from _row_by_row(table, previous, measures[:_MOST_COLUMNS], label, rows, earlier_rows)
-                return
+        if not (_is_label(label) and _is_label(earlier_label)):
+            continue
+        rows, earlier_rows = _matched(table.whole(label), previous.whole(earlier_label))
+        if len(rows) >= max(_LEAST_ROWS, table.height / 2):
+            yield from _row_by_row(table, previous, measures[:_MOST_COLUMNS], label, rows, earlier_rows)
+            return
 
 
 def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
+    """A column whose median leapt since the release before, as when lei become thousands of lei."""
     sizes = [amounts[amounts > 0] for amounts in (np.abs(now.amounts()), np.abs(then.amounts()))]
     if min(map(len, sizes)) >= _LEAST_ROWS:
         median, before = map(np.median, sizes)
@@ -64,7 +66,7 @@ def _flattened(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
 
 
 def _is_label(column: Column) -> bool:
-    """Whether each row has its own value, by which it can be found again. A row's number is no such thing."""
+    """Whether each row has its own value, which finds it in another release. A running number does not."""
     is_name = column.is_text or (column.heading.is_code and not column.heading.says("crt|index"))
     return is_name and len(column.values) - 1 == column.filled >= 0.95 * len(column.codes)
 
@@ -82,6 +84,7 @@ def _matched(label: Column, earlier: Column) -> tuple[Indexes, Indexes]:
 def _row_by_row(
     table: Table, previous: Table, measures: list[tuple[Column, Column]], label: Column, rows: Indexes, earlier: Indexes
 ) -> Iterator[Pattern]:
+    """Compare each of `rows` with the `earlier` row of the same label, for leaps and for swapped columns."""
     logs = {}
     for sample, earlier_sample in measures:
         column = table.whole(sample)
@@ -112,6 +115,7 @@ def _logs(amounts: Numbers) -> Numbers:
 
 
 def _have_changed_places(one: Numbers, one_before: Numbers, other: Numbers, other_before: Numbers) -> bool:
+    """Whether each of two columns is far closer to the other's earlier values than to its own."""
     straight = np.abs(one - one_before) + np.abs(other - other_before)
     crossed = np.abs(one - other_before) + np.abs(other - one_before)
     is_known = ~np.isnan(straight)

@@ -177,7 +177,10 @@ def _has_stand_in(column: Column) -> bool:
 
 
 def _edge(steps: Indexes, counts: Indexes) -> float | None:
-    """The last value before a gap that few rows are beyond, and that is wider than the spread of the rest."""
+    """The logarithm of the largest ordinary value, or None if there are no outliers.
+
+    Outliers are the few rows beyond a gap that is wider than `_GAP`, and wider than the spread of the other values.
+    """
     rows = np.bincount(steps - (least := steps.min()), counts)
     logs, below = (np.flatnonzero(rows) + least) / _STEPS, np.cumsum(rows[rows > 0])
     low, high = logs[np.searchsorted(below, (0.1 * below[-1], 0.9 * below[-1]))]
