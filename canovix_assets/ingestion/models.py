@@ -209,13 +209,16 @@ def _rows_sql(connection: duckdb.DuckDBPyConnection, model: Dataset, outputs: Se
             selected.append(f"coalesce({one.not_finite_sql}, false) AS {quote_name('_failed_' + one.column.name)}")
     rows = f"SELECT {', '.join(selected)} FROM result"
     key = ", ".join(map(quote_name, model.key))
-    if (
-        not key
-        or not connection.execute(f"SELECT 1 FROM ({rows}) GROUP BY {key} HAVING count(*) > 1 LIMIT 1").fetchall()
-    ):
+    if not key or not _may_repeat(connection, f"SELECT hash({key}) FROM ({rows})"):
         return rows
     is_repeat = f"row_number() OVER (PARTITION BY {key} ORDER BY _row) > 1"
     return f"SELECT *, {is_repeat} AS _is_repeat FROM ({rows}) ORDER BY _row"
+
+
+def _may_repeat(connection: duckdb.DuckDBPyConnection, hashes_sql: str) -> bool:
+    """Whether two rows have the same hash. Sorting the hashes takes a third of the time that grouping the keys does."""
+    hashes = np.sort(connection.sql(hashes_sql).to_arrow_table().column(0).to_numpy())
+    return bool((hashes[1:] == hashes[:-1]).any())
 
 
 class _PartWriter:
