@@ -3,7 +3,8 @@
 import re
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import StrEnum
@@ -45,18 +46,22 @@ FormatOption = Annotated[Format | None, typer.Option("--format", help="How to pr
 
 
 def chosen(as_json: bool, form: Format | None = None) -> Format:
+    """The format that `--json` or `--format` asks for."""
     return Format.JSON if as_json else form or Format.TABLE
 
 
 def harmless(text: str) -> str:
+    """The text with its control characters spelled out, so that a terminal shows them and does not obey them."""
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def say(text: str = "") -> None:
+    """Print a result, on stdout."""
     print(harmless(text))
 
 
 def note(text: str) -> None:
+    """Print a remark or a fault, on stderr."""
     print(harmless(text), file=sys.stderr)
 
 
@@ -73,7 +78,9 @@ def _encoder() -> Callable[[object], str]:
         return Raw(f"{value:f}") if value.is_finite() else None
 
     def plain(value: object) -> object:
-        return dict(value) if isinstance(value, Mapping) else float(value) if isinstance(value, float) else str(value)
+        if isinstance(value, Mapping):
+            return dict(value)
+        return float(value) if isinstance(value, float) else str(value)
 
     encode = json.Encoder(enc_hook=plain, decimal_format=number).encode
     return lambda value: json.format(encode(value), indent=0).decode()
@@ -127,7 +134,7 @@ def _json_objects(relation: "DuckDBPyRelation") -> "DuckDBPyRelation | None":
 
 
 def writable(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
-    """Arrow has no text for an interval or for bytes, and DuckDB has."""
+    """The result with intervals and bytes as text, since Arrow cannot write those to a flat file."""
     from canovix_assets.store.sql import quote_name
 
     cells = []
@@ -197,3 +204,18 @@ def _print_table(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def _wrapped(text: str) -> str:
     return "\n".join(textwrap.fill(line, _WIDEST) if len(line) > _WIDEST else line for line in text.split("\n"))
+
+
+@contextmanager
+def progress_bar(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on stderr, for a person at a terminal. Yields a function to call with each amount that is finished."""
+    if not sys.stderr.isatty():
+        yield lambda amount: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(harmless(description), total=total or None)
+        yield lambda amount: progress.advance(task, amount)

@@ -1,43 +1,14 @@
 """What a config says about one column."""
 
 import re
-from collections.abc import Iterable
 from datetime import datetime, time
 from decimal import Decimal, InvalidOperation
-from enum import StrEnum
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StrictInt, model_validator
 
 from canovix_assets.config.base import Model, Name, OneOrMany, Regex
-
-
-class ColumnType(StrEnum):
-    TEXT = "text"
-    INTEGER = "integer"
-    DECIMAL = "decimal"
-    DATE = "date"
-    TIMESTAMP = "timestamp"
-    BOOLEAN = "boolean"
-
-    @property
-    def is_numeric(self) -> bool:
-        return self in (ColumnType.INTEGER, ColumnType.DECIMAL)
-
-    @property
-    def is_temporal(self) -> bool:
-        return self in (ColumnType.DATE, ColumnType.TIMESTAMP)
-
-    @classmethod
-    def holding(cls, types: Iterable[str]) -> "ColumnType":
-        """The narrowest type that holds the values of all these, whether they are files' or releases'."""
-        distinct = set(map(ColumnType, types))
-        if distinct == {cls.INTEGER, cls.DECIMAL}:
-            return cls.DECIMAL
-        if distinct == {cls.DATE, cls.TIMESTAMP}:
-            return cls.TIMESTAMP
-        return distinct.pop() if len(distinct) == 1 else cls.TEXT
-
+from canovix_assets.config.types import ColumnType as ColumnType
 
 Canonical = Literal["county", "locality", "manufacturer", "cui", "register_number", "phone", "domain"]
 #: Bounds and code lists are held as text, and read as the column's type when they are applied.

@@ -151,9 +151,8 @@ def _erase(home: Home, dataset: Dataset, runs: list[tuple[Run, Settings]]) -> No
         columns = [column for column in run.columns if column["name"] not in names[run.id]]
         changes[run.id] = {**parts, "columns": columns, "identity": ERASED, "rules": ERASED}
     with home.write() as ledger:
-        for run, settings in runs:
-            hidden = _settings_without(settings, dataset, run.columns, names[run.id])
-            _update_run(ledger, run, changes[run.id], hidden, names[run.id])
+        for run, _ in runs:
+            _update_run(ledger, run, changes[run.id], dataset, names[run.id])
         if loses_its_key:
             releases.unpublish(ledger, dataset.id)
         _update_dataset(ledger, stored, dataset, every_name)
@@ -197,14 +196,35 @@ def _rewritten_parts(home: Home, run: Run, settings: Settings, names: set[str]) 
     return {"silver": parts[: len(run.silver)], "quarantine": parts[len(run.silver) :]}
 
 
-def _update_run(ledger: Connection, run: Run, changes: Mapping[str, Any], settings: Settings, names: set[str]) -> None:
+def _update_run(ledger: Connection, run: Run, changes: Mapping[str, Any], dataset: Dataset, names: set[str]) -> None:
     details = ledger.execute(select(schema.run_details).filter_by(run_id=run.id)).one()
+    settings = _settings_without(details.settings, dataset, run.columns, names)
     report = _report_without(details.report, names)
     categories = {name: values for name, values in details.categories.items() if name not in names}
-    erased = {"report": report, "categories": categories, "settings": settings}
+    _renumber_patches(details.settings.get("patches", []), names, report, details.readings)
+    erased = {"report": report, "categories": categories, "settings": settings, "readings": details.readings}
     ledger.execute(schema.run_details.update().filter_by(run_id=run.id), erased)
     reason = " ".join(report["gate"]["reasons"]) or None
     ledger.execute(schema.runs.update().filter_by(id=run.id), {**changes, "reason": reason})
+
+
+def _renumber_patches(
+    patches: list[Settings], names: set[str], report: dict[str, Any], readings: dict[str, Any]
+) -> None:
+    """A run knows its patches by their places in the config, which change when those that quote a column go."""
+    kept = [number for number, patch in enumerate(patches, start=1) if not _patch_quotes(patch, names)]
+    new_number = {old: new for new, old in enumerate(kept, start=1)}
+    if "patches" in report:
+        entries = [entry for entry in report["patches"] if entry["patch"] in kept]
+        report["patches"] = [{**entry, "patch": new_number[entry["patch"]]} for entry in entries]
+    for sheets in readings.values():
+        for sheet in sheets.values():
+            if "patches" in sheet:
+                sheet["patches"] = [(new_number[number], rows) for number, rows in sheet["patches"] if number in kept]
+
+
+def _patch_quotes(patch: Settings, names: set[str]) -> bool:
+    return not names.isdisjoint([patch["column"], *patch.get("where", ())])
 
 
 def _report_without(report: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
@@ -220,6 +240,8 @@ def _report_without(report: Mapping[str, Any], names: set[str]) -> dict[str, Any
         if name not in names
     }
     erased["control_totals"] = [total for total in report["control_totals"] if total["column"] not in names]
+    if "expectations" in report:
+        erased["expectations"] = [entry for entry in erased["expectations"] if not _mentions(entry["name"], names)]
     if "drift" in report:
         vanished = {name: gone for name, gone in report["drift"]["vanished"].items() if name not in names}
         erased["drift"] = {**report["drift"], "vanished": vanished}
@@ -265,10 +287,16 @@ def _settings_without(
             columns[column.name] = {"name": column.name, "source": list(column.source), "optional": True}
     for name in names & columns.keys():
         columns[name] = {**columns[name], "personal": "drop"}
-    erased = {}
+    erased: Settings = {}
     for key, value in settings.items():
         if key == "entity":
             erased[key] = {field: named for field, named in value.items() if not _mentions(named, names)}
+        elif key == "expect":
+            erased[key] = {
+                kind: [rule for rule in rules if not _mentions(rule, names)] for kind, rules in value.items()
+            }
+        elif key == "patches":
+            erased[key] = [patch for patch in value if not _patch_quotes(patch, names)]
         elif key in _KEYS_WITHOUT_COLUMNS or not _mentions(value, names):
             erased[key] = value
     return erased | {"columns": list(columns.values())}

@@ -16,9 +16,8 @@ from canovix_assets.ingestion.options import Progress, no_progress
 from canovix_assets.maintenance.inventory import StoredFile, all_files, unknown_datasets
 from canovix_assets.store import schema, warehouse
 from canovix_assets.store.files import sync_folders
-from canovix_assets.store.home import Home
+from canovix_assets.store.home import Home, make_private
 from canovix_assets.store.ledger import LEDGER_FILE
-from canovix_assets.store.versions import make_private
 
 log = logging.getLogger(__name__)
 

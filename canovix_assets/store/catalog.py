@@ -1,4 +1,7 @@
-"""Reading the ledger: datasets, their releases, runs, reports and source files."""
+"""Reading the ledger: datasets, their releases, runs, reports and source files.
+
+A function named `read_…` takes a connection, so that several can see one moment. The others take the home.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -85,6 +88,7 @@ def find_dataset(home: Home, dataset_id: str) -> StoredDataset | None:
 
 
 def dataset(home: Home, dataset_id: str) -> StoredDataset:
+    """The stored dataset, or a ConfigError that names the nearest ones."""
     if found := find_dataset(home, dataset_id):
         return found
     import difflib
@@ -128,7 +132,7 @@ def runs(home: Home, dataset_id: str) -> list[Run]:
 
 
 def runs_by_id(home: Home, ids: Sequence[str]) -> list[Run]:
-    """Those that are on record, in the order asked."""
+    """The runs with these ids, in the order asked. Unknown ids are left out."""
     with home.read() as connection:
         found = {run.id: run for run in read_runs(connection, among(schema.runs.c.id, ids))}
     return [found[run_id] for run_id in ids if run_id in found]
@@ -163,14 +167,17 @@ def report(home: Home, run: Run) -> dict[str, Any]:
 
 
 def readings(home: Home, run: Run) -> dict[str, Any]:
+    """How each of the run's files was read, by file id."""
     return _detail(home, run, "readings")
 
 
 def categories(home: Home, run: Run) -> dict[str, list[str]]:
+    """The values of each text column that has few."""
     return _detail(home, run, "categories")
 
 
 def inputs(home: Home, run: Run) -> dict[str, Any]:
+    """What the run read besides its files: label files, looked-up runs, and a model's tables."""
     return _detail(home, run, "inputs")
 
 

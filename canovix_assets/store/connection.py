@@ -5,8 +5,8 @@ import re
 import secrets
 import tempfile
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-import duckdb
 from sqlalchemy import Connection
 
 from canovix_assets.store import catalog, meta, reference, schema
@@ -14,22 +14,31 @@ from canovix_assets.store.home import Home
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.views import SCHEMAS, dataset_views
 
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
 #: SQL that looks at the catalogue, or builds a table's name, may need any view.
 _NEEDS_EVERY_VIEW = re.compile(r"\b(show|information_schema|(duckdb|pg|sqlite|pragma)_\w+|pragma|query(_table)?)\b")
 
 
-def bare(home: Home) -> duckdb.DuckDBPyConnection:
+def bare(home: Home) -> "DuckDBPyConnection":
     """A connection with no views. It spills to the home's disk if it may, since /tmp is often memory."""
+    # Imported here, because an ingest that finds nothing new never needs DuckDB.
+    import duckdb
+
     scratch = home.path / "scratch"
-    spill = f"{scratch if os.access(scratch, os.W_OK) else tempfile.gettempdir()}/spill-{secrets.token_hex(8)}"
+    folder = scratch if os.access(scratch, os.W_OK) else tempfile.gettempdir()
+    spill = f"{folder}/spill-{secrets.token_hex(8)}"
     connection = duckdb.connect(config={"temp_directory": spill, "autoinstall_known_extensions": False})
     return connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_progress_bar = false")
 
 
-def connect(home: Home | None = None, sql: str | None = None) -> duckdb.DuckDBPyConnection:
+def connect(home: Home | None = None, sql: str | None = None) -> "DuckDBPyConnection":
     """The warehouse as it stands now: every table, or only those that `sql` can be naming."""
     home = home or Home.open()
-    words = None if sql is None or _NEEDS_EVERY_VIEW.search(sql.lower()) else set(re.findall(r"[a-z]\w*", sql.lower()))
+    words = None
+    if sql is not None and not _NEEDS_EVERY_VIEW.search(sql.lower()):
+        words = set(re.findall(r"[a-z]\w*", sql.lower()))
     with home.read() as ledger:
         views = list(_views(home, ledger, words))
     connection = bare(home)
@@ -40,7 +49,10 @@ def connect(home: Home | None = None, sql: str | None = None) -> duckdb.DuckDBPy
     return connection
 
 
-def create_view(connection: duckdb.DuckDBPyConnection, schema_name: str, name: str, select: str) -> None:
+def create_view(connection: "DuckDBPyConnection", schema_name: str, name: str, select: str) -> None:
+    """Make a view or, if its files are damaged, one that gives an error when it is read."""
+    import duckdb
+
     head = f"CREATE OR REPLACE VIEW {schema_name}.{quote_name(name)} AS"
     try:
         connection.execute(f"{head} {select}")
@@ -51,34 +63,40 @@ def create_view(connection: duckdb.DuckDBPyConnection, schema_name: str, name: s
 
 
 def _views(home: Home, ledger: Connection, words: set[str] | None) -> Iterator[tuple[str, str, str]]:
+    """The schema, name and SELECT of every view, or of those that SQL with these words may need."""
     wants_meta = words is None or "meta" in words
     builds = catalog.read_derived(ledger, catalog.among(schema.derived.c.dataset_id, None if wants_meta else words))
     for stored in catalog.read_datasets(ledger, words):
-        yield from ((name, stored.id, select) for name, select in dataset_views(home, stored, builds).items())
+        for schema_name, select in dataset_views(home, stored, builds).items():
+            yield schema_name, stored.id, select
     if words is None or "ref" in words:
-        yield from (
-            ("ref", name, select) for name, select in reference.views(home, reference.read_siruta(ledger)).items()
-        )
+        for name, select in reference.views(home, reference.read_siruta(ledger)).items():
+            yield "ref", name, select
     if wants_meta:
-        yield from (("meta", name, select) for name, select in meta.derived_views(home, builds).items())
+        for name, select in meta.derived_views(home, builds).items():
+            yield "meta", name, select
         for name in meta.LEDGER_TABLES:
             if words is None or name in words:
                 yield "meta", name, meta.ledger_sql(ledger, name)
 
 
 def missing_table_hint(home: Home, sql: str) -> str | None:
-    """DuckDB suggests only among the views that were made, so a wrong name is explained from the ledger."""
-    for schema_name, name in re.findall(r'\b(silver|gold|releases|quarantine|records|changes)"?\."?(\w+)', sql.lower()):
+    """Why a table that `sql` names does not exist. DuckDB cannot say, since it has only the views that were made."""
+    text = sql.lower().replace('"', "")
+    for schema_name, name in re.findall(r"\b(silver|gold|releases|quarantine|records|changes)\.(\w+)", text):
         stored = catalog.dataset(home, name)
         with home.read() as ledger:
             views = dataset_views(home, stored, catalog.read_derived(ledger, schema.derived.c.dataset_id == name))
-        if schema_name not in views:
-            if stored.published and schema_name in ("silver", "gold", "releases"):
-                return f"There is no table {schema_name}.{name}. That dataset is served as {stored.table}."
-            why = "History needs a `key` and `releases: snapshot`." if stored.published else "No load is published."
-            return f"There is no table {schema_name}.{name}. {why} See `canovix quality {name}`."
-    if loose := catalog.datasets(home, re.findall(r'\b(?:from|join)\s+"?(\w+)\b(?!"?\.)', sql.lower())):
-        return f"A table's name starts with its schema: {loose[0].table}"
-    if re.search(r'\bref"?\."?localities\b', sql.lower()) and not catalog.find_dataset(home, "siruta"):
+        if schema_name in views:
+            continue
+        missing = f"There is no table {schema_name}.{name}."
+        if not stored.published:
+            return f"{missing} No load is published. See `canovix quality {name}`."
+        if schema_name in ("records", "changes"):
+            return f"{missing} History needs a `key` and `releases: snapshot`."
+        return f"{missing} That dataset is served as {stored.table}."
+    if without_schema := catalog.datasets(home, re.findall(r"\b(?:from|join)\s+(\w+)\b(?!\.)", text)):
+        return f"A table's name starts with its schema: {without_schema[0].table}"
+    if "ref.localities" in text and not catalog.find_dataset(home, "siruta"):
         return "ref.localities is made from the dataset siruta. `canovix ingest siruta` loads it."
     return None

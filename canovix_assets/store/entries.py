@@ -117,14 +117,17 @@ class StoredDataset:
 
     @property
     def published(self) -> list[Run]:
+        """Each release's published run, oldest release first."""
         return [release.served for release in self.releases if release.served]
 
     @property
     def served(self) -> list[Run]:
+        """The published runs that `silver` serves: all of a series, and only the newest of a snapshot."""
         return self.published if self.kind in ("series", "append") else self.published[-1:]
 
     @property
     def latest(self) -> list[Run]:
+        """Each release's last run, published or not."""
         return [release.latest for release in self.releases if release.latest]
 
     @property
@@ -157,7 +160,9 @@ class StoredDataset:
     def rows(self) -> int | None:
         """How many are served. None where releases overlap, so that only a query can count them."""
         overlaps = self.kind == "append" and self.key and len(self.served) > 1
-        return sum(run.rows_served or 0 for run in self.served) if self.served and not overlaps else None
+        if overlaps or not self.served:
+            return None
+        return sum(run.rows_served or 0 for run in self.served)
 
     @property
     def loaded_at(self) -> datetime | None:
@@ -195,7 +200,7 @@ class StoredDataset:
         raise ConfigError(f"{self.id} has no release {key!r}. Its releases: {keys}.")
 
     def served_run(self, key: str | None = None) -> Run | None:
-        """That of one release, or of the newest that is served."""
+        """The published run of one release or, with no key, of the newest release that has one."""
         return self.release(key).served if key else next(reversed(self.published), None)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
-from canovix_assets.config.columns import ColumnType
+from canovix_assets.config.types import ColumnType
 from canovix_assets.release_keys import release_order
 from canovix_assets.store.entries import Derived, Part, Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -25,7 +25,7 @@ _NOT_AN_UNSOUND_CLIENT = rf"""CASE WHEN regexp_matches(version(), '^v1\.[1-4]\.'
 
 
 def folder_sql(home: Home) -> str:
-    """DuckDB reads `[` and `*` in a path as a pattern, and the home's own name may hold them."""
+    """The home's folder as an SQL text, escaped because DuckDB reads `[` and `*` in a path as a pattern."""
     return quote_text(glob.escape(f"{home.path}/"))
 
 
@@ -71,6 +71,7 @@ def _lineage(run: Run) -> str:
 
 
 def run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
+    """One run's rows with their lineage, cast to `columns`. A column that the run lacks is NULL."""
     own = {column["name"]: column for column in run.columns}
     cells = []
     for column in columns:
@@ -82,7 +83,7 @@ def run_sql(root: Root, run: Run, columns: Sequence[Mapping[str, Any]]) -> str:
 
 
 def union_sql(selects: Sequence[str]) -> str:
-    """A chain that grows on its left, the one shape of which DuckDB 1.1 to 1.4 do not silently drop rows.
+    """UNION ALL as a chain that grows on its left. In any other shape, DuckDB 1.1 to 1.4 silently drop rows.
 
     Each link is a subquery, or DuckDB would store the chain as a balanced tree. Years of daily releases would pass its
     limit on depth, so they are chained in stretches, and those clients are told to upgrade.
@@ -94,7 +95,7 @@ def union_sql(selects: Sequence[str]) -> str:
 
 
 def rows_sql(root: Root, runs: Sequence[Run]) -> str:
-    """Each run is cast on its own: DuckDB would round the decimals of later parts to the scale of the first."""
+    """The rows of these runs. Each is cast on its own, or DuckDB would round later decimals to the first's scale."""
     columns = merged_columns(runs)
     return union_sql([run_sql(root, run, columns) for run in runs])
 
@@ -106,6 +107,7 @@ def release_position_sql(value: str, keys: Iterable[str]) -> str:
 
 
 def silver_sql(root: Root, stored: StoredDataset, runs: Sequence[Run] | None = None) -> str:
+    """The rows that a dataset serves. Of a keyed `append` dataset, that is each key's newest row."""
     runs = stored.served if runs is None else runs
     if stored.kind != "append" or not stored.key or len(runs) == 1:
         return rows_sql(root, runs)

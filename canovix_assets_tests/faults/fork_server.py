@@ -19,7 +19,7 @@ from canovix_assets.cli import main
 
 #: The calls that change the disk or a database. A kill falls just before or just after one.
 EFFECTS = {"chmod", "commit", "execute", "executemany", "fsync", "mkdir", "rename", "replace", "rmdir", "unlink"}
-WARM = "alerts.delivery ingestion.ingest pipeline.load store.warehouse_contents maintenance.backup"
+WARM = "alerts.delivery ingestion.ingest pipeline.load store.warehouse maintenance.backup"
 
 
 def prepare(order):

@@ -105,10 +105,13 @@ def test_a_dropped_column_leaves_everything_but_the_archive(project, cli, tmp_pa
     assert cli("ingest", "d").code == 0 and "Secret" in cli("query", "FROM silver.d").out, "the archive still has it"
 
 
-def test_a_column_that_is_no_longer_kept_in_clear_is_not_served_when_the_reload_fails(project):
+def test_a_column_that_is_no_longer_kept_in_clear_is_not_served_when_the_reload_fails(project, cli):
     project.write("data/d/f.csv", "name,amount,id\na,2,in clear\n")
-    project.config("d", columns=[*COLUMNS, {"name": "id", "personal": "keep"}])
+    patches = [{"column": "id", "set": "Secret", "reason": "x"}, {"column": "amount", "set": 3, "reason": "A typo"}]
+    project.config("d", columns=[*COLUMNS, {"name": "id", "personal": "keep"}], patches=patches)
     project.ingest("d")
     project.config("d", columns=[*CAPPED, {"name": "id"}])
     assert statuses(project.ingest("d")) == {"current": "failed"}
-    assert project.query("SELECT COLUMNS('^[a-z]') FROM silver.d") == [("a", 2)]
+    assert project.query("SELECT COLUMNS('^[a-z]') FROM silver.d") == [("a", 3)]
+    assert "A typo" in cli("explain", "d", "--row", 2).out, "its other patches still explain themselves"
+    assert b"Secret" not in (project.home.path / "ledger.sqlite").read_bytes()

@@ -70,12 +70,14 @@ def test_verify_notices_a_report_that_disagrees_with_the_rows(lived_in, cli):
 
 def test_rebuild_needs_only_the_archive_and_the_ledger(either_ledger, lived_in, cli):
     before = everything(lived_in.home)
+    superseded = catalog.runs(lived_in.home, "d")[0]
+    cite(lived_in.home, [superseded])
     shutil.rmtree(lived_in.configs)
     shutil.rmtree(lived_in.home.path / "runs")
     (lived_in.root / "labels.csv").unlink()
     assert cli("rebuild").code == 0
     assert everything(lived_in.home) == before
-    assert cli("verify").code == 0
+    assert cli("verify").code == 0 and not catalog.runs(lived_in.home, "d")[0].pruned, "the cited run is back too"
 
 
 def test_rebuild_under_newer_rules_makes_new_runs(project, cli, monkeypatch):
@@ -225,6 +227,8 @@ def companies(project, cli):
 
 def test_rebuild_restores_the_derived_tables_too(companies, cli):
     tables = ["records.sample_companies", "changes.sample_companies", "meta.entities", "meta.entity_rows"]
+    assert cli("query", "SELECT count(*) FROM records.sample_companies", "--save", "m").code == 0
+    tables.append("gold.m")
     before = [companies.query(f"FROM {table} ORDER BY ALL") for table in tables]
     for folder in ("runs", "derived"):
         shutil.rmtree(companies.home.path / folder)

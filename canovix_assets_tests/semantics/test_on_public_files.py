@@ -14,6 +14,7 @@ from canovix_assets.entities.updating import update as update_register
 
 ROOT = Path(__file__).parents[2]
 FILES = ROOT.parent / "shared/corpus/files"
+CENSUS = FILES / "ins_rpl2021_t2_02_etnie.xlsx"
 
 pytestmark = pytest.mark.skipif(not FILES.is_dir(), reason="the public data is not here")
 
@@ -60,7 +61,12 @@ def test_places_get_the_code_that_their_file_prints(project, name, county, place
 def test_unemployment_by_county_and_month(project):
     files = sorted(FILES.glob("anofm_somaj_rata_*.csv"))
     load(project, "unemployment_rate", *files)
-    served = project.query(recipe("Unemployment"))
+    load(project, "population", CENSUS)
+    load(project, "unemployment_per_1000")
+    assert project.ingest("unemployment_per_1000")[0].ok
+    assert ("2024-03", "Dolj", 18664, Decimal("31.14")) in project.query(recipe("Unemployed"))
+    served = project.query("""SELECT month, county_plate, u.unemployed, rate FROM gold.unemployment_per_1000
+        JOIN (SELECT _release AS month, * FROM silver.unemployment_rate) AS u USING (month, county_plate)""")
     printed = [
         (file.stem[-7:].replace("_", "-"), int(re.sub(r"\D", "", row[1])), Decimal(row[6].strip()))
         for file in files
@@ -87,15 +93,15 @@ def test_a_makers_share_by_county(project):
 
 def test_schools_per_thousand_people(project):
     load(project, "schools", FILES / "medu_retea_scolara_2024_2025.xlsx")
-    project.write("population.yaml", recipe("Schools", "yaml"))
-    project.write("data/census.xlsx", (FILES / "ins_rpl2021_t2_02_etnie.xlsx").read_bytes())
-    project.ingest("population")
-    served = project.query(recipe("Schools"))
+    load(project, "population", CENSUS)
+    project.write("schools_per_1000.yaml", recipe("Schools", "yaml"))
+    assert project.ingest("schools_per_1000")[0].ok
+    served = project.query("SELECT county_plate, units, people, per_1000 FROM gold.schools_per_1000")
     schools = Counter(row[1] for row in sheet_rows("medu_retea_scolara_2024_2025.xlsx") if row[14][:7] == "Unitate")
     census = {row[0].strip(): row[1] for row in sheet_rows("ins_rpl2021_t2_02_etnie.xlsx")}
     assert {plate: units for plate, units, *_ in served} == schools
     assert sum(people for _, _, people, _ in served) == census["ROMANIA"]
-    assert ("CJ", schools["CJ"], census["CLUJ"], round(1000 * schools["CJ"] / census["CLUJ"], 2)) in served
+    assert ("CJ", schools["CJ"], census["CLUJ"], round(1000 * schools["CJ"] / Decimal(census["CLUJ"]), 2)) in served
 
 
 def test_everything_about_one_town_hall(project):

@@ -1,27 +1,35 @@
-"""Stores a small home of the current format, made from the samples, for later versions to open."""
+"""Stores a small home, made from the samples, for later versions to open.
+
+Give the path of another version's `canovix` command to store a home of that version's format.
+"""
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
-from canovix_assets.store.schema import FORMAT_VERSION
-
 HOMES = Path(__file__).with_name("homes")
-SAMPLES = Path(__file__).parents[2] / "configs" / "samples"
+
+COMMANDS = [
+    "ingest sample_unemployment sample_companies --accept",
+    "findings sample_companies",
+    "records sample_companies --key 9900001008 --set employees=125 --reason Confirmed",
+]
 
 
-def store_home():
-    canovix = Path(sys.executable).with_name("canovix")
+def store_home(canovix):
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copytree(SAMPLES, f"{folder}/configs")
         environment = {name: value for name, value in os.environ.items() if not name.startswith("CANOVIX_")}
-        for arguments in (["ingest", "sample_unemployment", "sample_companies"], ["findings", "sample_companies"]):
-            subprocess.run([canovix, *arguments], cwd=folder, env=environment)
-        shutil.make_archive(str(HOMES / f"format_{FORMAT_VERSION}"), "xztar", f"{folder}/.canovix")
+        for command in ["init", *COMMANDS]:
+            subprocess.run([canovix, *command.split()], cwd=folder, env=environment, check=True)
+        with closing(sqlite3.connect(f"{folder}/.canovix/ledger.sqlite")) as ledger:
+            (version,) = ledger.execute("SELECT version_num FROM canovix_format").fetchone()
+        shutil.make_archive(str(HOMES / f"format_{version}"), "xztar", f"{folder}/.canovix")
 
 
 if __name__ == "__main__":
-    store_home()
+    store_home(sys.argv[1] if sys.argv[1:] else Path(sys.executable).with_name("canovix"))

@@ -5,8 +5,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from canovix_assets.settings import Settings
-from canovix_assets.store import ledger, schema
-from canovix_assets.store.versions import migrate
+from canovix_assets.store import catalog, ledger, schema
+from canovix_assets.store.home import migrate
 from canovix_assets_tests.store.stored_homes import HOMES
 
 
@@ -20,12 +20,16 @@ def test_the_migrations_give_the_schema_that_a_new_home_starts_with(project, eit
     engine.dispose()
 
 
-@pytest.mark.parametrize("archive", sorted(HOMES.glob("format_*.tar.xz")), ids=lambda archive: archive.name)
-def test_a_home_of_each_released_format_opens(project, cli, archive):
-    with tarfile.open(archive) as stored:
+@pytest.mark.parametrize("version", range(1, int(schema.FORMAT_VERSION)))
+def test_a_home_of_each_earlier_format_opens_whole(project, cli, version):
+    with tarfile.open(HOMES / f"format_{version}.tar.xz") as stored:
         stored.extractall(project.root / ".canovix", filter="data")
     march = "SELECT count(*), sum(unemployed) FROM silver.sample_unemployment WHERE _release = '2024-03'"
+    by_hand = "SELECT employees FROM records.sample_companies WHERE cui = '9900001008'"
     for command in ("verify", "rebuild", "verify"):
         assert project.query(march) == [(20, 149004)]
+        assert project.query(by_hand) == [(125,)]
+        assert catalog.dataset(project.home, "sample_unemployment").status == "accepted"
         assert cli(command).code == 0
+    assert project.home.path.stat().st_mode & 0o077 == 0
     assert project.query("SELECT count(*) FROM releases.sample_companies") == [(108,)]

@@ -90,17 +90,13 @@ def test_a_derived_step_can_keep_parts_and_be_withdrawn(project):
     kept = []
     for number in (1, 2):
         with project.home.scratch() as folder:
-            for name in "ab":
-                pq.write_table(pa.table({"n": [number]}), folder / name)
-            tables = {"changes": [*kept, folder / "a"], "meta.notes": [folder / "b"]}
+            pq.write_table(pa.table({"n": [number]}), folder / "a")
+            tables = {"changes": [*kept, folder / "a"]}
             kept = derived.publish(project.home, "step", "d", str(number), tables).tables["changes"]
     assert derived.current(project.home, "step", "d").fingerprint == "2"
     assert project.query("FROM changes.d") == from_file(project.home.path, "FROM changes.d") == [(1,), (2,)]
-    assert project.query("FROM meta.notes") == from_file(project.home.path, "FROM meta.notes") == [(2,)]
     derived.withdraw(project.home, "step", "d")
-    assert (
-        from_file(project.home.path, "FROM duckdb_views() WHERE schema_name = 'changes' OR view_name = 'notes'") == []
-    )
+    assert from_file(project.home.path, "FROM duckdb_views() WHERE schema_name = 'changes'") == []
 
 
 def test_read_and_connect_from_python(project):

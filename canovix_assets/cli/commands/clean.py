@@ -126,7 +126,7 @@ def _check_distinct(paths: Sequence[Path]) -> None:
 
 @contextmanager
 def _cleaning(file: str, config: dict[str, Any]) -> Iterator["Loaded"]:
-    from canovix_assets.cli.progress import progress_bar
+    from canovix_assets.cli.output import progress_bar
     from canovix_assets.pipeline.clean import cleaning, spec_of
     from canovix_assets.pipeline.job import Surroundings
 

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
-from canovix_assets.cli.progress import progress_bar
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, progress_bar, say
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.errors import ConfigError
 from canovix_assets.phrases import counted, some

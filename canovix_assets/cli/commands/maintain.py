@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, say
-from canovix_assets.cli.progress import progress_bar
+from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, progress_bar, say
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.phrases import counted
 

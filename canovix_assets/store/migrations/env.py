@@ -1,4 +1,4 @@
-"""Alembic's entry point. It runs inside the transaction that `store.versions.migrate` was given."""
+"""Alembic's entry point. It runs inside the transaction that `store.home.migrate` was given."""
 
 from alembic import context
 
