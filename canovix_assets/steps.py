@@ -13,7 +13,7 @@ from pathlib import Path
 
 from canovix_assets.config.base import parse
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.config.loading import config_files, load_models, write_model
+from canovix_assets.config.loading import config_files, find_config, load_models, write_model
 from canovix_assets.entities import updating as register
 from canovix_assets.errors import ConfigError, describe_fault
 from canovix_assets.findings import stored as findings
@@ -82,7 +82,8 @@ def rebuild_models(
     # What was asked of one load, such as `--accept`, is not asked of the models that follow it.
     options = Options(origin=given.origin, progress=given.progress, note=given.note)
     outcomes = []
-    for model in dependent_models(load_models(settings.configs).values(), dataset_ids):
+    models = dependent_models(load_models(settings.configs).values(), dataset_ids)
+    for model in models:
         if not is_model_due(home, model):
             continue
         log.info("%s is built again, because what it reads has changed", model.id)
@@ -91,6 +92,28 @@ def rebuild_models(
         except ConfigError as fault:
             outcomes.append(Outcome(model.id, None, "refused", reason=str(fault), problem=fault.problem))
         outcomes += run_steps(home, model.id)
+    followed = {model.id for model in models}
+    return outcomes + _models_left_behind(home, {*dataset_ids, *followed}, followed, options, settings)
+
+
+def _models_left_behind(
+    home: Home, changed: Collection[str], followed: Collection[str], options: Options, settings: Settings
+) -> list[Outcome]:
+    """Report each served model whose inputs have changed, but which has no config that can be built."""
+    others = [name for name in catalog.model_ids(home) if name not in followed]
+    served = [stored.config for stored in catalog.datasets(home, others)] if others else []
+    outcomes = []
+    for model in dependent_models(served, changed):
+        if not is_model_due(home, model):
+            continue
+        if model.id not in config_files(settings.configs):
+            options.note(f"{model.id}: it has no config, so gold.{model.id} stays as it was.")
+            continue
+        try:
+            check_model(find_config(settings.configs, model.id), settings.configs)
+        except ConfigError as fault:
+            reason = f"Its inputs have changed, but its config is broken, so gold.{model.id} stays as it was. {fault}"
+            outcomes.append(Outcome(model.id, None, "refused", reason=reason))
     return outcomes
 
 

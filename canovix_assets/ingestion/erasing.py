@@ -60,9 +60,7 @@ def erase_withheld_columns(home: Home, dataset: Dataset, options: Options) -> No
 
 def withdraw_models(home: Home, dataset_id: str) -> list[str]:
     """Delete every build of the models that have read a dataset, directly or not. Returns their ids."""
-    with home.read() as ledger:
-        datasets = ledger.execute(select(schema.datasets.c.id, schema.datasets.c.settings))
-        models = [row.id for row in datasets if "sql" in row.settings["source"]]
+    models = catalog.model_ids(home)
     withdrawn: list[str] = []
     waiting = [dataset_id]
     while waiting:

@@ -99,6 +99,13 @@ def dataset(home: Home, dataset_id: str) -> StoredDataset:
     raise ConfigError(f"No dataset {dataset_id!r} is loaded in {home.path}; `canovix ingest` loads one.{choices}")
 
 
+def model_ids(home: Home) -> list[str]:
+    """The ids of the stored datasets that are models, without reading any run."""
+    with home.read() as connection:
+        rows = connection.execute(select(schema.datasets.c.id, schema.datasets.c.settings))
+        return sorted(row.id for row in rows if "sql" in row.settings["source"])
+
+
 def release_keys(home: Home, dataset_id: str) -> list[str]:
     """The keys of a dataset's archived releases, oldest first."""
     with home.read() as connection:

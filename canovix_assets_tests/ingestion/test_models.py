@@ -81,7 +81,15 @@ def test_a_join_that_multiplies_rows_leaves_the_last_good_build_and_sends_one_al
     assert [alert.title for alert in waiting] == ["shares: the quality gate failed"]
 
 
-def test_removing_an_input_takes_its_rows_out_of_every_model(chain, cli):
+def test_a_model_never_outlives_its_inputs_unnoticed(chain, cli):
+    good = (chain.configs / "monthly.yaml").read_text()
+    model(chain, "monthly", "SELEC month FROM gold.shares")
+    chain.write("data/d/2024-02.csv", edition(2))
+    result = cli("ingest", "d")
+    assert result.code == 1 and "gold.monthly stays as it was" in result.err and "syntax error" in result.err
+    assert "broken config" in cli("list").out and "2024-02" in cli("quality", "shares").out
+    chain.write("monthly.yaml", good)
+
     result = cli("remove", "sizes", "--yes")
     assert result.code == 0 and "shares, monthly" in result.out
     assert sorted(folder.name for folder in (chain.home.path / "runs").iterdir()) == ["d", "regions"]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records
+from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
     from canovix_assets.config.loading import Configs
@@ -24,6 +25,7 @@ def list_datasets(as_json: JsonFlag = False, form: FormatOption = None) -> None:
 
     settings = Settings.from_environment()
     configs = load_configs(settings.configs)
+    _mark_broken_models(configs)
     home = Home.open(settings)
     stored = {dataset.id: dataset for dataset in catalog.datasets(home)}
     ids = sorted({*configs.datasets, *configs.broken, *stored} - catalog.removed(home))
@@ -31,12 +33,23 @@ def list_datasets(as_json: JsonFlag = False, form: FormatOption = None) -> None:
     form = chosen(as_json, form)
     if form is Format.TABLE and not entries:
         return note(f"There are no configs in {settings.configs}. `canovix init` lays out a project with some.")
-    print_records(
-        [{name: entry[name] for name in _IN_TABLE} for entry in entries] if form is Format.TABLE else entries, form
-    )
+    if form is Format.TABLE:
+        entries = [{name: entry[name] for name in _IN_TABLE} for entry in entries]
+    print_records(entries, form)
     for fault in configs.broken.values():
         note(str(fault))
     return None
+
+
+def _mark_broken_models(configs: "Configs") -> None:
+    """Add to the broken configs each model whose SQL is not one query, or is part of a cycle."""
+    from canovix_assets.ingestion.dependencies import check_model
+
+    for dataset in configs.datasets.values():
+        try:
+            check_model(dataset, configs.datasets)
+        except ConfigError as fault:
+            configs.broken[dataset.id] = fault
 
 
 def _entry(dataset_id: str, configs: "Configs", stored: "StoredDataset | None") -> dict[str, object]:

@@ -28,6 +28,7 @@ def quality(
         print_records(_columns(report), form)
     else:
         _print_report(dataset_id, report)
+        _print_runs_read(report)
 
 
 def _report(dataset_id: str, key: str | None, latest: bool) -> dict[str, Any]:
@@ -60,7 +61,9 @@ def _print_report(dataset_id: str, report: Mapping[str, Any]) -> None:
     ingestion, gate = report["ingestion"], report["gate"]
     if not ingestion:
         return say(f"{dataset_id}: not measured, because no such load is served.")
-    verdict = "passed" if gate["passed"] else "failed, but accepted" if gate.get("accepted") else "failed"
+    verdict = "passed" if gate["passed"] else "failed"
+    if gate.get("accepted"):
+        verdict += ", but accepted"
     say(f"{dataset_id} {ingestion['release']}, run {ingestion['run_id']}\nGate: {verdict}")
     for line in [*gate["reasons"], *(f"Warning: {warning}" for warning in report["warnings"])]:
         say(f"  {line}")
@@ -74,19 +77,39 @@ def _print_report(dataset_id: str, report: Mapping[str, Any]) -> None:
     return None
 
 
+def _print_runs_read(report: Mapping[str, Any]) -> None:
+    """For a model's build, list the runs that it was made from."""
+    from canovix_assets.store import catalog
+    from canovix_assets.store.home import Home
+
+    if report["ingestion"] and not report["files"]:
+        home = Home.open()
+        for build in catalog.runs_by_id(home, [report["ingestion"]["run_id"]]):
+            read = catalog.runs_read(home, build)
+            say()
+            print_records(
+                [{"read": run.dataset_id, "release": run.release, "run": run.id} for run in read], Format.TABLE
+            )
+
+
 def _sections(report: Mapping[str, Any]) -> list[list[dict[str, Any]]]:
-    files = [{"file": file["name"], "rows": file["source_rows"], "read as": _read_as(file)} for file in report["files"]]
+    """The tables of a report, each as its records."""
+    totals = [
+        {"control total": total["column"], "stated": total["stated"], "computed": total["computed"]}
+        for total in report["control_totals"]
+    ]
+    files, left_out = [], []
+    for file in report["files"]:
+        files.append({"file": file["name"], "rows": file["source_rows"], "read as": _read_as(file)})
+        left_out += [{"left out": skipped["name"], "because": skipped["reason"]} for skipped in file["skipped"]]
     return [
         [{name.replace("_", " "): report[name] for name in ROW_COUNTS}],
         _columns(report),
         [_misses(name, found) for name, found in report["columns"].items() if found.get("misses")],
         [{"reason": code, "rows": rows} for code, rows in report["reasons"].items()],
-        [
-            {"control total": t["column"], "stated": t["stated"], "computed": t["computed"]}
-            for t in report["control_totals"]
-        ],
+        totals,
         files,
-        [{"left out": what["name"], "because": what["reason"]} for file in report["files"] for what in file["skipped"]],
+        left_out,
     ]
 
 
