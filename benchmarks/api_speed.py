@@ -1,4 +1,4 @@
-"""Time the API beside Datasette on the same rows, then its exports, a crowd during a load, and the home page.
+"""Time the API beside Datasette on the same rows, then pages, exports, a crowd during a load, and the home page.
 
 One request of each kind warms both servers. Filters, searches and depths then take another value at each repeat, so
 that none is answered from an earlier one, and the median counts.
@@ -52,6 +52,13 @@ class Server:
 
     def cpu_seconds(self) -> float:
         return time.clock_gettime(~self.pid << 3 | 2)  # Linux's id for a process's CPU clock.
+
+    def wait_until_idle(self) -> None:
+        """After a first search, the server builds an index in the background."""
+        before = -1.0
+        while self.cpu_seconds() - before > 0.05:
+            before = self.cpu_seconds()
+            time.sleep(2)
 
     def megabytes(self) -> float:
         return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 10**6
@@ -135,6 +142,7 @@ def compare(ours: Server, theirs: Server, amount: str) -> None:
     print("| Request | Canovix, ms (CPU) | Its first time | Datasette, ms (CPU) | Ratio |\n|---|---|---|---|---|")
     ratios, kinds = [], requests(ours, amount)
     firsts = {name: (ours.timed(pairs[0][0]), theirs.timed(pairs[0][1]))[0] for name, pairs in kinds.items()}
+    ours.wait_until_idle()
     for name, pairs in kinds.items():
         cold, times = firsts[name], [(*ours.timed(path), *theirs.timed(other)) for path, other in pairs[1:]]
         total, answer = ours.get(pairs[0][0]).json()["total"], theirs.get(pairs[0][1]).json()
@@ -148,6 +156,13 @@ def compare(ours: Server, theirs: Server, amount: str) -> None:
     waits, cpus = map(statistics.geometric_mean, zip(*ratios, strict=True))
     print(f"\nGeometric mean: {waits:.1f}x, and in CPU {cpus:.1f}x.")
     print(f"Canovix now holds {ours.megabytes():,.0f} MB.")
+
+
+def pages(ours: Server) -> None:
+    print("\n| Page | First time, ms (CPU) | Warm |\n|---|---|---|")
+    for page in ("", "?q=bistrita", "/totals", "/totals?_by=localitate", "/chart.svg", "/quality"):
+        cells = " | ".join("{:.0f} ({:.0f})".format(*ours.timed(f"/datasets/bench{page}")) for _ in range(2))
+        print(f"| /datasets/bench{page} | {cells} |")
 
 
 def export(ours: Server, format: str) -> None:
@@ -190,6 +205,7 @@ def one_shape(name: str, rows: int, folder: Path, exports: bool) -> None:
             export(ours, format)
     with serving() as ours, running(*datasette, *PATIENCE, ready="/-/versions.json") as theirs:
         compare(ours, theirs, AMOUNTS[name])
+        pages(ours)
         crowd(ours, AMOUNTS[name])
 
 

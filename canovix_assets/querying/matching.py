@@ -4,6 +4,7 @@ A column is folded once and cached; one whose values repeat is kept as its disti
 After a column's first search, an index is built in the background, by which a rare word skips most of the values.
 """
 
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -39,13 +40,23 @@ def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
     """A flag for each row of the table: whether it passes a filter with one of TEXT_OPERATORS."""
     texts = [text for text in _fold(session.engine, pa.array(wanted.values)).to_pylist() if text]
     matched = np.zeros(table.size, bool)
+    unindexed: list[weakref.ref[FoldedColumn]] = []
     for segments in table.chunks():
         rows = matched[segments[0].start : segments[-1].start + segments[-1].rows]
         for name in wanted.columns:
             with session.slow_work():
                 key = (table.identity, segments[0].start, name)
                 column = session.engine.cached(key, partial(_folded_column, session, table, segments, name))
-            column.flag(rows, column.containing(texts) if wanted.operator == "contains" else column.equal_to(texts))
+            if wanted.operator == "contains":
+                column.flag(rows, column.containing(texts))
+                unindexed += [weakref.ref(column)] if column.needs_index() else []
+            else:
+                column.flag(rows, column.equal_to(texts))
+    if unindexed:
+        # The request is still under way, and should not have to share the processor.
+        indexing = Timer(1, _build_indexes, [unindexed])
+        indexing.daemon = True
+        indexing.start()
     return ~matched if wanted.operator == "ne" else matched
 
 
@@ -114,9 +125,11 @@ class FoldedColumn:
             test = partial(pc.match_substring, pattern=text)
             blocks = self._index.candidates(text) if self._index else None
             found.append(self._scan(test) if blocks is None else self._scan_blocks(test, blocks))
-        if self._starts[-1] > _FEW_VALUES and self._indexing.acquire(blocking=False):
-            _index_later(self.build_index)
         return np.concatenate(found)
+
+    def needs_index(self) -> bool:
+        """True once, for a column that is large enough to gain by one."""
+        return bool(self._starts[-1] > _FEW_VALUES) and self._indexing.acquire(blocking=False)
 
     def build_index(self) -> None:
         self._index = _GramIndex.of(self._pieces)
@@ -137,19 +150,11 @@ class FoldedColumn:
         return found
 
 
-_one_index_at_a_time = Lock()
-
-
-def _index_later(build: Callable[[], None]) -> None:
-    """The search that asked for it is still under way, and should not have to share the processor."""
-
-    def build_in_turn() -> None:
-        with _one_index_at_a_time:
-            build()
-
-    timer = Timer(1, build_in_turn)
-    timer.daemon = True
-    timer.start()
+def _build_indexes(columns: Sequence[weakref.ref[FoldedColumn]]) -> None:
+    """A column that has left the cache meanwhile needs none."""
+    for reference in columns:
+        if column := reference():
+            column.build_index()
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ from canovix_assets.store.sql import quote_name
 HEAD_ROWS = 2_000
 #: A page whose rows lie this far apart is worth an unpacked copy of its table.
 SCATTERED_ROWS = 250_000
-_BATCH_CELLS = 500_000
+_EXPORT_BATCH_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Selection:
             sql += f" ORDER BY {self.order}, _position"
         if limit:
             sql += f" LIMIT {limit}"
-        return self.session.engine.stream(sql, bindings, _BATCH_CELLS // len(self.names))
+        return self.session.engine.stream(sql, bindings, _EXPORT_BATCH_CELLS // len(self.names))
 
     def _bits(self) -> Bytes | None:
         """A bit for each row of the table, or None when every row is picked."""
@@ -174,12 +174,15 @@ class UnpackedCopy:
         if self._is_affordable and self._started.acquire(blocking=False):
             Thread(target=self.make, daemon=False).start()
 
-    def make(self) -> None:
-        """Without room, or in a home that is read-only, it gives up and the Parquet goes on answering."""
+    def make(self, batch_cells: int = 6_000_000) -> None:
+        """Without room, or in a home that is read-only, it gives up and the Parquet goes on answering.
+
+        A page costs a call to Arrow for each batch that it has rows in, so the batches are large.
+        """
         folder = self._engine.home.path
         with suppress(OSError, QueryError), tempfile.TemporaryFile(dir=folder) as file:
             if shutil.disk_usage(folder).free > 10 * self._expected_bytes:
-                self._write(file)
+                self._write(file, batch_cells)
                 mapped = pa.py_buffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
                 self.batches = list(pa.ipc.open_stream(mapped))
 
@@ -191,10 +194,10 @@ class UnpackedCopy:
             taken.append(self.batches[index].select(names).take([position - starts[index] for position in inside]))
         return pa.Table.from_batches(taken)
 
-    def _write(self, file: IO[bytes]) -> None:
+    def _write(self, file: IO[bytes], batch_cells: int) -> None:
         table = self._table
         sql = f"SELECT * EXCLUDE _position FROM {table.sql()}"
-        rows = self._engine.stream(sql, None, 2 * _BATCH_CELLS // len(table.columns))
+        rows = self._engine.stream(sql, None, batch_cells // len(table.columns))
         schema = rows.schema
         for index, field in enumerate(rows.schema):
             # Lineage such as `_run_id` is long and the same in every row.

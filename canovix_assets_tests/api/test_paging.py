@@ -53,19 +53,15 @@ def test_each_row_comes_once_through_ties_nulls_and_a_load(project, api, monkeyp
     assert api.read("datasets/d/rows", **parameters)["data"][0]["id"] >= 20_000
 
 
-def test_the_unpacked_copy_gives_the_same_rows(project):
-    project.config("d")
-    project.write("data/d/d.csv", "name,amount\n" + "".join(f"n{row},{row % 97}\n" for row in range(150_000)))
-    project.ingest("d")
-    catalogue = Catalogue(project.home)
-    table = open_rows(catalogue.engine, catalogue.dataset("d"), Query()).table
-    copy = selection.UnpackedCopy(catalogue.engine, table)
-    copy.make()
-    assert len(copy.batches) > 1
-    assert copy.take(["name", "_row"], [0, 149_999]).to_pylist() == [
-        {"name": "n0", "_row": 2},
-        {"name": "n149999", "_row": 150_001},
-    ]
+def test_the_unpacked_copy_gives_the_same_rows(stocked_project):
+    catalogue = Catalogue(stocked_project.home)
+    towns = open_rows(catalogue.engine, catalogue.dataset("towns"), Query())
+    copy = selection.UnpackedCopy(catalogue.engine, towns.table)
+    copy.make(batch_cells=45)
+    with catalogue.engine.session() as session:
+        rows = towns.select(session, Query()).page(0, 7)
+    assert len(copy.batches) == 3
+    assert copy.take(list(towns.table.columns), [0, 3, 4, 6]).to_pylist() == [rows[at] for at in (0, 3, 4, 6)]
 
 
 def test_a_cursor_carries_its_question(stocked):
