@@ -79,9 +79,8 @@ def _long_form(report: Mapping[str, Any]) -> Iterator[str]:
 
 def _quarantined(loaded: Loaded) -> Iterator[str]:
     batches = (batch for part in loaded.quarantine for batch in pq.ParquetFile(part).iter_batches(2_000))
-    rows = [
-        row for batch in islice(batches, 2) for row in batch.select(["_row", "reason_codes", "raw_payload"]).to_pylist()
-    ]
+    wanted = ["_row", "reason_codes", "raw_payload", "why"]
+    rows = [row for batch in islice(batches, 2) for row in batch.select(wanted).to_pylist()]
     for code, count in loaded.report["reasons"].items():
         examples = [_example(row) for row in islice((row for row in rows if code in row["reason_codes"]), _EXAMPLES)]
         if examples or REASONS[code].action != "flag":
@@ -92,7 +91,8 @@ def _quarantined(loaded: Loaded) -> Iterator[str]:
 def _example(row: Mapping[str, Any]) -> str:
     cells = [" ".join(cell.split()) for cell in json.loads(row["raw_payload"]).values()]
     label = next((cell for cell in cells if any(map(str.isalpha, cell))), "") or " ".join(cells).strip()
-    return f"row {row['_row']} “{shortened(label, 30)}”"
+    why = f" ({row['why'][0].lower()}{row['why'][1:].rstrip('.')})" if row["why"] else ""
+    return f"row {row['_row']} “{shortened(label, 30)}”{why}"
 
 
 def _cells(report: Mapping[str, Any]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, StrictInt, field_validator, model_validator
 
-from canovix_assets.config.base import Model, OneOrMany, Regex, spelled
+from canovix_assets.config.base import Model, Name, OneOrMany, Regex, spelled
 from canovix_assets.config.columns import Column, ColumnType, UnpivotSetting
 from canovix_assets.config.patches import Patch
 from canovix_assets.config.reasons import REASONS, Action
@@ -103,6 +103,8 @@ class TableSpec(Model):
     key: Annotated[tuple[str, ...], OneOrMany] = ()
     sequence: Series | None = None
     unpivot: UnpivotSetting = None
+    #: A column for each level of the `section` path, outermost first.
+    sections: Annotated[tuple[Name, ...], OneOrMany] = ()
     gate: Gate = Field(default_factory=Gate)
     anomalies: dict[str, Literal["reject", "flag", "set_aside"]] = Field(default_factory=dict)
     expect: Expect = Field(default_factory=Expect)
@@ -110,6 +112,13 @@ class TableSpec(Model):
 
     def action(self, code: str) -> Action:
         return Action(self.anomalies.get(code, REASONS[code].action))
+
+    @field_validator("sections")
+    @classmethod
+    def _levels_are_distinct(cls, sections: tuple[str, ...]) -> tuple[str, ...]:
+        if len(set(sections)) < len(sections):
+            raise ValueError("each level needs a name of its own")
+        return sections
 
     @field_validator("anomalies")
     @classmethod

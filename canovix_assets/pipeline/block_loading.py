@@ -26,6 +26,7 @@ from canovix_assets.pipeline.patches import BlockPatches, PatchResult
 from canovix_assets.pipeline.planner import Plans
 from canovix_assets.pipeline.quarantine import quarantine_rows
 from canovix_assets.pipeline.unpivoting import LongBlock
+from canovix_assets.problems import Problem
 from canovix_assets.reading.text import Span
 from canovix_assets.validate.expectations import RowResults, check_rows
 from canovix_assets.validate.keys import Fingerprints, fingerprints
@@ -44,7 +45,8 @@ FindRepeats = Callable[[Fingerprints], Flags]
 class RowDecisions:
     """What only the whole load could tell about some of a block's rows."""
 
-    totals: tuple[int, ...] = ()
+    #: The rows that are totals, each with why it is.
+    totals: Mapping[int, Problem] = field(default_factory=dict)
     gaps: tuple[int, ...] = ()
     #: Changes every key's fingerprint, after two different keys were found to share one.
     salt: int = 0
@@ -110,7 +112,7 @@ class BlockLoader:
             payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
             lineage = self.bundle.lineage(withheld)
             lineage.pop("_column", None)
-            self._write("quarantine", pa.table(lineage | payloads))
+            self._write("quarantine", pa.table(lineage | payloads | {"why": self._why(withheld)}))
         self._note_each(columns, verdicts, totals)
         if isinstance(block, LongBlock):
             first.source_counts = block.source_outcomes(verdicts)
@@ -132,7 +134,7 @@ class BlockLoader:
         verdicts = Verdicts(self.recipe.spec, is_padding)
         for code, rows in block.not_data(is_padding):
             verdicts.add(code, rows)
-        verdicts.add("total_row", self.bundle.among([result.decisions.totals for result in self.results]))
+        verdicts.add("total_row", self.bundle.among([list(result.decisions.totals) for result in self.results]))
         verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
@@ -233,6 +235,18 @@ class BlockLoader:
             tally_amounts(tally, [c for c in columns if c.bound.name not in key], is_served, is_duplicate)
         if is_duplicate.any():
             self._write("duplicates", typed_rows(is_duplicate))
+
+    def _why(self, rows: Integers) -> pa.Array:
+        """For each of these rows that is a total or a part, the sentence that says which rows it stands for."""
+        sentences: list[str | None] = [None]
+        codes = np.zeros(len(rows), np.intp)
+        for block, result, inside in zip(self.bundle.blocks, self.results, self.bundle.extents, strict=True):
+            if reasons := {**block.located.reasons, **result.decisions.totals}:
+                is_own = (rows >= inside.start) & (rows < inside.stop)
+                for place in np.flatnonzero(is_own & np.isin(self.bundle.block.rows[rows], list(reasons))):
+                    codes[place] = len(sentences)
+                    sentences.append(str(reasons[int(self.bundle.block.rows[rows[place]])]))
+        return pa.array(sentences, pa.string()).take(codes)
 
     def _write(self, kind: str, rows: pa.Table) -> None:
         self.results[0].files[kind] = write_part(rows, new_path(self.folder, kind))

@@ -29,7 +29,7 @@ from canovix_assets.problems import WITHIN, Problem
 class Cleaned:
     #: The served rows, with `_sheet` and `_row`, and under `unpivot` with `_column`.
     table: pa.Table
-    #: The other rows, with `_sheet`, `_row`, `reason_codes`, `reasons` and `raw_payload`.
+    #: The other rows, with `_sheet`, `_row`, `reason_codes`, `reasons`, `raw_payload` and `why`.
     quarantine: pa.Table
     report: dict[str, Any]
     columns: list[ServedColumn]

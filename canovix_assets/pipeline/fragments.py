@@ -31,6 +31,7 @@ class Fragment:
     @classmethod
     def of(cls, file: InputFile, table: Table, spec: TableSpec) -> Self:
         """Bind a table to the config's columns. One that reads `sheet`, where no header does, gets the sheet's name."""
+        table.levels = spec.sections
         if spec.unpivot:
             table.wide = find_wide_columns(table.located, spec.unpivot)
         bound = bind(spec, table)

@@ -98,7 +98,7 @@ class Loaded:
     columns: list[ServedColumn]
     #: Parquet files of the served rows, in order: `columns`, then `_source_file_id`, `_sheet` and `_row`.
     silver: list[Path]
-    #: Parquet files of those three lineage columns, `reason_codes`, `reasons`, `raw_payload` and `_key`.
+    #: Parquet files of those three lineage columns, `reason_codes`, `reasons`, `raw_payload`, `_key` and `why`.
     quarantine: list[Path]
     #: The values of each text column that has few, for the next release to be compared with.
     categories: dict[str, list[str]]

@@ -233,9 +233,10 @@ class Load:
 
     def _decisions(self, piece: Piece) -> RowDecisions:
         inside = range(piece.span.first_row, piece.span.first_row + piece.span.rows)
-        totals = [row for row in self.total_rows.get(piece.fragment, ()) if row in inside]
+        long_table = self.long_tables.get(piece.fragment)
+        totals = {row: why for row, why in long_table.reasons.items() if row in inside} if long_table else {}
         gaps = [row for row in self._gap_rows.get(piece.fragment.place, ()) if row in inside]
-        return RowDecisions(tuple(sorted(totals)), tuple(sorted(gaps)), self._salt)
+        return RowDecisions(totals, tuple(sorted(gaps)), self._salt)
 
     def _find_totals(self) -> None:
         collapsed: defaultdict[Fragment, list[Collapsed]] = defaultdict(list)

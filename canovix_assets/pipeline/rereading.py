@@ -127,7 +127,7 @@ def _is_at(table: Table, layout: StoredLayout) -> bool:
 
 def _restored(file: InputFile, table: Table, layout: StoredLayout, spec: TableSpec, names: Sequence[str]) -> Fragment:
     set_aside = {row: code for code, rows in layout["set_aside"].items() for row in rows}
-    table.has_section = layout["has_section"]
+    table.has_section, table.levels = layout["has_section"], spec.sections
     table.located = replace(
         table.located,
         last_row=layout["last_row"],

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.layout.located import Located
+from canovix_assets.layout.totals.sections import SEPARATOR
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.distinct import Distinct, are_repetitive
@@ -37,6 +38,8 @@ class Table:
     member: str | None = None
     reader: TextReader | None = None
     has_section: bool = False
+    #: The config's `sections`: a column for each level of the section path, in place of `section`.
+    levels: tuple[str, ...] = ()
     #: The columns that `unpivot` turns into rows.
     wide: WideColumns | None = None
     #: The header rows' own cells, by which the header is known when it comes again.
@@ -73,7 +76,8 @@ class Table:
 
     @property
     def _added_headers(self) -> tuple[str, ...]:
-        return (*[SECTION] * self.has_section, *self.constants, *(self.wide.added_headers if self.wide else ()))
+        sections = self.levels or [SECTION] * self.has_section
+        return (*sections, *self.constants, *(self.wide.added_headers if self.wide else ()))
 
     @property
     def constants(self) -> Mapping[str, str]:
@@ -132,8 +136,7 @@ class Table:
         unnamed = set(range(own_range.start, min(own_range.stop, len(cells)))) - set(positions)
         surplus = {index: cells[index] for index in unnamed}
         counts = np.full(len(numbers), len(cells)) if fields.counts is None else fields.counts[inside]
-        if self.has_section:
-            columns.append(self._sections(numbers))
+        columns += self._sections(numbers)
         columns += [Distinct.constant(value, len(numbers)) for value in self.constants.values()]
         return Block(self.located, self.header_cells, numbers, columns, surplus, counts, span.is_last)
 
@@ -159,10 +162,16 @@ class Table:
         counts = None if sheet.field_counts is None else sheet.field_counts[inside]
         return Fields([column[inside] for column in sheet.columns], counts)
 
-    def _sections(self, rows: Integers) -> Distinct:
+    def _sections(self, rows: Integers) -> list[Distinct]:
+        """The section path of these rows, whole or level by level. The last level takes the rest of the path."""
+        count = len(self.levels) or int(self.has_section)
+        if not count:
+            return []
         starts = sorted(self.located.sections)
-        paths = pa.array(["", *(self.located.sections[start] or "" for start in starts)])
-        return Distinct(paths, np.searchsorted(starts, rows, side="right"))
+        paths = ["", *(self.located.sections[start] or "" for start in starts)]
+        split = [path.split(SEPARATOR, count - 1) + [""] * count for path in paths]
+        codes = np.searchsorted(starts, rows, side="right")
+        return [Distinct(pa.array([labels[level] for labels in split]), codes) for level in range(count)]
 
 
 def raw_blocks(table: Table, use: Callable[[Block, Flags], Result]) -> Iterator[Result]:

@@ -32,6 +32,7 @@ QUARANTINE_PARAMETERS = ("release", "reason", "limit", "cursor")
 _QUARANTINE_COLUMNS = [
     *LINEAGE,
     *({"name": name, "type": NESTED} for name in ("reason_codes", "reasons", "raw_payload")),
+    {"name": "why", "type": "text"},
 ]
 #: In rows with these reasons, a cell may stand under any header.
 _IRREGULAR_REASONS = {"malformed_row", "note_row", "repeated_header"}

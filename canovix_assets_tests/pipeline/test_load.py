@@ -63,6 +63,7 @@ def test_a_long_table_has_its_total_and_closing_note_set_aside(load, in_blocks, 
     assert len(result.rows) == 200
     assert [row["reason_codes"] for row in result.quarantine] == [["total_row"], ["note_row"]]
     assert [total["agrees"] for total in result.report["control_totals"]] == [True]
+    assert [row["why"] for row in result.quarantine] == [f"It adds up rows {2 + is_above} to {201 + is_above}.", None]
 
 
 def test_a_long_table_whose_subtotals_cannot_be_found_is_refused(load, in_blocks):
@@ -195,6 +196,18 @@ def test_a_missing_column_is_offered_only_a_header_that_is_new(load):
 
     assert "now called 'Persoane', add" in reason
     assert "optional" in reason
+
+
+def test_sections_split_the_path_above_a_record_into_columns(load):
+    text = "Loc;Locuitori\nMASCULIN;11358\nJudețul Alba;3434\nAiud;2301\nBlaj;1133\nJudețul Arad;7924\nIneu;7287\nLipova;637\n"
+    text += "FEMININ;12069\nJudețul Alba;3655\nAiud;2417\nBlaj;1238\nJudețul Arad;8414\nIneu;7705\nLipova;709\n"
+
+    result = load(text, sections=["sex", "judet"])
+
+    assert result.table.column_names[2:4] == ["sex", "judet"]
+    assert result.rows[4] == ("Aiud", 2417, "FEMININ", "Județul Alba")
+    assert result.quarantine[1]["why"] == "It adds up rows 4 to 5."
+    assert load(text, sections="path").rows[4][2] == "FEMININ > Județul Alba"
 
 
 def test_a_code_that_an_exporter_protected_is_unwrapped(load):

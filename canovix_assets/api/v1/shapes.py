@@ -94,6 +94,7 @@ class Quarantined(TypedDict):
     reason_codes: list[str]
     reasons: list[dict[str, str | None]]
     raw_payload: Annotated[dict[str, str] | None, Field(description="Null where it could show a withheld column.")]
+    why: Annotated[str | None, Field(description="For a total or a part: which rows it adds up, or is part of.")]
 
 
 class TracedField(TypedDict):
