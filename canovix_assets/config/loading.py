@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from canovix_assets.config.base import parse as parse
+from canovix_assets.config.base import parse
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.disk import replacing
 from canovix_assets.errors import ConfigError

@@ -12,9 +12,9 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from canovix_assets.config.base import parse
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.dataset import Dataset
-from canovix_assets.config.loading import parse
 from canovix_assets.config.reasons import Action
 from canovix_assets.counts import REPORT_COUNTS
 from canovix_assets.disk import sync

@@ -10,7 +10,6 @@ from threading import Lock
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from canovix_assets.config.reasons import Action
 from canovix_assets.normalize.buffers import Flags, Integers
@@ -80,6 +79,8 @@ class BlockResult:
 
 @dataclass(frozen=True)
 class BlockLoader:
+    """Reads, casts, checks and writes one block. `counted` flags its records, whose cells are counted and judged."""
+
     recipe: Recipe
     folder: Path
     bundle: Bundle
@@ -89,12 +90,13 @@ class BlockLoader:
     find_repeats: FindRepeats
 
     def load(self) -> None:
-        block, table, first = self.bundle.block, self.bundle.fragment, self.results[0]
-        sources = [bound for bound in table.bound if not bound.column.is_derived]
+        """Write the block's parts, and fill in its results."""
+        block, fragment, first = self.bundle.block, self.bundle.fragment, self.results[0]
+        sources = [bound for bound in fragment.bound if not bound.column.is_derived]
         with _ONE_AT_A_TIME if len(block.rows) < _SHORT_ROWS else nullcontext():
-            read = [read_column(bound, block, self.recipe, table.calendar) for bound in sources]
+            read = [read_column(bound, block, self.recipe, fragment.calendar) for bound in sources]
             verdicts, counted, totals = self._sort_rows(read)
-            is_control = self._drop_extra_entries(verdicts, counted)
+            is_control = block.drop_extra_entries(verdicts) if isinstance(block, LongBlock) else np.zeros_like(counted)
             counted = counted & ~is_control
             columns = self._cast_all(read, counted, totals | is_control)
             # Totals are found by the published numbers, so this comes before the patches.
@@ -108,18 +110,11 @@ class BlockLoader:
 
         first.tally = tally_block(columns, verdicts, counted)
         self._write_rows(columns, verdicts.is_served, is_duplicate)
-        if len(withheld := np.flatnonzero(verdicts.is_quarantined)):
-            payloads = quarantine_rows(table, block, columns, verdicts, counted, self.recipe)
-            lineage = self.bundle.lineage(withheld)
-            lineage.pop("_column", None)
-            self._write("quarantine", pa.table(lineage | payloads | {"why": self._why(withheld)}))
+        self._write_quarantine(columns, verdicts, counted)
         self._note_each(columns, verdicts, totals)
         if isinstance(block, LongBlock):
             first.source_counts = block.source_outcomes(verdicts)
-            if block.wide.total is not None and (values := _value_column(self.bundle, columns)):
-                first.column_total = (
-                    _sum_of_entries(values, np.flatnonzero(is_control)) if is_control.any() else Decimal()
-                )
+            first.column_total = block.column_total(columns, is_control)
         for result, inside in zip(self.results, self.bundle.extents, strict=True):
             result.patches = patches.result(block.rows, verdicts.is_served, inside)
 
@@ -129,8 +124,10 @@ class BlockLoader:
         own = len(block.located.positions)
         in_table = [column for column in read if column.bound.index is not None and column.bound.index < own]
         is_padding = block.padding(column.spread.per_row(column.cells.is_present) for column in in_table)
-        for column in (column for column in in_table if self.recipe.codes.get(column.bound.name)):
-            is_padding &= ~column.spread.per_row(column.cells.is_present)
+        for column in in_table:
+            # A listed code such as `N/A` is a value, although it looks like a null token.
+            if self.recipe.codes.get(column.bound.name):
+                is_padding &= ~column.spread.per_row(column.cells.is_present)
         verdicts = Verdicts(self.recipe.spec, is_padding)
         for code, rows in block.not_data(is_padding):
             verdicts.add(code, rows)
@@ -138,18 +135,6 @@ class BlockLoader:
         verdicts.add("malformed_row", block.malformed() & verdicts.is_served)
         totals = verdicts.rows_by_code().get("total_row", np.zeros(len(block.rows), bool))
         return verdicts, verdicts.is_served, totals & ~verdicts.is_served
-
-    def _drop_extra_entries(self, verdicts: Verdicts, counted: Flags) -> Flags:
-        """In long form, drop the entries that are no rows of their own, and return those that hold a record's total.
-
-        A note or a total row is quarantined once, and not once for each of its cells.
-        """
-        block = self.bundle.block
-        if not isinstance(block, LongBlock):
-            return np.zeros(len(counted), bool)
-        is_control = block.is_control
-        verdicts.drop(is_control | ~(counted | block.is_first))
-        return is_control & counted
 
     def _cast_all(self, read: list[WorkingColumn], counted: Flags, totals: Flags) -> list[WorkingColumn]:
         self._cast(read, counted, totals)
@@ -236,6 +221,15 @@ class BlockLoader:
         if is_duplicate.any():
             self._write("duplicates", typed_rows(is_duplicate))
 
+    def _write_quarantine(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags) -> None:
+        rows = np.flatnonzero(verdicts.is_quarantined)
+        if len(rows):
+            bundle = self.bundle
+            lineage = bundle.lineage(rows)
+            lineage.pop("_column", None)
+            payloads = quarantine_rows(bundle.fragment, bundle.block, columns, verdicts, counted, self.recipe)
+            self._write("quarantine", pa.table(lineage | payloads | {"why": self._why(rows)}))
+
     def _why(self, rows: Integers) -> pa.Array:
         """For each of these rows that is a total or a part, the sentence that says which rows it stands for."""
         sentences: list[str | None] = [None]
@@ -252,6 +246,7 @@ class BlockLoader:
         self.results[0].files[kind] = write_part(rows, new_path(self.folder, kind))
 
     def _note_each(self, columns: Sequence[WorkingColumn], verdicts: Verdicts, totals: Flags) -> None:
+        """Give each piece its own evidence, counts and stated totals."""
         plans, served = {column.bound.name: column.plan for column in columns}, 0
         # Pieces with the very same evidence are planned once.
         is_pooled = all(column.evidence_by_piece[0] is column.evidence for column in columns)
@@ -260,14 +255,17 @@ class BlockLoader:
             result.plans, result.files = plans, self.results[0].files
             result.evidence = pooled or {column.bound.name: column.evidence_by_piece[number] for column in columns}
             result.tally.counts.update(verdicts.outcomes(inside))
-            result.in_part = slice(served, served := served + result.tally.counts["rows_served"])
+            result.in_part = slice(served, served + result.tally.counts["rows_served"])
+            served = result.in_part.stop
             if isinstance(block := self.bundle.blocks[number], LongBlock):
-                result.stated = _stated_in_long_form(block, _value_column(self.bundle, columns), totals)
+                result.stated = block.stated(columns, totals)
             else:
                 result.stated = _stated(block, columns, totals, inside)
 
 
 def _judge(column: WorkingColumn, verdicts: Verdicts, counted: Flags) -> None:
+    """Add a verdict for each counted row that fails the column's cast or breaks one of its rules."""
+
     def add(code: str, rows: Flags | None, action: Action | None = None) -> None:
         verdicts.add(code, None if rows is None else rows & counted, column.bound.name, action)
 
@@ -287,41 +285,10 @@ def _collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) ->
     return collapse(block, columns, is_data)
 
 
-def _value_column(bundle: Bundle, columns: Sequence[WorkingColumn]) -> WorkingColumn | None:
-    """The column that holds the unpivoted cells, if they are served as numbers."""
-    last = len(bundle.fragment.table.headers) - 1
-    numeric = [column for column in columns if column.plan.type.is_numeric and column.bound.is_served]
-    return next((column for column in numeric if column.bound.index == last), None)
-
-
-def _sum_of_entries(column: WorkingColumn, entries: Integers) -> Decimal | None:
-    """The exact sum of these values. None if there are none, or if one cannot be read and would be missed."""
-    is_unreadable = column.spread.per_row(column.is_failed & ~column.cells.is_mark)
-    if is_unreadable[entries].any():
-        return None
-    values = column.typed.take(entries)
-    total: Decimal | None = pc.sum(values.cast(pa.decimal256(76, getattr(values.type, "scale", 0)))).as_py()
-    return total
-
-
-def _stated_in_long_form(
-    block: LongBlock, values: WorkingColumn | None, totals: Flags
-) -> dict[int, dict[str, Decimal]]:
-    """What each total row states of the values: the sum of its unpivoted cells."""
-    rows = np.unique(block.rows[totals])
-    if block.located.is_searched:
-        rows = rows[rows == block.located.grand_total]
-    stated = {}
-    for row in rows.tolist():
-        entries = np.searchsorted(block.rows, row) + np.arange(len(block.wide.indexes))
-        if values and (total := _sum_of_entries(values, entries)) is not None:
-            stated[row] = {values.bound.name: total}
-    return stated
-
-
 def _stated(
     block: Block, columns: Sequence[WorkingColumn], totals: Flags, inside: slice
 ) -> dict[int, dict[str, Decimal]]:
+    """The numbers in each row that may be the grand total, by its `_row`."""
     rows = np.flatnonzero(totals[inside])
     if block.located.is_searched:
         rows = rows[block.rows[rows] == block.located.grand_total]

@@ -20,6 +20,8 @@ _CELLS_AT_ONCE = 20_000
 
 @dataclass
 class Block:
+    """A run of a table's rows, as raw cells."""
+
     located: Located
     header_cells: list[list[str]]
     #: Each row's `_row`.
@@ -50,13 +52,15 @@ class Block:
         while len(rows) and columns:
             # Once few rows are left, many columns are tested in one call.
             together = max(_CELLS_AT_ONCE // len(rows), 1)
-            cells, columns = pa.concat_arrays([column.take(rows) for column in columns[:together]]), columns[together:]
+            cells = pa.concat_arrays([column.take(rows) for column in columns[:together]])
+            columns = columns[together:]
             rows = rows[~present(present_text(cells)).reshape(-1, len(rows)).any(axis=0)]
         is_padding = np.zeros(len(self.rows), bool)
         is_padding[rows] = True
         return is_padding
 
     def malformed(self) -> Flags:
+        """The rows with too few fields, or with a value under no header."""
         is_malformed: Flags = self.field_counts <= max(self.located.positions)
         for column in self.surplus.values():
             is_malformed |= column.per_row(present(present_text(column.values)))
@@ -73,6 +77,7 @@ class Block:
                 yield "note_row", self._closing_notes(is_padding)
 
     def _rows_equal_to(self, header: list[str]) -> Flags:
+        """The rows that read as the header does. One column is tested in full, and the others only where it matches."""
         wanted = pc.ascii_lower(clean_text(pa.array(header, pa.string())))
         named = [column for column, cell in enumerate(header) if cell.strip()] or [0]
         telling = next((column for column in named if self.columns[column].codes is not None), named[0])
@@ -83,6 +88,7 @@ class Block:
         return is_equal
 
     def _closing_notes(self, is_padding: Flags) -> Flags:
+        """The notes and signatures below the last record."""
         end = np.flatnonzero(~is_padding).max(initial=-1) + 1
         last_rows = np.arange(max(end - _CLOSING_ROWS, 0), end)
         own_columns = self.columns[: len(self.located.positions)]

@@ -21,9 +21,8 @@ _LONGEST_MISS = 80
 
 
 def tally_block(columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: Flags) -> Tally:
-    tally = Tally()
-    for counts, action in ((tally.reasons, None), (tally.rejections, Action.REJECT)):
-        counts += Counter({code: int(np.count_nonzero(rows)) for code, rows in verdicts.rows_by_code(action).items()})
+    """Count a block's reasons, repairs, null tokens and failed casts."""
+    tally = Tally(reasons=_rows_by_code(verdicts), rejections=_rows_by_code(verdicts, Action.REJECT))
     rows = int(np.count_nonzero(counted))
     for column in columns:
         if column.bound.index is not None:
@@ -32,6 +31,11 @@ def tally_block(columns: Sequence[WorkingColumn], verdicts: Verdicts, counted: F
         if column.bound.is_served:
             _tally_column(tally, column)
     return tally
+
+
+def _rows_by_code(verdicts: Verdicts, action: Action | None = None) -> Counter[str]:
+    counts = Counter({code: int(np.count_nonzero(rows)) for code, rows in verdicts.rows_by_code(action).items()})
+    return +counts  # Without the codes that no row has.
 
 
 def _tally_column(tally: Tally, column: WorkingColumn) -> None:
@@ -50,6 +54,7 @@ def _tally_column(tally: Tally, column: WorkingColumn) -> None:
 
 
 def _commonest(values: pa.Array, column: WorkingColumn, flagged: Flags) -> Counter[str]:
+    """The flagged values that most rows hold, each with its number of rows."""
     flagged = flagged & (column.weights > 0)
     chosen = Distinct(values.filter(arrow_flags(flagged)).cast(pa.string())).encoded()
     rows = np.bincount(chosen.per_row(np.arange(len(chosen.values))), column.weights[flagged])
@@ -61,7 +66,10 @@ def _commonest(values: pa.Array, column: WorkingColumn, flagged: Flags) -> Count
 
 
 def tally_served(tally: Tally, columns: Sequence[WorkingColumn], served: pa.Table) -> None:
-    for column in (column for column in columns if column.bound.is_served):
+    """Count the nulls of the served rows, and note the values of each text column that has few."""
+    for column in columns:
+        if not column.bound.is_served:
+            continue
         values = served[column.bound.name].chunk(0)
         tally.columns[column.bound.name]["nulls"] = values.null_count
         if column.plan.type is ColumnType.TEXT:
@@ -77,9 +85,13 @@ def _few_values(values: pa.Array) -> set[str] | None:
 
 
 def tally_amounts(tally: Tally, columns: Sequence[WorkingColumn], is_served: Flags, is_duplicate: Flags) -> None:
+    """Add up the sizes of the amounts that are served, and of those that a repeated key withholds."""
     withheld, duplicates = np.flatnonzero(~is_served), np.flatnonzero(is_duplicate)
-    for column in (column for column in columns if column.plan.type.is_numeric and column.bound.is_served):
-        sizes = np.abs(floats := column.floats(), out=floats)
+    for column in columns:
+        if not (column.plan.type.is_numeric and column.bound.is_served):
+            continue
+        sizes = column.floats()
+        np.abs(sizes, out=sizes)
         tally.duplicate_amounts[column.bound.name] = float(sizes[duplicates].sum())
         sizes[withheld] = 0
         tally.served_amounts[column.bound.name] = float(sizes.sum())

@@ -37,6 +37,7 @@ from canovix_assets.pipeline.long_totals import Collapsed, find_totals
 from canovix_assets.pipeline.parts import read_parts
 from canovix_assets.pipeline.planner import Planner, Plans, casts_alike, common_plans, final_plans
 from canovix_assets.pipeline.workers import BackgroundTasks, Turn, in_parallel
+from canovix_assets.problems import ProblemKind
 from canovix_assets.validate import queries
 from canovix_assets.validate.keys import Fingerprints, SeenKeys, is_exact
 
@@ -45,6 +46,13 @@ logger = logging.getLogger(__name__)
 #: A rewrite can change the evidence: a row found to be a total no longer votes on its column's type. Plans need two
 #: rewrites at most, and totals two more. A load that needs more than this has the two undoing each other.
 _MOST_REWRITES = 12
+
+NEVER_SETTLES = ProblemKind(
+    "never_settles", "Its totals and its column types contradict each other. Declare the columns' types."
+)
+UNORDERED_SEQUENCE = ProblemKind(
+    "unordered_sequence", "The sequence, {column}, reads as {type}. Declare it as integer, decimal or date."
+)
 
 
 @dataclass
@@ -152,7 +160,7 @@ class Load:
                 return
             logger.info("Rewriting %d of %d blocks", outdated, len(self._tasks))
             self._run_tasks(self._rewrite_tasks())
-        raise Refused("Its totals and its column types contradict each other. Declare the columns' types.")
+        raise Refused(NEVER_SETTLES())
 
     def _rewrite_tasks(self) -> Iterator[_Task]:
         """The tasks again. A bundle whose files turn out to read a value differently is taken apart."""
@@ -262,7 +270,7 @@ class Load:
     def _find_gaps(self, series: Series) -> None:
         kind = self.plans[self.fragments[0].document][series.column].type
         if not kind.is_numeric and kind is not ColumnType.DATE:
-            raise Refused(f"The sequence, {series.column}, reads as {kind}. Declare it as integer, decimal or date.")
+            raise Refused(UNORDERED_SEQUENCE(column=series.column, type=kind.value))
         gaps = queries.sequence_gaps(self.files("silver"), series, kind is ColumnType.INTEGER, self.folder)
         if self.recipe.spec.action("sequence_gap") is Action.FLAG:
             self.flagged_gaps = sum(len(rows) for rows in gaps.values())

@@ -26,6 +26,7 @@ SCHEMA = pa.schema(
         "reasons": pa.list_(_REASON),
         "raw_payload": pa.string(),
         "_key": pa.list_(pa.string()),
+        "why": pa.string(),
     }
 )
 

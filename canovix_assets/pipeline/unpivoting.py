@@ -7,15 +7,18 @@ values are copied: every other column keeps its cells, and points at them.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from canovix_assets.config.columns import ColumnType
 from canovix_assets.normalize.buffers import Flags, Integers
 from canovix_assets.normalize.distinct import Distinct, are_repetitive
 from canovix_assets.pipeline.binding import Bound
 from canovix_assets.pipeline.blocks import Block
+from canovix_assets.pipeline.casting import WorkingColumn
 from canovix_assets.pipeline.wide_columns import WideColumns
 from canovix_assets.validate.verdicts import Verdicts
 
@@ -37,15 +40,42 @@ class LongBlock(Block):
         """How many entries each source row has."""
         return len(self.origins)
 
-    @property
-    def is_control(self) -> Flags:
-        """The entries from the column that totals the others."""
-        return np.tile(self.origins == self.wide.total, len(self.source.rows))
+    def drop_extra_entries(self, verdicts: Verdicts) -> Flags:
+        """Drop the entries that are no rows of their own, and return those that hold a record's total.
 
-    @property
-    def is_first(self) -> Flags:
-        """The first entry of each source row, which stands for the row where that is quarantined whole."""
-        return np.tile(np.arange(self.width) == 0, len(self.source.rows))
+        A note or a total row is quarantined once, by its first entry, and not once for each of its cells.
+        """
+        is_record = verdicts.is_served
+        is_control = np.tile(self.origins == self.wide.total, len(self.source.rows))
+        is_first = np.tile(np.arange(self.width) == 0, len(self.source.rows))
+        verdicts.drop(is_control | ~(is_record | is_first))
+        return np.asarray(is_control & is_record)
+
+    def column_total(self, columns: Sequence[WorkingColumn], is_control: Flags) -> Decimal | None:
+        """The sum of the column that totals the others. None if there is none, or it cannot be read."""
+        values = self._value_column(columns)
+        if values is None or self.wide.total is None:
+            return None
+        return _sum_of(values, np.flatnonzero(is_control)) if is_control.any() else Decimal()
+
+    def stated(self, columns: Sequence[WorkingColumn], totals: Flags) -> dict[int, dict[str, Decimal]]:
+        """What each row that may be the grand total states of the values: the sum of its unpivoted cells."""
+        values, rows = self._value_column(columns), np.unique(self.rows[totals])
+        if self.located.is_searched:
+            rows = rows[rows == self.located.grand_total]
+        stated = {}
+        for row in rows.tolist():
+            entries = np.searchsorted(self.rows, row) + np.arange(len(self.wide.indexes))
+            if values and (total := _sum_of(values, entries)) is not None:
+                stated[row] = {values.bound.name: total}
+        return stated
+
+    def _value_column(self, columns: Sequence[WorkingColumn]) -> WorkingColumn | None:
+        """The column that holds the unpivoted cells, if they are served as numbers."""
+        for column in columns:
+            if column.bound.index == len(self.columns) - 1 and column.plan.type.is_numeric and column.bound.is_served:
+                return column
+        return None
 
     def sheet_columns(self, entries: Integers) -> pa.Array:
         """The `_column` of these entries, which counts from 1 as a spreadsheet does."""
@@ -107,6 +137,16 @@ def unpivoted(block: Block, wide: WideColumns, bound: Sequence[Bound]) -> LongBl
     return LongBlock(
         block.located, block.header_cells, rows, columns, {}, block.field_counts, block.is_last, source=block, wide=wide
     )
+
+
+def _sum_of(column: WorkingColumn, entries: Integers) -> Decimal | None:
+    """The exact sum of these values. None if there are none, or if one cannot be read and would be missed."""
+    is_unreadable = column.spread.per_row(column.is_failed & ~column.cells.is_mark)
+    if is_unreadable[entries].any():
+        return None
+    values = column.typed.take(entries)
+    total: Decimal | None = pc.sum(values.cast(pa.decimal256(76, getattr(values.type, "scale", 0)))).as_py()
+    return total
 
 
 def _origins(wide: WideColumns) -> list[int]:

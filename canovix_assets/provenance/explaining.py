@@ -269,7 +269,8 @@ def find_row(
     place = f"Row {row} of the sheet {sheet!r}" if sheet else f"Row {row}"
     if quarantined := _rows_numbered(home, quarantine_sql(home, runs), runs, files, row, sheet):
         reasons = ", ".join(quarantined[0].cells["reason_codes"])
-        raise NoSuchRow(f"{place} is not served ({reasons}). It is in the table quarantine.{stored.id}.")
+        said = [f"{place} is not served ({reasons}).", quarantined[0].cells["why"]]
+        raise NoSuchRow(f"{' '.join(filter(None, said))} It is in the table quarantine.{stored.id}.")
     raise NoSuchRow(
         f"{place} is not a served row of {stored.id}. Give a row's `_row`, which counts from 1 as a spreadsheet "
         "does, with titles, the header and blank rows."

@@ -29,10 +29,10 @@ BLOCK_BYTES = 28 * 1024**2
 _SMALLEST_BLOCK_BYTES = 4 * 1024**2
 _BLOCK_CELLS = 4_500_000
 _MANY_COLUMNS = 100
-_HEAD_BYTES = 1024**2
+HEAD_BYTES = 1024**2
 _SAMPLE_BYTES = 128 * 1024
 #: A file larger than this is streamed however few rows it has, so that memory stays flat.
-_LARGEST_SHEET_BYTES = 48 * 1024**2
+LARGEST_SHEET_BYTES = 48 * 1024**2
 _LONGEST_ROW_BYTES = 32 * MAX_CELL_BYTES
 #: Stands in for the delimiter of a single column.
 _NO_DELIMITER = "\x1f"
@@ -79,10 +79,10 @@ class TextReader:
         """All the rows if they are few enough to search in full, or else the first, down to row `reach` at least."""
         blocks: list[tuple[Span, Rows]] = []
         is_long = False
-        for span, rows in self.blocks(_HEAD_BYTES, self.content_end):
+        for span, rows in self.blocks(HEAD_BYTES, self.content_end):
             blocks.append((span, rows))
             last_row = span.first_row + span.rows - 1
-            is_long = (last_row > FULL_SEARCH_ROWS and not any_length) or self.content_end > _LARGEST_SHEET_BYTES
+            is_long = (last_row > FULL_SEARCH_ROWS and not any_length) or self.content_end > LARGEST_SHEET_BYTES
             if is_long and last_row >= reach:
                 break
         if not blocks:

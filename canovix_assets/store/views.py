@@ -18,7 +18,7 @@ SCHEMAS = ("silver", "gold", "releases", "quarantine", "records", "changes", "re
 _TYPES = {"text": "VARCHAR", "integer": "BIGINT", "date": "DATE", "timestamp": "TIMESTAMP", "boolean": "BOOLEAN"}
 _LINEAGE = "_source_file_id::VARCHAR AS _source_file_id, _sheet::VARCHAR AS _sheet, _row::BIGINT AS _row"
 _NO_QUARANTINE = """SELECT '' AS _run_id, '' AS _release, '' AS _source_file_id, '' AS _sheet, 0::BIGINT AS _row,
-    [''] AS reason_codes, [{'code': '', 'column': ''}] AS reasons, '' AS raw_payload"""
+    [''] AS reason_codes, [{'code': '', 'column': ''}] AS reasons, '' AS raw_payload, '' AS why"""
 _LONGEST_CHAIN, _STRETCH = 200, 50
 _NOT_AN_UNSOUND_CLIENT = rf"""CASE WHEN regexp_matches(version(), '^v1\.[1-4]\.')
     THEN error('This table has over {_LONGEST_CHAIN} releases, and needs DuckDB 1.5 or later.') ELSE true END"""
@@ -118,10 +118,15 @@ def silver_sql(root: Root, stored: StoredDataset, runs: Sequence[Run] | None = N
 
 
 def quarantine_sql(root: Root, runs: Sequence[Run], with_key: bool = False) -> str:
-    columns = "reason_codes, reasons, raw_payload::VARCHAR AS raw_payload" + (", _key" if with_key else "")
-    selects = [
-        f"SELECT {_lineage(run)}, {columns} FROM {parquet_sql(root, run.quarantine)}" for run in runs if run.quarantine
-    ]
+    """The quarantined rows of these runs."""
+    columns = "reason_codes, reasons, raw_payload::VARCHAR AS raw_payload, stored_why::VARCHAR AS why"
+    columns += ", _key" if with_key else ""
+    selects = []
+    for run in runs:
+        if run.quarantine:
+            # The parts of format 1 and of models have no `why`. In DuckDB a stored column wins over an alias.
+            rows = f"SELECT *, NULL::VARCHAR AS why, why AS stored_why FROM {parquet_sql(root, run.quarantine)}"
+            selects.append(f"SELECT {_lineage(run)}, {columns} FROM ({rows})")
     return union_sql(selects or [_NO_QUARANTINE + (", [''] AS _key" if with_key else "") + " LIMIT 0"])
 
 

@@ -56,12 +56,15 @@ class Verdicts:
         )
 
     def rows_by_code(self, action: Action | None = None) -> dict[str, Flags]:
+        """The rows that have each code, or that have it with this action."""
         rows: dict[str, Flags] = {}
-        for fault in (fault for fault in self.faults() if action in (None, fault.action)):
-            rows[fault.code] = rows[fault.code] | fault.rows if fault.code in rows else fault.rows
+        for fault in self.faults():
+            if action in (None, fault.action):
+                rows[fault.code] = rows[fault.code] | fault.rows if fault.code in rows else fault.rows
         return rows
 
     def outcomes(self, inside: slice) -> Counter[str]:
+        """How many of these rows ended up in each place."""
         places = {
             "rows_served": self.is_served,
             "rows_rejected": self.is_quarantined & ~self.is_set_aside,

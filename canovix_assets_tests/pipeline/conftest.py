@@ -40,7 +40,7 @@ def in_blocks(monkeypatch):
 
     def stream(block_bytes, threads=3):
         monkeypatch.setattr("canovix_assets.reading.text.FULL_SEARCH_ROWS", 30)
-        monkeypatch.setattr("canovix_assets.reading.text._HEAD_BYTES", 1000)
+        monkeypatch.setattr("canovix_assets.reading.text.HEAD_BYTES", 1000)
         monkeypatch.setattr("canovix_assets.reading.text.BLOCK_BYTES", block_bytes)
         monkeypatch.setattr("canovix_assets.pipeline.workers.THREADS", threads)
 

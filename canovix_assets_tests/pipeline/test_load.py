@@ -199,7 +199,8 @@ def test_a_missing_column_is_offered_only_a_header_that_is_new(load):
 
 
 def test_sections_split_the_path_above_a_record_into_columns(load):
-    text = "Loc;Locuitori\nMASCULIN;11358\nJudețul Alba;3434\nAiud;2301\nBlaj;1133\nJudețul Arad;7924\nIneu;7287\nLipova;637\n"
+    text = "Loc;Locuitori\n"
+    text += "MASCULIN;11358\nJudețul Alba;3434\nAiud;2301\nBlaj;1133\nJudețul Arad;7924\nIneu;7287\nLipova;637\n"
     text += "FEMININ;12069\nJudețul Alba;3655\nAiud;2417\nBlaj;1238\nJudețul Arad;8414\nIneu;7705\nLipova;709\n"
 
     result = load(text, sections=["sex", "judet"])

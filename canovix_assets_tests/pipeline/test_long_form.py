@@ -142,6 +142,7 @@ def test_a_published_dataset_is_verified_explained_and_searched(project, cli):
 
     assert "9 rows" in "".join(vars(cli("ingest", "d")).get(stream, "") for stream in ("out", "err"))
     assert project.query("SELECT count(*), sum(people) FROM silver.d") == [(9, 6677)]
+    assert project.query("SELECT why FROM quarantine.d ORDER BY _row") == [("It adds up rows 2 to 4.",), (None,)]
     assert cli("verify").code == 0
     fields = json.loads(cli("explain", "d", "--row", "3", "--json").out)["fields"]
     assert [(field["header"], field["raw_value"], field["value"]) for field in fields] == [

@@ -25,7 +25,7 @@ def streamed(in_blocks):
 
 @pytest.fixture
 def too_large_to_search(monkeypatch):
-    monkeypatch.setattr("canovix_assets.reading.text._LARGEST_SHEET_BYTES", 1000)
+    monkeypatch.setattr("canovix_assets.reading.text.LARGEST_SHEET_BYTES", 1000)
 
 
 def test_subtotals_near_the_top_bring_a_full_search(load):

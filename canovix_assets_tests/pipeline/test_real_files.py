@@ -48,3 +48,15 @@ def test_counts_sums_and_cells(project, name):
     assert len(rows) == truth["data_rows"]
     assert [probe for probe in truth["probes"] if probe.get("sum", 0) not in sums] == []
     assert [probe for probe in truth["probes"] if "text" in probe and probe["text"] not in cells] == []
+
+
+def test_the_census_loads_by_county_sex_and_age(load):
+    name = "ins_rpl2021_t1_03_varste.xls"
+    columns = [{"name": "county", "source": 1}, {"name": "sex"}, {"name": "age"}, {"name": "people", "type": "integer"}]
+    unpivot = {"columns": r"(?P<age>\d+ - \d+|85 ani si peste)", "value": "people"}
+
+    files = {name: (CORPUS / "files" / name).read_bytes()}
+    result = load(files, columns=columns, unpivot=unpivot, sections=["sex", "region"], key=["county", "sex", "age"])
+
+    assert result.report["gate"]["reasons"] == []
+    assert (len(result.rows), sum(row[3] for row in result.rows)) == (42 * 2 * 18, 19_053_815)

@@ -79,7 +79,7 @@ def clean(
         if out:
             write_file(rows, out)
         if quarantine:
-            write_file(_reader(loaded.quarantine, ["_sheet", "_row", "reason_codes", "raw_payload"]), quarantine)
+            write_file(_reader(loaded.quarantine, ["_sheet", "_row", "reason_codes", "raw_payload", "why"]), quarantine)
         if report:
             report.write_text(output.as_json(loaded.report) + "\n", "utf-8")
         try:
