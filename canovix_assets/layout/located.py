@@ -56,8 +56,6 @@ class Located:
     sections: Mapping[int, str | None] = field(default_factory=dict)
     #: False for a table too long to search in full, whose totals and closing notes are found as it is loaded.
     is_searched: bool = True
-    #: True also when a long table shows signs that call for a full search, which its first rows alone did not allow.
-    needs_search: bool = True
     #: The captions printed above the table, outermost first.
     title: str | None = None
     #: The unit printed above or in the header, by the index of each column of amounts that has one.

@@ -10,6 +10,7 @@ from canovix_assets.layout import row_words as words
 from canovix_assets.layout.choice import expression_for
 from canovix_assets.layout.regions import Region
 from canovix_assets.layout.weights import Role
+from canovix_assets.limits import FULL_SEARCH_CELLS
 from canovix_assets.phrases import shortened, some
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.reading.grid import Sheet
@@ -43,6 +44,12 @@ OUTLINE = ProblemKind(
     "form",
     "This is a form, not a table: its lines are headings and labels, with no values. To load it as it is, use {keys}.",
 )
+SECTION_LABEL = ProblemKind("section_label", "Row {row:,} is a label that stands over the rows below it.")
+LABELS_PRINTED_ONCE = ProblemKind("labels_printed_once", "Its labels are printed only on the first row of each group.")
+TOO_LONG_TO_SEARCH = ProblemKind(
+    "too_long_to_search",
+    "{problem} Such a table can be read only up to {cells_limit:,} cells and 48 MB of text. Split the file.",
+)
 
 
 class NoTableOnSheet(Refused):
@@ -51,6 +58,11 @@ class NoTableOnSheet(Refused):
 
 def empty_sheet(sheet: Sheet) -> NoTableOnSheet:
     return NoTableOnSheet(_on(sheet, NO_CELLS()))
+
+
+def too_long_to_search(seen: Problem) -> Refused:
+    """The refusal of a streamed table that only a search of every row could read rightly."""
+    return Refused(TOO_LONG_TO_SEARCH(problem=seen, cells_limit=FULL_SEARCH_CELLS))
 
 
 def several_tables(regions: Sequence[Region]) -> Refused:

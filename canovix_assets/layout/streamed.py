@@ -28,14 +28,16 @@ _YEAR_LENGTHS = (4, 7)
 class Interruption(NamedTuple):
     """A row that shows a block to be more than one list of records."""
 
-    #: Its index among the rows of the block.
-    position: int
+    #: Its `_row`.
+    row: int
     #: Whether it is a second table's header. Otherwise it is a section label.
     is_header: bool
 
 
-def find_interruption(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: Mask) -> Interruption | None:
-    """The first header or section label among a block's rows. `is_data` is false for blank rows and known notes."""
+def find_interruption(
+    columns: Sequence[Distinct], value_columns: Sequence[int], is_data: Mask, first_row: int, is_one_table: bool
+) -> Interruption | None:
+    """The first header or section label in a block. `is_data` is false for blank rows and known notes."""
     follows_gap = np.flatnonzero(is_data[1:] & ~is_data[:-1]) + 1
     without_values = _without_values(columns, value_columns, np.flatnonzero(is_data)) if value_columns else None
     suspects = [follows_gap, _years(columns, value_columns, is_data)]
@@ -46,14 +48,15 @@ def find_interruption(columns: Sequence[Distinct], value_columns: Sequence[int],
         return None
     around = np.arange(-SAMPLE_RECORDS, SAMPLE_RECORDS + 3)
     rows = np.unique(np.clip(rows[:, None] + around, 0, len(is_data) - 1))
-    roles = label_rows(Cells([column.take(rows) for column in columns]), Start.AMID_RECORDS).roles
+    cells = Cells([column.take(rows) for column in columns])
+    roles = label_rows(cells, Start.AMID_RECORDS, is_one_table=is_one_table).roles
 
     starts = rows[((roles == Role.HEADER) | (roles == Role.TITLE)) & is_data[rows]]
     headers = rows[roles == Role.HEADER]
     if len(starts):
-        return Interruption(int(next(iter(headers[headers >= starts[0]]), starts[0])), is_header=True)
-    labels = rows[roles == Role.SECTION]
-    return Interruption(int(labels[0]), is_header=False) if len(labels) > 1 else None
+        return Interruption(first_row + int(next(iter(headers[headers >= starts[0]]), starts[0])), is_header=True)
+    labels = rows[(roles == Role.SECTION) | (roles == Role.WRAPPED)]
+    return Interruption(first_row + int(labels[0]), is_header=False) if len(labels) > 1 else None
 
 
 def closing_notes(columns: Sequence[pa.Array]) -> int:

@@ -16,7 +16,7 @@ from canovix_assets.layout.grid.arrays import Indexes
 from canovix_assets.layout.headers import columns_with_data, starts_with_serial
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.regions import Region, is_cut_short, split, top_window
-from canovix_assets.layout.totals.applying import shows_structure, with_totals
+from canovix_assets.layout.totals.applying import prints_labels_once, shows_structure, with_totals
 from canovix_assets.layout.weights import Role
 from canovix_assets.normalize.buffers import arrow_flags, flags
 from canovix_assets.reading.grid import Merge, Sheet
@@ -50,9 +50,11 @@ def only_table(regions: Sequence[Region]) -> Region:
 
 
 def needs_full_search(regions: Sequence[Region]) -> bool:
-    """Whether the top of a long sheet shows several tables, section labels or subtotals, or `last_row` asks for one."""
+    """Whether a full search is asked for, or the top of a long sheet shows several tables, sections or subtotals."""
     top = regions[0]
-    if len(regions) > 1 or top.window.format.last_row is not None or len(top.body_rows(Role.SECTION, Role.WRAPPED)):
+    if top.sheet.is_to_be_searched or top.window.format.last_row is not None:
+        return True
+    if len(regions) > 1 or len(top.body_rows(Role.SECTION, Role.WRAPPED)):
         return True
     opens_with_label = len(top.records) > 1 and top.cells.fill[top.records[0]] == 1 and top.cells.width > 2
     return opens_with_label or shows_structure(top.cells, top.records, top.is_label)
@@ -66,8 +68,13 @@ def located(region: Region) -> Located:
     if not columns:
         raise refusals.empty_sheet(region.sheet)
     ends_early = region.is_whole and (region.rows.stop < region.sheet.height or region.sheet.is_head)
+    amended = _completed_labels(region)
+    sheet = region.sheet
+    if amended:
+        sheet = replace(sheet, columns=[amended.get(index, own) for index, own in enumerate(sheet.columns)])
     table = Located(
-        sheet=_with_labels_completed(region),
+        sheet=sheet,
+        amended=frozenset(amended),
         headers=tuple(region.headers[column] for column in columns),
         positions=tuple(window.column_range.start + column for column in columns),
         header_rows=tuple(row + 1 for row in region.header_rows + region.code_rows),
@@ -77,7 +84,6 @@ def located(region: Region) -> Located:
         amounts=tuple(np.flatnonzero(~region.is_label[columns]).tolist()),
         has_serial=len(columns) > 2 and starts_with_serial(cells, region.records),
         is_searched=region.is_whole,
-        needs_search=region.is_whole or needs_full_search([region]),
         title=region.title,
         units=column_units(
             [region.paths[column] for column in columns], ~region.is_label[columns], region.captions.unit
@@ -85,8 +91,9 @@ def located(region: Region) -> Located:
         column_range=window.column_range,
     )
     if not region.is_whole:
+        _refuse_unless_streamable(region)
         return table
-    if table.sheet is not region.sheet:
+    if amended:
         cells = replace(window, sheet=table.sheet).cells
     struck = _struck_rows(region)
     sections = region.body_rows(Role.SECTION)
@@ -98,6 +105,16 @@ def located(region: Region) -> Located:
     table = replace(table, set_aside={row + 1: code for code, rows in groups.items() for row in rows})
     records = np.setdiff1d(region.records, struck) if len(struck) else region.records
     return with_totals(table, cells, records, sections, region.is_label, left=window.column_range.start)
+
+
+def _refuse_unless_streamable(top: Region) -> None:
+    """Streaming cannot carry labels from row to row, so records would lose their place."""
+    labels = top.body_rows(Role.SECTION, Role.WRAPPED)
+    if len(labels):
+        raise refusals.too_long_to_search(refusals.SECTION_LABEL(row=int(labels[0]) + 1))
+    has_gaps = not top.cells.is_filled[top.records][:, top.is_label].all()
+    if has_gaps and prints_labels_once(top.cells, top.records, top.is_label):
+        raise refusals.too_long_to_search(refusals.LABELS_PRINTED_ONCE())
 
 
 def _real_columns(region: Region) -> list[int]:
@@ -121,13 +138,11 @@ def _struck_rows(region: Region) -> Indexes:
     return region.records[:0] if styles is None else region.records[styles.is_struck[region.records]]
 
 
-def _with_labels_completed(region: Region) -> Sheet:
-    """The sheet with each label whole on its own record. It is the region's own sheet when nothing changes."""
+def _completed_labels(region: Region) -> dict[int, pa.Array]:
+    """The columns of the sheet that change when each label is made whole on its own record, by their indexes."""
     changed = _merged_labels_copied(region)
     _join_wrapped_labels(region, changed)
-    if not changed:
-        return region.sheet
-    return replace(region.sheet, columns=[changed.get(at, own) for at, own in enumerate(region.sheet.columns)])
+    return changed
 
 
 def _merged_labels_copied(region: Region) -> dict[int, pa.Array]:

@@ -61,7 +61,7 @@ def opened(path: Path, format: Mapping[str, Any]) -> Iterator[OpenFile]:
     except OSError as fault:
         raise Refused(f"{path}: {fault.strerror}.") from None
     with tempfile.TemporaryDirectory(prefix="canovix-") as scratch, redacting():
-        yield OpenFile(path, spec_of({"format": dict(format)}).format, Path(scratch))
+        yield OpenFile(path, spec_of({"format": dict(format)}).format, Path(scratch), in_full=True)
 
 
 @contextmanager

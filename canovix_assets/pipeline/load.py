@@ -1,23 +1,30 @@
 """One load from start to end: open the files, select the fragments, scan, rewrite, report."""
 
+import logging
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from canovix_assets.config.table import TableSpec
 from canovix_assets.disk import sync
-from canovix_assets.pipeline.casting import prepare
+from canovix_assets.pipeline.casting import Recipe, prepare
 from canovix_assets.pipeline.checkpoints import remove_checkpoints
 from canovix_assets.pipeline.job import InputFile, Loaded, Surroundings
+from canovix_assets.pipeline.long_totals import NeedsFullSearch
 from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.pipeline.patches import patched_column, with_patches
 from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories, served_columns
 from canovix_assets.pipeline.rereading import readings
-from canovix_assets.pipeline.selection import select
+from canovix_assets.pipeline.selection import Selection, select
 from canovix_assets.validate.expectations import with_own_expectations
 from canovix_assets.validate.tally import combined
+
+logger = logging.getLogger(__name__)
+
+#: This file in a load's folder says that its checkpoints are those of a full search, for a load that resumes it.
+_IN_FULL = "searched_in_full"
 
 
 def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surroundings: Surroundings) -> Loaded:
@@ -27,9 +34,13 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
     scratch.mkdir(parents=True)
     try:
         recipe = prepare(spec, surroundings)
-        selection = select(files, spec, scratch, surroundings.opened)
-        load = Load(recipe, folder, selection.fragments)
-        load.run()
+        try:
+            selection, load = _run(files, recipe, folder, scratch)
+        except NeedsFullSearch:
+            logger.info("A streamed table is more than a flat list, so every row is searched")
+            remove_checkpoints(folder)
+            (folder / _IN_FULL).touch()
+            selection, load = _run(files, recipe, folder, scratch)
         tally = combined(result.tally for _, result in load.blocks)
         results = [result for _, result in load.blocks]
         report = with_patches(build_report(load, tally, files, selection), recipe, [one.patches for one in results])
@@ -45,6 +56,14 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         shutil.rmtree(scratch, ignore_errors=True)
     _remove_all_but({*loaded.silver, *loaded.quarantine}, folder)
     return loaded
+
+
+def _run(files: Sequence[InputFile], recipe: Recipe, folder: Path, scratch: Path) -> tuple[Selection, Load]:
+    in_full = (folder / _IN_FULL).exists()
+    selection = select(files, recipe.spec, scratch, recipe.surroundings.opened, in_full=in_full)
+    load = Load(recipe, folder, selection.fragments)
+    load.run()
+    return selection, load
 
 
 def _empty_quarantine(folder: Path) -> Path:

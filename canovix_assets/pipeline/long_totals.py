@@ -5,24 +5,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from canovix_assets import limits
+from canovix_assets.errors import Refused
 from canovix_assets.layout.grid.arrays import Floats
-from canovix_assets.layout.grid.cells import Cells
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.long.signs import Sign, headings
+from canovix_assets.layout.refusals import SECTION_LABEL, offered, too_long_to_search
+from canovix_assets.layout.streamed import Interruption, find_interruption
 from canovix_assets.layout.totals.finding import Totals
 from canovix_assets.layout.totals.records import sum_runs
 from canovix_assets.layout.totals.screening import screen
 from canovix_assets.layout.totals.streamed import Excerpt, first_unsettled_row, judge_excerpts, says_total_or_part
 from canovix_assets.layout.totals.weights import MOST_STREAMED_COLUMNS
-from canovix_assets.normalize.buffers import Flags, byte_view, bytes_at, present
+from canovix_assets.normalize.buffers import Flags, present
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import WorkingColumn
+from canovix_assets.problems import ProblemKind
 
 #: A total's label stands in one of the first few columns that hold no amounts.
 _LABEL_COLUMNS = 4
-_MOST_WITHOUT_VALUES = 500
+
+SECOND_TABLE = ProblemKind("second_table", "Row {row:,} starts another table. Load one at a time, with {keys}.")
+SUBTOTAL = ProblemKind("many_subtotals", "Row {row:,} is one of many subtotals.")
+
+
+class NeedsFullSearch(Exception):
+    """A streamed table is more than a flat list, and the load must start again with every row searched."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +40,7 @@ class Collapsed:
 
     excerpt: Excerpt
     #: A row that starts another table or a section.
-    sign: Sign | None
+    interruption: Interruption | None
 
 
 def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> Collapsed | None:
@@ -56,7 +65,15 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
         counts=stops - starts,
         sums=dict(zip(amounts, sum_runs(numbers, starts).T, strict=True)),
     )
-    return Collapsed(excerpt, _heading(block, is_data))
+    located = block.located
+    interruption = find_interruption(
+        block.columns[: len(located.positions)],
+        located.values,
+        is_data,
+        int(block.rows[0]),
+        located.last_row is not None,
+    )
+    return Collapsed(excerpt, interruption)
 
 
 def _labels(block: Block, columns: Sequence[WorkingColumn]) -> list[Distinct]:
@@ -83,29 +100,25 @@ def _amounts(block: Block, columns: Sequence[WorkingColumn]) -> dict[int, Floats
     return amounts
 
 
-def _heading(block: Block, is_data: Flags) -> Sign | None:
-    """Looked for among the rows in which no column of values ends in a digit. There are seldom any."""
-    rows, columns = np.flatnonzero(is_data), block.located.values
-    if not columns:
-        return None
-    for index in columns:
-        column = block.columns[index]
-        is_whole = len(rows) * 50 > len(is_data)
-        offsets, data = byte_view(column.values if is_whole else column.take(rows))
-        is_wordy = (bytes_at(data, offsets[1:] - 1) - np.uint8(ord("0")) >= 10) | (offsets[1:] == offsets[:-1])
-        if not len(rows := rows[column.per_row(is_wordy)[rows] if is_whole else is_wordy]):
-            return None
-    rows = rows[:_MOST_WITHOUT_VALUES]
-    cells = Cells([column.take(rows) for column in block.columns])
-    return headings(cells, block.rows[rows], ~is_data[rows - 1] & (rows > 0), list(columns))
-
-
 def find_totals(blocks: Sequence[Collapsed], located: Located) -> Totals:
-    """The verdict on the table that these blocks make up."""
+    """The verdict on the table that these blocks make up.
+
+    If it is more than a flat list, raises `NeedsFullSearch`. Where that search cannot be afforded, the verdict stands
+    if it has seen every total, and otherwise the table is refused.
+    """
     totals = judge_excerpts([block.excerpt for block in blocks], located.amounts)
-    sign = next((block.sign for block in blocks if block.sign), None)
-    if sign is None and (row := first_unsettled_row(totals)):
-        sign = Sign(row, "is one of many subtotals")
-    if sign:
-        raise sign.refusal(int(totals.records.last_row_numbers[-1]))
+    interruption = next((block.interruption for block in blocks if block.interruption), None)
+    unsettled = first_unsettled_row(totals)
+    if interruption is None and unsettled is None and totals.is_flat:
+        return totals
+    cells = int(totals.records.last_row_numbers[-1]) * len(located.sheet.columns)
+    if cells <= limits.FULL_SEARCH_CELLS and not located.sheet.is_to_be_searched:
+        raise NeedsFullSearch
+    if interruption and interruption.is_header:
+        formats = [{"last_row": interruption.row - 1}, {"header_row": interruption.row}]
+        raise Refused(SECOND_TABLE(row=interruption.row, keys=offered(formats)), formats=formats)
+    if interruption:
+        raise too_long_to_search(SECTION_LABEL(row=interruption.row))
+    if unsettled:
+        raise too_long_to_search(SUBTOTAL(row=unsettled))
     return totals

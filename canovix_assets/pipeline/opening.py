@@ -29,6 +29,8 @@ class OpenDocument:
 
     document: Document
     format: Format
+    #: Whether to search every row of a long table that can afford it, whatever its first rows show.
+    in_full: bool
 
     @lazy
     def reader(self) -> TextReader | None:
@@ -41,14 +43,19 @@ class OpenDocument:
         if not isinstance(self.document.content, TextFile):
             sheets = self.document.content
             names = redact_names([sheet.name for sheet in sheets])
-            return [replace(sheet, name=name) for sheet, name in zip(sheets, names, strict=True)]
+            return [
+                replace(sheet, name=name, is_to_be_searched=self.in_full)
+                for sheet, name in zip(sheets, names, strict=True)
+            ]
         assert self.reader
         rows = _rows_named(self.format)
-        head = replace(self.reader.sheet(rows), is_records=self.document.is_records)
-        if is_cut_short(head, self.format):
+        head = self.reader.sheet(rows, any_length=self.in_full)
+        head = replace(head, is_records=self.document.is_records, is_to_be_searched=self.in_full)
+        if is_cut_short(head, self.format) and not self.in_full:
             regions = regions_or_refusal(head, self.format)
             if isinstance(regions, list) and needs_full_search(regions):
-                return [replace(self.reader.sheet(rows, any_length=True), is_records=head.is_records)]
+                whole = self.reader.sheet(rows, any_length=True)
+                return [replace(whole, is_records=head.is_records, is_to_be_searched=True)]
         return [head]
 
     def table(self, located: Located) -> Table:
@@ -59,12 +66,12 @@ class OpenDocument:
 class OpenFile:
     """A file's documents. Whoever loads several of its tables keeps this, so that it is read only once."""
 
-    def __init__(self, path: Path, format: Format, scratch: Path) -> None:
+    def __init__(self, path: Path, format: Format, scratch: Path, *, in_full: bool = False) -> None:
         documents, self.skipped = open_documents(path, format, scratch)
-        self.format = format
+        self.format, self.in_full = format, in_full
         members = redact_names([document.member for document in documents])
         self.documents = [
-            OpenDocument(replace(document, member=member), format)
+            OpenDocument(replace(document, member=member), format, in_full)
             for document, member in zip(documents, members, strict=True)
         ]
 
@@ -80,10 +87,13 @@ class OpenFile:
 
 
 def open_tables(
-    path: Path, spec: TableSpec, scratch: Path, opened: OpenFile | None = None
+    path: Path, spec: TableSpec, scratch: Path, opened: OpenFile | None = None, *, in_full: bool = False
 ) -> tuple[list[Table], list[Skipped]]:
     """The table of each document in the file, once for each sheet that it runs over, and all that was left out."""
-    file = opened if opened and opened.serves(spec.format) else OpenFile(path, spec.format, scratch)
+    # The table that is asked for may start anywhere.
+    in_full |= spec.format.table is not None
+    is_served = opened is not None and opened.serves(spec.format) and opened.in_full >= in_full
+    file = opened if opened and is_served else OpenFile(path, spec.format, scratch, in_full=in_full)
     with redacting():
         if spec.format.table is not None:
             return _chosen(file, spec.format), list(file.skipped)

@@ -42,6 +42,8 @@ class StoredLayout(TypedDict):
     set_aside: dict[str, list[int]]
     grand_total: int | None
     has_section: bool
+    #: Whether every row of a long table was to be searched.
+    in_full: bool
     constants: dict[str, str]
     #: For each column that reads a header, the header's index.
     columns: dict[str, int]
@@ -75,7 +77,8 @@ def plans_of(reading: Mapping[str, Any], sheet: str | None) -> dict[str, Plan]:
 def reopen(file: InputFile, spec: TableSpec, reading: Mapping[str, Any], scratch: Path) -> list[Fragment]:
     """The fragments that a run loaded from a file, laid out and bound as they were then."""
     scratch.mkdir(parents=True, exist_ok=True)
-    tables = open_tables(file.path, spec, scratch)[0]
+    in_full = any(layout.get("in_full") for sheet in reading.values() for layout in sheet.get("layouts", ()))
+    tables = open_tables(file.path, spec, scratch, in_full=in_full)[0]
     fragments = []
     for label, sheet in reading.items():
         on_sheet = [table for table in tables if (table.label or "") == label]
@@ -116,6 +119,7 @@ def _layout(load: Load, fragment: Fragment) -> StoredLayout:
         "set_aside": set_aside,
         "grand_total": load.grand_totals[fragment],
         "has_section": fragment.table.has_section,
+        "in_full": located.sheet.is_to_be_searched,
         "constants": dict(located.constants),
         "columns": {bound.name: bound.index for bound in fragment.bound if bound.index is not None},
     }

@@ -73,11 +73,13 @@ class Selection:
             self.failures.append(FITS_BUT_LEFT_OUT(name=fragment.label, problem=reason))
 
 
-def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: OpenFile | None = None) -> Selection:
+def select(
+    files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: OpenFile | None = None, *, in_full: bool = False
+) -> Selection:
     """The fragments of the files' one table, each bound to the columns to serve. Raises `Refused` if there is none."""
     scratch.mkdir(parents=True, exist_ok=True)
     selection = Selection()
-    refusals = _open_all(selection, files, spec, scratch, opened)
+    refusals = _open_all(selection, files, spec, scratch, opened, in_full)
     if not selection.fragments:
         raise next(iter(refusals.values()), Refused(NO_FILE()))
     _leave_out_corrected_shapes(selection, spec)
@@ -110,13 +112,18 @@ def select(files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: O
 
 
 def _open_all(
-    selection: Selection, files: Sequence[InputFile], spec: TableSpec, scratch: Path, opened: OpenFile | None
+    selection: Selection,
+    files: Sequence[InputFile],
+    spec: TableSpec,
+    scratch: Path,
+    opened: OpenFile | None,
+    in_full: bool,
 ) -> dict[str, Refused]:
     """Add each file's fragments to the selection, and return the refusals of those that cannot be read, by name."""
 
     def attempt(file: InputFile) -> Opened:
         try:
-            tables, skipped = open_tables(file.path, spec, scratch, opened)
+            tables, skipped = open_tables(file.path, spec, scratch, opened, in_full=in_full)
             decode_headers(tables, file, legends)
             return tables, skipped
         except Refused as refusal:

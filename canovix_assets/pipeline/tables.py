@@ -100,7 +100,7 @@ class Table:
 
     def forget_cells(self) -> None:
         """Free the memory of a text file's cells, which will then be parsed again when they are needed."""
-        if self.reader and not self.located.sheet.is_head:
+        if self.reader and not self.located.sheet.is_head and not self.located.amended:
             self.located = replace(self.located, sheet=replace(self.located.sheet, columns=[], is_head=True))
 
     @lazy
@@ -156,9 +156,14 @@ class Table:
 
     def _fields(self, span: Span, rows: Rows | None, encoded: Collection[int]) -> Fields:
         sheet = self.located.sheet
-        if self._stream:
-            return self._stream.parse(span, rows, encoded)
         inside = slice(span.first_row - 1, span.first_row - 1 + span.rows)
+        if self._stream:
+            fields = self._stream.parse(span, rows, encoded)
+            # Labels that were copied down or joined are in the sheet, and not in the file.
+            for index in self.located.amended & set(range(len(fields.columns))):
+                own = sheet.columns[index][inside]
+                fields.columns[index] = pa.concat_arrays([own, pa.array([""] * (span.rows - len(own)), own.type)])
+            return fields
         counts = None if sheet.field_counts is None else sheet.field_counts[inside]
         return Fields([column[inside] for column in sheet.columns], counts)
 

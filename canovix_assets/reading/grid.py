@@ -57,6 +57,8 @@ class Sheet:
     is_hidden: bool = False
     #: True when row 1 names the fields and every later row is a record, as in JSON.
     is_records: bool = False
+    #: True when every row is to be searched, even past the length at which a plain list is streamed.
+    is_to_be_searched: bool = False
     #: True when the workbook's serial numbers count days from 1904. Typed dates already allow for it.
     is_1904: bool = False
     #: None for delimited text, which has no styles.

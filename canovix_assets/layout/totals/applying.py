@@ -65,6 +65,14 @@ def shows_structure(cells: Cells, record_rows: Indexes, is_label: Mask) -> bool:
     return not totals.is_flat or bool(totals.forest.breakdowns) or bool(fill_down(records, totals))
 
 
+def prints_labels_once(cells: Cells, record_rows: Indexes, is_label: Mask) -> bool:
+    """Whether some rows lack a label that is printed above them, and would have it filled down."""
+    if len(record_rows) < 2:
+        return False
+    records = read_records(cells, record_rows, is_label)
+    return bool(fill_down(records, find_totals(records)))
+
+
 def _with_labels_filled(sheet: Sheet, filled: dict[int, Indexes], top: int, left: int) -> Sheet:
     if not filled:
         return sheet
