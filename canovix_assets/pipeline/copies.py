@@ -5,14 +5,15 @@ docs/copies.md has the rules as a table.
 """
 
 import logging
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from canovix_assets.errors import Refused
 from canovix_assets.pipeline.fragment_names import caption_subject
-from canovix_assets.pipeline.fragments import Fragment
+from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.pipeline.row_comparison import Overlap, RowComparison
 from canovix_assets.problems import Problem, ProblemKind
 
@@ -33,6 +34,8 @@ _REVISED = 0.05
 _ROUNDED = 0.001
 #: Sums smaller than this are too often equal by chance.
 _LEAST_SUM = 100
+#: Two sums that agree in this many digits do so by chance about once in ten thousand.
+_TELLING_DIGITS = 4
 #: Everyone, by sex, by residence, by age: a workbook seldom counts its total more times than this.
 _MOST_BREAKDOWNS = 4
 
@@ -45,6 +48,12 @@ NO_ROWS = ProblemKind("no_rows", "It has no rows under its header.")
 OTHER_MEASURE = ProblemKind(
     "other_measure", "It lists the same things as {other} with other amounts, so it is another table."
 )
+OTHER_BREAKDOWN = ProblemKind(
+    "other_breakdown", "It adds up to the same as {other}, so it counts the same things again or is another table."
+)
+OTHER_CAPTION = ProblemKind("other_caption", "Its caption differs from that of {other}, so it is another table.")
+#: What is left out for one of these reasons has the table's header, and rows of its own.
+OTHER_TABLES = (OTHER_MEASURE, OTHER_BREAKDOWN, OTHER_CAPTION)
 
 _WAY_OUT = (
     "Name one with `source.resource`, `format.member` or `format.sheet`. If they are parts of one table, tell them "
@@ -138,10 +147,13 @@ class _Policy:
             for overlap in self._rows.overlaps:
                 if self._are_kept(overlap) and not self._are_named_apart(overlap):
                     rule(overlap)
+        self._leave_out_other_breakdowns()
         parts_of_summary = self._leave_out_summary()
         for overlap in self._rows.overlaps:
             if self._are_kept(overlap):
                 self._judge_parts(overlap, are_proved=parts_of_summary)
+        if not parts_of_summary:
+            self._leave_out_other_captions()
         self._refuse_unlike_corrections()
         return self._result
 
@@ -198,11 +210,39 @@ class _Policy:
         elif counts[short] <= _EXTRACT * counts[long] and overlap.same_rows > _FEW_ROWS:
             self._leave_out(short, EDITED_EXTRACT(other=kept, share=overlap.same_rows_share))
 
+    def _leave_out_other_breakdowns(self) -> None:
+        """Of fragments that list different things and have the same sums, as by sex and by age, keep the longest."""
+        numbers = sorted(self._kept(), key=lambda number: -self._rows.row_counts[number])
+        overlapping = {(overlap.one, overlap.other) for overlap in self._rows.overlaps}
+        longest: dict[tuple[float, ...], int] = {}
+        for number in numbers:
+            sums = tuple(self._rows.sums[number].round(2))
+            first = longest.setdefault(sums, number)
+            if first == number or (min(first, number), max(first, number)) in overlapping:
+                continue
+            kept, fragment = self._fragments[first], self._fragments[number]
+            if _is_beyond_chance(sums, len(numbers) ** 2 // 4) and not kept.named.covers_other_things_than(
+                fragment.named
+            ):
+                self._leave_out(number, SUMMARY() if fragment.named.is_summary else OTHER_BREAKDOWN(other=kept.label))
+
+    def _leave_out_other_captions(self) -> None:
+        """A sheet does not continue the first of its workbook if its caption is about something else."""
+        firsts: dict[Document, Fragment] = {}
+        for number in self._kept():
+            fragment = self._fragments[number]
+            first = firsts.setdefault(fragment.document, fragment)
+            if fragment.sheet == first.sheet or fragment.has_other_values_than(first):
+                continue
+            # `Primăria Bistra` on the sheet `Bistra` is a caption for a part.
+            if _have_different_captions(first, fragment, but_for_sheet_names=True):
+                self._leave_out(number, OTHER_CAPTION(other=first.label))
+
     def _leave_out_summary(self) -> bool:
         """Leave out the fragment that adds up all the others, and say whether there was one."""
         numbers = sorted(self._kept(), key=lambda number: self._rows.row_counts[number])
-        # Two months of one table may have equal sums. A summary of one other fragment is shorter than it.
-        if len(numbers) < 2 or (len(numbers) == 2 and len(set(self._rows.row_counts[numbers])) == 1):
+        # Two months of one table may have equal sums, so a summary of one other fragment must be named as one.
+        if len(numbers) < 2 or (len(numbers) == 2 and not self._fragments[numbers[0]].named.is_summary):
             return False
         sums = self._rows.sums[numbers]
         is_large = np.abs(sums) >= _LEAST_SUM
@@ -212,7 +252,9 @@ class _Policy:
             is_exact = is_large & (np.abs(times - count) <= 1e-9)
             for place in np.flatnonzero(agrees.any(axis=1) & (agrees.sum(axis=1) * 2 >= is_large.sum(axis=1))):
                 fragment = self._fragments[numbers[place]]
-                if not fragment.named.is_summary and not _is_beyond_chance(sums[place][is_exact[place]]):
+                if not fragment.named.is_summary and not _is_beyond_chance(
+                    sums[place][is_exact[place]], len(numbers) // 3
+                ):
                     continue
                 if count > 1:
                     raise Refused(COUNTED_OVER(one=fragment.label, times=count), formats=_formats(self._fragments))
@@ -278,14 +320,17 @@ class _Policy:
         self._result.left_out[self._fragments[number]] = reason
 
 
-def _is_beyond_chance(equal_sums: Sequence[float]) -> bool:
-    """Whether these sums have enough digits, zeros at their ends aside, that they do not agree by chance."""
+def _is_beyond_chance(equal_sums: Iterable[float], tries: int) -> bool:
+    """Whether these sums have too many digits, zeros at their ends aside, to agree by chance in so many tries."""
     digits = sum(len(f"{abs(number):.2f}".replace(".", "").strip("0")) for number in equal_sums)
-    return digits >= 4
+    return digits >= _TELLING_DIGITS + round(math.log10(max(tries, 1)))
 
 
-def _have_different_captions(one: Fragment, other: Fragment) -> bool:
-    subjects = {caption_subject(fragment.table.located.title) for fragment in (one, other)}
+def _have_different_captions(one: Fragment, other: Fragment, *, but_for_sheet_names: bool = False) -> bool:
+    subjects = set()
+    for fragment in (one, other):
+        subject = caption_subject(fragment.table.located.title)
+        subjects.add(subject.replace(caption_subject(fragment.sheet), "") if but_for_sheet_names else subject)
     return len(subjects - {""}) == 2
 
 

@@ -23,10 +23,22 @@ from canovix_assets.semantics.lookups import county_names
 
 #: Lends a year to names such as `Martie` and `Trim. II`, so that they can be told from each other.
 _ANY_YEAR = Period(date(2000, 1, 1), date(2000, 12, 31))
+#: The municipalities that are not named as their counties are.
+_TOWNS = (
+    "adjud, aiud, alba iulia, alexandria, baia mare, bailesti, barlad, beius, bistrita, blaj, brad, calafat, campina, "
+    "campia turzii, campulung, caracal, caransebes, carei, codlea, craiova, curtea de arges, dej, deva, dorohoi, "
+    "dragasani, drobeta, fagaras, falticeni, fetesti, focsani, gheorgheni, gherla, husi, lugoj, lupeni, mangalia, "
+    "marghita, medgidia, medias, miercurea ciuc, moinesti, moreni, motru, napoca, odorheiu, oltenita, onesti, oradea, "
+    "orastie, orsova, pascani, petrosani, piatra neamt, pitesti, ploiesti, radauti, ramnicu sarat, ramnicu valcea, "
+    "reghin, resita, roman, rosiori, sacele, salonta, sebes, sfantu gheorghe, sighetu, sighisoara, slatina, slobozia, "
+    "targoviste, targu jiu, targu mures, targu secuiesc, tarnaveni, tecuci, timisoara, toplita, turda, "
+    "turnu magurele, urziceni, vatra dornei, vulcan, zalau"
+)
 #: Ways to split a population. Two names with different values of one split cover different things.
 _SPLITS = {
     "place": r"\b(?:nord|sud|est|vest|centru|sector(?:ul)? ?[1-6])\b"
     r"|\b(?:jud|judetul|raionul|regiunea|municipiul|orasul|comuna) \w+",
+    "town": rf"\b(?:{'|'.join(_TOWNS.split(', '))})\b",
     "sex": r"\b(?:masculin|feminin|barbati|femei|baieti|fete)\b",
     "residence": r"\b(?:urban|rural)\b",
 }
@@ -139,7 +151,7 @@ def names_a_place_or_period(sheet: str) -> bool:
 def caption_subject(caption: str | None) -> str:
     """What a caption says besides its place, its period and its numbers."""
     words = " ".join(undated_words(caption or ""))
-    for pattern in (_county_pattern(), *_SPLITS.values(), r"[^a-z]"):
+    for pattern in (_county_pattern(), *_SPLITS.values(), r"continu\w*|\bpag\w*|[^a-z]"):
         words = re.sub(pattern, "", words)
     return words
 

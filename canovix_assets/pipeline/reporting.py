@@ -9,7 +9,7 @@ from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.ambiguity import ambiguity_failures, ambiguity_warnings
 from canovix_assets.pipeline.binding import Bound, missing_columns, unread
 from canovix_assets.pipeline.block_loading import BlockResult
-from canovix_assets.pipeline.copies import OTHER_MEASURE
+from canovix_assets.pipeline.copies import OTHER_TABLES
 from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.pipeline.job import InputFile, ServedColumn
 from canovix_assets.pipeline.passes import Load
@@ -299,7 +299,7 @@ def _files_left_out(load: Load, files: Sequence[InputFile], selection: Selection
             continue
         for left in skipped:
             # It has the table's header, so a reader could take it to have been loaded.
-            if as_problem(left.reason).is_a(OTHER_MEASURE):
+            if as_problem(left.reason).is_a(*OTHER_TABLES):
                 yield _redacted(LEFT_OUT(name=left.name, problem=left.reason))
 
 

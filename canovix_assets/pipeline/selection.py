@@ -16,7 +16,7 @@ from canovix_assets.normalize.names import column_names, find_header, fold, snak
 from canovix_assets.pipeline.binding import SUBGROUP_WORDS, bind_inferred, inferred_names
 from canovix_assets.pipeline.copies import (
     COPY,
-    OTHER_MEASURE,
+    OTHER_TABLES,
     REPLACED,
     adds_nothing,
     find_copies,
@@ -93,7 +93,7 @@ def select(
         _bind_inferred(parts, main)
     found = find_copies(parts, has_key=bool(spec.key))
     for fragment, reason in found.left_out.items():
-        selection.leave_out(fragment, reason, may_lose_rows=bool(spec.columns) and reason.is_a(OTHER_MEASURE))
+        selection.leave_out(fragment, reason, may_lose_rows=bool(spec.columns) and reason.is_a(*OTHER_TABLES))
     parts = [fragment for fragment in parts if fragment not in found.left_out]
     for fragment, reason in doubtful.items():
         selection.leave_out(fragment, reason, may_lose_rows=not adds_nothing(parts, fragment))

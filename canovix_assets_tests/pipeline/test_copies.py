@@ -83,6 +83,12 @@ def codes_left_out(result):
         ({"sectia_1": ALBA, "sectia_2": FEWER}, ALBA + FEWER, []),
         ({"nord": ALBA, "sud_actualizat": ARAD}, ALBA + ARAD, []),
         ({"mai 2024": ALBA, "iunie 2024": CORRECTED}, ALBA + CORRECTED, []),
+        ({"buget Aiud": ALBA, "buget Blaj": FEWER}, ALBA + FEWER, []),
+        (
+            {"sexe": [["M", 5003], ["F", 4741]], "sate": ALBA, "medii": [["U", 1], ["R", 9743]]},
+            ALBA,
+            ["other_breakdown"] * 2,
+        ),
         ({"femei": ALBA, "barbati": RECOUNTED}, ALBA + RECOUNTED, []),
         ({"una": ALBA, "alta": [["LOC", "Nr. șomeri"], *ARAD]}, ALBA + ARAD, []),
         ({"Centralizator": [["Alba", 9744], ["Arad", 16318]], "Alba": ALBA, "Arad": ARAD}, ALBA + ARAD, ["summary"]),
@@ -142,6 +148,16 @@ def test_sheets_named_for_places_or_periods_say_which(load, names, has_column):
     result = load(as_sheets(dict(zip(names, (ALBA, ARAD), strict=True))))
 
     assert [row[2:] for row in result.rows[3:5]] == [(name,) * has_column for name in names]
+
+
+@pytest.mark.parametrize(
+    ("captions", "rows"),
+    [(["Șomeri", "Pensionari"], 4), (["Șomeri în Unu", "Șomeri în Doi"], 7), (["Șomeri", "Șomeri (continuare)"], 7)],
+)
+def test_sheets_continue_each_other_only_under_one_caption(load, captions, rows):
+    tables = {"Unu": [[captions[0]], HEADER, *ALBA], "Doi": [[captions[1]], HEADER, *ARAD]}
+
+    assert len(load(as_sheets(tables)).rows) == rows
 
 
 def test_sheets_for_everyone_then_by_sex_then_by_residence_are_refused(load):
