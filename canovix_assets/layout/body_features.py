@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from canovix_assets.layout import row_words as words
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import Indexes, Mask
 from canovix_assets.layout.features import OddRows
-from canovix_assets.layout.grid.arrays import Indexes, Mask
 
 #: A label this long is a sentence, unless the records' labels are as long.
 SENTENCE_LENGTH = 30

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import Cells, Mask
 from canovix_assets.layout.headers import HeaderPath
 from canovix_assets.normalize.printed_units import unit_of_caption, unit_of_heading, unit_of_line
 

@@ -8,8 +8,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Mask
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import Mask
 from canovix_assets.layout.neighbours import Neighbours
 
 

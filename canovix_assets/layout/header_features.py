@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from canovix_assets.layout import row_words as words
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import Floats
 from canovix_assets.layout.features import OddRows
-from canovix_assets.layout.grid.arrays import Floats
 from canovix_assets.layout.header_rows import Candidate, counts_off, declared_rows
 from canovix_assets.layout.neighbours import HEADER_REACH
 from canovix_assets.reading.grid import Merge

@@ -15,8 +15,8 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import Indexes, Mask
 from canovix_assets.layout.neighbours import HEADER_REACH, Neighbours
 from canovix_assets.normalize.names import find_header, is_known_name
 from canovix_assets.normalize.printed_units import unit_of_line

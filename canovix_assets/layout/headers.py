@@ -5,10 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
-from canovix_assets.layout.grid.kinds import DATE
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import DATE, Cells, Indexes, Mask
 from canovix_assets.normalize.names import names_a_code
 from canovix_assets.reading.grid import Merge
 

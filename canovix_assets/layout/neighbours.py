@@ -8,10 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from canovix_assets.layout import row_words as words
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
-from canovix_assets.layout.grid.kinds import DATE
+from canovix_assets.layout import words
+from canovix_assets.layout.cells import DATE, Cells, Indexes, Mask
 from canovix_assets.lazy import lazy
 
 #: How many records show what the columns hold at one place.

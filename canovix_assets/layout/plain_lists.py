@@ -9,8 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.screening import chain_bits

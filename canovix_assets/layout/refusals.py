@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from canovix_assets.errors import Refused
-from canovix_assets.layout import row_words as words
+from canovix_assets.layout import words
 from canovix_assets.layout.choice import expression_for
 from canovix_assets.layout.regions import Region
 from canovix_assets.layout.weights import Role

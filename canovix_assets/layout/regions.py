@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
-from canovix_assets.layout import row_words as words
+from canovix_assets.layout import words
 from canovix_assets.layout.captions import Captions, read_captions
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.cells import Cells, Indexes, Mask
 from canovix_assets.layout.headers import HeaderPath, header_paths, label_columns, value_columns
 from canovix_assets.layout.roles import Reading, Start, label_rows
 from canovix_assets.layout.weights import Role

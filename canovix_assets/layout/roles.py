@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from canovix_assets.layout.body_features import add_label_features, add_note_features
+from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask
 from canovix_assets.layout.features import OddRows
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
 from canovix_assets.layout.header_features import add_header_features
 from canovix_assets.layout.neighbours import Neighbours
 from canovix_assets.layout.weights import CLOSE, DEFAULT_REASONS, ENDINGS, STEPS, WEIGHTS, Role

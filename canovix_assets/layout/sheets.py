@@ -11,8 +11,8 @@ from canovix_assets.layout.header_rows import count_declared
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.refusals import NoTableOnSheet
 from canovix_assets.layout.regions import Region
-from canovix_assets.layout.row_words import is_about_others
 from canovix_assets.layout.table import find_regions, locate, located, only_table
+from canovix_assets.layout.words import is_about_others
 from canovix_assets.normalize.names import fold, snake_case
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.reading.grid import Sheet, Skipped

@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.cells import Cells, Indexes, Mask
 from canovix_assets.layout.neighbours import SAMPLE_RECORDS
 from canovix_assets.layout.roles import Start, label_rows
 from canovix_assets.layout.weights import Role

@@ -12,7 +12,7 @@ from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.layout import refusals
 from canovix_assets.layout.captions import column_units
-from canovix_assets.layout.grid.arrays import Indexes
+from canovix_assets.layout.cells import Indexes
 from canovix_assets.layout.headers import columns_with_data, starts_with_serial
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.regions import Region, is_cut_short, split, top_window

@@ -62,7 +62,7 @@ ENDINGS = {RECORD: 0, NOTE: 0, HEADER: -3, CODE_ROW: -3}
 
 
 class Weight(NamedTuple):
-    #: Its name in `features.py`.
+    #: Its name in the features modules.
     feature: str
     #: What it adds to each role.
     adds: dict[Role, float]

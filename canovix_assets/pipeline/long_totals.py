@@ -7,7 +7,7 @@ import numpy as np
 
 from canovix_assets import limits
 from canovix_assets.errors import Refused
-from canovix_assets.layout.grid.arrays import Floats
+from canovix_assets.layout.cells import Floats
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.refusals import SECTION_LABEL, offered, too_long_to_search
 from canovix_assets.layout.streamed import Interruption, find_interruption

@@ -5,8 +5,7 @@ from statistics import median_low
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.cells import Cells, Indexes, Mask
 from canovix_assets.layout.located import Breakdown, Located
 from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.finding import Totals, find_totals

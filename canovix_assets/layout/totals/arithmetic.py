@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes
+from canovix_assets.layout.cells import Floats, Indexes
 from canovix_assets.layout.totals import weights
 
 _MOST_DECIMALS = 4

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Indexes, Mask
+from canovix_assets.layout.cells import Indexes, Mask
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.arithmetic import Amounts
 from canovix_assets.layout.totals.forest import Forest, Relation

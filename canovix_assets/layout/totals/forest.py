@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Mask
+from canovix_assets.layout.cells import Mask
 
 
 class Relation(StrEnum):

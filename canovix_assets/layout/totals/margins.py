@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.cells import Floats, Indexes, Mask
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.arithmetic import Amounts, key_columns
 from canovix_assets.layout.totals.records import Records

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.lazy import lazy
 from canovix_assets.reading.grid import RowStyles

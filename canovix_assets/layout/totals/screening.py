@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
+from canovix_assets.layout.cells import Floats, Indexes, Mask
 from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.arithmetic import in_last_digits, key_columns
 

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells
+from canovix_assets.layout.cells import Cells, Indexes, Mask
 from canovix_assets.layout.totals import words
 from canovix_assets.layout.totals.finding import Totals
 from canovix_assets.layout.totals.records import Records

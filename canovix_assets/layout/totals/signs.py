@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from canovix_assets.layout.grid.arrays import Indexes, Mask
-from canovix_assets.layout.grid.cells import COLUMN_INDENT
-from canovix_assets.layout.grid.kinds import DATE
+from canovix_assets.layout.cells import COLUMN_INDENT, DATE, Indexes, Mask
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.records import Records
 from canovix_assets.lazy import lazy

@@ -11,8 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.cells import Cells, matches
+from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask, matches
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.finding import Totals, judge
 from canovix_assets.layout.totals.records import Records

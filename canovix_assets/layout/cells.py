@@ -1,4 +1,4 @@
-"""What kind of thing each cell holds. Every distinct value is looked at once, and the signals then work on matrices."""
+"""What kind of thing each cell holds. Every distinct value is looked at once, and the rest is work on matrices."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -7,14 +7,29 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from canovix_assets.layout.grid.arrays import Floats, Indexes, Mask
-from canovix_assets.layout.grid.kinds import EMPTY, MARK, NUMBER, TEXT, classify
-from canovix_assets.normalize.buffers import arrow_flags, byte_view, bytes_at, flags
-from canovix_assets.normalize.numbers import approximate
-from canovix_assets.normalize.text import repair_text
+from canovix_assets.normalize import typed_cells
+from canovix_assets.normalize.buffers import arrow_flags, byte_set, byte_view, bytes_at, flags, only
+from canovix_assets.normalize.date_forms import DATE_LIKE, read_form
+from canovix_assets.normalize.numbers import approximate, approximate_text
+from canovix_assets.normalize.shapes import split_shapes
+from canovix_assets.normalize.text import NULL_TOKENS, STATISTICAL_MARKS, is_one_of, repair_text
 from canovix_assets.normalize.typed_cells import as_published
 
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+#: The kinds of cell. A mark is a dash, a star or another sign for no value.
+EMPTY, MARK, TEXT, NUMBER, DATE = range(5)
+_LONGEST_VALUE = 36
+#: Yearbooks bracket their placeholders, which would otherwise read as units.
+_MARKS = NULL_TOKENS | STATISTICAL_MARKS | {"(na)", "(x)", "(d)", "(s)", "(z)", "(-)", "(*)"}
+#: A unit, although it reads as a loss in an accountant's brackets.
+_THOUSANDS = {"(1,000)", "(1.000)", "(1 000)", "(1000)", "(000)"}
+_ERROR = typed_cells.ERROR.encode()
+_DATE_INITIALS = byte_set(b"0123456789" + typed_cells.DATE.encode()[:1])
 YEARS = (1900, 2100)
 #: A label one column further in is set in by this many spaces.
 COLUMN_INDENT = 100
@@ -30,7 +45,7 @@ class Cells:
         self._raw = raw.dictionary
         self._raw_ids = raw.indices.to_numpy().astype(np.intp).reshape(self.width, self.height).T
         cleaned, is_repaired = repair_text(self._raw)
-        kinds, self._numbers = classify(cleaned)
+        kinds, self._numbers = _classify(cleaned)
         self._texts = as_published(cleaned)
         #: Cells that read the same have the same id.
         self.ids: Indexes = self._raw_ids
@@ -43,9 +58,8 @@ class Cells:
         self.is_number: Mask = self.kinds == NUMBER
         self.is_value: Mask = self.kinds >= NUMBER
         numbers = self._numbers
-        self.is_year: Mask = ((numbers >= YEARS[0]) & (numbers <= YEARS[1]) & (numbers == np.rint(numbers)))[
-            self._raw_ids
-        ]
+        is_year = (numbers >= YEARS[0]) & (numbers <= YEARS[1]) & (numbers == np.rint(numbers))
+        self.is_year: Mask = is_year[self._raw_ids]
         #: For each row, how many cells hold something, and how many hold more than a dash or a star.
         self.fill: Indexes = self.is_filled.sum(axis=1)
         self.said: Indexes = (self.kinds > MARK).sum(axis=1)
@@ -73,6 +87,7 @@ class Cells:
         return self._texts.take(self.ids[rows, columns])
 
     def label(self, row: int) -> str:
+        """The row's first cell that says something."""
         return self.text(row, int(self.lead[row]))
 
     def labels(self, rows: Indexes) -> list[str]:
@@ -80,6 +95,7 @@ class Cells:
         return list(self._texts.take(self.ids[rows, self.lead[rows]]).to_pylist())
 
     def line(self, row: int) -> str:
+        """The row's cells, joined by spaces."""
         return " ".join(filter(None, self.texts(row)))
 
     def numbers(self, row: int | Indexes) -> Floats:
@@ -125,11 +141,12 @@ class Cells:
 
     def is_unsplit(self, rows: Indexes) -> Mask:
         """A whole record in one cell, as when a spreadsheet has wrapped its line in quotes."""
-        marks = self.width - 1
-        texts = (self.label(row) if marks > 1 else "" for row in rows)
-        return np.array([any(t.count(m) == marks > t.count(f"{m} ") * 2 for m in ",;^|") for t in texts], bool)
+        if self.width < 3:
+            return np.zeros(len(rows), bool)
+        return np.array([_has_fields(label, self.width) for label in self.labels(rows)], bool)
 
     def follows_gap(self, rows: Indexes) -> Mask:
+        """Which of these rows have a blank row right above."""
         return np.asarray((self.fill[np.maximum(rows - 1, 0)] == 0) & (rows > 0))
 
     def count_distinct(self, rows: Indexes, is_counted: Mask) -> Indexes:
@@ -147,5 +164,40 @@ class Cells:
         return np.asarray((columns * COLUMN_INDENT + spaces) * self.is_text[rows, columns])
 
 
+def _has_fields(text: str, count: int) -> bool:
+    """Whether one delimiter would cut the text into so many fields. In prose, a space follows most commas."""
+    for delimiter in ",;^|":
+        cuts = text.count(delimiter)
+        if cuts == count - 1 and text.count(f"{delimiter} ") * 2 < cuts:
+            return True
+    return False
+
+
 def matches(texts: pa.Array, pattern: str) -> Mask:
     return flags(pc.match_substring_regex(texts, pattern, ignore_case=True))
+
+
+def _classify(cleaned: pa.Array) -> tuple[NDArray[np.int8], Floats]:
+    """Each cell's kind, and its near value if it is a number."""
+    offsets, data = byte_view(cleaned)
+    starts, ends = offsets[:-1], offsets[1:]
+    initials, is_short = bytes_at(data, starts), ends - starts <= _LONGEST_VALUE
+    kinds = np.full(len(cleaned), TEXT, np.int8)
+    kinds[is_one_of(cleaned, _MARKS) | ((initials == _ERROR[0]) & (bytes_at(data, starts + 2) == _ERROR[2]))] = MARK
+    kinds[starts == ends] = EMPTY
+    is_open = is_short & (kinds == TEXT) & ~is_one_of(cleaned, _THOUSANDS)
+    numbers = approximate_text(only(cleaned, is_open))
+    kinds[~np.isnan(numbers)] = NUMBER
+    # A date starts with a digit, or ends as `May 5, 2023` does.
+    ends_in_year = (bytes_at(data, ends - 5) == ord(" ")) & _DATE_INITIALS.take(bytes_at(data, ends - 4))
+    is_open &= (kinds == TEXT) & (ends - starts > 5) & (_DATE_INITIALS.take(initials) | ends_in_year)
+    kinds[_dates(cleaned, is_open.nonzero()[0])] = DATE
+    return kinds, numbers
+
+
+def _dates(cleaned: pa.Array, candidates: Indexes) -> Indexes:
+    if not len(candidates):
+        return candidates
+    shaped = split_shapes(cleaned.take(candidates), DATE_LIKE)
+    is_date = np.array([form.is_date and not form.could_be_code for form in map(read_form, shaped.shapes)])
+    return np.asarray(candidates[is_date[shaped.codes]])
