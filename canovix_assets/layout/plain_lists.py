@@ -55,10 +55,11 @@ def are_plain_lists(columns: Sequence[pa.Array], starts: Indexes, model: Located
 
 def _look_like_records(cells: Cells, rows: Indexes, model: Located) -> Mask:
     """Rows that are mostly filled, and hold values where the model does, not words or the years of a header."""
-    values = list(model.values)
-    has_values = (cells.is_value[:, values] & ~cells.is_year[:, values]).any(axis=1)
-    has_few_words = cells.is_text[:, values].sum(axis=1) <= cells.is_value[:, values].sum(axis=1)
-    return np.asarray(has_values & has_few_words & (cells.fill * 2 > cells.width))[rows]
+    columns = list(model.values)
+    values, years, texts = (kind[:, columns].sum(axis=1) for kind in (cells.is_value, cells.is_year, cells.is_text))
+    # One year alone is a record's, if the row's other columns of values hold no words.
+    has_values = (values > years) | ((years == 1) & (texts == 0) & (len(columns) > 2))
+    return np.asarray(has_values & (texts <= values) & (cells.fill * 2 > cells.width))[rows]
 
 
 def _could_be_column_codes(cells: Cells, rows: Indexes, is_first: Mask) -> Mask:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.table import TableSpec
@@ -53,7 +54,8 @@ def bind(spec: TableSpec, table: Table) -> list[Bound]:
     if not spec.columns:
         return bind_inferred(inferred_names(table), table.headers)
     headers = table.readable_headers
-    bound = [_bound(column, None if column.is_derived else _find(column, headers), headers) for column in spec.columns]
+    indexes = _find_all(tuple(() if column.is_derived else column.spellings for column in spec.columns), headers)
+    bound = [_bound(column, index, headers) for column, index in zip(spec.columns, indexes, strict=True)]
     return [_with_printed_unit(column, bound, table) for column in bound]
 
 
@@ -90,8 +92,14 @@ def _bound(column: Column, index: int | None, headers: Sequence[str], *, is_infe
     return Bound(column, index, None if index is None else headers[index], is_inferred)
 
 
-def _find(column: Column, headers: Sequence[str]) -> int | None:
-    for spelling in column.spellings:
+@lru_cache(maxsize=16)
+def _find_all(spellings: tuple[tuple[int | str, ...], ...], headers: tuple[str, ...]) -> list[int | None]:
+    """The index of the header that each column reads. Cached, because a release's files mostly share a header."""
+    return [_find(own, headers) for own in spellings]
+
+
+def _find(spellings: Sequence[int | str], headers: Sequence[str]) -> int | None:
+    for spelling in spellings:
         # A number too large to be a position is a header, such as a year.
         is_position = isinstance(spelling, int) and spelling <= len(headers)
         index = int(spelling) - 1 if is_position else find_header(str(spelling), headers)

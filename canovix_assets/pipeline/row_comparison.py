@@ -23,12 +23,13 @@ from canovix_assets.normalize.text import present_text
 from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.tables import raw_blocks
+from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.validate.keys import Fingerprints, fingerprints
 
 SAMPLE_ROWS = 200
 #: A row that many fragments hold pairs each with only this many of them, so that 1,000 are not a million pairs.
 _NEIGHBOURS = 9
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 1_400_000
 #: What a change of format or encoding alters in a label: punctuation, spaces, accents and the marks of typed cells.
 _FORMATTING = "[ -/:-@\\[-`{-~\u0300-\u036f\ufdd0-\ufdef\ufffd]+"
 _DATES = (
@@ -149,6 +150,11 @@ class RowComparison:
 
     def _read_batches(self, numbers: Sequence[int], limit: int | None = None) -> Iterator[list[tuple[int, _Rows]]]:
         """The fragments' rows, or the first `limit` of each. Small fragments are fingerprinted many at a time."""
+        return in_parallel(self._fingerprint, self._batches_of_cells(numbers, limit))
+
+    def _batches_of_cells(
+        self, numbers: Sequence[int], limit: int | None
+    ) -> Iterator[list[tuple[int, list[pa.Array]]]]:
         batch: list[tuple[int, list[pa.Array]]] = []
         cells = 0
         for number in numbers:
@@ -157,10 +163,10 @@ class RowComparison:
                 batch.append((number, columns))
                 cells += len(columns) * len(columns[0])
                 if cells > _BATCH_CELLS:
-                    yield self._fingerprint(batch)
+                    yield batch
                     batch, cells = [], 0
         if batch:
-            yield self._fingerprint(batch)
+            yield batch
 
     def _fingerprint(self, batch: list[tuple[int, list[pa.Array]]]) -> list[tuple[int, _Rows]]:
         stacked = [pa.concat_arrays(parts) for parts in zip(*(columns for _, columns in batch), strict=True)]
