@@ -9,7 +9,7 @@ import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -111,12 +111,20 @@ def writes_inside(statement: str) -> bool:
         return False
 
 
+@cache
+def _parser() -> "DuckDBPyConnection":
+    """An empty database to parse with. It is kept, since opening one takes far longer than parsing."""
+    import duckdb
+
+    return duckdb.connect(config={"enable_external_access": False, "threads": 1})
+
+
 @lru_cache(maxsize=256)
 def _parse(sql: str) -> list[dict[str, Any]]:
     """Every node of the tree of one SELECT statement."""
     import duckdb
 
-    with duckdb.connect(config={"enable_external_access": False, "threads": 1}) as connection:
+    with _parser().cursor() as connection:
         try:
             statements = connection.extract_statements(sql)
         except duckdb.Error as fault:
