@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -14,12 +15,14 @@ from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.digests import digest
 from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.options import Options
+from canovix_assets.ingestion.titles import period_in_title
 from canovix_assets.limits import check_file_size
 from canovix_assets.normalize.periods import period_key
 from canovix_assets.phrases import counted
 from canovix_assets.release_keys import CURRENT, UNDATED
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
+from canovix_assets.sources.local import ReadPeriod
 from canovix_assets.sources.offer import Offer, OfferedFile, summarise_skipped
 from canovix_assets.sources.offer import Release as Offered
 from canovix_assets.sources.releases import without_history
@@ -54,10 +57,11 @@ def offered_releases(dataset: Dataset, options: Options, settings: Settings, kno
     """The releases that an ingest was asked for. `known` are the keys of the releases in the archive."""
     if options.release is not None:
         _check_key(dataset, options.release)
+    read_period = partial(period_in_title, settings.home)
     if options.file is not None:
         file = offered_file(options.file)
-        return [Offered(options.release or _key_of_file(dataset, file.name, known), (file,))]
-    offer = list_offer(dataset, settings) if options.offered is None else Offer(tuple(options.offered))
+        return [Offered(options.release or _key_of_file(dataset, file, known, read_period), (file,))]
+    offer = list_offer(dataset, settings, read_period) if options.offered is None else Offer(tuple(options.offered))
     if options.show_skipped:
         for skipped in offer.skipped:
             options.note(f"{dataset.id}: skipped {skipped}")
@@ -74,13 +78,17 @@ def offered_releases(dataset: Dataset, options: Options, settings: Settings, kno
     return wanted
 
 
-def _key_of_file(dataset: Dataset, name: str, known: Collection[str]) -> str:
+def _key_of_file(dataset: Dataset, file: OfferedFile, known: Collection[str], read_period: ReadPeriod) -> str:
+    """The release that a file given by hand belongs to."""
+    name = file.name
     if dataset.kind is Releases.SINGLE:
         return CURRENT
     if key := period_key(name):
         return key
     if dataset.kind is Releases.SNAPSHOT and set(known) <= {UNDATED}:
         return UNDATED
+    if period := read_period(dataset, file):
+        return period.key
     raise ConfigError(f"{name} names no period. Say which release of {dataset.id} it is, such as --release 2024-03.")
 
 

@@ -14,6 +14,7 @@ _TYPES = {ColumnType.TEXT: "string", ColumnType.DECIMAL: "number", ColumnType.TI
 
 
 def datapackage(dataset: Described) -> dict[str, Any]:
+    """The whole document."""
     return without_gaps(
         {
             "$schema": "https://datapackage.org/profiles/2.0/datapackage.json",

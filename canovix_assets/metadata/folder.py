@@ -17,6 +17,7 @@ from canovix_assets.store.views import silver_sql
 
 
 def write_folder(home: Home, dataset_id: str, folder: Path) -> list[Path]:
+    """Write the three files, and return their paths."""
     described = describe(home, dataset_id)
     rows = folder / described.data_url
     try:

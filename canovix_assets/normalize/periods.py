@@ -239,6 +239,16 @@ def path_period(path: str) -> Period | None:
     return nested_period(re.sub(r"\b(\d{4})/(\d\d)/(\d\d)\b", r"\1-\2-\3", path).split("/"))
 
 
+def title_period(title: str) -> Period | None:
+    """The period of a table, from the captions above it. None if they name several, as a comparison does."""
+    found, _ = _extract_periods(_protect_numbers(plain_words(title)), _WITH_A_YEAR)
+    period = read_period(title)
+    if period is None or period_of_key(period.key) != period:
+        return None
+    is_the_only_one = all(other.holds(period) for other in found)
+    return period if is_the_only_one else None
+
+
 def period_key(path: str) -> str | None:
     period = path_period(path)
     return period.key if period else None

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.digests import checksum_of
 from canovix_assets.normalize.names import fold
-from canovix_assets.normalize.periods import Period, month_number, period_of_key, unaccented
+from canovix_assets.normalize.periods import Period, month_number, period_of_key, read_period, title_period, unaccented
 from canovix_assets.onboarding.candidates import Candidate, as_id, without_extension
 from canovix_assets.onboarding.config_text import NewConfig, new_config
 from canovix_assets.onboarding.drafts import Draft, DraftColumn, Examined
@@ -121,16 +121,24 @@ def find_series(examined: Iterable[Examined]) -> list[Series]:
     """The series among the drafts of a folder's files."""
     tables = []
     for one in examined:
-        if period := one.candidate.period:
-            tables += [DatedTable(one.candidate, draft, period) for draft in one.drafts]
+        for draft in one.drafts:
+            if period := _period_of(one.candidate, draft):
+                tables.append(DatedTable(one.candidate, draft, period))
     found = []
     for group in group_into_series(tables):
         # A file that fails the gate belongs to its series all the same, but is no model for the config.
         passing = [table for table in group if not table.draft.gate_failure]
         ordered = passing + [table for table in group if table not in passing]
-        if len({table.period for table in group}) > 1 and passing and (draft := series_draft(ordered)):
-            found.append(Series(ordered, draft))
+        if len({table.period for table in group}) > 1 and passing and (merged := series_draft(ordered)):
+            found.append(Series(ordered, merged))
     return found
+
+
+def _period_of(candidate: Candidate, draft: Draft) -> Period | None:
+    """The period that a `path` source would give the table: from its file's path, or else from its title."""
+    if candidate.period or read_period(Path(candidate.place[0]).name):
+        return candidate.period
+    return title_period(draft.report["title"] or "")
 
 
 def _path_for(members: Sequence[Candidate], folder: Sequence[Candidate]) -> str | list[str]:
@@ -175,7 +183,7 @@ def _shared_start(names: Sequence[list[str]]) -> list[str]:
 
 def continues(dataset: Dataset, keys: Collection[str], candidate: Candidate, draft: Draft) -> bool:
     """Whether a table is a new period of a series whose config lists its files. `keys` are that series' releases."""
-    period = candidate.period
+    period = _period_of(candidate, draft)
     if period is None or dataset.format != type(dataset.format)(**draft.format):
         return False
     if any(_overlaps(period, key) for key in keys):

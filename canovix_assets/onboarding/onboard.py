@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from canovix_assets.digests import digest
 from canovix_assets.errors import CanovixError, Refused, Unavailable
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options, Outcome
+from canovix_assets.ingestion.titles import period_in_title
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.onboarding.candidates import Candidate, in_folder, of_family
 from canovix_assets.onboarding.config_text import NewConfig, add_path, new_config, takes_new_paths, unused, write_config
@@ -170,7 +172,8 @@ class _Onboarder:
         self._datasets[dataset.id] = dataset
         if dataset.source.path:
             with suppress(Refused):
-                for url, key in _release_of_each_file(local_offer(dataset)).items():
+                offer = local_offer(dataset, partial(period_in_title, self._settings.home))
+                for url, key in _release_of_each_file(offer).items():
                     self._local.setdefault(url, {})[dataset.id] = key
 
     def _claiming(self, candidate: Candidate) -> list[Dataset]:
@@ -216,7 +219,7 @@ class _Onboarder:
     def _extend_series(self, one: Examined) -> None:
         """Add the file to each config that lists the files of a series, if just that one could read its table."""
         listing = [dataset for dataset in self._datasets.values() if isinstance(dataset.source.path, tuple)]
-        for draft in list(one.drafts) if one.candidate.period else ():
+        for draft in list(one.drafts) if listing else ():
             fitting = [dataset for dataset in listing if self._continues(dataset, one.candidate, draft)]
             if len(fitting) == 1:
                 add_path(fitting[0].file, one.candidate.source["path"])

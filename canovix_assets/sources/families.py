@@ -1,4 +1,4 @@
-"""Collapsing the packages that re-publish one dataset into a family, and ranking the families."""
+"""A family is the packages that publish one dataset again and again. This finds and ranks them."""
 
 import math
 import re
@@ -43,6 +43,7 @@ class Family:
         return self.newest.publisher
 
     def mentions(self, words: str) -> bool:
+        """Whether every word is in some package's name or title."""
         text = fold(" ".join(f"{one.name} {one.title}" for one, _ in self.members))
         return all(word in text for word in fold(words).split())
 
@@ -53,17 +54,17 @@ class Family:
             return {"package": self.newest.name}
         patterns: list[str] = []
         for package, _ in reversed(self.members):
-            if not (patterns and package.is_in(_whole(patterns))):
+            if not (patterns and package.is_in(_whole_name(patterns))):
                 patterns.append(self._pattern(package))
         publisher = {"publisher": self.newest.organization} if self.newest.organization else {}
-        return {"family": _whole(patterns), **publisher}
+        return {"family": _whole_name(patterns), **publisher}
 
     def _pattern(self, package: Package) -> str:
-        """Many names are junk, or were left over from another dataset. Those are taken as they stand."""
+        """A pattern for the package's name in any period. A name that is junk, or too like another's, is literal."""
         own = {member.package.name for member in self.members}
         for name in package.names:
             pattern = name_pattern(name)
-            taken = {other.name for other in self.neighbours if other.is_in(_whole([pattern]))}
+            taken = {other.name for other in self.neighbours if other.is_in(_whole_name([pattern]))}
             if package.name in taken and taken <= own and name_fits_title(name, package):
                 return pattern
         return re.escape(package.name).replace("\\-", "-")
@@ -74,16 +75,17 @@ class Family:
         packages = [member.package for member in self.members]
         editions = {member.release for member in self.members}
         years_idle = date.today().year - int(max(package.modified for package in packages)[:4] or 0)
-        tabular = _tables(self.newest) / len(self.newest.resources)
+        tabular = _count_tables(self.newest) / len(self.newest.resources)
         recency = 4 / (1 + max(years_idle, 0))
         return round(math.log2(1 + len(editions)) + recency + tabular + bool(self.newest.licence), 2)
 
 
-def _whole(patterns: Iterable[str]) -> str:
+def _whole_name(patterns: Iterable[str]) -> str:
+    """A pattern for a whole name that fits any of these."""
     return any_of(patterns) + "$"
 
 
-def _tables(package: Package) -> int:
+def _count_tables(package: Package) -> int:
     return sum(bool(one.url) and looks_like_table(one.file_name, one.format) for one in package.resources)
 
 
@@ -92,8 +94,11 @@ def discover(packages: Iterable[Package]) -> list[Family]:
     by_publisher: dict[str, list[Package]] = {}
     for package in packages:
         by_publisher.setdefault(package.organization, []).append(package)
-    families = [_family(group, own) for own in by_publisher.values() for group in group_packages(filter(_tables, own))]
-    return sorted(_named_apart(families), key=lambda family: (-family.score, family.name))
+    families = []
+    for own in by_publisher.values():
+        with_tables = [package for package in own if _count_tables(package)]
+        families += [_family(group, own) for group in group_packages(with_tables)]
+    return sorted(_with_unique_names(families), key=lambda family: (-family.score, family.name))
 
 
 def _family(packages: list[Package], neighbours: Sequence[Package]) -> Family:
@@ -104,8 +109,8 @@ def _family(packages: list[Package], neighbours: Sequence[Package]) -> Family:
     return Family("-".join(words[:8]), tuple(members), neighbours)
 
 
-def _named_apart(families: list[Family]) -> Iterable[Family]:
-    """The oldest family keeps a shared name, so that names stay the same as the portal grows."""
+def _with_unique_names(families: list[Family]) -> Iterable[Family]:
+    """Add a suffix to repeated names. The oldest family keeps its own, so that names last as the portal grows."""
     taken = set()
     for family in sorted(families, key=lambda family: min((one.created, one.name) for one, _ in family.members)):
         first = min((one.created, one.id) for one, _ in family.members)

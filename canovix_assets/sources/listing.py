@@ -1,19 +1,18 @@
 """What a dataset's source offers now. The HTTP client is imported only for a source that needs it."""
 
-import math
 from pathlib import Path
 
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.settings import Settings
-from canovix_assets.sources.local import local_file, local_offer
+from canovix_assets.sources.local import ReadPeriod, local_file, local_offer
 from canovix_assets.sources.offer import Offer, OfferedFile
 
 
-def list_offer(dataset: Dataset, settings: Settings, deadline: float = math.inf) -> Offer:
-    """Ask the source for its releases. A page that cannot be read by the monotonic `deadline` raises OutOfTime."""
+def list_offer(dataset: Dataset, settings: Settings, read_period: ReadPeriod | None = None) -> Offer:
+    """Ask the source for its releases. `read_period` dates a local file whose name does not."""
     source = dataset.source
     if source.paths:
-        return local_offer(dataset)
+        return local_offer(dataset, read_period)
     if source.urls:
         from canovix_assets.sources.urls import url_offer
 
@@ -21,7 +20,7 @@ def list_offer(dataset: Dataset, settings: Settings, deadline: float = math.inf)
     if source.page:
         from canovix_assets.sources.pages import page_offer, read_page
 
-        return page_offer(dataset, read_page(source.page, settings, deadline), settings, deadline)
+        return page_offer(dataset, read_page(source.page, settings), settings)
     from canovix_assets.sources.ckan import Portal, portal_packages
     from canovix_assets.sources.portal_offer import portal_offer
 

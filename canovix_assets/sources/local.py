@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Callable
 from itertools import takewhile
 from pathlib import Path
 
@@ -42,8 +43,12 @@ def local_file(path: Path, name: str) -> OfferedFile:
     return OfferedFile(legible(name), resolved.as_uri(), token, resolved, stat.st_size)
 
 
-def local_offer(dataset: Dataset) -> Offer:
-    """The releases that the files of a `path` source make."""
+#: Finds the period inside a file, which this package cannot read.
+ReadPeriod = Callable[[Dataset, OfferedFile], Period | None]
+
+
+def local_offer(dataset: Dataset, read_period: ReadPeriod | None = None) -> Offer:
+    """The releases that the files of a `path` source make. `read_period` is asked about those with undated names."""
     source = dataset.source
     root, paths = _matching_paths(dataset)
     files = [local_file(path, path.relative_to(root).as_posix()) for path in paths]
@@ -61,11 +66,17 @@ def local_offer(dataset: Dataset) -> Offer:
         files = tables
     dated = [DatedFile(_period(dataset, root, file), file) for file in files]
     dated = without_spare_formats(dataset, dated, skipped)
-    for period, file in dated:
-        if period is None and dataset.kind is not Releases.SINGLE:
-            raise Refused(UNDATED_FILE(name=file.name, dataset=dataset.id, releases=dataset.kind))
+    if dataset.kind is not Releases.SINGLE:
+        dated = [DatedFile(period or _period_inside(dataset, file, read_period), file) for period, file in dated]
     legends = [DatedFile(_period(dataset, root, file), file) for file in _legends_beside(dataset, root, paths)]
     return arrange(dataset, dated + legends, skipped)
+
+
+def _period_inside(dataset: Dataset, file: OfferedFile, read_period: ReadPeriod | None) -> Period:
+    period = read_period(dataset, file) if read_period else None
+    if period is None:
+        raise Refused(UNDATED_FILE(name=file.name, dataset=dataset.id, releases=dataset.kind))
+    return period
 
 
 def _legends_beside(dataset: Dataset, root: Path, paths: list[Path]) -> list[OfferedFile]:

@@ -12,6 +12,7 @@ from canovix_assets.alerts.messages import Message, Occasion
 from canovix_assets.alerts.outbox import record, record_fetch
 from canovix_assets.config.dataset import Dataset, Source
 from canovix_assets.errors import CanovixError, Refused, Unavailable, problem_of
+from canovix_assets.ingestion.titles import period_in_title
 from canovix_assets.problems import Problem
 from canovix_assets.release_keys import release_order
 from canovix_assets.settings import Settings
@@ -117,7 +118,7 @@ class _Looker:
         if dataset.source.page:
             page = self._page(dataset.source.page)
             return page_offer(dataset, page, self._settings, self._deadline)
-        offer = list_offer(dataset, self._settings)
+        offer = list_offer(dataset, self._settings, partial(period_in_title, self._settings.home))
         return replace(offer, releases=tuple(filter(_is_fully_written, offer.releases)))
 
     def _page(self, address: str) -> Page:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from canovix_assets.normalize.periods import period_key, period_of_key
+from canovix_assets.normalize.periods import period_key, period_of_key, title_period
 from canovix_assets_tests.seeded import examples
 
 PERIODS = {
@@ -66,6 +66,20 @@ def test_a_code_is_no_period(name):
 @pytest.mark.parametrize("key", sorted(set(PERIODS.values())))
 def test_a_key_reads_as_itself(key):
     assert period_key(key) == period_of_key(key).key == key
+
+
+@pytest.mark.parametrize(
+    ("title", "key"),
+    [
+        ("Recensământul 2021 > Populația la 1 decembrie 2021", "2021-12-01"),
+        ("Plăți conform Legii 544/2001, trimestrul II 2023", "2023-Q2"),
+        ("Șomeri în mai 2024 față de mai 2023", None),
+        ("Bugetul pe 2024 față de 2023", None),
+        ("Bugetul pe 2023, tipărit la 05.02.2024", None),
+    ],
+)
+def test_a_title_dates_its_table_only_if_it_names_one_period(title, key):
+    assert title_period(title) == (key and period_of_key(key))
 
 
 WORDS = ["2020", "2024", "1999", "31", "02", "0", "4", "mai", "dec", "t", "s", "iv", "sem", "luna", "/", "ş", "²", "٣"]

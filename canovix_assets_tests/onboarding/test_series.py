@@ -116,3 +116,10 @@ def test_the_real_unemployment_files_named_by_month_alone_make_four_series(input
         families[name] = entry["family"]
     found = [[families[table.candidate.file.name] for table in series.tables] for series in series_in(inputs.folder)]
     assert sorted((len(members), len(set(members))) for members in found) == [(4, 1), (4, 1), (4, 1), (12, 1)]
+
+
+def test_files_with_undated_names_are_dated_by_their_titles(cli, inputs, project):
+    inputs.text("export.csv", "Șomeri în martie 2024\n\n" + table())
+    inputs.text("export (1).csv", "Șomeri în aprilie 2024\n\n" + table(seed=2))
+    assert [one["release"] for one in cli("onboard", inputs.folder, "--json").json] == ["2024-04", "2024-03"]
+    assert load_configs(project.configs).datasets["export"].title == "Șomeri"
