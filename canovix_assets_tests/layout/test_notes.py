@@ -197,3 +197,22 @@ def test_a_record_with_words_for_its_value_opens_no_table_under_a_section_label(
     section = "\n .\n N Județul {}\n d Alfa|SRL|{}\n d Beta|SA|733\n d Gama|SRL|9"
     table = located("H Firma|Forma|CUI" + section.format("Alba", 41) + section.format("Cluj", "radiată"))
     assert paths(table) == ["Județul Alba"] * 3 + ["Județul Cluj"] * 3
+
+
+def test_a_label_inside_a_subtotal_does_not_end_the_one_above_it():
+    table = located(
+        """
+        H Etnia|Persoane|Copii
+        N URBAN
+        T Ambele sexe|8931|1577
+        N ETNIA
+        d Români|5512|941
+        d Maghiari|3419|636
+        N RURAL
+        T Ambele sexe|4354|811
+        N ETNIA
+        d Români|2671|487
+        d Maghiari|1683|324
+        """
+    )
+    assert [path.split(" > ")[0] for path in paths(table)] == ["URBAN", "URBAN", "RURAL", "RURAL"]

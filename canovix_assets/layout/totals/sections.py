@@ -100,7 +100,7 @@ def section_paths(
     cells = records.cells
     served = np.setdiff1d(records.rows, totals.records.rows[list(totals.reasons)])
     of_totals = _sections_of_totals(totals)
-    of_labels = _cut_short(_sections_of_labels(cells, labels, records.rows), of_totals)
+    of_labels = _cut_short(_sections_of_labels(cells, labels, records.rows, _depths(totals, labels)), of_totals)
     waiting = _that_add(cells, served, of_labels, filled) + _that_add(cells, served, of_totals, filled)
     waiting.sort(key=lambda section: (section.first, -section.last), reverse=True)
     edges = {section.first for section in waiting} | {section.last + 1 for section in waiting}
@@ -140,8 +140,20 @@ def _sections_of_totals(totals: Totals) -> list[Section]:
     return sections
 
 
-def _sections_of_labels(cells: Cells, labels: Indexes, records: Indexes) -> list[Section]:
-    """A label holds until the next of its level. Indents give the levels, or else the last of a run is innermost."""
+def _depths(totals: Totals, labels: Indexes) -> dict[int, int]:
+    """For each label, how many subtotals it stands inside."""
+    spans = [totals.forest.span(total) for total in totals.forest.breakdowns if total != totals.grand]
+    firsts, lasts = np.sort(totals.records.rows[np.array(spans, np.intp).reshape(-1, 2)], axis=0).T
+    depths = np.searchsorted(firsts, labels) - np.searchsorted(lasts, labels)
+    return dict(zip(labels.tolist(), depths.tolist(), strict=True))
+
+
+def _sections_of_labels(cells: Cells, labels: Indexes, records: Indexes, depths: dict[int, int]) -> list[Section]:
+    """A label holds until the next of its level.
+
+    One that stands inside a subtotal is below those outside it. Otherwise indents give the levels, or else the last of
+    a run is innermost.
+    """
     if not len(labels):
         return []
     indents = dict(zip(labels.tolist(), cells.indents(labels).tolist(), strict=True))
@@ -149,10 +161,12 @@ def _sections_of_labels(cells: Cells, labels: Indexes, records: Indexes) -> list
     ends: dict[int, int] = {}
     standing: list[int] = []
     for run in np.split(labels, np.flatnonzero(np.diff(np.searchsorted(records, labels))) + 1):
+        outer = sum(depths[row] < depths[run[0]] for row in standing)
+        peers = [row for row in standing if depths[row] == depths[run[0]]]
         if is_indented:
-            kept = sum(indents[row] < indents[run[0]] for row in standing)
+            kept = outer + sum(indents[row] < indents[run[0]] for row in peers)
         else:
-            kept = max(len(standing) - len(run), 0)
+            kept = outer + max(len(peers) - len(run), 0)
         ends |= dict.fromkeys(standing[kept:], int(run[0]) - 1)
         standing = standing[:kept] + run.tolist()
     names = {row: cells.label(row).rstrip(": ") for row in indents}
