@@ -15,6 +15,7 @@ from canovix_assets.errors import CanovixError, Refused, Unavailable
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.ingestion.titles import period_in_title
+from canovix_assets.normalize.periods import period_key
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.onboarding.candidates import Candidate, in_folder, of_family
 from canovix_assets.onboarding.config_text import NewConfig, add_path, new_config, takes_new_paths, unused, write_config
@@ -24,13 +25,14 @@ from canovix_assets.onboarding.options import as_options
 from canovix_assets.onboarding.queue import Queued, SheetPreview, dequeue, enqueue, read_queue, refused_version
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.listing import opened
-from canovix_assets.problems import WITHIN, Problem
+from canovix_assets.problems import WITHIN, Problem, ProblemKind
 from canovix_assets.reading.grid import Sheet
+from canovix_assets.release_keys import UNDATED
 from canovix_assets.semantics.personal import mask, mask_text
 from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.families import discover
-from canovix_assets.sources.local import local_offer
+from canovix_assets.sources.local import local_offer, paths_matched
 from canovix_assets.sources.offer import Offer, Release
 from canovix_assets.sources.portal_offer import matching, portal_offer
 from canovix_assets.store import catalog, warehouse
@@ -40,6 +42,10 @@ from canovix_assets.store.home import Home
 _PREVIEW_SHEETS, _PREVIEW_ROWS, _PREVIEW_COLUMNS, _PREVIEW_LETTERS = 5, 20, 20, 80
 
 Fault = Refused | Unavailable
+
+SKIPPED_BY_SERIES = ProblemKind(
+    "skipped_by_series", "It belongs to a series that leaves it out. `canovix ingest --all --show-skipped` says why."
+)
 
 
 class Result(NamedTuple):
@@ -146,7 +152,9 @@ class _Onboarder:
             for one in examined:
                 one.drafts = [draft for draft in one.drafts if id(draft) not in in_series]
                 self._write_own_configs(one)
-                yield self._load(one, self._claiming(one.candidate), {})
+                datasets = self._claiming(one.candidate)
+                one.fault = one.fault or (None if datasets else Refused(SKIPPED_BY_SERIES()))
+                yield self._load(one, datasets, {})
         for candidate in spare:
             original = copies[candidate.file.url]
             datasets = [dataset.id for dataset in self._claiming(original)]
@@ -170,11 +178,15 @@ class _Onboarder:
 
     def _add_dataset(self, dataset: Dataset) -> None:
         self._datasets[dataset.id] = dataset
-        if dataset.source.path:
-            with suppress(Refused):
-                offer = local_offer(dataset, partial(period_in_title, self._settings.home))
-                for url, key in _release_of_each_file(offer).items():
-                    self._local.setdefault(url, {})[dataset.id] = key
+        if not dataset.source.path:
+            return
+        try:
+            keys = _release_of_each_file(local_offer(dataset, partial(period_in_title, self._settings.home)))
+        except Refused:
+            # Its files are still its own. Drafting them again would make a second dataset of them.
+            keys = {path.as_uri(): period_key(path.name) or UNDATED for path in paths_matched(dataset)}
+        for url, key in keys.items():
+            self._local.setdefault(url, {})[dataset.id] = key
 
     def _claiming(self, candidate: Candidate) -> list[Dataset]:
         """The datasets whose sources take in this file, found with no request."""
@@ -295,7 +307,7 @@ class _Onboarder:
         command = ["canovix", "scaffold", *candidate.arguments, "--id", unused(candidate.id, self._taken_ids), *hints]
         if claiming and _is_local_series(claiming[0]):
             key = self._local[candidate.file.url][claiming[0].id]
-            command = ["canovix", "ingest", claiming[0].id, "--release", key]
+            command = ["canovix", "ingest", claiming[0].id, *([] if key == UNDATED else ["--release", key])]
 
         problem = fault.problem.masked(lambda text: mask_text(text, secret))
         # The line names the file already.

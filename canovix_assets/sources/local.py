@@ -92,6 +92,12 @@ def _period(dataset: Dataset, root: Path, file: OfferedFile) -> Period | None:
     return path_period(file.name if dataset.kind is Releases.SINGLE else f"{root.name}/{file.name}")
 
 
+def paths_matched(dataset: Dataset) -> list[Path]:
+    """The files that the source's patterns match, even if they make no releases."""
+    globs = [_glob(dataset.file.parent, Path(pattern).expanduser()) for pattern in dataset.source.paths]
+    return [path.resolve() for _, paths in globs for path in paths if matches(dataset.source.resource, path.name)]
+
+
 def _matching_paths(dataset: Dataset) -> tuple[Path, list[Path]]:
     """The folder that the files are named from, and the files, oldest first."""
     matched = []

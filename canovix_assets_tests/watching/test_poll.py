@@ -160,7 +160,7 @@ def test_a_poll_that_is_cut_short_carries_on(project, portal, look, monkeypatch)
 
 def test_a_withdrawn_package_is_told_and_stays_served(project, portal, cycle, webhook):
     portal.publish("s-mai-2024", {"rata.csv": GOOD})
-    portal.publish("s-iunie-2024", {"rata.csv": GOOD})
+    portal.publish("s-iunie-2024", {"rata.csv": BETTER})
     cycle()
     portal.withdraw("s-mai-2024")
     assert cycle(recheck) == cycle(recheck) == []
