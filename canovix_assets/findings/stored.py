@@ -125,15 +125,17 @@ def _publish(home: Home, dataset_id: str, entries: Entries) -> None:
     served = {run.id: entries[run.id] for run in catalog.dataset(home, dataset_id).published if run.id in entries}
     analyses = [Analysis.restored(entry["analysis"]) for entry in served.values()]
     with home.scratch() as folder:
-        derived.publish(home, STEP, dataset_id, " ".join(served), _write_tables(dataset_id, analyses, folder), served)
+        derived.publish(
+            home, STEP, dataset_id, " ".join(served), _write_tables(home, dataset_id, analyses, folder), served
+        )
 
 
-def _write_tables(dataset_id: str, analyses: Sequence[Analysis], folder: Path) -> dict[str, list[Path]]:
+def _write_tables(home: Home, dataset_id: str, analyses: Sequence[Analysis], folder: Path) -> dict[str, list[Path]]:
     """Write `meta.findings`, and `meta.analyses`, which tells "nothing found" from "not analysed"."""
-    import duckdb
+    from canovix_assets.store.workbench import reader
 
     tables = {}
-    with duckdb.connect() as connection:
+    with reader(home) as connection:
         for name, rows_of in (("findings", _findings), ("analyses", _outcome)):
             connection.execute(f"CREATE TABLE {name} ({EMPTY_META[name]})")
             rows = [(dataset_id, each.release, each.run_id, *row) for each in analyses for row in rows_of(each)]

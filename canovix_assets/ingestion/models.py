@@ -88,6 +88,9 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
             writer.write(connection.sql(_rows_sql(connection, model, outputs)).to_arrow_reader(_PART_ROWS))
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
+    except duckdb.IOException as fault:
+        # Its only files are those that it spills to, so the disk is at fault, and not the query.
+        raise OSError(str(fault)) from None
     except (duckdb.Error, ConfigError, pa.ArrowInvalid) as fault:
         raise Refused(QUERY_FAILED(cells={"config": model.file, "message": fault})) from None
     columns = [

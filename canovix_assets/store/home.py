@@ -23,6 +23,9 @@ from canovix_assets.store.schema import FORMAT_VERSION, INSERT_ONLY, format_vers
 
 log = logging.getLogger(__name__)
 
+#: Closing one of these to other users would break the machine.
+_SHARED_FOLDERS = ("/", "/tmp", "/private/tmp", "/var/tmp", "/dev/shm", "/home", "/mnt", "/srv", "/var", "/var/lib")
+
 
 def raw_name(checksum: str) -> str:
     return f"raw/{checksum[:2]}/{checksum}"
@@ -127,11 +130,10 @@ def _make_current(engine: Engine, home: Path, is_restoring: bool = False) -> Non
 
 def make_private(folder: Path) -> None:
     """Close a home or a backup to all but its owner. Its archive can hold personal numbers."""
-    mode = folder.stat().st_mode
-    if mode & stat.S_ISVTX:
+    if str(folder.resolve()) in _SHARED_FOLDERS:
         raise ConfigError(f"{folder} is a folder that every user shares. Name a folder of your own inside it.")
     try:
-        folder.chmod(stat.S_IMODE(mode) & ~0o077)
+        folder.chmod(stat.S_IMODE(folder.stat().st_mode) & ~0o077)
     except OSError as fault:
         # A mounted volume can belong to another user, or have no permissions at all.
         log.warning("%s could not be made private to its owner: %s", folder, fault.strerror)
