@@ -11,11 +11,14 @@ import tempfile
 import time
 from pathlib import Path
 
+import psutil
+
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from canovix_assets_tests.api.serving import serving
 from canovix_assets_tests.conftest import Project
 
-MONTHS = 24
+MONTHS = 60
+REQUESTS = 15
 QUERIES = {
     "No table": "SELECT 1",
     "42 rows, grouped": "SELECT county, sum(people) FROM silver.small GROUP BY 1",
@@ -27,6 +30,11 @@ QUERIES = {
 
 def table(rows: int, seed: int = 0) -> str:
     return "county,people\n" + "".join(f"County {row % 42},{row * row % 9973 + seed}\n" for row in range(rows))
+
+
+def cpu_seconds() -> float:
+    own = psutil.Process()
+    return sum(sum(process.cpu_times()[:2]) for process in (own, *own.children()))
 
 
 def main() -> None:
@@ -43,16 +51,19 @@ def main() -> None:
         for name, releases in (("small", "single"), ("large", "single"), ("series", "series")):
             project.config(name, releases=releases)
             project.ingest(name)
-        print(f"Milliseconds, of 15 requests. The large table has {rows:,} rows.\n")
-        print("| Query | Least | Median |\n|---|---|---|")
+        print(f"Milliseconds, of {REQUESTS} requests. The large table has {rows:,} rows.\n")
+        print("| Query | Least | Median | Mean CPU, of server and client |\n|---|---|---|---|")
         with serving(project) as client:
             for name, sql in QUERIES.items():
-                timings = []
-                for _ in range(15):
+                client.get("/v1/sql", params={"sql": sql})
+                timings, cpu_before = [], cpu_seconds()
+                for number in range(REQUESTS):
                     started = time.perf_counter()
-                    client.get("/v1/sql", params={"sql": sql}).raise_for_status()
+                    # No two are the same text, so each is parsed.
+                    client.get("/v1/sql", params={"sql": f"{sql} -- {number}"}).raise_for_status()
                     timings.append(1000 * (time.perf_counter() - started))
-                print(f"| {name} | {min(timings):.0f} | {statistics.median(timings):.0f} |", flush=True)
+                cpu = 1000 * (cpu_seconds() - cpu_before) / REQUESTS
+                print(f"| {name} | {min(timings):.0f} | {statistics.median(timings):.0f} | {cpu:.0f} |", flush=True)
 
 
 if __name__ == "__main__":

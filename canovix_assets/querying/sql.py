@@ -6,7 +6,8 @@ and run in a child process, which is killed when it passes either. The child has
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+from cachetools import LRUCache
 
 from canovix_assets.errors import ConfigError
 from canovix_assets.querying.child_process import IDLE_MEGABYTES, ChildPool, Stopped
@@ -28,6 +30,9 @@ MOST_ROWS = 10_000
 MOST_ANSWER_BYTES = 20 * 10**6
 LONGEST_SQL = 100_000
 _LONGEST_MESSAGE = 2000
+_MOST_CELLS_HELD = 500_000
+#: The child's open connections, by the tables and revisions that they hold.
+_connections: LRUCache[Hashable, duckdb.DuckDBPyConnection] = LRUCache(4)
 _INTEGERS = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
 _LONG_INTEGERS = {"ubigint", "hugeint", "uhugeint"}
 
@@ -144,8 +149,8 @@ def _outcome(function: Callable[..., object], arguments: Sequence[object]) -> tu
 
 
 def _execute(folder: Path, inputs: Sequence[Input], sql: str, megabytes: int) -> tuple[pa.Table, list[dict[str, str]]]:
-    threads = max((os.cpu_count() or 1) // 2, 1)
-    with confined(folder, inputs, memory_limit=f"{megabytes}MB", threads=threads) as connection:
+    """Run the query in the child, and return its rows and their columns."""
+    with _connection(folder, inputs, megabytes) as connection:
         relation = connection.sql(sql)
         columns, cells = [], []
         for place, (name, kind) in enumerate(zip(_distinct(relation.columns), relation.types, strict=True), start=1):
@@ -156,6 +161,31 @@ def _execute(folder: Path, inputs: Sequence[Input], sql: str, megabytes: int) ->
     if len(table) > MOST_ROWS or table.nbytes > MOST_ANSWER_BYTES:
         raise _TooLarge
     return table, columns
+
+
+@contextmanager
+def _connection(folder: Path, inputs: Sequence[Input], megabytes: int) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A confined connection, which is kept for the next query of the same tables unless this one fails.
+
+    Opening a series of 60 releases takes 0.2 s, which is many times what a query of it then takes.
+    """
+    key = (megabytes, *((one.table, one.stored and one.stored.revision) for one in inputs))
+    connection = _connections.pop(key, None) or _open(folder, inputs, megabytes)
+    yield connection
+    _connections[key] = connection
+
+
+def _open(folder: Path, inputs: Sequence[Input], megabytes: int) -> duckdb.DuckDBPyConnection:
+    threads = max((os.cpu_count() or 1) // 2, 1)
+    connection = confined(folder, inputs, memory_limit=f"{megabytes}MB", threads=threads)
+    for one in inputs:
+        cells = sum((run.rows_served or 0) * len(run.columns) for run in one.runs)
+        # A view opens each release's files for every query, so a small table of many releases is read once.
+        if len(one.runs) > 1 and cells <= _MOST_CELLS_HELD:
+            name = f"{one.table.schema}.{quote_name(one.table.name)}"
+            held = f"{one.table.schema}.{quote_name('_' + one.table.name)}"
+            connection.execute(f"CREATE TABLE {held} AS FROM {name}; CREATE OR REPLACE VIEW {name} AS FROM {held}")
+    return connection
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

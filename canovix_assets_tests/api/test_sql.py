@@ -165,5 +165,20 @@ def test_only_the_owner_saves_a_query_as_a_model(loaded, server):
         for taken_or_bad in ("d", "../up"):
             assert owner.post("/sql/save", data=form | {"id": taken_or_bad}).status_code == 400
         assert owner.post("/sql/save", data=form).url.path == "/datasets/total"
-    assert [file.stem for file in sorted(loaded.root.rglob("*.yaml"))] == ["d", "total"]
+    assert {file.stem for file in loaded.root.rglob("*.yaml")} - {"e"} == {"d", "total"}
     assert server.read("sql", sql="SELECT amount FROM gold.total")["data"] == [{"amount": Decimal("2472.90")}]
+
+
+def test_a_new_release_and_a_newly_dropped_column_reach_the_next_query(loaded, server):
+    def columns_and_count():
+        answer = server.read("sql", sql="SELECT * EXCLUDE (_run_id) FROM silver.e")
+        return [column["name"] for column in answer["columns"] if column["name"][0] != "_"], len(answer["data"])
+
+    loaded.config("e", releases="series", columns=[{"name": "county"}, {"name": "owner"}])
+    for count, year in enumerate((2022, 2023, 2024), start=1):
+        loaded.write(f"data/e/{year}.csv", f"county;owner\nAlba;A{year}\nArad;B{year}\n")
+        loaded.ingest("e")
+        assert columns_and_count() == (["county", "owner"], 2 * count)
+    loaded.config("e", releases="series", columns=[{"name": "county"}, {"name": "owner", "personal": "drop"}])
+    loaded.ingest("e")
+    assert columns_and_count() == (["county"], 6)
