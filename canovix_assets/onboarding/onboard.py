@@ -157,8 +157,8 @@ class _Onboarder:
                 yield self._load(one, datasets, {})
         for candidate in spare:
             original = copies[candidate.file.url]
-            datasets = [dataset.id for dataset in self._claiming(original)]
-            yield Result(*candidate.place, "kept", datasets, copy_of=original.relative_name)
+            dataset_ids = [dataset.id for dataset in self._claiming(original)]
+            yield Result(*candidate.place, "kept", dataset_ids, copy_of=original.relative_name)
 
     def _resume(self, candidates: Sequence[Candidate]) -> tuple[list[Result], list[Candidate]]:
         """The results of the files that are queued already or that a config takes in, and the other files."""
