@@ -30,7 +30,9 @@ MOST_ROWS = 10_000
 MOST_ANSWER_BYTES = 20 * 10**6
 LONGEST_SQL = 100_000
 _LONGEST_MESSAGE = 2000
+#: A table within both limits is held in the child's memory, where it counts towards each query's limit.
 _MOST_CELLS_HELD = 500_000
+_MOST_BYTES_HELD = 5 * 10**6
 #: The child's open connections, by the tables and revisions that they hold.
 _connections: LRUCache[Hashable, duckdb.DuckDBPyConnection] = LRUCache(4)
 _INTEGERS = {"tinyint", "smallint", "integer", "bigint", "utinyint", "usmallint", "uinteger"}
@@ -165,13 +167,15 @@ def _execute(folder: Path, inputs: Sequence[Input], sql: str, megabytes: int) ->
 
 @contextmanager
 def _connection(folder: Path, inputs: Sequence[Input], megabytes: int) -> Iterator[duckdb.DuckDBPyConnection]:
-    """A confined connection, which is kept for the next query of the same tables unless this one fails.
+    """A new session on a confined database, which is kept for the next query of the same tables unless this one fails.
 
-    Opening a series of 60 releases takes 0.2 s, which is many times what a query of it then takes.
+    Opening a series of 60 releases takes 0.2 s, which is many times what a query of it then takes. The session is not
+    kept, since even a SELECT can change it: `setseed` would fix the next user's random sample.
     """
     key = (megabytes, *((one.table, one.stored and one.stored.revision) for one in inputs))
     connection = _connections.pop(key, None) or _open(folder, inputs, megabytes)
-    yield connection
+    with connection.cursor() as session:
+        yield session
     _connections[key] = connection
 
 
@@ -180,8 +184,9 @@ def _open(folder: Path, inputs: Sequence[Input], megabytes: int) -> duckdb.DuckD
     connection = confined(folder, inputs, memory_limit=f"{megabytes}MB", threads=threads)
     for one in inputs:
         cells = sum((run.rows_served or 0) * len(run.columns) for run in one.runs)
+        size = sum(part.size for run in one.runs for part in run.silver)
         # A view opens each release's files for every query, so a small table of many releases is read once.
-        if len(one.runs) > 1 and cells <= _MOST_CELLS_HELD:
+        if len(one.runs) > 1 and cells <= _MOST_CELLS_HELD and size <= _MOST_BYTES_HELD:
             name = f"{one.table.schema}.{quote_name(one.table.name)}"
             held = f"{one.table.schema}.{quote_name('_' + one.table.name)}"
             connection.execute(f"CREATE TABLE {held} AS FROM {name}; CREATE OR REPLACE VIEW {name} AS FROM {held}")

@@ -238,7 +238,9 @@ def confined(
 
     def scan(paths: Sequence[str]) -> str:
         name = f"part_{secrets.token_hex(8)}"
-        connection.register(name, pyarrow.dataset.dataset([str(home_path / path) for path in paths], format="parquet"))
+        files = pyarrow.dataset.dataset([str(home_path / path) for path in paths], format="parquet")
+        # Unlike a registered table, a view is there for the connection's cursors too.
+        connection.from_arrow(files).create_view(name)
         return name
 
     try:

@@ -182,3 +182,11 @@ def test_a_new_release_and_a_newly_dropped_column_reach_the_next_query(loaded, s
     loaded.config("e", releases="series", columns=[{"name": "county"}, {"name": "owner", "personal": "drop"}])
     loaded.ingest("e")
     assert columns_and_count() == (["county"], 6)
+
+
+def test_one_query_leaves_nothing_for_the_next(server):
+    def drawn_after_a_seed():
+        server.read("sql", sql="SELECT setseed(0.5) FROM silver.d")
+        return server.read("sql", sql="SELECT random() FROM silver.d")["data"]
+
+    assert drawn_after_a_seed() != drawn_after_a_seed()
