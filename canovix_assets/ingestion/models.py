@@ -304,7 +304,8 @@ class _PartWriter:
         key = [rows[name].combine_chunks() for name in self._model.key]
         for name, values in quarantine.reason_columns(verdicts, key).items():
             table = table.append_column(name, values)
-        return table.select(quarantine.SCHEMA.names)
+        # Only a total has a `why`, and a model sets none aside.
+        return table.append_column("why", pa.nulls(len(table), pa.string())).select(quarantine.SCHEMA.names)
 
 
 def _with_lineage(rows: pa.Table, names: Sequence[str]) -> pa.Table:

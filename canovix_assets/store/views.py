@@ -124,7 +124,7 @@ def quarantine_sql(root: Root, runs: Sequence[Run], with_key: bool = False) -> s
     selects = []
     for run in runs:
         if run.quarantine:
-            # The parts of format 1 and of models have no `why`. In DuckDB a stored column wins over an alias.
+            # The parts of format 1 have no `why`. In DuckDB a stored column wins over an alias.
             rows = f"SELECT *, NULL::VARCHAR AS why, why AS stored_why FROM {parquet_sql(root, run.quarantine)}"
             selects.append(f"SELECT {_lineage(run)}, {columns} FROM ({rows})")
     return union_sql(selects or [_NO_QUARANTINE + (", [''] AS _key" if with_key else "") + " LIMIT 0"])
