@@ -81,6 +81,8 @@ class Gate(Model):
     max_duplicate_loss_pct: Percent = 1
     max_shrink_pct: Percent = 50
     max_over_total_pct: Annotated[float, Field(ge=0)] = 5
+    #: Whether records may run on past `format.last_row`.
+    allow_cut_short: bool = False
 
 
 class Series(Model):

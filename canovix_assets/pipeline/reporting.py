@@ -9,6 +9,7 @@ from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.pipeline.ambiguity import ambiguity_failures, ambiguity_warnings
 from canovix_assets.pipeline.binding import Bound, missing_columns, unread
 from canovix_assets.pipeline.block_loading import BlockResult
+from canovix_assets.pipeline.bounds import cut_short
 from canovix_assets.pipeline.copies import OTHER_TABLES
 from canovix_assets.pipeline.fragments import Document, Fragment
 from canovix_assets.pipeline.job import InputFile, ServedColumn
@@ -193,16 +194,18 @@ def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
         *_missing_columns(load),
         *ambiguity_failures(load),
         *unit_problems(load),
-        *_double_counting(load),
+        *_miscounting(load),
         *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before),
     ]
 
 
-def _double_counting(load: Load) -> list[Problem]:
-    """The problem of the first fragment whose rows may count something twice."""
+def _miscounting(load: Load) -> list[Problem]:
+    """The problem of the first fragment whose rows may count something twice, or stop short of its end."""
+    spec = load.recipe.spec
     for fragment in load.fragments:
         table = load.located(fragment)
-        if problem := double_counting(load.recipe.spec, table.doubt, table.grand_total, table.times_total):
+        counted_twice = double_counting(spec, table.doubt, table.grand_total, table.times_total)
+        if problem := counted_twice or cut_short(spec, fragment.table, table):
             return [WITHIN(place=fragment.label, problem=problem) if len(load.fragments) > 1 else problem]
     return []
 

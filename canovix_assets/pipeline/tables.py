@@ -140,6 +140,19 @@ class Table:
         columns += [Distinct.constant(value, len(numbers)) for value in self.constants.values()]
         return Block(self.located, self.header_cells, numbers, columns, surplus, counts, span.is_last)
 
+    def cells_between(self, first: int, last: int) -> list[pa.Array]:
+        """The raw cells of the table's columns in these rows of its sheet, which may lie past the table's end."""
+        pieces: list[list[pa.Array]] = []
+        for span, rows in self._stream.blocks() if self._stream else self._slices():
+            if span.first_row > last:
+                break
+            if span.first_row + span.rows > first:
+                inside = slice(max(first - span.first_row, 0), last + 1 - span.first_row)
+                cells = [column[inside] for column in self._fields(span, rows, ()).columns]
+                blank = pa.array([""] * len(cells[0]), cells[0].type)
+                pieces.append([cells[index] if index < len(cells) else blank for index in self.located.positions])
+        return [pa.concat_arrays(column) for column in zip(*pieces, strict=True)]
+
     @property
     def _stream(self) -> TextReader | None:
         """The reader, unless every row of its file is in the sheet."""
