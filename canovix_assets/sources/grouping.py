@@ -12,7 +12,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
+from statistics import median_low
 
 from rapidfuzz import fuzz
 
@@ -35,9 +36,12 @@ _PADDING = """
     acestora aflate cadrul care cele celor cfm cnf conform cuprinzand date despre efectuate inregistrate nivel privire
     prin pt referinta referitoare romania sau situatii stadii statistice statistica valabil set periodic prezent
     nr numarul inclusiv realizate derulate desfasurate aferente informatii evidenta principalelor perioda
+    anumita emise depuse
 """
 #: The start of a range (`22 28.05.2023`), a two-digit year, and the number of a version.
 _BESIDE_A_DATE = re.compile(r"(?:\b\d\d? )*#(?: (?:\d{1,2}|nr_\d+)\b)*")
+#: `Sesiunea 2 - 2022` names a table by its number, although a date follows.
+_NUMBERED_TABLE = re.compile(r"\b(sesiunea|formular(?:ul)?|anexa|tabel(?:ul)?|titlul?|etapa|sector(?:ul)?) (\d\d?)\b")
 _PART_OF_A_YEAR = re.compile(r"\b(?:primele )?(?:\d\d?|trei|sase|noua) luni\b")
 #: `Buletin nr. 2` numbers an issue, where `formular 2` names another table.
 _ISSUE_NUMBER = re.compile(r"(?<!formular )(?<!anexa )(?<!tabel )\bnr \d\d?\b(?! \d{4})")
@@ -55,7 +59,8 @@ _ENDING = re.compile(r"(?<=[a-z]{4})(?:uri|lor|l|[aeiu])+$")
 
 def subject_words(text: str) -> list[str]:
     """The words of a name or title, less its periods and stop words."""
-    words = _BESIDE_A_DATE.sub(" ", " ".join(undated_words(text))).replace("_", " ").split()
+    numbered = _NUMBERED_TABLE.sub(r"\1_\2", " ".join(undated_words(text)))
+    words = _BESIDE_A_DATE.sub(" ", numbered).replace("_", " ").split()
     # Initials are written both ways: `I.S.C.` and `ISC`.
     joined = re.sub(r"\b[a-z](?: [a-z]\b)+", lambda initials: initials[0].replace(" ", ""), " ".join(words))
     return [word.lower() for word in joined.split() if word not in _STOP_WORD_SET]
@@ -168,6 +173,10 @@ class _Series:
         return {package.period for package in self.packages if package.period}
 
     @cached_property
+    def upload_days(self) -> set[str]:
+        return {package.created[:10] for package in self.packages}
+
+    @cached_property
     def names(self) -> set[Subject]:
         return {subject(package.name) for package in self.packages if name_fits_title(package.name, package)}
 
@@ -251,7 +260,7 @@ def group_packages(packages: Iterable[Package]) -> list[list[Package]]:
     rules = _Rules(all_series, comparisons)
     groups: dict[_Series, _Group] = {series: (series,) for series in all_series}
     comparisons.sort(key=lambda pair: -pair.likeness)
-    for are_one_dataset in (rules.is_retitled, rules.is_succeeded):
+    for are_one_dataset in (rules.is_retitled, rules.is_succeeded, rules.is_filled_in):
         for pair in comparisons:
             group, other = groups[pair.one], groups[pair.other]
             if group is not other and are_one_dataset(pair, group, other):
@@ -300,10 +309,19 @@ class _Rules:
         swaps_codes = pair.only_one & pair.one.codes and pair.only_other & pair.other.codes
         return not swaps_codes and not (pair.are_sisters and self._name_different_things(pair))
 
+    def is_filled_in(self, pair: _Comparison, group: _Group, other: _Group) -> bool:
+        """Whether one group holds just releases that the other has missed, which makes up for a looser title."""
+        if pair.likeness < 1 / 3 or self._name_different_things(pair):
+            return False
+        is_coded = pair.only_one & pair.one.codes or pair.only_other & pair.other.codes
+        return not is_coded and (_fills_gaps(group, other) or _fills_gaps(other, group))
+
     def _is_rewording(self, pair: _Comparison) -> bool:
         """Whether the titles alone allow that these are one dataset."""
-        if not (pair.one.periods or pair.other.periods) or self._name_different_things(pair):
+        if self._name_different_things(pair):
             return False
+        if not (pair.one.periods or pair.other.periods):
+            return self._is_undated_edition(pair)
         if pair.share_a_name or not (pair.swaps_words or pair.adds_words):
             return True
         if pair.swaps_words:
@@ -311,6 +329,13 @@ class _Rules:
             is_alike = pair.shared >= max(3, 2 * fewer) and pair.likeness >= 0.4
             return is_alike and not pair.are_sisters and bool(pair.one.periods and pair.other.periods)
         return self._says_more_fully(pair)
+
+    def _is_undated_edition(self, pair: _Comparison) -> bool:
+        """Whether one of two undated titles is the other's next edition. A companion is uploaded on the same day."""
+        added = pair.only_one | pair.only_other
+        narrows = added & (pair.longer.codes | self._names_in(pair.longer) | self._contrasts)
+        is_alike = not pair.swaps_words and not narrows and pair.likeness >= 0.8
+        return is_alike and not pair.one.upload_days & pair.other.upload_days
 
     def _says_more_fully(self, pair: _Comparison) -> bool:
         """Whether a title that adds words to another says the same thing more fully."""
@@ -320,7 +345,7 @@ class _Rules:
         narrows = any(word[0].isdigit() for word in added) or added & self._names_in(longer)
         if pair.shared < 4 and added & _acronyms(longer.packages[0].title):
             return False
-        if narrows or not longer.periods or self._is_vague(shorter):
+        if narrows or not longer.periods or self._is_vague(shorter, longer):
             return False
         if not shorter.periods:
             return pair.likeness > 0.6
@@ -337,9 +362,9 @@ class _Rules:
         swaps_codes = pair.only_one & pair.one.codes and pair.only_other & pair.other.codes
         return bool(swaps_codes or (pair.only_one | pair.only_other) & telling)
 
-    def _is_vague(self, series: _Series) -> bool:
-        """Whether its title could be short for either of two datasets."""
-        pairs = (_compare(one, other) for one, other in combinations(self._longer.get(series, []), 2))
+    def _is_vague(self, shorter: _Series, longer: _Series) -> bool:
+        """Whether the shorter title could as well be short for a sister of the longer."""
+        pairs = (_compare(longer, other) for other in self._longer.get(shorter, []))
         return any(pair.swaps_words and pair.are_concurrent for pair in pairs)
 
     def _may_join(self, group: _Group, other: _Group) -> bool:
@@ -360,9 +385,22 @@ def _largest(group: Sequence[_Series]) -> list[_Series]:
     return [series for series in group if len(series.packages) == most]
 
 
+def _periods_of(group: Sequence[_Series]) -> list[Period]:
+    return sorted({period for series in group for period in series.periods}, key=lambda period: period.last)
+
+
+def _fills_gaps(strays: _Group, run: _Group) -> bool:
+    """Whether each of a few releases falls inside a longer run, where the run's usual step leaves one missing."""
+    ends, stray_ends = ([period.last for period in _periods_of(group)] for group in (run, strays))
+    if not stray_ends or len(ends) < max(3, len(stray_ends) + 1) or _are_concurrent(strays, run):
+        return False
+    step = median_low(later - earlier for earlier, later in pairwise(ends))
+    return all(ends[0] < end < ends[-1] and min(abs(end - own) for own in ends) > 0.6 * step for end in stray_ends)
+
+
 def _takes_over(*groups: _Group) -> bool:
     """Whether one run of releases starts where the other ends, with periods of the same length."""
-    runs = [sorted({one for series in group for one in series.periods}, key=lambda one: one.last) for group in groups]
+    runs = [_periods_of(group) for group in groups]
     if min(map(len, runs)) < 3:
         return False
     earlier, later = sorted(runs, key=lambda run: run[-1].last)

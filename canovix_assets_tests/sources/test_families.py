@@ -49,6 +49,7 @@ def titled(*titles):
         ("Calendarul lucrărilor în păduri 2020", "Calendarul lucrărilor 2021"),
         ("Vânat pe specii și fonduri 2020", "Vânat pe specii și fonduri cinegetice 2021"),
         ("Buletin fiscal nr. 1 2020", "Buletin fiscal nr. 2 2020"),
+        ("Rezultate 2020, sesiunea 2", "Rezultate sesiunea 2 - 2021"),
         ("Avize de starre tehnică 2020", "Avize de stare tehnică 2021"),
     ],
 )
@@ -64,6 +65,7 @@ def test_a_reworded_title_continues_its_series(titles):
         ("Registrul fondurilor de vânătoare active 2020", "Legenda registrului fondurilor de vânătoare active"),
         ("Rețea hidrografică, debite 2020", "Rețea hidrografică, stații 2020", "Rețea hidrografică 2021"),
         ("Plăți POC 2020", "Plăți POCA 2021"),
+        ("Rezultate sesiunea 1 - 2021", "Rezultate sesiunea 2 - 2021"),
     ],
 )
 def test_titles_that_are_only_alike_stay_apart(titles):
@@ -75,6 +77,19 @@ def test_a_series_that_starts_as_another_ends_continues_it_under_a_freer_title()
     new = "Forțe și mijloace angrenate în ajutorarea refugiaților, {} 2022"
     assert len(groups(*titled(*old, *map(new.format, MONTHS[3:6])))) == 1
     assert len(groups(*titled(*old, *map(new.format, MONTHS[2:6])))) == 2
+
+
+@pytest.mark.parametrize(("month", "families"), [("mar", 1), ("feb", 2), ("dec", 2)])
+def test_a_looser_title_joins_a_series_only_where_it_fills_a_gap(month, families):
+    run = [f"Drepturi salariale {own} 2020" for own in ("ian", "feb", "apr", "mai")]
+    assert len(groups(*titled(*run, f"Situația drepturilor {month} 2020"))) == families
+
+
+@pytest.mark.parametrize(("day", "families"), [("2020-05-01", 2), ("2021-05-01", 1)])
+def test_an_undated_title_is_a_new_edition_unless_it_was_uploaded_with_the_first(day, families):
+    first = package("a", "Permise de vânătoare valide pe specii", metadata_created="2020-05-01")
+    second = package("b", "Permise anuale de vânătoare valide pe specii", metadata_created=day)
+    assert len(groups(first, second)) == families
 
 
 def test_a_vague_title_does_not_bridge_two_datasets():
