@@ -126,9 +126,10 @@ def test_files_with_undated_names_are_dated_by_their_titles(cli, inputs, project
 
 
 def test_a_series_whose_source_has_broken_keeps_its_files(cli, inputs, project):
-    inputs.text("a_2023.csv", table()), inputs.text("a_2024.csv", table(seed=2))
+    inputs.text("rata_2023.csv", table()), inputs.text("rata_2024.csv", table(seed=2))
     cli("onboard", inputs.folder)
-    inputs.text("a_nou.csv", table(seed=3))
+    inputs.text("rata_nou.csv", table(seed=3))
     results = cli("onboard", inputs.folder, "--json").json
     assert [one["status"] for one in results] == ["kept", "kept", "queued"]
-    assert ("names no period" in results[2]["reason"], list(load_configs(project.configs).datasets)) == (True, ["a"])
+    assert "names no period" in results[2]["reason"]
+    assert list(load_configs(project.configs).datasets) == ["rata"]
