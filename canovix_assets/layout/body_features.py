@@ -46,7 +46,9 @@ def _add_signs_of_notes(odd: OddRows, could_be: Mask, is_short: Mask, is_cut: Ma
     # Where most records are one cell, to be thin says nothing.
     first_wide, last_wide = np.searchsorted(near.filled, near.wide[[0, -1]])
     is_sparse = len(near.wide) * 2 < last_wide - first_wide
-    is_remark = is_lone & (is_misplaced | _is_sentence(odd, is_lone)) & (near.above.is_used.sum(axis=1) > 2)
+    # In a table of two columns, a long label with no value may be a record's, unless it ends as a sentence does.
+    is_remark = is_lone & (is_misplaced | _is_sentence(odd, is_lone))
+    is_remark &= (near.above.is_used.sum(axis=1) > 2) | odd.matching(words.FULL_STOP, is_remark)
     shown["opens_notes"] = could_be & (
         (odd.follows_gap & ((is_thin & (not is_sparse)) | is_misplaced))
         | (odd.is_marked & (is_short | is_cut | odd.follows_gap | is_misplaced))
@@ -121,7 +123,7 @@ def add_label_features(odd: OddRows) -> None:
     shown["captions_a_list"] = is_label & _captions_a_list(odd, following)
     is_label &= (rows > near.wide[0]) | (not near.is_top)
     if is_label.any():
-        shown["runs_on"] = _runs_on(odd, is_label)
+        shown["runs_on"] = _runs_on(odd, is_label) | _ends_a_label(odd, is_label)
         is_placed = shown["runs_on"] | shown["captions_a_list"] | shown["is_inside_header"]
         shown["is_section_label"] = _section_labels(odd, is_label & ~is_placed)
         # Over a row of words, a label is as good a caption as a section, and the row below decides.
@@ -159,6 +161,20 @@ def _runs_on(odd: OddRows, is_label: Mask) -> Mask:
         next_label = cells.label(after) if after > row + 1 else ""
         is_ended = not next_label[:1].islower() or bool(words.SECTION.search(next_label))
         found[index] = found[index + 1] or (odd.has_values[index + 1] and is_ended)
+    return found
+
+
+def _ends_a_label(odd: OddRows, is_label: Mask) -> Mask:
+    """The last line of a long label whose first line has the amounts: lower case, between two records that are not."""
+    near, cells = odd.near, odd.cells
+    found = np.zeros(len(odd.rows), bool)
+    for index in np.flatnonzero(is_label & ~odd.precedes_gap & near.has_value[odd.rows - 1]).tolist():
+        label, row = odd.labels[index], int(odd.rows[index])
+        if not label[:1].islower() or words.SECTION.search(label) or words.LIST_ITEM.search(label):
+            continue
+        first, following = cells.text(row - 1, cells.lead[row]), cells.text(row + 1, cells.lead[row])
+        is_open = first[:1].isupper() and first.count(" ") > 1 and not words.SECTION.search(first)
+        found[index] = is_open and following[:1].isupper() and odd.has_values[index + 1]
     return found
 
 

@@ -143,6 +143,10 @@ def _add_header_words(odd: OddRows) -> None:
     for index in np.flatnonzero(is_first | is_apart | (is_wordy & (odd.headings > 0))).tolist():
         shares[index] = words.header_word_share(cells.texts(rows[index]))
     shown["has_header_words"] = shares > 0.3
+    is_lone_heading = shown["has_header_words"] & (odd.headings == 1) & (odd.fill == 2) & near.has_value[rows - 1]
+    for index in np.flatnonzero(is_lone_heading & odd.has_values[odd.following]).tolist():
+        label, heading = filter(None, cells.texts(rows[index]))
+        shown["names_two_columns"][index] = words.is_header_word(label) and words.is_plain_heading(heading)
 
     could_give_way = is_wordy & (odd.precedes_gap | is_first) & ~shown["heads_values"]
     could_give_way &= (cells.fill[rows - 1] < odd.fill) | (rows == near.filled[0])
@@ -193,6 +197,11 @@ def _opens_another_list(odd: OddRows, index: int, header_words: float) -> bool:
 def _is_keyed(odd: OddRows, index: int) -> bool:
     """Whether the row starts with a code of the same shape as those of the next rows, as `k11` above `k8`."""
     following = odd.near.filled[np.searchsorted(odd.near.filled, odd.rows[index], "right") :][:3]
+    if len(following) > 1 and odd.cells.width == 2:
+        # A legend gives its codes second: `Stocuri | I3` above `Creanțe | I4`.
+        stems = {words.code_stem(odd.cells.text(row, 1)) for row in (odd.rows[index], *following)}
+        if len(stems) == 1 and None not in stems:
+            return True
     shape = words.code_shape(odd.labels[index])
     if not shape or len(following) < 2 or (odd.cells.lead[following] != odd.cells.lead[odd.rows[index]]).any():
         return False

@@ -93,6 +93,8 @@ class Candidate:
             return "names_the_labels" if is_unnamed and is_set_apart and self.holds_values.any() else None
         if self._divides_a_heading(has_values):
             return "divides_a_heading"
+        if not has_values and self._translates_header():
+            return "translates_header"
         if has_values or not self.is_heading.any():
             return None
         if not self._names_all(self.above) or self._unnamed(self.above)[self.first_column + 1 :].any():
@@ -148,6 +150,14 @@ class Candidate:
         if not gaps.any() or not stands_alone.any():
             return False
         return bool(self.is_filled[gaps].all() and not self.is_filled[stands_alone].any())
+
+    def _translates_header(self) -> bool:
+        """Whether the row names the same columns as the one above in another language, and the next row does not."""
+        cells, row = self.cells, self.row
+        if self.above[-1] != row - 1 or row + 1 == cells.height or (cells.is_text[row - 1] != self.is_filled).any():
+            return False
+        above, own, below = (words.foreign_share(cells.texts(each)) for each in (row - 1, row, row + 1))
+        return own > 0.6 and max(above, below) < own - 0.3
 
     def _is_second_line(self) -> bool:
         """Whether, under a complete header, the row gives units or a different word over every column of values."""

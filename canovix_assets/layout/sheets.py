@@ -104,9 +104,13 @@ def _rank(found: Found, expected: Sequence[str]) -> tuple[int, bool, bool, bool]
     if isinstance(found, Refused):
         is_empty = isinstance(found, NoTableOnSheet) and not found.formats
         return 0, is_empty, is_empty, False
-    fit = max(count_declared(region.headers, expected) for region in found)
     first = found[0]
-    return -fit, not len(first.records), first.sheet.is_hidden, is_front_matter(first)
+    return -best_fit(found, expected), not len(first.records), first.sheet.is_hidden, is_front_matter(first)
+
+
+def best_fit(found: Found, expected: Sequence[str]) -> int:
+    """The most declared headers that one of a sheet's tables has."""
+    return 0 if isinstance(found, Refused) else max(count_declared(region.headers, expected) for region in found)
 
 
 def _related_table(
@@ -118,11 +122,11 @@ def _related_table(
     if isinstance(found, Refused):
         return NO_TABLE()
     first = found[0]
-    if main.header_rows and _has_related_header(first, main, expected):
+    fits = 0 < count_declared(main.headers, expected) <= best_fit(found, expected)
+    if main.header_rows and (fits or _has_related_header(first, main, expected)):
         try:
             return located(only_table(found))
         except Refused as refusal:
-            fits = bool(expected) and count_declared(first.headers, expected) >= count_declared(main.headers, expected)
             if fits or (_names(first) == _names(main) and not sheet.is_hidden):
                 raise
             return refusal.problem

@@ -171,16 +171,22 @@ def _merged_labels_copied(region: Region) -> dict[int, pa.Array]:
 
 
 def _join_wrapped_labels(region: Region, changed: dict[int, pa.Array]) -> None:
-    """Put the first lines of each wrapped label in front of its last line, which stands beside the amounts."""
+    """Join the lines of each wrapped label on its record, the row that has the amounts."""
     cells, left = region.cells, region.window.column_range.start
     wrapped = region.body_rows(Role.WRAPPED)
     if not len(wrapped):
         return
     for column in np.flatnonzero(cells.is_text[wrapped].any(axis=0)).tolist():
-        lines: defaultdict[int, list[str]] = defaultdict(list)
-        for row, record in zip(wrapped, region.records[np.searchsorted(region.records, wrapped)], strict=True):
-            lines[int(record)].append(cells.text(row, column))
-        joined = [" ".join(filter(None, [*first, cells.text(record, column)])) for record, first in lines.items()]
+        lines: defaultdict[int, list[int]] = defaultdict(list)
+        for row, place in zip(wrapped.tolist(), np.searchsorted(region.records, wrapped).tolist(), strict=True):
+            below = int(region.records[place])
+            # A label that runs on into the record below leaves that record's line in lower case.
+            ends_label_above = place > 0 and cells.text(below, int(cells.lead[row]))[:1].isupper()
+            lines[int(region.records[place - 1]) if ends_label_above else below].append(row)
+        joined = [
+            " ".join(filter(None, (cells.text(row, column) for row in sorted([record, *rows]))))
+            for record, rows in lines.items()
+        ]
         is_joined = np.zeros(region.sheet.height, bool)
         is_joined[list(lines)] = True
         own = changed.get(left + column, region.sheet.columns[left + column])

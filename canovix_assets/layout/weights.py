@@ -20,7 +20,7 @@ class Role(IntEnum):
     CODE_ROW = 2
     RECORD = 3
     SECTION = 4
-    #: The first line of a label that runs on into the record below.
+    #: A line of a label that runs on into the record below, or on from the one above.
     WRAPPED = 5
     NOTE = 6
     #: Never chosen: a blank row is only a feature of the rows around it.
@@ -105,6 +105,7 @@ WEIGHTS = (
     Weight("heads_from_apart", {HEADER: 4}, "It names columns of values, after a blank row or a caption"),
     Weight("heads_words", {HEADER: 10}, "After a blank row, it names the columns of a different list"),
     Weight("has_header_words", {HEADER: 2}, "The glossary knows some of its words as names of columns"),
+    Weight("names_two_columns", {HEADER: 2}, "Amid records, it has a column's name and a word over the numbers"),
     Weight("stands_on_header", {HEADER: 3, TITLE: -2}, "It stands right on the header, and spans its columns"),
     Weight("is_merged_down", {HEADER: 5}, "A merged range joins it to the header below"),
     Weight("numbers_as_names", {HEADER: 4}, "Its numbers name the columns: sizes, ages or rates"),
@@ -118,6 +119,7 @@ WEIGHTS = (
     Weight("completes_header", {HEADER: 5}, "Without it, some columns lack a name of their own", after=(HEADER,)),
     Weight("has_no_label", {HEADER: 5}, "It has headings, and no label where records have one", after=(HEADER,)),
     Weight("is_second_line", {HEADER: 5}, "It gives units, or a second name for each column", after=(HEADER,)),
+    Weight("translates_header", {HEADER: 7}, "It gives the header in another language", after=(HEADER,)),
     Weight("names_the_labels", {HEADER: 10}, "It names the column of labels, which had no name", after=(HEADER,)),
     Weight("is_inside_header", {HEADER: 7}, "It stands between two rows of the header", after=(HEADER,)),
     Weight("counts_off", {CODE_ROW: 10, HEADER: 1}, "It counts the columns off"),
@@ -126,7 +128,7 @@ WEIGHTS = (
     Weight("is_section_label", {SECTION: 3}, "It is a label alone, in a column whose lone labels are headings"),
     Weight("could_be_caption", {TITLE: 3}, "It is a label alone, above a row of headings"),
     Weight("no_section_label", {SECTION: _NEVER}, "It is no label alone, or nothing makes it a heading"),
-    Weight("runs_on", {WRAPPED: 5}, "Its label runs on, in lower case, on the next row"),
+    Weight("runs_on", {WRAPPED: 5}, "It is one line of a label that runs on in lower case"),
     Weight("does_not_run_on", {WRAPPED: _NEVER}, "Its label is whole"),
     # Notes
     Weight("opens_notes", {NOTE: 5}, "It shows two signs of a note or a signature", after=_OPENS_NOTES),

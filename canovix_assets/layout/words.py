@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from canovix_assets.normalize.names import fold, is_column_name
+from canovix_assets.normalize.names import fold, is_column_name, is_english_name
 from canovix_assets.normalize.printed_units import CURRENCY, UNIT
 
 
@@ -25,7 +25,8 @@ NOTE = _pattern(
     # Without a colon, `Sursa INS` is a note and `Sursa externă` is a record.
     r"|(?:sursa|not[aă]|source) (?:date|informa|explic|metod|(?-i:[^a-zăâîșşțţ]))"
     # A footnote's mark, or the key to a mark in the table: `1) Inclusiv`, `p : date provizorii`.
-    rf"|[*¹²³⁴-⁹⁽]|\(\*|\\\d|\(?\d\d?\) ?{_LETTER}|\d(?: {_LETTER}+){{3}}.*\.$|(?-i:[a-z]|\.+) ?[:=] {_LETTER}"
+    rf"|[*¹²³⁴-⁹⁽]|\(\*|\\\d|\(?\d\d?\) ?{_LETTER}|\d(?: {_LETTER}+){{3}}.*\.$|(?-i:[a-z]|\.+|[:–-]) ?[:=] {_LETTER}"
+    r"|(?-i:[a-z] [-–] [a-z])"
     r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
     rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|curs(?:ul)? (?:valutar|euro?|bnr|de schimb)"
     r"|(?:actualizat|generat|ultima actualizare|last (?:modified|updated))\b|©|\(?\d+ rows? (?:selected|affected))"
@@ -44,6 +45,8 @@ SECTION = _pattern(
     rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) "
     r"|^\W*(?:din care|d\.c\.|of which)"
 )
+#: The end of a sentence, and not of `S.R.L.` or `etc.`
+FULL_STOP = _pattern(r"(?-i:[a-zăâîșşțţ]{4}|\d)\)?\.$")
 LIST_ITEM = _pattern(r"^[a-z]{1,3}[.)] ")
 _PAGE = r"pag(?:ina|e)?\.? ?\d+(?: ?(?:din|of|/) ?\d+)?|continuare|continued"
 PAGE_NUMBER = _pattern(rf"^\W*(?:{_PAGE})\W*$")
@@ -61,6 +64,12 @@ IN_PLACE_OF_A_NUMBER = _pattern(
 PROMPT = _pattern(r"_{4}|\.{6}|…{2}|:$|[☐□]")
 #: The headers of a budget's columns of codes.
 BUDGET_CODE = _pattern(r"^\W*(?:(?:sub)?capitol|paragraf|titlu|articol|alineat|simbol)(?:ul)?\W*$")
+
+#: Headings in the other languages that headers come again in. The glossary has the English ones.
+_FOREIGN_HEADING = _pattern(
+    r"^(?:megnevez[eé]s|n[eé]v|c[ií]m|telep[uü]l[eé]s|helys[eé]g|megye|k[oó]d|sorsz[aá]m|[oö]sszeg|d[aá]tum|city|no\.?"
+    r"|[^a-z]*[\u0400-\u04ff][^a-z]*)$"
+)
 
 #: A cell of a header's row of units, known or not.
 UNIT_CELL = _pattern(rf"^\(.*\)$|^-.+-$|^(?:{UNIT}|nr\.?|num{_A}r)$")
@@ -91,10 +100,28 @@ def code_shape(text: str) -> str | None:
     return re.sub(r"\d+", "9", re.sub(rf"{_LETTER}+", "a", text))[:2]
 
 
+def code_stem(text: str) -> str | None:
+    """The letters of a code that is letters and then a number, as `i` for `I13`."""
+    found = re.fullmatch(r"([a-z]{1,3})\d{1,3}", text.lower())
+    return found[1] if found else None
+
+
 @lru_cache(maxsize=4096)
 def is_header_word(text: str) -> bool:
     """Whether the glossary knows the text as the name of a column."""
     return len(text) < 60 and is_column_name(text)
+
+
+def is_plain_heading(text: str) -> bool:
+    """Whether a text among numbers is a capitalised word or two, and no remark on a missing value."""
+    return text[:1].isupper() and text.replace(" ", "").isalpha() and not IN_PLACE_OF_A_NUMBER.search(text)
+
+
+def foreign_share(texts: Sequence[str]) -> float:
+    """The share of a row's first cells that are in Cyrillic, or are names of columns in English or Hungarian."""
+    filled = [text for text in texts if text][:12]
+    foreign = (is_english_name(text) or bool(_FOREIGN_HEADING.search(text)) for text in filled)
+    return sum(foreign) / max(len(filled), 1)
 
 
 def header_word_share(texts: Sequence[str]) -> float:

@@ -47,7 +47,7 @@ _DATE_TRIAL = 4
 #: The day numbers of the years 1927 to 2079, which have five digits.
 _SERIALS = (10_000, 65_380)
 _LIST = r"^\d{1,4}(?:, ?\d{1,4}){2,}$"
-_TAX_ID_AS_AMOUNT = r"^(?:\d{1,3}(?:[.,]\d{3}){1,3}|\d{2,10})(?:[.,]00?)?(?: lei)?$"
+_TAX_ID_AS_AMOUNT = r"^(?:\d{1,3}(?:[., ]\d{3}){1,3}|\d{2,10})(?:[.,]00?)?(?: lei)?$"
 
 
 class Cells:
@@ -179,4 +179,4 @@ def _bare_tax_ids(text: pa.Array) -> pa.Array:
     if not len(marked):
         return text
     marked = marked[flags(pc.match_substring_regex(text.take(marked), _TAX_ID_AS_AMOUNT))]
-    return spliced(text, marked, pc.replace_substring_regex(text.take(marked), r"([.,]00?)?( lei)?$|[.,]", ""))
+    return spliced(text, marked, pc.replace_substring_regex(text.take(marked), r"([.,]00?)?( lei)?$|[., ]", ""))

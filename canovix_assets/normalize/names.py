@@ -96,7 +96,11 @@ def is_column_name(text: str) -> bool:
 
 def is_known_name(text: str) -> bool:
     """Whether the text is one of the glossary's names for a column, in Romanian or in English."""
-    return is_column_name(text) or snake_case(text) in _glossary().values()
+    return is_column_name(text) or is_english_name(text)
+
+
+def is_english_name(text: str) -> bool:
+    return snake_case(text) in _glossary().values()
 
 
 def column_names(headers: Sequence[str], numeric: Collection[int] = ()) -> list[str]:

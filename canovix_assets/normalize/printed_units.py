@@ -4,19 +4,26 @@ import re
 
 _SCALE = r"(?:mii|mil\.?|milioane|mld\.?|miliarde|thousands?(?: of)?|millions?(?: of)?)"
 CURRENCY = r"lei|ron|mdl|euro?|usd|dolari|dollars"
-_MEASURE = r"%|‰|procente|percent|persoane|persons|locuitori|ha|hectare|tone|kg|km[2²]?|m[2²3³pc]|litri|buc(?:ăți|\.)?"
-UNIT = rf"(?P<unit>(?:{_SCALE} (?:de )?)?(?:{CURRENCY}|{_MEASURE})(?:/[^\W\d_]+)?|mii)"
-#: What may follow a unit: its translations, or the prices that it is in.
-_GLOSS = r"(?: / .{1,40}|,? \(?pre[tțţ]uri .{1,25})?"
-_IN = r"(?:[iî]n )?"
+_MEASURE = (
+    r"%|‰|€|procente|percent|persoane|persons|locuitori|ha|hectare|tone|kg|km[2²]?|m[2²3³pc]|litri|hl|buc(?:ăți|\.)?"
+    r"|capete|[kmgt]wh|gcal|tep"
+)
+_KNOWN = rf"(?:{_SCALE} ?(?:de )?)?(?:{CURRENCY}|{_MEASURE})"
+#: A scale makes any word a unit, since to lose it would misread the amounts a thousandfold: `mii pasageri`.
+UNIT = rf"(?P<unit>(?:{_KNOWN}|{_SCALE} (?:de )?[^\W\d_]{{3,}})(?:/[^\W\d_]+)?|mii)"
+#: What may follow a unit: a footnote's mark, its translations, or the prices that it is in.
+_GLOSS = r"(?: ?(?:\d\)|[*¹²³⁾]+))?(?: / .{1,40}|,? \(?(?:[iî]n )?pre[tțţ]uri .{1,25})?"
+_IN = r"(?:[iî]n |(?:num[aă]r|nr\.?) (?:de )?(?=persoane|locuitori|capete))?"
 _CLOSE = r"[-–—)\]\s]*$"
 
 _LINE = re.compile(
-    rf"^(?:u\.?m\.?|unitatea de m[aă]sur[aă])?[-–—(\[:\s]*{_IN}{UNIT}{_GLOSS}{_CLOSE}", flags=re.IGNORECASE
+    rf"^(?:u\.?m\.?|unitatea de m[aă]sur[aă]|moneda)?[-–—(\[:\s]*{_IN}{UNIT}{_GLOSS}{_CLOSE}", flags=re.IGNORECASE
 )
 _BRACKETED = re.compile(rf"\s*(?:[(\[]|\s[-–—])\s*{_IN}{UNIT}{_GLOSS}{_CLOSE}", re.IGNORECASE)
 _AFTER_WORDS = re.compile(rf"(?:,|\b[iî]n) {UNIT}{_GLOSS}{_CLOSE}", re.IGNORECASE)
+_AMID_WORDS = re.compile(rf"(?:[(\[]|\s[-–—])\s*{_IN}{UNIT}\s*(?:[)\]]|[-–—]\s)", re.IGNORECASE)
 _BARE = re.compile(rf"[\s_](?P<unit>(?:{_SCALE}[ _])?(?:{CURRENCY})|%)$", re.IGNORECASE)
+_SCALED_MONEY = re.compile(rf"(?<![^\s_])(?<!\d )(?P<unit>{_SCALE}[ _](?:{CURRENCY}))(?![^\s_])", re.IGNORECASE)
 _SPELLINGS = {
     "mil": "milioane",
     "mld": "miliarde",
@@ -25,12 +32,14 @@ _SPELLINGS = {
     "ron": "lei",
     "eur": "EUR",
     "euro": "EUR",
+    "€": "EUR",
     "usd": "USD",
     "dolari": "USD",
     "mdl": "MDL",
     "procente": "%",
     "percent": "%",
     "hectare": "ha",
+    **{unit.lower(): unit for unit in ("kWh", "MWh", "GWh", "TWh", "Gcal")},
 }
 
 
@@ -40,14 +49,15 @@ def unit_of_line(text: str) -> str | None:
 
 
 def unit_of_caption(text: str) -> str | None:
-    """The unit that closes a caption: `Plăți (mii lei)`, `Plăți, în mii lei`."""
+    """The unit that closes a caption, or stands in brackets inside it: `Plăți, în mii lei`, `Plăți (lei) în mai`."""
     ending = text[-80:]
-    return _spelled(_BRACKETED.search(ending) or _AFTER_WORDS.search(ending))
+    return _spelled(_BRACKETED.search(ending) or _AFTER_WORDS.search(ending)) or _only_unit_amid(text)
 
 
 def unit_of_heading(text: str) -> str | None:
     """The unit of a header's cell. It needs no marks if it is money: `Valoare lei`."""
-    return unit_of_line(text) or unit_of_caption(text) or _spelled(_BARE.search(text[-80:]))
+    bare = _BARE.search(text[-80:]) or _SCALED_MONEY.search(text)
+    return unit_of_line(text) or unit_of_caption(text) or _spelled(bare)
 
 
 def without_unit(header: str) -> str:
@@ -55,9 +65,16 @@ def without_unit(header: str) -> str:
     return _BRACKETED.sub("", header)
 
 
+def _only_unit_amid(text: str) -> str | None:
+    """None for `Suprafața (ha) și numărul fermelor`, whose unit is only that of some columns."""
+    units = {_spelled(found) for found in _AMID_WORDS.finditer(text)}
+    return units.pop() if len(units) == 1 and not re.search(r"\b(?:[sșş]i|and)\b", text) else None
+
+
 def _spelled(found: re.Match[str] | None) -> str | None:
     """One spelling for each unit, so that a series does not seem to change its unit."""
     if not found:
         return None
-    words = (word.rstrip(".") for word in re.split(r"[ _]", found["unit"].lower()))
+    spaced = re.sub(rf"^({_SCALE})(?=(?:{CURRENCY}|{_MEASURE})$)", r"\1 ", found["unit"].lower())
+    words = (word.rstrip(".") for word in re.split(r"[ _]", spaced))
     return " ".join(filter(None, (_SPELLINGS.get(word, word) for word in words)))

@@ -11,7 +11,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.layout.listing import Entry, chosen_tables, number_tables
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.regions import TOP_ROWS, is_cut_short
-from canovix_assets.layout.sheets import choose_tables, regions_or_refusal
+from canovix_assets.layout.sheets import best_fit, choose_tables, regions_or_refusal
 from canovix_assets.layout.table import needs_full_search
 from canovix_assets.lazy import lazy
 from canovix_assets.limits import FULL_SEARCH_ROWS
@@ -21,6 +21,10 @@ from canovix_assets.reading.containers import open_documents
 from canovix_assets.reading.grid import Document, Sheet, Skipped, TextFile
 from canovix_assets.reading.text import TextReader
 from canovix_assets.semantics.personal import redact, redact_names
+
+
+class HoldsDeclaredColumns(Refused):
+    """A document that cannot be loaded has the table's columns, so it may not be passed over."""
 
 
 @dataclass
@@ -118,7 +122,8 @@ def _chosen(file: OpenFile, format: Format) -> list[Table]:
 
 
 def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]:
-    read = (column for column in spec.columns if not column.is_derived)
+    read = [column for column in spec.columns if not column.is_derived]
+    needed = sum(not column.optional for column in read)
     expected = [spelling for column in read for spelling in column.spellings if isinstance(spelling, str)]
     if isinstance(spec.unpivot, Unpivot):
         expected = [spelling for spelling in expected if spelling not in spec.unpivot.added_columns]
@@ -130,10 +135,13 @@ def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]
         try:
             found, left_out = choose_tables(document.sheets, spec.format, expected)
         except Refused as refusal:
+            by_sheet = (regions_or_refusal(sheet, spec.format, expected) for sheet in document.sheets)
+            fits = needed and any(best_fit(found, expected) >= needed for found in by_sheet)
+            kind = HoldsDeclaredColumns if fits else Refused
             if member is None:
-                raise
+                raise kind(refusal.problem, formats=refusal.formats) from None
             formats = [{"member": member, **keys} for keys in refusal.formats]
-            refusals[member] = Refused(WITHIN(place=member, problem=refusal.problem), formats=formats)
+            refusals[member] = kind(WITHIN(place=member, problem=refusal.problem), formats=formats)
         else:
             tables += _sharing_sections([document.table(located) for located in found])
             skipped += [Skipped("/".join(filter(None, (member, sheet.name))), sheet.reason) for sheet in left_out]
@@ -154,7 +162,7 @@ def raise_unless_beside_the_point(refusals: dict[str, Refused], opened: list[str
     """A readme beside the data may be unreadable. A file of the data's own kind may hold some of its rows."""
     kinds = {Path(name).suffix.lower() for name in opened}
     for name, refusal in refusals.items():
-        if not kinds or Path(name).suffix.lower() in kinds:
+        if not kinds or Path(name).suffix.lower() in kinds or isinstance(refusal, HoldsDeclaredColumns):
             raise refusal
 
 

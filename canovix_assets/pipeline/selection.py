@@ -26,7 +26,7 @@ from canovix_assets.pipeline.fragment_names import Name, names_a_place_or_period
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.legends import IS_LEGEND, decode_headers, separate_legends
-from canovix_assets.pipeline.opening import OpenFile, open_tables, raise_unless_beside_the_point
+from canovix_assets.pipeline.opening import HoldsDeclaredColumns, OpenFile, open_tables, raise_unless_beside_the_point
 from canovix_assets.pipeline.siblings import Opened, open_each
 from canovix_assets.pipeline.tables import SHEET
 from canovix_assets.pipeline.wide_columns import nothing_to_unpivot
@@ -154,7 +154,8 @@ def _open_all(
             selection.skipped[file.id].append(Skipped(file.name, REPLACED(other=correction.name)))
         else:
             selection.skipped[file.id].append(Skipped(file.name, refusal.problem))
-            refusals[file.name] = Refused(WITHIN(place=file.name, problem=refusal.problem), formats=refusal.formats)
+            kind = HoldsDeclaredColumns if isinstance(refusal, HoldsDeclaredColumns) else Refused
+            refusals[file.name] = kind(WITHIN(place=file.name, problem=refusal.problem), formats=refusal.formats)
     return refusals
 
 

@@ -61,7 +61,7 @@
 
 # Dates
 # A register in date order, opened in an American Excel: days up to 12 became months, and the later days stayed text.
-- {name: a spreadsheet swapped the days it could, or_refused: true, formats: {"B2:B17": "mm-dd-yy"},
+- {name: a spreadsheet swapped the days it could, formats: {"B2:B17": "mm-dd-yy"},
    sheets: {S: [[Autorizatie, Data emiterii], [A1, 2024-01-03], [A2, 2024-05-03], [A3, 2024-07-03], [A4, 2024-11-03], [A5, "13/03/2024"], [A6, "19/03/2024"], [A7, "22/03/2024"], [A8, "27/03/2024"],
                 [A9, 2024-02-04], [A10, 2024-08-04], [A11, 2024-09-04], [A12, 2024-12-04], [A13, "15/04/2024"], [A14, "18/04/2024"], [A15, "24/04/2024"], [A16, "29/04/2024"]]},
    count: 16, first: [A1, 2024-03-01], last: [A16, 2024-04-29]}

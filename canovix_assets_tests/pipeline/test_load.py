@@ -66,12 +66,13 @@ def test_a_long_table_has_its_total_and_closing_note_set_aside(load, in_blocks, 
     assert [row["why"] for row in result.quarantine] == [f"It adds up rows {2 + is_above} to {201 + is_above}.", None]
 
 
-def test_a_long_table_whose_subtotals_cannot_be_found_is_refused(load, in_blocks):
+def test_a_long_table_has_its_unlabelled_subtotals_set_aside(load, in_blocks):
     in_blocks(500)
     halves = [sum(number * number + 101 for number in range(start, start + 100)) for start in (0, 100)]
 
-    with pytest.raises(Refused, match=r"Row 204 .* 2 times"):
-        load(f"oras;suma\n{towns(100)}NORD;{halves[0]}\n{towns(100, 100)}SUD;{halves[1]}\nROMANIA;{sum(halves)}\n")
+    result = load(f"oras;suma\n{towns(100)}NORD;{halves[0]}\n{towns(100, 100)}SUD;{halves[1]}\nROMANIA;{sum(halves)}\n")
+
+    assert [row["_row"] for row in result.quarantine] == [102, 203, 204]
 
 
 def test_a_total_that_differs_is_a_warning_and_a_rate_is_not(load):

@@ -41,6 +41,8 @@ class NumberFormat:
     suffix: str = ""
     #: How many decimals are always shown.
     decimals: int = 0
+    #: For a code such as `07.02`, how many digits are always shown before the decimals.
+    whole_digits: int = 0
     #: For a code such as `00\.00\.00`, its pieces in order: a count of digits, or the text between them.
     mask: tuple[int | str, ...] = ()
 
@@ -67,7 +69,9 @@ def read_number_format(code: str) -> NumberFormat:
         suffix = f" {words.strip()}"
     zeros = re.search(r"\.(0+)", symbols)
     decimals = len(zeros[1]) if zeros and len(zeros[1]) <= _MOST_PADDED_DECIMALS and "e" not in symbols.lower() else 0
-    return NumberFormat(exponent=2 * symbols.count("%") - 3 * thousands, suffix=suffix, decimals=decimals)
+    whole_digits = symbols.index(".") if decimals and not words and re.fullmatch(r"00+\.0+", symbols) else 0
+    exponent = 2 * symbols.count("%") - 3 * thousands
+    return NumberFormat(exponent=exponent, suffix=suffix, decimals=decimals, whole_digits=whole_digits)
 
 
 def _first_section(code: str) -> tuple[str, list[str], list[str]]:

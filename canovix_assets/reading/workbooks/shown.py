@@ -49,6 +49,9 @@ def write_numbers(numbers: Floats, shown_as: NumberFormat, is_padded: Flags) -> 
     digits = plain_digits(numbers)
     if shown_as.decimals and is_padded.any():
         digits = _with_decimals(digits, shown_as.decimals, is_padded)
+    if shown_as.whole_digits:
+        padded = pc.utf8_lpad(digits, shown_as.whole_digits + 1 + shown_as.decimals, "0")
+        digits = pc.if_else(pc.match_substring_regex(digits, rf"^\d+\.\d{{{shown_as.decimals}}}$"), padded, digits)
     return [(positions, _joined(NUMBER, digits, shown_as.suffix))]
 
 
