@@ -55,7 +55,10 @@ def _analyse(target: str, release: str | None, force: bool) -> "Analysis":
 
     ModelSettings.from_environment()  # Here a wrong setting is an error. Under Dagster it is only recorded.
     home = Home.open()
-    return analyse_dataset(home, catalog.dataset(home, target).id, release, force)
+    stored = catalog.dataset(home, target)
+    if stored.is_model:
+        raise typer.BadParameter(f"{stored.id} is a model, and has no files. Look for findings in its inputs.")
+    return analyse_dataset(home, stored.id, release, force)
 
 
 def _present(analysis: "Analysis") -> None:
