@@ -188,6 +188,11 @@ def _section_labels(odd: OddRows, is_label: Mask) -> Mask:
     labels = [odd.labels[index] for index in np.flatnonzero(is_label).tolist()]
     pairs = list(zip(labels, cells.labels(following), strict=True))
     is_named = odd.matching(words.SECTION, is_label)[is_label]
+    if len(near.valued):
+        # Under it the table starts again, as under `URBAN` it starts again from `TOTAL`.
+        first_label = cells.label(int(near.valued[0]))
+        starts_again = np.array([below == first_label for _, below in pairs]) & (following > near.valued[0])
+        is_named |= starts_again & cells.is_text[following, cells.lead[following]] & _first_label_is_rare(odd)
     is_louder = np.array([label.isupper() and not below.isupper() for label, below in pairs])
     is_key = np.array([bool(words.code_shape(label) and words.code_shape(below)) for label, below in pairs])
     is_first = ~_has_record_above(odd)[is_label] & (len(rows) > 1)
@@ -206,6 +211,13 @@ def _section_labels(odd: OddRows, is_label: Mask) -> Mask:
     among_records = lead[_has_record_above(odd)[is_label]]
     found[is_label] &= (odd.headings[is_label] == 0) | np.isin(lead, among_records)
     return found
+
+
+def _first_label_is_rare(odd: OddRows) -> bool:
+    """Whether no more records have the first record's label than there are lone rows to open a block for each."""
+    cells, first = odd.cells, odd.near.valued[0]
+    column = cells.lead[first]
+    return bool((cells.ids[odd.near.valued, column] == cells.ids[first, column]).sum() <= odd.is_lone.sum() + 1)
 
 
 def _has_record_above(odd: OddRows) -> Mask:

@@ -8,11 +8,12 @@ from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.layout.captions import SEPARATOR
 from canovix_assets.layout.choice import match_title, searched_text
-from canovix_assets.layout.located import Located
+from canovix_assets.layout.located import Breakdown, Located
 from canovix_assets.layout.refusals import MOST_LISTED
 from canovix_assets.layout.regions import Region
 from canovix_assets.layout.sheets import is_front_matter, regions_or_refusal, sheet_named
 from canovix_assets.layout.table import located
+from canovix_assets.layout.weights import Role
 from canovix_assets.normalize.names import snake_case
 from canovix_assets.phrases import shortened
 from canovix_assets.problems import ProblemKind
@@ -88,19 +89,33 @@ def breakdowns(entries: Sequence[Entry]) -> Iterator[Entry]:
         region = entry.region
         if not region.has_amounts or region.reading.doubtful:
             continue
-        for name, first_row, last_row in located(region).breakdowns:
+        for breakdown in located(region).breakdowns:
             number += 1
-            captions = replace(region.captions, inherited=region.captions.paragraphs, own=(name,))
-            repeats = tuple(row for row in region.repeats if first_row <= row < last_row)
-            rows = range(first_row - 1, last_row)
-            part = replace(region, rows=rows, first_row=rows.start, repeats=repeats, captions=captions)
-            yield Entry(number, entry.document, part, entry.number)
+            yield Entry(number, entry.document, _region_of(breakdown, region), entry.number)
+
+
+def _region_of(breakdown: Breakdown, whole: Region) -> Region:
+    """A breakdown's rows, with the section label right above them. Its caption is its labels, or its first parts."""
+    first = breakdown.first_row - 1
+    record_above = whole.records[whole.records < first].max(initial=-1)
+    labels = whole.body_rows(Role.SECTION)
+    labels = labels[(labels > record_above) & (labels < breakdown.last_row)]
+    is_headed = len(labels) > 0 and labels[0] < first
+    rows = range(int(labels[0]) if is_headed else first, breakdown.last_row)
+    headings = whole.cells.labels(labels[:_MOST_CAPTIONS]) if is_headed else []
+    name = ": ".join(filter(None, (", ".join(heading.rstrip(":") for heading in headings), breakdown.name)))
+    captions = replace(whole.captions, inherited=whole.captions.paragraphs, own=(name,))
+    repeats = tuple(row for row in whole.repeats if row in rows)
+    return replace(whole, rows=rows, first_row=rows.start, repeats=repeats, captions=captions)
 
 
 def chosen_tables(entries: Sequence[Entry], format: Format) -> list[tuple[Entry, Located]]:
     """The tables that `format.table` chooses, each with the expression's named groups as its constant columns."""
     wanted = format.table
-    matches = _matches(entries, format) or _matches(list(breakdowns(entries)), format)
+    matches = _matches(entries, format)
+    if not matches:
+        entries = [*entries, *breakdowns(entries)]
+        matches = _matches(entries, format)
     if not matches:
         raise Refused(NO_SUCH_TABLE(wanted=wanted, count=len(entries), cells={"tables": _listed(entries)}))
     matched = [entry for entry, _ in matches]

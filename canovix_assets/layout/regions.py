@@ -181,10 +181,16 @@ def split(window: Window, expected: Sequence[str] = ()) -> list[Region]:
 
 def _stacked(window: Window, top: int, expected: Sequence[str]) -> list[Region]:
     """The tables from row `top` down. A header that comes again is then known, and the rows are read once more."""
-    regions = _read(window, top, expected, np.zeros(0, np.intp))
-    repeats = np.concatenate([_repeats(region) for region in regions])
-    if len(repeats) and window.format.last_row is None:
-        regions = _read(window, top, expected, repeats)
+    tables = _with_pages_joined(_read(window, top, expected, np.zeros(0, np.intp)))
+    repeats = np.concatenate([_repeats(table) for table in tables])
+    if not len(repeats):
+        return tables
+    if window.format.last_row is None:
+        tables = _with_pages_joined(_read(window, top, expected, repeats))
+    return [replace(table, repeats=tuple(_repeats(table).tolist())) for table in tables]
+
+
+def _with_pages_joined(regions: list[Region]) -> list[Region]:
     pages = regions[:1]
     for region in regions[1:]:
         # A header with nothing under it is no table, and its rows are set aside as notes of the table above.
@@ -192,8 +198,6 @@ def _stacked(window: Window, top: int, expected: Sequence[str]) -> list[Region]:
             pages[-1] = replace(pages[-1], rows=range(pages[-1].rows.start, region.rows.stop))
         else:
             pages.append(region)
-    if len(repeats) or len(pages) < len(regions):
-        return [replace(page, repeats=tuple(_repeats(page).tolist())) for page in pages]
     return pages
 
 

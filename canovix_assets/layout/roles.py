@@ -111,6 +111,8 @@ def features_of(
         add_label_features(odd)
     shown = odd.shown
     shown["repeats_header"][np.searchsorted(odd.rows, repeats)] = True
+    is_unexplained = odd.is_lone & ~shown["is_section_label"] & ~shown["opens_notes"] & ~shown["repeats_header"]
+    shown["captions_a_repeat"] = is_unexplained & np.isin(odd.rows + 1, repeats) & ~np.isin(odd.rows - 1, repeats)
     shown["no_codes"] = ~shown["counts_off"]
     shown["no_section_label"] = ~shown["is_section_label"]
     shown["does_not_run_on"] = ~shown["runs_on"]

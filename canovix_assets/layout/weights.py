@@ -98,6 +98,7 @@ WEIGHTS = (
     Weight("follows_gap", {TITLE: 1}, "A blank row parts it from the table above", after=(RECORD, NOTE)),
     Weight("follows_closely", {TITLE: -0.5}, "Nothing parts it from the record above", after=(RECORD,)),
     Weight("captions_a_list", {TITLE: 13}, "It stands between blank rows, over records of another table"),
+    Weight("captions_a_repeat", {TITLE: 3}, "It is a line alone, right above the header again"),
     # Headers
     Weight("heads_values", {HEADER: 3}, "It has words, years or dates over columns of other values"),
     Weight("heads_most_values", {RECORD: -2}, "It has a different word over most columns of values"),

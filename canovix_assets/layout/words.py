@@ -43,7 +43,7 @@ ROW_COUNT = _pattern(
 )
 SECTION = _pattern(
     rf":\W*\d?$|^(?:jude{_T}(?:ul)?|regiunea|macroregiunea|capitol(?:ul)?|sec{_T}iunea|titlul|[ivx]+\.) "
-    r"|^\W*(?:din care|d\.c\.|of which)"
+    rf"|^\W*(?:din care|d\.c\.|of which)|^(?:dup{_A}|{_I}n func{_T}ie de) |^pe (?:sexe|medii|grupe|categorii)\b"
 )
 #: The end of a sentence, and not of `S.R.L.` or `etc.`
 FULL_STOP = _pattern(r"(?-i:[a-zăâîșşțţ]{4}|\d)\)?\.$")

@@ -9,7 +9,7 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -43,17 +43,23 @@ _YEARS_OLD = r"(?:\s*(?:de\s+)?(?:ani?|years?)\b)"
 #: What `unpivot: auto` looks for, by the name of the column that it gives. The first that two headers have is used.
 _DIMENSIONS = {
     "day": rf"\b\d\d?[./-]\d\d?[./-]\d{{4}}\b|\b\d{{4}}-\d\d-\d\d\b|\b\d\d?[ .-]{_MONTH}(?:[ .-]+\d{{4}})?",
-    "month": rf"{_MONTH}|\b(?:19|20)\d\d[-/m](?:0[1-9]|1[0-2])\b|\b(?:0?[1-9]|1[0-2])[./-](?:19|20)\d\d\b",
+    "month": rf"{_MONTH}(?:[.'-] ?\d\d(?!\d))?|\b(?:19|20)\d\d[-/m](?:0[1-9]|1[0-2])\b"
+    r"|\b(?:0?[1-9]|1[0-2])[./-](?:19|20)\d\d\b",
     "quarter": r"\b(?:trim(?:estrul)?\.?|[tq])\s?(?:iv|i{1,3}|[1-4])\b",
     "age": rf"(?<![\d.,])(?:\d{{1,3}}\s*[-–]\s*\d{{1,3}}(?!\d){_YEARS_OLD}?"
+    rf"|\b(?:de la|intre) \d{{1,3}} (?:(?:pana )?la|si) \d{{1,3}}(?!\d){_YEARS_OLD}?"
     rf"|(?:\b(?:sub|peste|pana la|under|over)|[<>]=?)\s*\d{{1,3}}(?!\d){_YEARS_OLD}?"
-    rf"|\d{{1,3}}{_YEARS_OLD}?\s*(?:\+|(?:si|sau)\s+peste|and\s+over){_YEARS_OLD}?|\d{{1,3}}{_YEARS_OLD})",
+    rf"|\d{{1,3}}{_YEARS_OLD}?\s*(?:\+|(?:si|sau)\s+(?:peste|mai\s+mult\w*)|and\s+over){_YEARS_OLD}?|\d{{1,3}}{_YEARS_OLD})",
     "year": _YEAR,
 }
+_ROMAN_MONTHS = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
+#: What stands beside a period and says nothing more: `Anul`, a footnote's mark, `p` for provisional.
+_FILLER = r"^(?:anul|luna|\(?\d\)|[¹²³⁴⁾*)]+|\(?[pre]\)?)$"
 #: The people whose age is not known are one more band. Matched without spaces, as headers break words.
 _NOT_STATED = r"nedeclar|necunosc|nespecific|neindicat|notstated|unknown|notdeclared"
 _TOTAL = r"\b(?:total\w*|t o t a l|ambele sexe|toate|insumat)\b"
 _RATE = r"%|^rata\b|\b(?:rata de|pondere\w*|procent\w*|fata de|variati\w*|diferent\w*)\b"
+_WORKED_OUT = rf"{_RATE}|\b(?:media|medie (?:anuala|lunara)|average|cumulat\w*)\b"
 
 NOTHING_TO_UNPIVOT = ProblemKind(
     "nothing_to_unpivot",
@@ -119,7 +125,9 @@ def find_wide_columns(located: Located, unpivot: Unpivot | Literal["auto"]) -> W
     if not groups:
         return None
     numbers = _sample(located)
-    subtotals = _subtotals(groups, numbers)
+    wholes, parts = _wholes_and_parts(groups, numbers) if unpivot == "auto" else ([], [])
+    groups = {index: said for index, said in groups.items() if index not in parts}
+    subtotals = sorted({*wholes, *_subtotals(groups, numbers)})
     groups = {index: said for index, said in groups.items() if index not in subtotals}
     _refuse_lookalikes(groups, located.headers)
     if unpivot == "auto":
@@ -128,7 +136,9 @@ def find_wide_columns(located: Located, unpivot: Unpivot | Literal["auto"]) -> W
     others = [index for index in located.amounts if index not in groups and index not in subtotals]
     total = _find_total([*subtotals, *others], list(groups), located.headers, numbers)
     logger.info("Unpivoting columns %s; the total is %s, and the subtotals are %s", list(groups), total, subtotals)
-    names = next(iter(groups.values()))
+    names = list(next(iter(groups.values())))
+    if unpivot == "auto":
+        names = [name for name in names if any(said[name] for said in groups.values())]
     return WideColumns(
         indexes=list(groups),
         groups={name: [said[name] for said in groups.values()] for name in names},
@@ -172,12 +182,18 @@ def _unaccented(text: str) -> str:
 def _guess_groups(located: Located) -> _Groups:
     """The headers that are days, months, quarters, age bands or years."""
     headers = {index: header for index, header in enumerate(located.headers) if not _holds_words(located, index)}
-    # A change or a share beside the amounts names a period too, but does not add up with them.
-    amounts = {index: header for index, header in headers.items() if not _search(_RATE, header)}
+    # A change, a share or a mean beside the amounts names a period too, but does not add up with them.
+    amounts = {index: header for index, header in headers.items() if not _search(_WORKED_OUT, header)}
     return _groups_of_one_dimension(amounts) or _groups_of_one_dimension(headers)
 
 
 def _groups_of_one_dimension(headers: Mapping[int, str]) -> _Groups:
+    # Bare numbers are periods only when they are all of a month's days, or all of a year's months.
+    days = {index: header for index, header in headers.items() if header.isdecimal()}
+    if 28 <= len(days) <= 31 and list(map(int, days.values())) == list(range(1, len(days) + 1)):
+        return {index: {"day": header} for index, header in days.items()}
+    if set(_ROMAN_MONTHS) <= set(headers.values()):
+        return {index: {"month": header} for index, header in headers.items() if header in _ROMAN_MONTHS}
     for dimension, pattern in _DIMENSIONS.items():
         matches = {index: found for index, header in headers.items() if (found := _search(pattern, header))}
         is_whole_header = any(len(found[0]) == len(headers[index]) for index, found in matches.items())
@@ -214,7 +230,10 @@ def _split_headers(dimension: str, matches: Mapping[int, re.Match[str]], headers
 
 
 def _without_shared_words(texts: Mapping[int, str]) -> dict[int, str]:
-    words = {index: [word for word in text.split() if re.search(r"[\w%]", word)] for index, text in texts.items()}
+    words = {
+        index: [word for word in text.split() if re.search(r"[\w%]", word) and not _search(_FILLER, word)]
+        for index, text in texts.items()
+    }
     shared = set.intersection(*(set(own) for own in words.values()))
     return {index: " ".join(word for word in own if word not in shared) for index, own in words.items()}
 
@@ -234,6 +253,35 @@ def _sample(located: Located) -> _Numbers:
     """The near value of each cell in the first rows, totals included. Zero where there is no number."""
     columns = [_first_cells(located, index) for index in range(len(located.headers))]
     return np.nan_to_num(approximate(pa.concat_arrays(columns))).reshape(len(columns), -1).T
+
+
+def _wholes_and_parts(groups: _Groups, numbers: _Numbers) -> tuple[list[int], list[int]]:
+    """The columns to leave out where others count the same things: wholes that are divided up, and lone parts.
+
+    `2019 Total` is left out beside `2019 Femei` and `2019 Bărbați`, and so is `2019-2020` beside its two years.
+    With only `2019 Femei` beside it, that is the one to leave out.
+    """
+    by_period: defaultdict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, said in groups.items():
+        by_period[tuple(text for name, text in said.items() if name != "category")].append(index)
+    is_whole = {
+        index: not said.get("category") or bool(_search(_TOTAL, said["category"])) for index, said in groups.items()
+    }
+    wholes, parts = [], []
+    for columns in by_period.values():
+        own, rest = ([index for index in columns if is_whole[index] == kind] for kind in (True, False))
+        if len(own) != 1 or not rest:
+            continue
+        if len(rest) > 1 and np.abs(numbers[:, rest]).sum() >= _MOST_ROWS * np.abs(numbers[:, own]).sum():
+            wholes += own
+        else:
+            parts += rest
+    years = {said.get("year") for said in groups.values()}
+    for index, said in groups.items():
+        ends = re.findall(r"\d{4}", said.get("year", ""))
+        if len(ends) == 2 and years.issuperset(ends):
+            wholes.append(index)
+    return wholes, parts
 
 
 def _subtotals(groups: _Groups, numbers: _Numbers) -> list[int]:
@@ -301,6 +349,6 @@ def _refuse_overlapping_bands(groups: _Groups) -> None:
 
 def _limits(band: str) -> tuple[float, float]:
     ages = [int(number) for number in re.findall(r"\d+", band)]
-    if _search(r"sub|pana|under|<", band):
+    if _search(r"sub|^pana|under|<", band):
         return 0, ages[0]
-    return ages[0], np.inf if _search(r"peste|over|[+>]", band) else ages[-1]
+    return ages[0], np.inf if _search(r"peste|over|mult|[+>]", band) else ages[-1]

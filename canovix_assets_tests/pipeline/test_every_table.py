@@ -173,3 +173,51 @@ def test_tables_side_by_side_are_not_joined(file):
     with pytest.raises(canovix.Refused, match="side by side"):
         canovix.clean(path, format={"table": "ferme"})
     assert rows(canovix.clean(path, format={"table": 2})) == [("Cluj", 52), ("Dolj", 9)]
+
+
+def test_a_caption_with_no_blank_row_above_it_starts_a_table(load):
+    text = "".join(
+        f"Spitale în {year};;\nJudet;Paturi;Medici\nAlba;{beds};211\nArad;1500;20\n"
+        for year, beds in ((2021, 104), (2022, 107))
+    )
+
+    rows = load(text, format={"table": r"spitale in (?P<year>\d+)"}).rows
+
+    assert [(row[1], row[3]) for row in rows] == [(104, 2021), (1500, 2021), (107, 2022), (1500, 2022)]
+
+
+def test_each_breakdown_is_a_table_under_its_own_label(load):
+    text = (
+        "Grup;Someri\nTOTAL;10450\nDupă sex;\nMasculin;6120\nFeminin;4330\nDupă mediu;\nUrban;3905\nRural;6545\n"
+        "După vârstă;\nSub 25;1000\n25-50;7000\nPeste 50;2450\n"
+    )
+
+    assert [row[:2] for row in load(text, format={"table": "dupa mediu"}).rows] == [("Urban", 3905), ("Rural", 6545)]
+    with pytest.raises(canovix.Refused, match=r"2\. După sex: Masculin, Feminin"):
+        load(text, format={"table": "etnie"})
+
+
+@pytest.mark.parametrize("format", [{}, {"table": "urban"}])
+def test_a_block_keeps_the_word_above_it(load, format):
+    text = (
+        "Judet;A;B\nTOTAL;900;1500\nAlba;400;700\nArad;500;800\nURBAN;;\nTOTAL;610;950\nAlba;260;420\nArad;350;530\n"
+        "RURAL;;\nTOTAL;290;550\nAlba;140;280\nArad;150;270\n"
+    )
+
+    assert [row[::3] for row in load(text, format=format).rows] == [
+        (county, residence) for residence in ("URBAN", "RURAL") for county in ("Alba", "Arad")
+    ]
+
+
+@pytest.mark.parametrize("is_parsed_again", [False, True])
+def test_a_label_printed_once_is_explained_on_each_of_its_rows(project, cli, monkeypatch, is_parsed_again):
+    if is_parsed_again:
+        monkeypatch.setattr("canovix_assets.reading.text.FULL_SEARCH_ROWS", 3)
+    project.config("d")
+    project.write("data/d/f.csv", "judet,an,suma\nAlba,2019,1204\n,2020,1377\nArad,2019,2011\n,2020,2260\n,,\n,,\n")
+
+    project.ingest("d")
+
+    assert project.query("SELECT county FROM silver.d ORDER BY _row") == [("Alba",), ("Alba",), ("Arad",), ("Arad",)]
+    assert cli("explain", "d", "--row", "5", "--json").json["fields"][0]["value"] == "Arad"
+    assert cli("verify").code == 0

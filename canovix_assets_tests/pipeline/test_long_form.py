@@ -63,7 +63,7 @@ def test_a_value_that_breaks_a_rule_is_rejected_alone(load):
         (["Trim. I", "Trim. II"], ["quarter"], ["Trim. I"]),
         (["Doze 01.03.2024", "Doze 02.03.2024"], ["day"], ["2024-03-01"]),
         (["0 -4", "5 - 9", "10 +", "Vârsta nedeclarată"], ["age"], ["0 -4"]),
-        (["2019 Total", "2019 Băieți", "2020 Total", "2020 Băieți"], ["year", "category"], [2019, "Băieți"]),
+        (["2019 Băieți", "2019 Fete", "2020 Băieți", "2020 Fete"], ["year", "category"], [2019, "Băieți"]),
     ],
 )
 def test_auto_reads_periods_and_age_bands(load, headers, names, first):
@@ -71,6 +71,35 @@ def test_auto_reads_periods_and_age_bands(load, headers, names, first):
 
     assert list(result.report["columns"])[1:] == [*names, "value"]
     assert [str(value) for value in result.rows[0][1:-1]] == [str(value) for value in first]
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "served"),
+    [
+        ("2019;2020;2019-2020", "4;2;6", [4, 2]),
+        ("2019;2020;Media 2019-2020", "4;2;3", [4, 2]),
+        ("Ianuarie;Februarie;Cumulat ianuarie-februarie", "4;2;6", [4, 2]),
+        ("2019;din care femei 2019;2020;din care femei 2020", "9;4;7;2", [9, 7]),
+        ("2019 Total;2019 Femei;2020 Total;2020 Femei", "9;4;7;2", [9, 7]),
+        ("2019;2019 Urban;2019 Rural;2020;2020 Urban;2020 Rural", "9;4;5;7;1;6", [4, 5, 1, 6]),
+        ("<2;de la 2 la 5;între 6 și 9 ani;10 sau mai mulți", "9;4;7;2", [9, 4, 7, 2]),
+        ("I;II;III;IV;V;VI;VII;VIII;IX;X;XI;XII", ";".join("947294729472"), [9, 4, 7, 2] * 3),
+        (";".join(map(str, range(1, 29))), ";".join("9472" * 7), [9, 4, 7, 2] * 7),
+    ],
+)
+def test_auto_counts_each_thing_once(load, headers, cells, served):
+    result = load(f"Judet;{headers}\nAlba;{cells}\n", unpivot="auto")
+
+    assert result.table["value"].to_pylist() == served
+
+
+@pytest.mark.parametrize(
+    ("headers", "periods"), [("Anul 2019;Anul 2020 1);2021p", [2019, 2020, 2021]), ("Dec-22;Jan-23;ian.24", None)]
+)
+def test_auto_keeps_the_period_whole_and_no_more(load, headers, periods):
+    rows = load(f"Judet;{headers}\nAlba;104;211;77\n", unpivot="auto").rows
+
+    assert [row[1:-1] for row in rows] == [(period,) for period in periods or headers.split(";")]
 
 
 def test_a_band_that_adds_up_its_neighbours_is_not_served(load):

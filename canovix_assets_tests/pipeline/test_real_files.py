@@ -60,3 +60,31 @@ def test_the_census_loads_by_county_sex_and_age(load):
 
     assert result.report["gate"]["reasons"] == []
     assert (len(result.rows), sum(row[3] for row in result.rows)) == (42 * 2 * 18, 19_053_815)
+
+
+def test_admissions_load_as_a_series_although_the_table_moves(project):
+    source = {"path": str(CORPUS / "files" / "ana_admiteri_tratament_*")}
+    project.config("admissions", source=source, releases="series", format={"table": "consum și sex"})
+
+    project.ingest("admissions")
+
+    by_year = project.query("SELECT _release, sum(total) FROM silver.admissions GROUP BY 1 ORDER BY 1")
+    assert by_year == [("2017", 3544), ("2021", 3440)]
+
+
+def test_prevalence_tables_load_with_disease_and_year(project):
+    source = {"path": str(CORPUS / "files" / "ana_boli_infectioase_*")}
+    table = r"Prevalența (?P<disease>\w+) în funcție de sex"
+    columns = [
+        {"name": "disease"},
+        {"name": "year", "token": r"(\d{4})\.xlsx", "type": "integer"},
+        {"name": "measure", "source": 1},
+        {"name": "total", "type": "decimal"},
+    ]
+    project.config("prevalence", source=source, releases="series", format={"table": table}, columns=columns)
+
+    project.ingest("prevalence")
+
+    assert project.query("SELECT year, disease, count(*) FROM silver.prevalence GROUP BY ALL ORDER BY ALL") == [
+        (year, disease, 3) for year in (2018, 2022) for disease in ("HIV", "VHB", "VHC")
+    ]
