@@ -53,10 +53,13 @@ def describe(home: Home, dataset: Dataset | str, data_url: str | None = None, pa
     declared = {column.name: column for column in config.columns}
     columns = [_served(column, declared.get(column["name"])) for column in merged_columns(stored.served)]
     is_series = stored.kind == "series"
+    # A caption is text from outside the served columns, and a file with personal data may have some there too.
+    drops_columns = any(column.personal == "drop" for column in config.columns)
+    caption = None if drops_columns else catalog.report(home, stored.served[-1]).get("title")
     return Described(
         config=config,
         title=stored.title,
-        description=config.description or catalog.report(home, stored.served[-1]).get("title") or stored.title,
+        description=config.description or caption or stored.title,
         publisher=stored.publisher,
         licences=stored.licences,
         page_url=page_url or _source_page(stored),

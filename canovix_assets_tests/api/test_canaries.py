@@ -147,7 +147,7 @@ def test_with_every_column_served_a_personal_number_is_still_masked(project, api
 
 @pytest.mark.parametrize("fault", [Refused, ValueError])
 def test_a_message_that_is_not_known_is_withheld(project, api, monkeypatch, fault):
-    def fail(*_):
+    def fail(*_, **__):
         raise fault(f"It has {CELL} in it.")
 
     monkeypatch.delenv("CANOVIX_DEBUG")
