@@ -159,10 +159,21 @@ def compare(ours: Server, theirs: Server, amount: str) -> None:
 
 
 def pages(ours: Server) -> None:
-    print("\n| Page | First time, ms (CPU) | Warm |\n|---|---|---|")
-    for page in ("", "?q=bistrita", "/totals", "/totals?_by=localitate", "/chart.svg", "/quality"):
-        cells = " | ".join("{:.0f} ({:.0f})".format(*ours.timed(f"/datasets/bench{page}")) for _ in range(2))
-        print(f"| /datasets/bench{page} | {cells} |")
+    """A page that was opened before is answered from the cache, so each is also timed with values that are new."""
+    words, counties = ["construct", "lemn", "impex", "nord"], [f"V{number}" for number in range(2, 6)]
+    kinds = {
+        "Rows": [f"?_page={number}" for number in range(1, 5)],
+        "Rows, searched": [f"?q={word}" for word in words],
+        "Rows, filtered": [f"?judet={name}" for name in counties],
+        "Totals, filtered": [f"/totals?_by=localitate&judet={name}" for name in counties],
+        "A chart of those": [f"/chart.svg?_by=localitate&judet={name}" for name in counties],
+        "Quality": ["/quality"] * 4,
+    }
+    print("\n| Page | First time, ms (CPU) | With new values | Opened again |\n|---|---|---|---|")
+    for name, paths in kinds.items():
+        first, *new, again = (ours.timed(f"/datasets/bench{path}") for path in (*paths, paths[0]))
+        median = map(statistics.median, zip(*new, strict=True))
+        print(f"| {name} | {' | '.join('{:.0f} ({:.0f})'.format(*times) for times in (first, median, again))} |")
 
 
 def export(ours: Server, format: str) -> None:

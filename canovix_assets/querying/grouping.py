@@ -31,6 +31,10 @@ class Measure:
     def name(self) -> str:
         return f"{self.column}_{self.function}"
 
+    @property
+    def sql_function(self) -> str:
+        return "sum" if self.function in ("avg", FILLED) else self.function
+
 
 @dataclass(frozen=True)
 class Grouping:
@@ -70,8 +74,14 @@ class Grouping:
 
     def page(self, selection: Selection, offset: int, limit: int) -> tuple[list[Group], int]:
         """Some groups of the selected rows, and how many groups there are in all."""
-        rows_sql, bindings = selection.from_sql()
-        sql = f"{self._sql(selection, rows_sql)} LIMIT {limit} OFFSET {offset}"
+        counts = selection.value_counts(self.keys[0]) if len(self.keys) == 1 and not self.measures else None
+        if counts is None:
+            rows_sql, bindings = selection.from_sql()
+            spelt = self._spelt_groups_sql(rows_sql)
+        else:
+            selection.session.cursor.register("value_counts", counts)
+            spelt, bindings = "SELECT value AS key0, n FROM value_counts", None
+        sql = f"{self._sql(selection, spelt)} LIMIT {limit} OFFSET {offset}"
         rows = selection.session.rows(sql, bindings)
         groups = [dict(zip(self.names, row, strict=False)) for row in rows]
         for measure in self.measures:
@@ -80,22 +90,25 @@ class Grouping:
                     group[measure.name] = mean(**group[measure.name])
         return groups, rows[0][-1] if rows else 0
 
-    def _sql(self, selection: Selection, rows_sql: str) -> str:
-        """Group twice: first the rows as they are spelt, then those few groups by their folded spelling."""
+    def _spelt_groups_sql(self, rows_sql: str) -> str:
+        """The rows grouped as they are spelt."""
+        cells = [f"{quote_name(name)} AS key{index}" for index, name in enumerate(self.keys)]
+        for index, measure in enumerate(self.measures):
+            cell = quote_name(measure.column)
+            cells += [f"{measure.sql_function}({cell}) AS value{index}", f"count({cell}) AS n{index}"]
+        return f"SELECT {', '.join([*cells, 'count(*) AS n'])} FROM {rows_sql} GROUP BY ALL"
+
+    def _sql(self, selection: Selection, groups: str) -> str:
+        """The few `groups` of the rows as they are spelt, grouped again by their folded spelling."""
         aliases = [f"key{index}" for index in range(len(self.keys))]
-        partial = [f"{quote_name(name)} AS {alias}" for name, alias in zip(self.keys, aliases, strict=True)]
         final = [*aliases, "coalesce(sum(n), 0)"]
         for index, measure in enumerate(self.measures):
-            function = "sum" if measure.function in ("avg", FILLED) else measure.function
-            cell = quote_name(measure.column)
-            partial += [f"{function}({cell}) AS value{index}", f"count({cell}) AS n{index}"]
             if measure.function == "avg":
                 final.append(f"{{'total': sum(value{index}), 'count': sum(n{index})}}")
             elif measure.function == FILLED:
                 final.append(f"sum(n{index})")
             else:
-                final.append(f"{function}(value{index})")
-        groups = f"SELECT {', '.join([*partial, 'count(*) AS n'])} FROM {rows_sql} GROUP BY ALL"
+                final.append(f"{measure.sql_function}(value{index})")
         for name, alias in zip(self.keys, aliases, strict=True):
             if selection.table.columns[name]["type"] == "text" and name != "_release":
                 groups = _with_commonest_spelling(groups, alias)

@@ -44,9 +44,7 @@ def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
     for segments in table.chunks():
         rows = matched[segments[0].start : segments[-1].start + segments[-1].rows]
         for name in wanted.columns:
-            with session.slow_work():
-                key = (table.identity, segments[0].start, name)
-                column = session.engine.cached(key, partial(_folded_column, session, table, segments, name))
+            column = _cached_column(session, table, segments, name)
             if wanted.operator == "contains":
                 column.flag(rows, column.containing(texts))
                 unindexed += [weakref.ref(column)] if column.needs_index() else []
@@ -58,6 +56,27 @@ def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
         indexing.daemon = True
         indexing.start()
     return ~matched if wanted.operator == "ne" else matched
+
+
+def value_counts(session: Session, table: Table, name: str, picked: Flags) -> pa.Table | None:
+    """The `value` of a text column and its number `n` of picked rows, or None if its values do not repeat.
+
+    A value may come more than once. Counting the cached codes is many times quicker than reading the column again.
+    """
+    counted = []
+    for segments in table.chunks():
+        column = _cached_column(session, table, segments, name)
+        counts = column.counts(picked[segments[0].start : segments[-1].start + segments[-1].rows])
+        if counts is None:
+            return None
+        counted.append(counts)
+    return pa.concat_tables(counted)
+
+
+def _cached_column(session: Session, table: Table, segments: Sequence[Segment], name: str) -> "FoldedColumn":
+    with session.slow_work():
+        key = (table.identity, segments[0].start, name)
+        return session.engine.cached(key, partial(_folded_column, session, table, segments, name))
 
 
 def _fold(engine: Engine, cells: pa.Array) -> pa.Array:
@@ -83,22 +102,29 @@ def _folded_column(session: Session, table: Table, segments: Sequence[Segment], 
     # NULL gets a value of its own, at the end.
     code_type = np.min_scalar_type(len(distinct))
     codes = [chunk.indices.fill_null(len(distinct)).to_numpy().astype(code_type) for chunk in encoded.chunks]
-    return FoldedColumn([fold(pa.concat_arrays([distinct, pa.array([""])]))], np.concatenate(codes))
+    values = pa.concat_arrays([distinct, pa.nulls(1, pa.string())])
+    return FoldedColumn([fold(values)], np.concatenate(codes), values)
 
 
 class FoldedColumn:
     """Some consecutive rows of a text column, folded."""
 
-    def __init__(self, pieces: Sequence[pa.Array], codes: NDArray[np.unsignedinteger] | None = None) -> None:
-        """With `codes`, the pieces hold distinct values and each row has the number of one. Without, a value a row."""
+    def __init__(
+        self, pieces: Sequence[pa.Array], codes: NDArray[np.unsignedinteger] | None = None, values: pa.Array = None
+    ) -> None:
+        """With `codes`, the pieces are the distinct `values` folded, and each row has the number of one.
+
+        Without, the pieces have a value for each row.
+        """
         self._pieces = pieces
+        self._values = values
         self._codes = codes
         self._starts = np.cumsum([0, *map(len, pieces)])
         self._index: _GramIndex | None = None
         self._indexing = Lock()
         index_bytes = int(self._starts[-1]) // _BLOCK_VALUES * 2**_HASH_BITS // 8
         #: What it counts for in the engine's cache.
-        self.nbytes = sum(piece.nbytes for piece in pieces) + (0 if codes is None else codes.nbytes) + index_bytes
+        self.nbytes = sum(part.nbytes for part in (*pieces, codes, values) if part is not None) + index_bytes
 
     def flag(self, rows: Flags, values: NDArray[np.intp]) -> None:
         """Set the flag of each row that has one of the values with these numbers."""
@@ -111,6 +137,13 @@ class FoldedColumn:
             is_wanted = np.zeros(self._starts[-1], bool)
             is_wanted[values] = True
             rows |= is_wanted.take(self._codes)
+
+    def counts(self, rows: Flags) -> pa.Table | None:
+        """Each `value` that the flagged rows have, as it is spelt, and their number `n`. None without codes."""
+        if self._codes is None:
+            return None
+        counts = np.bincount(self._codes.take(np.flatnonzero(rows)), minlength=len(self._values))
+        return pa.table({"value": self._values, "n": counts}).filter(counts > 0)
 
     def equal_to(self, texts: Sequence[str]) -> NDArray[np.intp]:
         """The numbers of the values that are one of `texts`."""

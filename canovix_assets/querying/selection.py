@@ -19,7 +19,7 @@ from canovix_assets.normalize.buffers import Bytes, Flags
 from canovix_assets.querying.engine import Bindings, Engine, Session
 from canovix_assets.querying.errors import QueryError
 from canovix_assets.querying.filters import Filter, filter_sql, order_sql, read_filters
-from canovix_assets.querying.matching import TEXT_OPERATORS, matching_rows
+from canovix_assets.querying.matching import TEXT_OPERATORS, matching_rows, value_counts
 from canovix_assets.querying.query import Query
 from canovix_assets.querying.tables import Table, TemporaryTable
 from canovix_assets.store.sql import quote_name
@@ -73,6 +73,13 @@ class Selection:
             return self.table.sql(), None
         sql = f"{self.table.sql()} WHERE get_bit($picked::BIT, _position::INTEGER) = 1"
         return sql, {"picked": bits.tobytes() or b"\0"}
+
+    def value_counts(self, name: str) -> pa.Table | None:
+        """How many of the rows have each value of a column, where the cache can tell that sooner than SQL."""
+        bits = self._bits()
+        if bits is None or self.table.columns[name]["type"] != "text" or name.startswith("_"):
+            return None
+        return value_counts(self.session, self.table, name, np.unpackbits(bits).view(bool))
 
     def page(self, offset: int, limit: int) -> list[dict[str, Any]]:
         positions = self._positions(offset, offset + limit)
