@@ -37,6 +37,11 @@ def translate(message: str, language: str) -> str:
     return translations(language).gettext(message)
 
 
+def translate_config_text(text: str, language: str) -> str:
+    """A title, description or column name in `language`, if it is one that Canovix ships or makes up."""
+    return translations(language).pgettext("config", text)
+
+
 def plural_form(number: int, forms: Sequence[str], language: str) -> str:
     """The form of a noun that follows `number`. Romanian has three: 1 rând, 2 rânduri, 20 de rânduri."""
     if number == 1:

@@ -15,4 +15,4 @@ key: [month, county_plate]
 gate: {max_rejected_pct: 0}
 columns:
   - {name: people, required: true, description: Residents at the 2021 census}
-  - {name: per_1000, unit: "‰", min: 0, max: 200}
+  - {name: per_1000, unit: "‰", min: 0, max: 200, description: "Unemployed per 1,000 residents"}

@@ -5,6 +5,8 @@ import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import partial
+from itertools import pairwise
 from math import ceil, isnan, nan
 from threading import Lock
 from typing import TYPE_CHECKING, Any, Literal
@@ -42,6 +44,12 @@ class Series:
     name: str
     #: One for each of the chart's labels. None is a gap.
     values: tuple[Number, ...]
+
+    @property
+    def gaps(self) -> list[tuple[int, int]]:
+        """The places of the two values on either side of each gap."""
+        known = [place for place, value in enumerate(self.values) if value is not None]
+        return [(before, after) for before, after in pairwise(known) if after - before > 1]
 
 
 @dataclass(frozen=True)
@@ -131,9 +139,12 @@ def _lay_out(figure: "Figure", chart: Chart, theme: _Theme, plot_height: float) 
 
     width = figure.get_figwidth()
 
+    # A release such as 2024-03, or a licence's name, stays on one line.
+    wrap = partial(textwrap.wrap, break_on_hyphens=False)
+
     def wrapped(paragraphs: Sequence[str], points: float) -> tuple[str, float]:
         letters = int((width - 2 * _MARGIN_INCHES) * 72 / (points * _LETTER_WIDTH))
-        lines = [line for paragraph in paragraphs for line in textwrap.wrap(_printable(paragraph), letters)]
+        lines = [line for paragraph in paragraphs for line in wrap(_printable(paragraph), letters)]
         return "\n".join(lines), len(lines) * points * 1.3 / 72 + 0.06
 
     # Bold letters are wider.
@@ -155,12 +166,21 @@ def _lay_out(figure: "Figure", chart: Chart, theme: _Theme, plot_height: float) 
 
 def _plot_lines(axes: "Axes", chart: Chart, theme: _Theme, width: float) -> None:
     """A line for each series. Every point has a marker, so that one between two gaps is still seen."""
+    from matplotlib.collections import LineCollection
+
     count = len(chart.labels)
-    marker_size = 4 if count <= 5 * width else 2.2
+    points = max((sum(value is not None for value in series.values) for series in chart.series), default=0)
+    marker_size = 4 if points <= 5 * width else 2.2
+    lines = []
     for series, colour, marker in zip(chart.series, theme.colours, _MARKERS, strict=False):
-        axes.plot(_floats(series), color=colour, marker=marker, markersize=marker_size, linewidth=1.6)
+        values = _floats(series)
+        lines += axes.plot(values, color=colour, marker=marker, markersize=marker_size, linewidth=1.8)
+        crossings = [[(place, values[place]) for place in gap] for gap in series.gaps]
+        axes.add_collection(LineCollection(crossings, colors=colour, linestyles=":", linewidths=1), autolim=False)
     longest = max(map(len, chart.labels), default=1)
     step = max(ceil(count * (longest + 3) * 9 * _LETTER_WIDTH / 72 / (width - 1)), 1)
+    # Steps of a quarter or a year are easier to follow than steps of five months.
+    step = next((regular for regular in (1, 2, 3, 4, 6) if regular >= step), 12 * ceil(step / 12))
     # Counted back from the end, so that the newest period is always named.
     ticks = range(count - 1, -1, -step)
     axes.set_xticks(ticks, [_shortened(chart.labels[tick], 24) for tick in ticks])
@@ -173,7 +193,7 @@ def _plot_lines(axes: "Axes", chart: Chart, theme: _Theme, width: float) -> None
     axes.grid(axis="y")
     axes.spines["left"].set_visible(False)
     axes.tick_params(axis="y", length=0)
-    _add_legend(axes, axes.get_lines(), chart, width)
+    _add_legend(axes, lines, chart, width)
 
 
 def _plot_bars(axes: "Axes", chart: Chart, theme: _Theme, width: float) -> None:

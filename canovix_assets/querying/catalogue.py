@@ -8,7 +8,7 @@ from sqlalchemy import bindparam, select
 
 from canovix_assets.entities.profile import profile
 from canovix_assets.entities.search import NoSuchEntity
-from canovix_assets.languages import ENGLISH
+from canovix_assets.languages import ENGLISH, ROMANIAN, translate_config_text
 from canovix_assets.normalize.names import fold
 from canovix_assets.provenance.explaining import NoSuchRow, OpenFiles, UnclearRow, explain_row, find_row, served_runs
 from canovix_assets.querying.datasets import find_release, may_still_be_shown, open_rows
@@ -167,7 +167,8 @@ class Catalogue:
 
 def _searchable_text(stored: StoredDataset, file_names: dict[str, str]) -> str:
     """Headers come from the served runs, so never from a column that is withheld."""
-    texts = [stored.id, stored.title, stored.settings.get("description"), stored.publisher]
+    about = [stored.title, stored.settings.get("description") or ""]
+    texts = [stored.id, stored.publisher, *about, *(translate_config_text(text, ROMANIAN) for text in about)]
     for run in stored.published:
         texts += [file_names.get(file_id) for file_id in run.file_ids]
         for column in run.columns:

@@ -1,7 +1,7 @@
 """What a reader must know before quoting a figure: where it is from, under what licence, and what is wrong with it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +9,7 @@ from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.stored import findings_by_run
 from canovix_assets.problems import WITHHELD, Problem, phrase
 from canovix_assets.querying.catalogue import Catalogue
+from canovix_assets.querying.datasets import may_read_column
 from canovix_assets.report import PatchReport
 from canovix_assets.report_problems import UNDECLARED_COLUMNS, warning_problems
 from canovix_assets.store import catalog
@@ -41,8 +42,12 @@ class Caveat:
     """All that is wrong with one run. The problems are redacted, so anyone may read their private wording."""
 
     stored: StoredDataset
-    release: str
+    run: Run
     problems: Sequence[Problem]
+
+    @property
+    def release(self) -> str:
+        return self.run.release
 
 
 def sources(catalogue: Catalogue, stored: StoredDataset, runs: Sequence[Run]) -> list[Source]:
@@ -76,7 +81,23 @@ def caveats(catalogue: Catalogue, of: Sequence[Source]) -> list[Caveat]:
     return found
 
 
-def columns_of(problem: Problem) -> set[str]:
+def bearing_on(found: Sequence[Caveat], of: Sequence[Source], used: set[str]) -> list[Caveat]:
+    """The caveats, less their problems with columns that a figure does not use. `used` are of the first source."""
+    stored = of[0].stored
+    used = used | {column.from_ for column in stored.config.columns if column.name in used and column.from_}
+    queries = [source.stored.config.source.sql or "" for source in of if source.stored.is_model]
+
+    def bears(caveat: Caveat, problem: Problem) -> bool:
+        names = _columns_of(problem)
+        if caveat.stored.id == stored.id:
+            return not names or bool(names & used)
+        return not names or any(may_read_column(sql, name) for sql in queries for name in names)
+
+    narrowed = [replace(each, problems=[one for one in each.problems if bears(each, one)]) for each in found]
+    return [caveat for caveat in narrowed if caveat.problems]
+
+
+def _columns_of(problem: Problem) -> set[str]:
     """The columns that a caveat's problem is about. Empty if it is about the whole load."""
     return {problem.column} if problem.column else set(problem.figures.get("corrected", ()))
 
@@ -89,8 +110,8 @@ def _source_caveats(catalogue: Catalogue, source: Source) -> list[Caveat]:
         problems = [*_run_caveats(run, report), *_likely_errors(analyses.get(run.id), report.get("patches", ()))]
         # A cited run may have had columns that are withheld now.
         withheld = report["columns"].keys() - {column["name"] for column in run.columns}
-        if problems := [problem for problem in problems if not columns_of(problem) & withheld]:
-            found.append(Caveat(source.stored, run.release, problems))
+        if problems := [problem for problem in problems if not _columns_of(problem) & withheld]:
+            found.append(Caveat(source.stored, run, problems))
     return found
 
 

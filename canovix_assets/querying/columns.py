@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from canovix_assets.config.columns import Column as ConfigColumn
+from canovix_assets.normalize.names import fold
 from canovix_assets.normalize.periods import Period, period_of_key, read_period, undated_words
 from canovix_assets.querying.datasets import DatasetRows
 from canovix_assets.querying.engine import Session
@@ -20,6 +21,8 @@ from canovix_assets.store.sql import quote_name
 
 #: A column with no more distinct values than this can be listed whole.
 FEW_VALUES = 50
+#: A table this small is a list of figures, not a register.
+SMALL_TABLE_ROWS = 500
 
 _SAMPLE_ROWS = 5_000
 _MOST_SAMPLED_COLUMNS = 40
@@ -31,13 +34,15 @@ _SPELLING_LOOKUPS = ("county", "locality", "manufacturer")
 _PERIOD_NAME = re.compile(r"period|perioada|perioade|release|year|an|anul|ani|month|luna|quarter|trimestru|trimestrul")
 _CODE_NAME = re.compile(r"(^|_)(id|cod|code|cui|crt|siruta|year|an|anul|caen)(_|$)|^(nr|no|number|row_number)$")
 _RATIO_NAME = re.compile(r"(^|_)(rate|rata|ratio|pct|percent|procent|pondere|share|per|avg|average|mean|index)(_|$)")
+#: A sign after a number, as in "VAT 19%", is part of a name.
+_RATIO_LABEL = re.compile(r"(?<![\d\s])\s*[%‰]|^(rata|prevalenta|incidenta|procent(ul)?|pondere|ponderea)\b")
 _COUNTY_NAME = re.compile(r"county|judet|plate")
 _WORDS_OF_A_PERIOD = {"#", "an", "anul", "luna", "year"}
 
 
 @dataclass(frozen=True)
 class ColumnRoles:
-    #: The columns whose values repeat, first those that have few. A canonical column stands in for its source.
+    #: The columns whose values repeat, most useful first. A canonical column stands in for its source.
     categories: Sequence[str]
     #: For a column of names, the column that the config derives from it with one spelling for each.
     canonical: dict[str, ConfigColumn]
@@ -49,6 +54,8 @@ class ColumnRoles:
     period_parts: Sequence[str]
     #: The numeric columns that measure something, as a code or a year does not.
     amounts: Sequence[str]
+    #: In a short list of figures, the column that names them, if it shows that some are rates and others are not.
+    indicator: str | None
 
     def preferred(self, name: str) -> str:
         """The column to group by in place of `name`."""
@@ -92,7 +99,8 @@ def _find_roles(session: Session, rows: DatasetRows) -> ColumnRoles:
             counties.append(name)
     # Plate codes come first, since they have one spelling.
     counties.sort(key=lambda name: not set(samples.get(name, ())) <= county_names().keys())
-    return ColumnRoles(categories, canonical, counties, period, parts, amounts)
+    categories.sort(key=lambda name: name not in counties[:1])
+    return ColumnRoles(categories, canonical, counties, period, parts, amounts, _indicator(samples))
 
 
 def _sample(session: Session, rows: DatasetRows) -> dict[str, list[Any]]:
@@ -112,7 +120,7 @@ def _categories(rows: DatasetRows, samples: dict[str, list[Any]]) -> list[str]:
         distinct = len(set(values))
         if rows.table.columns[name]["type"] in ("text", "boolean") and least <= distinct <= len(values) / 2:
             counts[name] = distinct
-    return sorted(counts, key=lambda name: counts[name] > FEW_VALUES)
+    return sorted(counts, key=lambda name: not 1 < counts[name] <= FEW_VALUES)
 
 
 def _is_period(column: Column, values: Iterable[Any], key: Sequence[str]) -> bool:
@@ -130,6 +138,16 @@ def _are_counties(name: str, values: Sequence[Any]) -> bool:
     if not least <= len(distinct) <= 4 * _COUNTIES:
         return False
     return sum(1 for value in distinct if county_plate(value)) >= _MOST * len(distinct)
+
+
+def _indicator(samples: dict[str, list[Any]]) -> str | None:
+    """The column with rows such as "Number tested" and "Prevalence (%)", which no sum may mix."""
+    for name, values in samples.items():
+        if len(values) <= SMALL_TABLE_ROWS:
+            are_rates = {bool(_RATIO_LABEL.search(fold(value))) for value in values if isinstance(value, str)}
+            if len(are_rates) > 1:
+                return name
+    return None
 
 
 def is_ratio(column: Column) -> bool:
@@ -182,16 +200,3 @@ def value_names(session: Session, rows: DatasetRows, name: str) -> dict[Any, str
     sql = f"""SELECT {code}, min({quote_name(source)}) || ' (' || {code} || ')' FROM {rows.table.sql()}
         WHERE {code} IS NOT NULL GROUP BY {code}"""
     return session.engine.cached(sql, lambda: dict(session.rows(sql)))
-
-
-def column_labels(columns: Iterable[Column], roles: ColumnRoles | None = None) -> dict[str, str]:
-    """What to call each column: its header as published, or its name where it has none or shares one.
-
-    With `roles`, a canonical column goes by the label of its source, which it stands in for.
-    """
-    labels = {column["name"]: " ".join((column.get("source") or column["name"]).split()) for column in columns}
-    used = list(labels.values())
-    labels = {name: label if used.count(label) == 1 else f"{label} ({name})" for name, label in labels.items()}
-    for source, column in roles.canonical.items() if roles else ():
-        labels[column.name] = labels[source]
-    return labels

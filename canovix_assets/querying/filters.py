@@ -16,7 +16,7 @@ from canovix_assets.querying.tables import NESTED, Column, Table
 from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import release_position_sql, sql_type
 
-OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "contains", "null")
+OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "contains", "words", "null")
 TRUTHS = {"true": "true", "1": "true", "yes": "true", "false": "false", "0": "false", "no": "false"}
 
 _MOST_FILTERS = 100
@@ -38,7 +38,7 @@ _LONGEST_ACRONYM = 4
 class Filter:
     #: It holds when it holds for any of these. Only a search has several.
     columns: tuple[str, ...]
-    #: One of OPERATORS but `eq`, which becomes `in`. With `in` and `contains`, any of the values may match.
+    #: One of OPERATORS but `eq` and `words`, which become `in` and `contains`. With these, any value may match.
     operator: str
     values: tuple[str, ...]
     parameter: str
@@ -54,6 +54,9 @@ def read_filters(query: Query, table: Table) -> tuple[Filter, ...]:
         found = _read_filter(table, parameter, text)
         if found.operator == "eq":
             equalities[found.columns].append(found)
+        elif found.operator == "words":
+            words = search_terms(found.values[0])
+            filters += [Filter(found.columns, "contains", spellings, parameter) for spellings in words]
         else:
             filters.append(found)
     # `county=Cluj&county=Olt` can only mean either of them.
@@ -100,7 +103,7 @@ def split_parameter(table: Table, parameter: str) -> tuple[str, str]:
 def _read_filter(table: Table, parameter: str, text: str) -> Filter:
     name, operator = split_parameter(table, parameter)
     kind = table.columns[name]["type"]
-    if operator == "contains" and kind != "text":
+    if operator in ("contains", "words") and kind != "text":
         raise BadParameter(
             "The parameter `{parameter}` needs a text column, and {name} is of type {kind}.",
             parameter,

@@ -10,7 +10,14 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from canovix_assets.querying.columns import ColumnRoles, cell_period, column_roles, county_plate, is_ratio
+from canovix_assets.querying.columns import (
+    SMALL_TABLE_ROWS,
+    ColumnRoles,
+    cell_period,
+    column_roles,
+    county_plate,
+    is_ratio,
+)
 from canovix_assets.querying.datasets import DatasetRows, open_rows
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.errors import BadParameter, TooHeavy
@@ -23,8 +30,6 @@ from canovix_assets.store.entries import StoredDataset
 RELEASE = "_release"
 ALL = "all"
 MOST_GROUPS = 20_000
-#: A table this small is a list of figures, in which to count the rows tells nothing.
-_SMALL_TABLE_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -102,9 +107,9 @@ class Totals:
 
     @property
     def overall(self) -> Total | None:
-        """All the groups together, unless that would add up periods or leave groups out."""
-        spans_time = {self.by, self.request.split} & {RELEASE, self.roles.period or RELEASE}
-        if spans_time or not self.groups or self.group_count > len(self.groups):
+        """All the groups together, unless that would add up periods or indicators, or leave groups out."""
+        kept_apart = {RELEASE, self.roles.period, self.roles.indicator} - {None}
+        if kept_apart & {self.by, self.request.split} or not self.groups or self.group_count > len(self.groups):
             return None
         return sum(self.groups[1:], self.groups[0])
 
@@ -134,13 +139,31 @@ def work_out(session: Session, stored: StoredDataset, request: TotalsRequest) ->
     measure = request.measure or _default_measure(rows, roles)
     if measure not in measures(rows):
         raise BadParameter("The parameter `{parameter}` must be one of {known}.", "_measure", known=measures(rows))
-    request = replace(request, by=by, split=None if split == by else split, measure=measure)
+    split = None if split == by else split
+    if measure != "count" and roles.indicator not in (None, by, split):
+        split = _keep_indicators_apart(session, rows, request.query, str(roles.indicator), split)
+    request = replace(request, by=by, split=split, measure=measure)
     periods, request = _choose_period(session, rows, roles, request)
     keys = [name for name in (by, request.split) if name]
     groups, count = _add_up(session, rows, request.query, keys, measure.partition(":")[2])
     if count > MOST_GROUPS and (request.split or by in (RELEASE, roles.period)):
         raise TooHeavy("That makes more than {most:,} groups. Narrow it with a filter.", most=MOST_GROUPS)
     return Totals(rows, roles, request, by, measure, releases, periods, groups, count)
+
+
+def _keep_indicators_apart(
+    session: Session, rows: DatasetRows, query: Query, name: str, split: str | None
+) -> str | None:
+    """The column to split by, so that a count and a rate from different rows are never added up."""
+    if cached_groups(session, rows, query, Grouping((name,)), 1)[1] <= 1:
+        return split
+    if split:
+        raise BadParameter(
+            "The rows of {name} measure different things, so they cannot be added up. Choose one with a filter.",
+            "_for",
+            name=name,
+        )
+    return name
 
 
 def _choose_release(
@@ -223,7 +246,7 @@ def _default_measure(rows: DatasetRows, roles: ColumnRoles) -> str:
     """The main amount in a table of figures, and the number of rows in a register."""
     stored = rows.stored
     is_table_of_figures = stored.kind == "series" or stored.is_model or roles.period
-    if not roles.amounts or not (is_table_of_figures or rows.table.size <= _SMALL_TABLE_ROWS):
+    if not roles.amounts or not (is_table_of_figures or rows.table.size <= SMALL_TABLE_ROWS):
         return "count"
     # A query usually ends with the figure that it was written for.
     name = roles.amounts[-1 if stored.is_model else 0]

@@ -11,7 +11,7 @@ CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,re
 
 
 def test_the_catalogue_is_searched_and_paged(stocked):
-    assert [found["id"] for found in stocked.read("datasets?q=ȘOMERI+month")["data"]] == ["sample_unemployment"]
+    assert [found["id"] for found in stocked.read("datasets?q=ȘOMERI+monthly")["data"]] == ["sample_unemployment"]
     paged = [found["id"] for page in stocked.pages("datasets", limit=2) for found in page["data"]]
     assert paged == [found["id"] for found in stocked.read("datasets")["data"]] and len(paged) > 2
 

@@ -66,7 +66,7 @@ def follow(api, page, words):
 @pytest.mark.parametrize("rows", ["?q=cluj", "?q=cluj&release=all"])
 def test_totals_reached_from_every_month_are_of_the_newest(months, rows):
     page = follow(months, parsed(months, f"/datasets/d{rows}"), "Totals and charts")
-    assert (heading(page), figures(page)) == ("Șomeri, by Județ release 2024-04", [["Cluj", "1,004"]])
+    assert (heading(page), figures(page)) == ("Șomeri, by county release 2024-04", [["Cluj", "1,004"]])
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,8 @@ def test_a_timeline_has_a_place_for_each_missing_period(keys, labels):
 def test_a_chart_carries_its_source_and_licence(months, query, drawn):
     svg = lxml.etree.fromstring(months.get(f"/datasets/m/chart.svg?{query}").content)
     words = [text.text for text in svg.iter("{*}text")]
-    assert drawn in words and "Source: ANOFM, D. Licence: OGL-ROU-1.0. Cleaned by Canovix." in words
+    assert drawn in words
+    assert "Source: ANOFM, D (3 releases, 2024-01 to 2024-04). Licence: OGL-ROU-1.0. Cleaned by Canovix." in words
 
 
 def test_a_chart_downloads_as_png_and_as_csv_for_excel(months):
@@ -145,6 +146,37 @@ def test_a_year_says_that_it_takes_in_its_months_and_a_category_is_no_county(pro
     page = parsed(api, "/datasets/d/totals")
     assert figures(page) == [["B", "970"]] and heading(page).endswith("An: 2024")
     assert "take in 2 values of Luna" in page.xpath("//picture//img/@alt")[0]
+
+
+def test_missing_months_in_a_row_take_one_line_of_the_table(project, api):
+    project.config("d")
+    project.write("data/d/d.csv", "Luna,Someri\n2023-11,5\n2024-03,70\n")
+    project.ingest("d")
+    page = parsed(api, "/datasets/d/totals?_by=month")
+    assert figures(page) == [["Mar 2024", "70"], ["Dec 2023 – Feb 2024", "–"], ["Nov 2023", "5"]]
+    assert "A dotted line crosses" in page.xpath("//picture//img/@alt")[0]
+
+
+def test_rows_that_measure_different_things_are_not_added_up(project, api):
+    project.config("d", unpivot="auto")
+    project.write("data/d/d.csv", "Indicator,25-34,<25\nTestate,200,50\nPozitive,30,4\nPrevalența (%),15,8\n")
+    project.ingest("d")
+    by_age = parsed(api, "/datasets/d/totals?_by=age")
+    assert figures(by_age) == [["<25", "50", "4", "8"], ["25-34", "200", "30", "15"]]
+    assert not by_age.find_class("overall")
+    chosen = parsed(api, "/datasets/d/totals?_by=age&indicator=Pozitive")
+    assert figures(chosen) == [["<25", "4"], ["25-34", "30"]]
+    # Its headline is the dataset's title, since `value` says nothing, and its source is named by the file.
+    described = chosen.xpath("//picture//img/@alt")[0]
+    assert described.startswith("D. value, by age") and "Source: D (d.csv)" in described
+
+
+@pytest.mark.parametrize(("total", "overall"), [("", []), ("Total,239\n", ["239"])])
+def test_a_short_list_has_a_grand_total_only_if_its_file_has(project, api, total, overall):
+    project.config("d")
+    project.write("data/d/d.csv", f"Persoane,Cazuri\nTestate,200\nPozitive,30\nInternate,9\n{total}")
+    project.ingest("d")
+    assert parsed(api, "/datasets/d/totals").xpath("//*[@class='overall']/strong/text()") == overall
 
 
 def test_a_cell_in_long_form_is_traced_to_its_own_column(project, serve):
@@ -209,3 +241,24 @@ def test_a_citation_opens_the_same_figures_for_good(project, serve):
 
     remove_release(project.home, "d", "2024-02")
     assert restarted.get(paths[0]).status_code == 410
+
+
+def test_counts_from_the_cache_of_text_are_those_that_sql_gives(project, api):
+    project.config("d")
+    towns = ["Iași", "Iași", "IASI", "Cluj", "", "Arad", "CLUJ"]
+    lines = [f"{number};{towns[number % 7]};{'ab'[number % 3 > 0]}" for number in range(6000)]
+    project.write("data/d/d.csv", "\n".join(["id;town;kind", *lines, ""]))
+    project.ingest("d")
+
+    def counts(**measure):
+        groups = api.read("datasets/d/aggregate", group_by="town", kind="a", town__ne="arad", **measure)["data"]
+        return [(group["town"], group["count"]) for group in groups]
+
+    assert counts() == counts(sum="id") and [count for _, count in counts()] == [572, 857, 285]
+
+
+def test_the_sql_page_names_its_releases_and_downloads_for_excel(months):
+    page = parsed(months, "/sql?sql=SELECT plate, sum(people) AS people FROM silver.d GROUP BY 1")
+    assert "D (3 releases, 2024-01 to 2024-04)" in page.xpath("//picture//img/@alt")[0]
+    png, rows = (months.get(link).content for link in page.xpath("//a[@download][contains(@href, 'result.')]/@href"))
+    assert png.startswith(b"\x89PNG") and rows.startswith(b"\xef\xbb\xbfplate,people")

@@ -4,11 +4,12 @@ from pathlib import Path
 from string import Formatter
 
 import lxml.html
+import yaml
 from babel.messages.extract import extract_from_dir
 
 import canovix_assets
 from canovix_assets.config.reasons import REASONS
-from canovix_assets.languages import ROMANIAN, translations
+from canovix_assets.languages import ROMANIAN, translate_config_text, translations
 
 PACKAGE = Path(canovix_assets.__file__).parent
 #: The functions that take a gettext message, and the place of that argument.
@@ -43,6 +44,23 @@ def test_every_message_has_its_romanian_with_the_same_fields(stocked):
     # A catalogue answers a message that it lacks with the very same object.
     assert [message for message in messages if romanian.gettext(message) is message] == []
     assert [message for message in messages if fields(romanian.gettext(message)) != fields(message)] == []
+
+
+def test_every_shipped_config_has_its_romanian():
+    texts = []
+    for path in (PACKAGE.parent / "configs").rglob("*.yaml"):
+        config = yaml.safe_load(path.read_text("utf-8"))
+        texts += [config["title"], config.get("description")]
+        texts += [column.get("description") for column in config.get("columns", ())]
+        texts += [patch.get("reason") for patch in config.get("patches", ())]
+    assert [text for text in texts if text and translate_config_text(text, ROMANIAN) == text] == []
+
+
+def test_a_model_is_found_and_charted_in_romanian(stocked):
+    found = stocked.read("datasets", q="someri la 1.000 de locuitori")["data"]
+    assert [dataset["id"] for dataset in found] == ["sample_unemployment_per_1000"]
+    page = stocked.get("/datasets/sample_unemployment_per_1000/totals?_by=month&_for=county_code", headers=IN_ROMANIAN)
+    assert "Șomeri la 1.000 de locuitori, după lună și județ" in page.text
 
 
 def test_the_browser_chooses_until_the_switch_is_used(api):

@@ -20,7 +20,8 @@ def test_every_link_works_and_nothing_comes_from_elsewhere(stocked):
     assert html.escape(SCRIPT) in pages["/datasets/towns"]
     for address, page in pages.items():
         if page.startswith("<!doctype html>"):
-            assert SCRIPT not in page and not re.search(r'(src="|<link [^>]*href="|url\()(?!/\w)', page), address
+            elsewhere = re.search(r'(src="|<link [^>]*href="|url\()(?!/\w|data:)', page)
+            assert SCRIPT not in page and not elsewhere, address
     assert "default-src 'self'" in stocked.get("/").headers["content-security-policy"]
 
 

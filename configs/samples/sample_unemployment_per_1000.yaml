@@ -14,4 +14,4 @@ source:
 key: [month, county_code]
 columns:
   - {name: people, required: true}
-  - {name: per_1000, unit: "‰", min: 0, max: 200}
+  - {name: per_1000, unit: "‰", min: 0, max: 200, description: "Unemployed per 1,000 residents"}

@@ -16,7 +16,7 @@ from starlette.datastructures import UploadFile
 
 from canovix_assets.api.access import Admitted, queued, require_key, require_own_page
 from canovix_assets.api.pages.links import Link
-from canovix_assets.api.pages.rendering import render
+from canovix_assets.api.pages.rendering import render, wording_of
 from canovix_assets.api.pages.sign_in import Form
 from canovix_assets.api.responses import Download, HttpError
 from canovix_assets.api.service import CurrentService, Service
@@ -28,7 +28,6 @@ from canovix_assets.exports.writers import MEDIA_TYPES, stream
 from canovix_assets.onboarding.candidates import named
 from canovix_assets.onboarding.queue import Queued, dequeue, read_queue
 from canovix_assets.onboarding.trial import CleanTable, Trial
-from canovix_assets.querying.columns import column_labels
 from canovix_assets.querying.query import Query
 from canovix_assets.report_problems import warning_problems
 from canovix_assets.sources.fetching import fetch_by_name
@@ -129,7 +128,7 @@ def sheet(request: Request, service: CurrentService, upload: HeldUpload) -> Resp
     trial = service.uploads.trial(upload, choice, is_long)
     values = {"chosen": here.having(table=trial.choice), "is_long": is_long, "labels": {}, "warnings": []}
     if trial.table:
-        values["labels"] = column_labels(map(vars, trial.table.columns))
+        values["labels"] = wording_of(request).labels(map(vars, trial.table.columns))
         values["warnings"] = warning_problems(trial.table.report)
     return render(request, "clean", upload=upload, trial=trial, title=_proposed_title(upload, trial), **values)
 

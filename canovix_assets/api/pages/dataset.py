@@ -11,7 +11,7 @@ from fastapi.responses import RedirectResponse
 from canovix_assets.api import signing
 from canovix_assets.api.access import Admitted, queued, require_key
 from canovix_assets.api.pages.links import Link, Pager
-from canovix_assets.api.pages.rendering import language_of, plain
+from canovix_assets.api.pages.rendering import language_of, plain, wording_of
 from canovix_assets.api.pages.sign_in import Form
 from canovix_assets.api.pages.views import NEW_FILTER, View, citing, render_dataset, view_query
 from canovix_assets.api.responses import HttpError
@@ -21,7 +21,6 @@ from canovix_assets.findings.stored import read_findings
 from canovix_assets.history.timeline import has_history
 from canovix_assets.problems import Problem
 from canovix_assets.querying.caveats import caveats, sources
-from canovix_assets.querying.columns import column_labels
 from canovix_assets.querying.datasets import find_release, open_history, open_rows, pinned_runs, rows_of_runs
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.errors import BadParameter, Expired
@@ -97,7 +96,7 @@ def trace(id: str, request: Request, service: CurrentService) -> Response:
     values = {
         "citation": citing(request, row, here, "/trace"),
         "is_replaced": runs[0].id not in {run.id for run in stored.published},
-        "labels": column_labels(runs[0].columns),
+        "labels": wording_of(request).labels(runs[0].columns, stored),
         "focus": _chosen_field(traced["fields"], here),
     }
     return render_dataset(request, stored, "trace", **traced, **values)
@@ -143,7 +142,7 @@ def quality(id: str, request: Request, service: CurrentService, visitor: Admitte
         "quality",
         release=release,
         report=report,
-        labels=column_labels(run.columns if run else ()),
+        labels=wording_of(request).labels(run.columns if run else (), stored),
         problems=problems,
         skipped=list(_skipped(report)),
         accepted_problems=gate_problems(report),
@@ -203,13 +202,14 @@ class ReleaseStep:
 
     @property
     def column_changes(self) -> list[str]:
-        """`+ name` for each new column, and `− name` for each whose header the file no longer has."""
-        before, after = _published_columns(self.before), _published_columns(self.after)
-        return [*(f"+ {name}" for name in sorted(after - before)), *(f"− {name}" for name in sorted(before - after))]
+        """`+ header` for each new column, and `− header` for each that the file no longer has."""
+        before, after = _headers(self.before), _headers(self.after)
+        gained = [f"+ {header}" for name, header in after.items() if name not in before]
+        return gained + [f"− {header}" for name, header in before.items() if name not in after]
 
 
-def _published_columns(run: Run) -> set[str]:
-    return {column["name"] for column in run.columns if column["source"]}
+def _headers(run: Run) -> dict[str, str]:
+    return {column["name"]: column["source"] for column in run.columns if column["source"]}
 
 
 @router.get("/changes")
@@ -220,7 +220,7 @@ def changes(id: str, request: Request, service: CurrentService) -> Response:
     if steps and has_history(stored):
         with service.engine.session() as session:
             history = _history(session, stored, Pager(Link.of(request)))
-    labels = column_labels(merged_columns(stored.published))
+    labels = wording_of(request).labels(merged_columns(stored.published), stored)
     return render_dataset(request, stored, "changes", steps=steps, history=history, labels=labels)
 
 

@@ -1,35 +1,32 @@
 """Totals as a visitor sees them: labelled and in order, with their title and caveats, as a chart and as a file."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import cached_property
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import pyarrow as pa
 
 from canovix_assets.api.charts import MOST_SERIES, Chart, ChartKind, Number, Series
+from canovix_assets.api.pages.credits import caveat_notes, credit, release_span
 from canovix_assets.api.pages.links import LANGUAGE, Link
-from canovix_assets.api.pages.rendering import heading, plain
-from canovix_assets.api.pages.timeline import time_order, timeline
-from canovix_assets.api.pages.views import Facet, View, equality, release_span
+from canovix_assets.api.pages.rendering import UNNAMED_COLUMN, plain
+from canovix_assets.api.pages.timeline import age_order, time_order, timeline
+from canovix_assets.api.pages.views import Facet, View, equality
 from canovix_assets.normalize.names import fold
-from canovix_assets.problems import Problem
-from canovix_assets.querying.caveats import columns_of
-from canovix_assets.querying.columns import county_names, is_ratio
-from canovix_assets.querying.datasets import may_read_column
+from canovix_assets.querying.caveats import bearing_on
+from canovix_assets.querying.columns import SMALL_TABLE_ROWS, county_names, is_ratio
 from canovix_assets.querying.filters import read_filters
 from canovix_assets.querying.grouping import Grouping
 from canovix_assets.querying.query import CITED
 from canovix_assets.querying.totals import RELEASE, Total, Totals, by_county, cached_groups, measures
-from canovix_assets.store.entries import StoredDataset
 
 _MOST_BARS = 45
 _MOST_TABLE_ROWS = 200
-_MOST_CAVEATS = 3
 
 
 @dataclass(frozen=True)
@@ -197,6 +194,8 @@ class Figure:
         else:
             if self.view.rows.table.columns[by]["type"] != "text":
                 keys.sort(key=lambda key: (key is None, key))
+            elif by == "age":
+                keys.sort(key=age_order)
             elif not totals.request.split:
                 keys.sort(key=lambda key: -(totals.value(cells[key, None]) or 0))
             labelled = [(key, self._label(by, key)) for key in keys[:_MOST_TABLE_ROWS]]
@@ -205,6 +204,19 @@ class Figure:
             values = [self.rounded(cells.get((key, split_key))) for split_key in self._split_keys]
             rows.append(TableRow(label, self._rows_link(key) if key in present else None, values))
         return rows
+
+    @property
+    def table_rows(self) -> list[TableRow]:
+        """The rows as the table lists them: the newest period first, and a run of missing periods as one row."""
+        if not self.totals.is_over_time:
+            return self.rows
+        listed = []
+        for is_missing, group in groupby(self.rows, lambda row: row.link is None):
+            rows = list(group)
+            if is_missing and len(rows) > 1:
+                rows = [replace(rows[0], label=f"{rows[0].label} – {rows[-1].label}")]
+            listed += rows
+        return listed[::-1]
 
     @property
     def is_cut(self) -> bool:
@@ -220,9 +232,21 @@ class Figure:
         return len({total.key for total in totals.groups}) if totals.request.split else totals.group_count
 
     @property
-    def is_ratio(self) -> bool:
-        """Whether the figures are rates, which make no figure for the whole."""
-        return bool(self.totals.column and is_ratio(self.view.rows.table.columns[self.totals.column]))
+    def overall(self) -> Total | None:
+        """The figure for all the groups together. Rates make none, and nor do rows that may overlap."""
+        column = self.totals.column
+        if column is None or is_ratio(self.view.rows.table.columns[column]) or self._may_overlap:
+            return None
+        return self.totals.overall
+
+    @cached_property
+    def _may_overlap(self) -> bool:
+        """In a short list of figures, such as "tested" and "positive", only the file's total shows that rows add up."""
+        rows, roles = self.view.rows, self.totals.roles
+        if rows.stored.is_model or roles.counties or rows.table.size > SMALL_TABLE_ROWS:
+            return False
+        report = self.view.service.catalogue.report(rows.stored, rows.runs[-1])
+        return not report["control_totals"]
 
     def _label(self, name: str, key: object) -> str:
         if key is not None:
@@ -256,12 +280,22 @@ class Figure:
 
     @property
     def title(self) -> str:
-        keys = [self.view.group_labels[name] for name in (self.totals.by, self.totals.request.split) if name]
-        # Such a name was made up for a column with no header, and tells a reader nothing.
-        keys = [key for key in keys if not re.fullmatch(r"column_\d+", key)]
-        if not keys:
-            return self.quantity
-        return self.view.words.say("{quantity}, by {keys}", quantity=self.quantity, keys=keys)
+        say = self.view.words.say
+        # The name of a column with no header tells a reader nothing.
+        names = [name for name in (self.totals.by, self.totals.request.split) if name]
+        keys = [self._key_name(name) for name in names if not UNNAMED_COLUMN.fullmatch(name)]
+        if len(keys) == 2:
+            return say("{quantity}, by {first} and {second}", quantity=self.quantity, first=keys[0], second=keys[1])
+        return say("{quantity}, by {keys}", quantity=self.quantity, keys=keys) if keys else self.quantity
+
+    def _key_name(self, name: str) -> str:
+        """What a column is called within the title: "by county" reads better than "by JUDET"."""
+        view, counties = self.view, self.totals.roles.counties
+        if name == RELEASE:
+            return view.words.config_text("release")
+        if name in counties and len({view.group_labels[county] for county in counties}) == 1:
+            return view.words.config_text("county")
+        return view.group_labels[name]
 
     @property
     def releases(self) -> Sequence[str]:
@@ -277,6 +311,8 @@ class Figure:
             parts.append(release_span(words, self.releases))
         if totals.added_periods:
             parts.append(f"{totals.periods[0]} – {totals.periods[-1]}")
+        elif totals.by == totals.roles.period and len(self.rows) > 1:
+            parts.append(f"{self.rows[0].label} – {self.rows[-1].label}")
         elif totals.periods:
             period = totals.periods[0] if totals.request.period == "all" else totals.request.period
             parts.append(f"{self.view.labels[str(totals.roles.period)]}: {period}")
@@ -285,7 +321,7 @@ class Figure:
     @property
     def subtitle(self) -> str:
         view, say = self.view, self.view.words.say
-        parts = [heading(view.stored.title), self.when]
+        parts = [view.words.heading(view.stored.title), self.when]
         if self.unit:
             parts.append(say("unit: {unit}", unit=self.unit))
         conditions: dict[str, list[str]] = {}
@@ -307,6 +343,8 @@ class Figure:
             if name not in (totals.by, totals.request.split) and (count := self._value_count(name)) > 1:
                 label = self.view.labels[name]
                 yield say("These figures take in {count:value|values} of {label}.", count=count, label=label)
+        if totals.function == "sum" and self._combines_cells and self._may_overlap:
+            yield say("The file states no total, so check that its rows can be added up.")
         if totals.function == "avg" and self._combines_cells:
             yield say("An average is the plain mean of the rows, not weighted by their size.")
         if empty := sum(total.rows - total.filled for total in totals.groups):
@@ -327,54 +365,22 @@ class Figure:
         series_count = len({total.split_key for total in self.totals.groups})
         if series_count > MOST_SERIES:
             yield say("Only {shown} of {count:,} groups are drawn.", shown=MOST_SERIES, count=series_count)
-        if self.kind == "line" and any(None in row.values for row in self.rows):
-            yield say("A gap is a period with no figure.")
 
     def _caveat_notes(self) -> Iterator[str]:
-        view, words = self.view, self.view.words
+        view, totals, words = self.view, self.totals, self.view.words
         if missed := view.missed_county:
             yield words.say("Some rows spell {county} in a way that the search does not find.", county=missed[0])
-        caveats = []
-        for caveat in view.caveats:
-            problems = [problem for problem in caveat.problems if self._bears_on_figures(caveat.stored, problem)]
-            if problems and (caveat.stored.id != view.stored.id or caveat.release in self.releases):
-                caveats.append(replace(caveat, problems=problems))
-        for caveat in caveats[:_MOST_CAVEATS]:
-            place = [] if caveat.stored.id == view.stored.id else [heading(caveat.stored.title)]
-            place += [] if caveat.stored.kind == "single" else [caveat.release]
-            sentences = " ".join(map(words.worded, caveat.problems[:_MOST_CAVEATS]))
-            if len(caveat.problems) > _MOST_CAVEATS:
-                sentences += " " + words.say("Other caveats: {count:,}.", count=len(caveat.problems) - _MOST_CAVEATS)
-            yield f"{', '.join(place)}: {sentences}" if place else sentences
-        if len(caveats) > _MOST_CAVEATS:
-            yield words.say("Other releases with caveats: {count:,}.", count=len(caveats) - _MOST_CAVEATS)
-
-    def _bears_on_figures(self, stored: StoredDataset, problem: Problem) -> bool:
-        """A problem with one column does not, unless the figures measure, group or filter by that column."""
-        view, totals = self.view, self.totals
-        names = columns_of(problem)
-        if not names:
-            return True
-        if stored.id != view.stored.id:
-            queries = [source.stored.config.source.sql for source in view.sources if source.stored.is_model]
-            return any(may_read_column(sql or "", name) for sql in queries for name in names)
         used = {totals.column, totals.by, totals.request.split}
         used |= {name for each in read_filters(totals.request.query, view.rows.table) for name in each.columns}
-        used |= {column.from_ for column in stored.config.columns if column.name in used}
-        return bool(names & used)
+        caveats = [each for each in view.caveats if each.stored.id != view.stored.id or each.release in self.releases]
+        yield from caveat_notes(words, view.stored, bearing_on(caveats, view.sources, set(filter(None, used))))
 
     @property
     def credit(self) -> str:
-        """The source and the licence. A model's are those of the datasets that it read."""
-        say = self.view.words.say
-        sources = [source for source in self.view.sources if not source.stored.is_model] or self.view.sources
-        names = [", ".join(filter(None, (each.stored.publisher, heading(each.stored.title)))) for each in sources]
-        licences = [licence or say("not stated") for source in sources for licence in source.licences]
-        return say(
-            "Source: {sources}. Licence: {licences}. Cleaned by Canovix.",
-            sources="; ".join(names),
-            licences=list(dict.fromkeys(licences)),
-        )
+        view = self.view
+        own, *inputs = view.sources
+        counted = replace(own, runs=[run for run in own.runs if run.release in self.releases] or own.runs)
+        return credit(view.service.home, view.words, [counted, *inputs])
 
     @cached_property
     def chart(self) -> Chart:
@@ -400,12 +406,18 @@ class Figure:
         series = [
             Series(name, tuple(row.values[index] for row in rows)) for index, name in enumerate(self.series_names)
         ]
-        subtitle = self.subtitle
+        title, subtitle = self.title, self.subtitle
+        # A column called `value` does not say what it counts, and the dataset's title does.
+        if (column := self.totals.column) and (column == "value" or UNNAMED_COLUMN.fullmatch(column)):
+            title = self.view.words.heading(self.view.stored.title)
+            subtitle = self.title + subtitle.removeprefix(title)
         if len(series) == 1 and self.totals.request.split and series[0].name not in subtitle:
             subtitle += f" · {series[0].name}"
+        if self.kind == "line" and any(each.gaps for each in series):
+            notes.append(say("A dotted line crosses periods with no figure."))
         notes += [*self._caveat_notes(), self.credit]
         labels = tuple(row.label for row in rows)
-        return Chart(self.kind, self.title, subtitle, labels, tuple(series), tuple(notes), self.view.words.language)
+        return Chart(self.kind, title, subtitle, labels, tuple(series), tuple(notes), self.view.words.language)
 
     def as_arrow(self) -> pa.Table:
         """Every group, each with its release, unit, source and caveats, so that no row travels without them."""

@@ -4,8 +4,10 @@ A template says `_("{count:row|rows} in {name}", count=3, name=name)`. The text 
 problem's template is, and it may hold HTML. Its Romanian goes in a file under `locale/ro/`.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
@@ -20,12 +22,19 @@ from markupsafe import Markup, escape
 from canovix_assets.api.pages.links import LANGUAGE, Link
 from canovix_assets.api.responses import HttpError
 from canovix_assets.config.reasons import REASONS
-from canovix_assets.languages import ENGLISH, LANGUAGES, localise_number, translate
+from canovix_assets.languages import ENGLISH, LANGUAGES, localise_number, translate, translate_config_text
 from canovix_assets.problems import Problem, phrase
+from canovix_assets.querying.caveats import Caveat
+from canovix_assets.querying.tables import Column
+from canovix_assets.store.entries import StoredDataset
 from canovix_assets.store.schema import now
 
 _LANGUAGE_COOKIE = "canovix_language"
 _YEAR_SECONDS = 365 * 24 * 3600
+#: A longer description is a note about its column, not a name for it.
+_LONGEST_LABEL = 60
+#: The name that is made up for a column with no header.
+UNNAMED_COLUMN = re.compile(r"column_(\d+)")
 
 
 def language_of(request: Request) -> str:
@@ -35,6 +44,10 @@ def language_of(request: Request) -> str:
     for entry in request.headers.get("accept-language", "").split(","):
         choices.append(entry.partition(";")[0].partition("-")[0].strip().lower())
     return next((choice for choice in choices if choice in LANGUAGES), ENGLISH)
+
+
+def wording_of(request: Request) -> "Wording":
+    return Wording(language_of(request))
 
 
 def plain(value: object) -> str:
@@ -67,6 +80,48 @@ class Wording:
     def translated(self, message: str) -> str:
         """A message that was declared elsewhere, and has nothing to fill in."""
         return translate(message, self.language)
+
+    def config_text(self, text: str) -> str:
+        """A config's own words. Only those of the configs that Canovix ships have a translation."""
+        return translate_config_text(text, self.language)
+
+    def heading(self, title: str) -> str:
+        """A dataset's title. One with no title of its own goes by its id."""
+        if title.isidentifier() and title.islower():
+            return title.replace("_", " ").capitalize()
+        return self.config_text(title)
+
+    def labels(self, columns: Iterable[Column], stored: StoredDataset | None = None) -> dict[str, str]:
+        """What to call each column: its header as published, or else its short description, or else its name."""
+        descriptions = {column.name: column.description for column in stored.config.columns} if stored else {}
+        labels = {}
+        for column in columns:
+            name, header, description = column["name"], column.get("source"), descriptions.get(column["name"])
+            # A column that Canovix adds, such as `section`, has its own name for a header.
+            if header and header != name:
+                labels[name] = " ".join(header.split())
+            elif not header and description and len(description) <= _LONGEST_LABEL:
+                labels[name] = self.config_text(description).removesuffix(".")
+            elif unnamed := UNNAMED_COLUMN.fullmatch(name):
+                labels[name] = self.say("Column {number}", number=unnamed[1])
+            else:
+                labels[name] = self.config_text(name)
+        uses = Counter(labels.values())
+        return {name: label if uses[label] == 1 else f"{label} ({name})" for name, label in labels.items()}
+
+    def sentences(self, caveat: Caveat) -> list[str]:
+        """A sentence for each of the caveat's problems."""
+        labels = self.labels(caveat.run.columns, caveat.stored)
+        return [self.labelled(problem, labels) for problem in caveat.problems]
+
+    def labelled(self, problem: Problem, labels: Mapping[str, str]) -> str:
+        """A problem's sentence, which calls its columns what the page calls them."""
+        figures = dict(problem.figures)
+        if "corrected" in figures:
+            figures["corrected"] = [labels.get(name, name) for name in figures["corrected"]]
+            figures["reason"] = self.config_text(figures["reason"])
+        column = problem.column and labels.get(problem.column, problem.column)
+        return self.worded(replace(problem, column=column, figures=figures))
 
     def cell(self, value: object) -> str:
         """A cell of a table. Its digits are not grouped, since it may be a year or a code."""
@@ -117,11 +172,6 @@ def _escaped(value: object) -> object:
     return [_escaped(item) for item in value] if isinstance(value, Iterable) else value
 
 
-def heading(title: str) -> str:
-    """A dataset with no title of its own goes by its id."""
-    return title.replace("_", " ").capitalize() if title.isidentifier() and title.islower() else title
-
-
 def marked(message: str) -> Markup:
     """A message, with what it puts in backticks as code."""
     html = Markup()
@@ -153,8 +203,9 @@ def _templates(language: str) -> Environment:
         auto_reload=False,
     )
     words = Wording(language)
-    in_language = (words.worded, words.translated, words.cell, words.figure, words.size, words.day, words.ago)
-    for function in (*in_language, plain, heading, marked, breakable, share):
+    of_text = (words.worded, words.labelled, words.sentences, words.translated, words.config_text, words.heading)
+    of_values = (words.cell, words.figure, words.size, words.day, words.ago)
+    for function in (*of_text, *of_values, plain, marked, breakable, share):
         environment.filters[function.__name__] = function
     environment.globals.update(_=words.html, language=language, Link=Link, REASONS=REASONS)
     return environment

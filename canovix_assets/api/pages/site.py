@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from canovix_assets.api.access import Admitted, Visitor, identify
 from canovix_assets.api.pages.links import Link, Pager
-from canovix_assets.api.pages.rendering import plain, render
+from canovix_assets.api.pages.rendering import Wording, plain, render, wording_of
 from canovix_assets.api.pages.views import curl_command, equality
 from canovix_assets.api.responses import json_response, site_url
 from canovix_assets.api.service import CurrentService, Service
@@ -18,7 +18,6 @@ from canovix_assets.entities.search import search
 from canovix_assets.history.timeline import has_history
 from canovix_assets.onboarding.queue import public_reason, read_preview
 from canovix_assets.querying.catalogue import summary
-from canovix_assets.querying.columns import column_labels
 from canovix_assets.querying.datasets import open_rows
 from canovix_assets.querying.errors import QueryError
 from canovix_assets.querying.query import Query
@@ -40,25 +39,26 @@ Identified = Annotated[Visitor, Depends(identify)]
 
 @router.get("/")
 def home(request: Request, service: CurrentService) -> Response:
-    here = Link.of(request)
+    here, words = Link.of(request), wording_of(request)
     found = service.catalogue.search(here.get("q") or "")
     troubled = [stored for stored in found if stored.status != "ok"]
-    listed = sorted(troubled if here.get("show") == "attention" else found, key=lambda stored: stored.title.lower())
+    listed = troubled if here.get("show") == "attention" else found
+    listed = sorted(listed, key=lambda stored: words.heading(stored.title).lower())
     if here.get("show") == "recent":
         listed.sort(key=lambda stored: max((run.sequence for run in stored.published), default=0), reverse=True)
     pager = Pager(here, _DATASETS_A_PAGE)
-    cards = [_card(service, stored) for stored in listed[pager.offset : pager.offset + pager.size]]
+    cards = [_card(service, words, stored) for stored in listed[pager.offset : pager.offset + pager.size]]
     is_empty = not (found or service.catalogue.datasets())
     counts = {"found": len(found), "troubled": len(troubled), "total": len(listed)}
     return render(request, "home", cards=cards, pager=pager, is_empty=is_empty, **counts)
 
 
-def _card(service: Service, stored: StoredDataset) -> dict[str, Any]:
+def _card(service: Service, words: Wording, stored: StoredDataset) -> dict[str, Any]:
     newest = stored.served_run()
     return summary(stored) | {
         "is_model": stored.is_model,
         "releases": len(stored.published),
-        "columns": list(column_labels(newest.columns).values()) if newest else [],
+        "columns": list(words.labels(newest.columns).values()) if newest else [],
         "warnings": service.catalogue.report(stored, newest)["warnings"],
     }
 
@@ -96,7 +96,8 @@ def organisation(id: str, request: Request, service: CurrentService) -> Response
     tables = []
     for entry in entity["datasets"]:
         if only in (None, entry["dataset_id"]):
-            labels = column_labels(merged_columns(service.catalogue.dataset(entry["dataset_id"]).published))
+            stored = service.catalogue.dataset(entry["dataset_id"])
+            labels = wording_of(request).labels(merged_columns(stored.published), stored)
             tables.append(entry | {"rows": entry["rows"][pager.offset :], "labels": labels})
     return render(request, "organisation", entity=entity, tables=tables, pager=pager if only else None)
 
@@ -167,6 +168,7 @@ def _filter_examples(rows: Link, cells: Sequence[tuple[str, Any]]) -> dict[str, 
         "eq": (equality(name), text.lower()),
         "ne": (f"{name}__ne", text),
         "in": (f"{counted}__in", f"{number},0"),
+        "words": (f"{name}__words", text.lower()),
         "contains": (f"{name}__contains", text[:4].strip().lower()),
         "gte": (f"{counted}__gte", plain(number)),
         "null": (f"{name}__null", "true"),

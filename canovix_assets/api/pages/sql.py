@@ -1,10 +1,11 @@
 """The SQL page: a query, its result as a table and a chart, and saving it as a model."""
 
 import base64
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -12,17 +13,20 @@ from fastapi.responses import RedirectResponse
 
 from canovix_assets.api.access import Admitted, require_key, require_own_page
 from canovix_assets.api.charts import MEDIA_TYPES, MOST_SERIES, Chart, ChartKind, Series, draw
-from canovix_assets.api.pages.rendering import Wording, heading, language_of, render
+from canovix_assets.api.pages.credits import credit, edition
+from canovix_assets.api.pages.rendering import Wording, render, wording_of
 from canovix_assets.api.pages.timeline import timeline
 from canovix_assets.api.responses import HttpError
 from canovix_assets.api.service import CurrentService, Service
-from canovix_assets.api.v1.sql import read_fields, run_sql
+from canovix_assets.api.v1.sql import as_csv, read_fields, run_sql
 from canovix_assets.errors import ConfigError
+from canovix_assets.exports import writers
 from canovix_assets.problems import Problem
 from canovix_assets.querying.caveats import Caveat, Source, caveats, query_sources
 from canovix_assets.querying.columns import cell_period
 from canovix_assets.querying.errors import BadParameter, TooHeavy
 from canovix_assets.querying.sql import SqlAnswer
+from canovix_assets.store.home import Home
 
 router = APIRouter(prefix="/sql", dependencies=[Depends(require_key)])
 
@@ -37,6 +41,7 @@ _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-actio
 class Result:
     """A query's answer as the page shows it."""
 
+    home: Home
     answer: SqlAnswer
     sources: Sequence[Source]
     caveats: Sequence[Caveat]
@@ -104,7 +109,10 @@ class Result:
         series = []
         for name in drawn:
             series.append(Series(self.words.cell(name), tuple(_finite(points[name].get(key)) for key, _ in ticks)))
-        title = say("{quantity}, by {keys}", quantity=self.measure, keys=[self.names[0]])
+        if is_over_time and any(each.gaps for each in series):
+            notes.append(say("A dotted line crosses periods with no figure."))
+        key_name = self.words.config_text(self.names[0].lstrip("_"))
+        title = say("{quantity}, by {keys}", quantity=self.measure, keys=[key_name])
         labels = tuple(label for _, label in ticks)
         kind: ChartKind = "line" if is_over_time else "bars"
         return Chart(kind, title, "", labels, tuple(series), (*notes, *self._credit()), self.words.language)
@@ -114,18 +122,12 @@ class Result:
         say, notes = self.words.say, []
         if self.caveats:
             notes.append(say("Releases with caveats, which the catalogue lists: {count:,}.", count=len(self.caveats)))
-        published = [source for source in self.sources if not source.stored.is_model]
-        if published:
-            names = [", ".join(filter(None, (one.stored.publisher, heading(one.stored.title)))) for one in published]
-            licences = dict.fromkeys(licence or say("not stated") for one in published for licence in one.licences)
-            notes.append(
-                say(
-                    "Source: {sources}. Licence: {licences}. Cleaned by Canovix.",
-                    sources="; ".join(names),
-                    licences=list(licences),
-                )
-            )
+        if self.sources:
+            notes.append(credit(self.home, self.words, self.sources))
         return notes
+
+    def edition(self, source: Source) -> str:
+        return edition(self.home, self.words, source)
 
     def picture(self, is_dark: bool = False) -> str:
         """The chart as a `data:` address."""
@@ -147,6 +149,27 @@ async def sql_page(request: Request, service: CurrentService, visitor: Admitted,
         except (BadParameter, TooHeavy) as refusal:
             fault, status = refusal.problem, 400 if isinstance(refusal, BadParameter) else 422
     return await run_in_threadpool(_page, request, service, sql, answer, fault, status, visitor.is_owner)
+
+
+@router.get("/result.{format}")
+async def download(format: Literal["csv", "png"], request: Request, service: CurrentService, sql: str = "") -> Response:
+    """The result for a spreadsheet, or its chart."""
+    answer = await run_sql(request, service, sql)
+    return await run_in_threadpool(_download, request, service, answer, format)
+
+
+def _download(request: Request, service: Service, answer: SqlAnswer, format: str) -> Response:
+    if format == "csv":
+        return Response(BOM_UTF8 + as_csv(answer), media_type=writers.MEDIA_TYPES["csv"])
+    chart = _result(request, service, answer).chart
+    if chart is None:
+        raise HttpError(400, "For a chart, select a label or a period, then a number, with one row for each.")
+    return Response(draw(chart, format), media_type=MEDIA_TYPES[format])
+
+
+def _result(request: Request, service: Service, answer: SqlAnswer) -> Result:
+    read, measure = query_sources(service.catalogue, answer.inputs), request.query_params.get("_measure")
+    return Result(service.home, answer, read, caveats(service.catalogue, read), wording_of(request), measure)
 
 
 @router.post("/save", dependencies=[Depends(require_own_page)])
@@ -176,11 +199,7 @@ def _page(
     status: int,
     may_save: bool,
 ) -> Response:
-    result = None
-    if answer:
-        read = query_sources(service.catalogue, answer.inputs)
-        words = Wording(language_of(request))
-        result = Result(answer, read, caveats(service.catalogue, read), words, request.query_params.get("_measure"))
+    result = _result(request, service, answer) if answer else None
     served = [stored for stored in service.catalogue.datasets() if stored.served]
     values = {"sql": sql, "result": result, "fault": fault, "may_save": may_save, "most_rows": _MOST_TABLE_ROWS}
     page = render(request, "sql", status, tables=served[:_MOST_TABLES], **values)

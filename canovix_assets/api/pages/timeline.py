@@ -1,10 +1,11 @@
 """The time axis of a chart. A month with no release must show as a gap, not be skipped."""
 
+import re
 from calendar import monthrange
 from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
-from math import gcd
+from math import gcd, inf
 from typing import Any
 
 from canovix_assets.api.pages.rendering import Wording, plain
@@ -24,6 +25,12 @@ def time_order(key: object) -> tuple[Any, ...]:
     """A sort key for the cells of a time column, oldest first."""
     period = None if key is None else cell_period(key)
     return release_order(period.key if period else plain(key))
+
+
+def age_order(band: str | None) -> tuple[float, bool]:
+    """A sort key for bands such as `Sub 25 ani`, `25 - 29` and `>=65`, youngest first and "not stated" last."""
+    age = re.search(r"\d+", band or "")
+    return int(age[0]) if age else inf, not re.match(r"(?i)sub|p[aâ]n[aă]|under|<", band or "")
 
 
 def timeline(keys: Sequence[Any], words: Wording) -> list[Tick]:

@@ -11,15 +11,16 @@ from typing import Any
 from fastapi import Request, Response
 
 from canovix_assets.api import signing
+from canovix_assets.api.pages.credits import release_span
 from canovix_assets.api.pages.links import LANGUAGE, PAGE, TRACKERS, Link
-from canovix_assets.api.pages.rendering import Wording, heading, language_of, plain, render
+from canovix_assets.api.pages.rendering import Wording, plain, render, wording_of
 from canovix_assets.api.responses import site_url
 from canovix_assets.api.service import Service
 from canovix_assets.languages import ENGLISH
 from canovix_assets.normalize.names import fold
 from canovix_assets.querying.catalogue import summary
 from canovix_assets.querying.caveats import Caveat, Source, caveats, sources
-from canovix_assets.querying.columns import FEW_VALUES, column_labels, column_roles, county_plate, value_names
+from canovix_assets.querying.columns import FEW_VALUES, column_roles, county_plate, value_names
 from canovix_assets.querying.datasets import DatasetRows
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.filters import TRUTHS, search_terms, split_parameter
@@ -108,15 +109,17 @@ class View:
         self.query = query
         self.here = Link.of(request)
         self.site = site_url(request)
-        self.words = Wording(language_of(request))
+        self.words = wording_of(request)
         self.roles = column_roles(session, rows)
         release = {RELEASE: self.words.say("Release")}
         #: What each column is called in a table, and what it is called where it stands for its source.
-        self.labels = column_labels(rows.table.columns.values()) | release
-        self.group_labels = column_labels(rows.table.columns.values(), self.roles) | release
+        self.labels = self.words.labels(rows.table.columns.values(), self.stored) | release
+        self.group_labels = dict(self.labels)
+        for source, column in self.roles.canonical.items():
+            self.group_labels[column.name] = self.labels[source]
         for name in self.roles.counties[:1]:
-            if self.group_labels[name] == name:
-                self.group_labels[name] = self.words.say("County")
+            if not (self.roles.source_of(name) or rows.table.columns[name].get("source")):
+                self.group_labels[name] = self.words.config_text("county")
 
     @property
     def own_columns(self) -> list[str]:
@@ -144,6 +147,7 @@ class View:
         return {
             "eq": say("is"),
             "ne": say("is not"),
+            "words": say("has the words"),
             "contains": say("contains"),
             "gte": say("is at least"),
             "lte": say("is at most"),
@@ -270,15 +274,6 @@ def _from_romanian(text: str, kind: str) -> str:
     return {"da": "true", "nu": "false"}.get(text.lower(), text) if kind == "boolean" else text
 
 
-def release_span(words: Wording, releases: Sequence[str]) -> str:
-    """Such as "release 2024-03", or "66 releases, 2018-08 to 2024-03"."""
-    if len(releases) == 1:
-        return words.say("release {release}", release=releases[0])
-    return words.say(
-        "{count:release|releases}, {first} to {last}", count=len(releases), first=releases[0], last=releases[-1]
-    )
-
-
 @dataclass(frozen=True)
 class Citing:
     """What a page needs to offer a citation of itself, or to show the one that it was opened by."""
@@ -295,7 +290,7 @@ class Citing:
 
 def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> Citing:
     """`link` has the parameters that reopen the view, and `page` is its path under the dataset's."""
-    stored, words = rows.stored, Wording(language_of(request))
+    stored, words = rows.stored, wording_of(request)
     link = link.without(LANGUAGE, *NEW_FILTER).at(f"{site_url(request)}/datasets/{stored.id}{page}")
     if page_number := Link.of(request).get(PAGE):
         link = link.adding(PAGE, page_number)
@@ -314,7 +309,7 @@ def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> C
 
 
 def _citation_text(words: Wording, stored: StoredDataset, runs: Sequence[Run], link: Link) -> str:
-    title = heading(stored.title)
+    title = words.heading(stored.title)
     if stored.kind != "single":
         title += ", " + release_span(words, [run.release for run in runs])
     if stored.publisher:

@@ -26,6 +26,11 @@ addEventListener("pageshow", ({ persisted }) => {
   if (persisted) for (const form of document.querySelectorAll("form.toolbar")) form.reset();
 });
 
+// A large dataset's first search has to read all its text, so a search for nothing starts that while the visitor types.
+for (const input of document.querySelectorAll("[data-warms]")) {
+  input.addEventListener("focus", () => fetch(input.dataset.warms), { once: true });
+}
+
 const drawer = document.querySelector(".drawer");
 for (const body of document.querySelectorAll(".cells tbody:has(a)")) {
   moveByArrows(body);

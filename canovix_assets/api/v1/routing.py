@@ -38,7 +38,7 @@ FILTERS = {
     "in": "query",
     "style": "form",
     "explode": True,
-    "description": "`column=value`, or `column__eq|ne|gt|gte|lt|lte|in|contains|null=value`.",
+    "description": "`column=value`, or `column__eq|ne|gt|gte|lt|lte|in|contains|words|null=value`.",
     "schema": {"type": "object", "additionalProperties": _TEXT},
 }
 
