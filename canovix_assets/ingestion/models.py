@@ -27,6 +27,7 @@ from canovix_assets.pipeline.job import Baseline, Loaded, ServedColumn
 from canovix_assets.pipeline.parts import new_path, write_part
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.report_problems import with_gate_problems, with_warnings
+from canovix_assets.semantics.personal import redact
 from canovix_assets.store.home import Home
 from canovix_assets.store.queries import confined, find_inputs, model_inputs
 from canovix_assets.store.sql import quote_name
@@ -97,7 +98,7 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
         ServedColumn(one.column.name, one.column.type.value, None, one.scale, one.column.unit) for one in outputs
     ]
     report = _report(model, outputs, writer.tally, baseline)
-    report = with_own_expectations(report, model.expect, writer.rule_results, writer.served)
+    report = with_own_expectations(report, model.expect, writer.rule_results, writer.served, redact)
     return Loaded(report, columns, writer.served, writer.quarantined, categories={}, readings={})
 
 

@@ -6,7 +6,6 @@ from datetime import timedelta
 
 import dagster as dg
 
-from canovix_assets.alerts.messages import without_credentials
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.findings import stored as findings
@@ -14,7 +13,7 @@ from canovix_assets.ingestion.ingest import FAULTS, archive
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.orchestration import naming
 from canovix_assets.orchestration.naming import ALL_RELEASES, DATASET_TAG, FAILURE_TAG, asset_key
-from canovix_assets.orchestration.normalizer import Normalizer, plain_failures
+from canovix_assets.orchestration.normalizer import Normalizer, plain_failures, without_secrets
 from canovix_assets.orchestration.results import (
     CHECKS,
     GATE,
@@ -99,7 +98,7 @@ def _specs(dataset: Dataset, partitions: dg.DynamicPartitionsDefinition | None) 
 
 def broken_config(name: str, fault: ConfigError) -> dg.AssetSpec:
     """An asset that shows the fault. It can be seen but not run, so it never fails a run of everything else."""
-    description = paragraphs(without_credentials(str(fault)).splitlines())
+    description = paragraphs(without_secrets(str(fault)).splitlines())
     return dg.AssetSpec(["_broken", name], description=description, group_name="_broken_configs")
 
 
@@ -204,7 +203,7 @@ class _LoadStep:
         def note(text: str) -> None:
             # The reason for leaving a file out may quote any cell. The report has it in words that do not.
             if not self.dataset.columns:
-                self.context.log.info(text)
+                self.context.log.info(without_secrets(text))
 
         chosen = self.context.op_execution_context.op_config
         origin = naming.origin_of(self.context.run.run_id)

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 import dagster as dg
 from pydantic import Field
 
-from canovix_assets.alerts.messages import without_credentials
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import find_config, load_configs
 from canovix_assets.errors import ConfigError, Refused
@@ -15,7 +14,7 @@ from canovix_assets.ingestion.dependencies import upstream_first
 from canovix_assets.ingestion.options import Options
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.orchestration.naming import FAILURE_TAG, origin_of
-from canovix_assets.orchestration.normalizer import Normalizer, plain_failures
+from canovix_assets.orchestration.normalizer import Normalizer, plain_failures, without_secrets
 from canovix_assets.orchestration.sensors import busy
 from canovix_assets.store import catalog
 
@@ -41,7 +40,7 @@ def draft_and_load(context: dg.OpExecutionContext, config: OnboardOptions, norma
     with plain_failures():
         home, settings = normalizer.home, normalizer.settings
         for result in onboard_portal(home, settings, config.publisher, config.limit, config.retry, context.log.info):
-            context.log.info(f"{result.status}: {result.resource} {', '.join(result.datasets)}")
+            context.log.info(without_secrets(f"{result.status}: {result.resource} {', '.join(result.datasets)}"))
             counts[result.status] += 1
             # The sensor cannot follow a load whose config it has yet to see.
             for dataset_id in result.datasets:
@@ -65,7 +64,7 @@ def recheck_sources(context: dg.OpExecutionContext, normalizer: Normalizer) -> N
         datasets = {dataset.id: dataset for dataset in _configured(normalizer)}
         found = recheck(normalizer.home, datasets.values(), normalizer.settings, busy(context.instance))
         for note in found.notes:
-            context.log.warning(without_credentials(note))
+            context.log.warning(without_secrets(note))
         _load_each(context, normalizer, [(datasets[due.dataset_id], due.release) for due in found.due])
 
 

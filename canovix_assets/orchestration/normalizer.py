@@ -14,6 +14,7 @@ from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.onboarding.queue import dequeue_loaded
 from canovix_assets.orchestration.results import ShownLoad
+from canovix_assets.semantics.personal import redact_address
 from canovix_assets.settings import Settings
 from canovix_assets.steps import run_steps
 from canovix_assets.store.home import Home
@@ -63,10 +64,15 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
     def describe(self, dataset: Dataset, outcome: Outcome) -> str:
         """The outcome in a line that quotes no cell of a dropped or undeclared column."""
         if outcome.run is None:
-            return without_credentials(str(outcome))
+            return without_secrets(str(outcome))
         if outcome.run.status == "published":
             return f"{outcome.name}: {outcome.status}."
         return ShownLoad(self.home, dataset, outcome.run).failure
+
+
+def without_secrets(text: str) -> str:
+    """A message as Dagster may keep it: with no password, token or personal number from a file's name or address."""
+    return redact_address(without_credentials(text))
 
 
 @contextmanager
@@ -76,4 +82,5 @@ def plain_failures() -> Iterator[None]:
         yield
     except (CanovixError, OSError, MemoryError) as fault:
         problem = problem_of(fault)
-        raise dg.Failure(without_credentials(str(problem)), metadata={PUBLIC_WORDING: problem.worded()}) from None
+        metadata = {PUBLIC_WORDING: without_secrets(problem.worded())}
+        raise dg.Failure(without_secrets(str(problem)), metadata=metadata) from None

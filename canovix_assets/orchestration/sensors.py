@@ -9,12 +9,12 @@ import dagster as dg
 
 from canovix_assets.alerts import health
 from canovix_assets.alerts.delivery import deliver
-from canovix_assets.alerts.messages import Occasion, without_credentials
+from canovix_assets.alerts.messages import Occasion
 from canovix_assets.alerts.outbox import STILL_SERVED, record
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs
 from canovix_assets.orchestration import naming
-from canovix_assets.orchestration.normalizer import PUBLIC_WORDING
+from canovix_assets.orchestration.normalizer import PUBLIC_WORDING, without_secrets
 from canovix_assets.release_keys import release_order
 from canovix_assets.settings import Settings, number_setting
 from canovix_assets.store.home import Home
@@ -58,7 +58,7 @@ def portal_sensor(datasets: Sequence[Dataset]) -> dg.SensorDefinition:
         return dg.SensorResult(
             run_requests=requests,
             dynamic_partitions_requests=_new_partitions(found.due),
-            skip_reason=None if found.due else without_credentials(" ".join(["Nothing to load.", *found.notes[:20]])),
+            skip_reason=None if found.due else without_secrets(" ".join(["Nothing to load.", *found.notes[:20]])),
             cursor=str(now if found.finished else 0),
         )
 

@@ -130,7 +130,9 @@ class WorkingColumn:
 
     @lazy
     def _personal(self) -> dict[str, Flags]:
-        may_be_personal = self.bound.column.personal == "mask" and self.bound.column.from_ is None
+        column = self.bound.column
+        # Of the transforms, only this one passes on text that it does not know, and its source may be a dropped column.
+        may_be_personal = column.personal == "mask" and (column.from_ is None or column.canonical == "register_number")
         return find_personal(self.cells.text) if may_be_personal else {}
 
     def cast(self, plan: Plan, secret: bytes) -> None:

@@ -13,6 +13,7 @@ from canovix_assets.normalize.buffers import Flags, arrow_flags, present
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.pipeline.casting import WorkingColumn
+from canovix_assets.semantics.personal import redact
 from canovix_assets.validate.tally import MOST_CATEGORIES, Tally
 from canovix_assets.validate.verdicts import Verdicts
 
@@ -60,7 +61,9 @@ def _commonest(values: pa.Array, column: WorkingColumn, flagged: Flags) -> Count
     rows = np.bincount(chosen.per_row(np.arange(len(chosen.values))), column.weights[flagged])
     most = np.argsort(-rows, kind="stable")[:_MISSES_KEPT]
     misses: Counter[str] = Counter()
-    for value, times in zip(as_published(chosen.values.take(most)).to_pylist(), rows[most].tolist(), strict=True):
+    # A `token` misses a file's path, which nothing has masked.
+    shown = redact(as_published(chosen.values.take(most)).to_pylist())
+    for value, times in zip(shown, rows[most].tolist(), strict=True):
         misses[value[:_LONGEST_MISS]] += int(times)
     return misses
 

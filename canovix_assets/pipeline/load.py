@@ -18,6 +18,7 @@ from canovix_assets.pipeline.quarantine import SCHEMA as QUARANTINE_SCHEMA
 from canovix_assets.pipeline.reporting import build_report, categories, served_columns
 from canovix_assets.pipeline.rereading import readings
 from canovix_assets.pipeline.selection import Selection, select
+from canovix_assets.semantics.personal import redact
 from canovix_assets.validate.expectations import with_own_expectations
 from canovix_assets.validate.tally import combined
 
@@ -44,8 +45,9 @@ def load_table(files: Sequence[InputFile], spec: TableSpec, folder: Path, surrou
         tally = combined(result.tally for _, result in load.blocks)
         results = [result for _, result in load.blocks]
         report = with_patches(build_report(load, tally, files, selection), recipe, [one.patches for one in results])
+        rule_results = [one.rules for one in results]
         loaded = Loaded(
-            report=with_own_expectations(report, spec.expect, [one.rules for one in results], load.files("silver")),
+            report=with_own_expectations(report, spec.expect, rule_results, load.files("silver"), redact),
             columns=[patched_column(column, recipe) for column in served_columns(load)],
             silver=load.files("silver"),
             quarantine=load.files("quarantine") or [_empty_quarantine(folder)],

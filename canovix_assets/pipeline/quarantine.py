@@ -13,7 +13,7 @@ from canovix_assets.pipeline.blocks import Block
 from canovix_assets.pipeline.casting import Recipe, WorkingColumn
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.unpivoting import LongBlock
-from canovix_assets.semantics.personal import mask_published
+from canovix_assets.semantics.personal import mask, mask_published
 from canovix_assets.validate.verdicts import Fault, Verdicts
 
 _REASON = pa.struct([("code", pa.string()), ("column", pa.string())])
@@ -36,11 +36,19 @@ def quarantine_rows(
 ) -> dict[str, pa.Array]:
     """Every column of the quarantine but those of lineage."""
     rows = np.flatnonzero(verdicts.is_quarantined)
-    typed = {column.bound.name: column.typed for column in columns}
-    key = [typed[name].take(rows) for name in recipe.spec.key]
+    by_name = {column.bound.name: column for column in columns}
+    key = [_key_part(by_name[name], rows, counted[rows], recipe.surroundings.secret) for name in recipe.spec.key]
     source, source_rows = (block.source, rows // block.width) if isinstance(block, LongBlock) else (block, rows)
     payload = _payload(table, source, columns, source_rows, counted[rows], recipe.surroundings.secret)
     return reason_columns(verdicts, key) | {"raw_payload": payload}
+
+
+def _key_part(column: WorkingColumn, rows: Integers, is_regular: Flags, secret: bytes) -> pa.Array:
+    """One column of these rows' keys. Only regular rows decide whether it is masked, so others are masked here."""
+    values = column.typed.take(rows).cast(pa.string())
+    if column.bound.column.personal == "keep":
+        return values
+    return pc.if_else(arrow_flags(is_regular), values, mask(values, secret))
 
 
 def reason_columns(verdicts: Verdicts, key: Sequence[pa.Array]) -> dict[str, pa.Array]:

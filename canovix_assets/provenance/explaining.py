@@ -306,9 +306,11 @@ def _rows_numbered(
 
 def _require_one(found: Sequence[StoredRow], row: int) -> None:
     names = [one.file.name for one in found]
+    # A name with a personal number in it cannot be offered, and its redacted form would pick no file.
+    are_names_enough = len(set(names)) > 1 and redact(names) == names
     choices = {
         "release": [one.run.release for one in found],
-        "file": names if len(set(names)) > 1 else [one.file.id for one in found],
+        "file": names if are_names_enough else [one.file.id for one in found],
         "sheet": [one.sheet or "" for one in found],
     }
     for option, values in choices.items():

@@ -39,24 +39,30 @@ _WEIGHTS = (2, 7, 9, 1, 4, 6, 3, 5, 8, 2, 7, 9)
 _IS_OFFICE = np.isin(np.arange(100), [*range(1, 49), 51, 52, 70, 80, 81, 82, 83])
 _DAYS_IN_MONTH = np.array([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31] + [0] * 87, np.uint8)
 _LONG_FRACTION = rf"^{typed_cells.NUMBER}?[-+]?\d{{1,12}}[.,]\d{{13}}([eE][-+]?\d+)?$"
-#: Thirteen digits with one kind of separator among them, which are not part of a longer number or of an amount.
-#: With a single point they are a decimal, such as a map's 456789.1234567.
-_IN_GROUPS = re.compile(
-    r"(?<![0-9])(?<![0-9][.-])(?=[0-9]{1,12}([ -]|\.(?=[0-9]+\.[0-9]))[0-9])[1-9](?:\1?[0-9]){12}(?![0-9]|[.,-][0-9])"
-)
-_MAY_HOLD_ONE = re.compile(r"[0-9](?:[ .-]?[0-9]){12}")
+#: Thirteen digits with one kind of separator among them. With a single point they are a decimal, such as a map's
+#: 456789.1234567.
+_IN_GROUPS = r"(?=[0-9]{1,12}(?P<gap>[ -]|\.(?=[0-9]+\.[0-9]))[0-9])[1-9](?:(?P=gap)?[0-9]){12}"
+#: Other separators count only between the number's own fields, since `12345/12.03.2024` is a document and its date.
+_IN_FIELDS = r"[1-9][ ./-]{1,2}[0-9]{6}[ ./-]{1,2}[0-9]{6}"
+#: As a spreadsheet prints it when it takes it for an amount. The exponent's form leaves out a last zero.
+_AS_AMOUNT = r"[1-9](?:,[0-9]{3}){4}|[1-9][.,][0-9]{11,12}[eE]\+?12"
+#: Any of those, when it is not part of a longer number.
+_SPREAD_OUT = re.compile(rf"(?<![0-9])(?<![0-9][.-])(?:{_IN_GROUPS}|{_IN_FIELDS}|{_AS_AMOUNT})(?![0-9]|[.,-][0-9])")
+_MAY_HOLD_ONE = re.compile(r"[0-9](?:[ .,/-]{0,2}[0-9]){11}")
 #: Two looser patterns, with which Arrow first picks the cells.
-_HAS_A_GAP = r"\d[ -]\d|\d\.\d+\.\d"
-_MAY_BE_IN_GROUPS = r"(?:^|\D)[1-9](?:(?: ?\d){12}|(?:\.?\d){12}|(?:-?\d){12})(?:\D|$)"
+_HAS_A_GAP = rf"\d[ -]\d|\d\.\d+\.\d|{_IN_FIELDS}|{_AS_AMOUNT}"
+_MAY_BE_SPREAD_OUT = (
+    rf"(?:^|\D)(?:[1-9](?:(?: ?\d){{12}}|(?:\.?\d){{12}}|(?:-?\d){{12}})|{_IN_FIELDS}|{_AS_AMOUNT})(?:\D|$)"
+)
 #: The trade register's numbers since 2024: a letter, the year, a serial number, the county and a check digit.
 _REGISTER_LETTERS = byte_set(b"JFC")
-_BARCODES_PER_CHANCE_CNP = 3
+_BARCODES_PER_OTHER_NUMBER = 3
 #: Bytes searched at a time: few enough that every pass over them stays in the processor's cache.
 _STRETCH = 1 << 17
 
 
 def find_personal(text: pa.Array) -> dict[str, Flags]:
-    """Which cells hold a valid CNP (`cnp`), a valid barcode (`barcode`), or a CNP that is none (`only_cnp`).
+    """Which cells hold a valid CNP (`cnp`), a barcode (`barcode`), a CNP that is none (`only_cnp`), or other 13 digits.
 
     Empty when no cell holds 13 digits.
     """
@@ -67,8 +73,9 @@ def find_personal(text: pa.Array) -> dict[str, Flags]:
     if not len(cells):
         return {}
     is_cnp, is_barcode = _is_cnp(numbers), _is_barcode(numbers)
+    kinds = {"cnp": is_cnp, "barcode": is_barcode, "only_cnp": is_cnp & ~is_barcode, "no_barcode": ~is_barcode}
     found = {}
-    for kind, is_kind in {"cnp": is_cnp, "barcode": is_barcode, "only_cnp": is_cnp & ~is_barcode}.items():
+    for kind, is_kind in kinds.items():
         found[kind] = np.zeros(len(text), bool)
         found[kind][suspects[cells[is_kind]]] = True
     return found
@@ -77,11 +84,13 @@ def find_personal(text: pa.Array) -> dict[str, Flags]:
 def should_mask(rows: Mapping[str, int], header: str = "") -> bool:
     """Whether a column's valid CNPs are people's, from how many rows hold each kind that `find_personal` tells.
 
-    They are, unless they are all barcodes too, among other barcodes: a few of those pass the CNP check by chance.
+    They are, unless they are all barcodes too, in a column of barcodes: a few of those pass the CNP check by chance.
+    One in ten of any numbers passes the barcode's check, so barcodes must also outnumber the other numbers.
     """
     if not rows.get("cnp"):
         return False
-    are_barcodes = not rows["only_cnp"] and rows["barcode"] >= _BARCODES_PER_CHANCE_CNP * rows["cnp"]
+    others = max(rows["cnp"], rows["no_barcode"])
+    are_barcodes = not rows["only_cnp"] and rows["barcode"] >= _BARCODES_PER_OTHER_NUMBER * others
     return not are_barcodes or "cnp" in snake_case(header).split("_")
 
 
@@ -156,8 +165,8 @@ def _suspects(text: pa.Array) -> Positions:
     starts = []
     for start in range(0, len(data), _STRETCH):
         stretch = data[start : start + _STRETCH + LENGTH]
-        # `-`, `.`, `/` and the digits are neighbours in ASCII.
-        is_part = (stretch - np.uint8(ord("-")) < 13) | (stretch == ord(" "))
+        # `,`, `-`, `.`, `/` and the digits are neighbours in ASCII.
+        is_part = (stretch - np.uint8(ord(",")) < 14) | (stretch == ord(" "))
         # Wherever 13 such bytes fall, they cover six neighbouring pairs.
         run = is_part[: len(is_part) // 2 * 2].view(np.uint16) == 0x0101
         for step in (1, 2, 2):
@@ -169,20 +178,20 @@ def _suspects(text: pa.Array) -> Positions:
 
 
 def _closed_up(text: pa.Array) -> pa.Array:
-    """The cells with each CNP that is written in groups, such as `1 850101 120011`, as its 13 digits alone."""
-    cells = np.flatnonzero(flags(pc.match_substring_regex(text, _MAY_BE_IN_GROUPS)))
+    """The cells with each CNP that is spread out, such as `1 850101 120011`, as its 13 digits alone."""
+    cells = np.flatnonzero(flags(pc.match_substring_regex(text, _MAY_BE_SPREAD_OUT)))
     if len(cells):
         cells = cells[flags(pc.match_substring_regex(text.take(cells), _HAS_A_GAP))]
     if not len(cells):
         return text
     cell_texts = text.take(cells).to_pylist()
-    candidates = list({found[0] for cell in cell_texts for found in _IN_GROUPS.finditer(cell)})
-    digits = [re.sub("[^0-9]", "", written) for written in candidates]
+    candidates = list({found[0] for cell in cell_texts for found in _SPREAD_OUT.finditer(cell)})
+    digits = [re.sub("[eE].*|[^0-9]", "", written).ljust(LENGTH, "0") for written in candidates]
     is_valid = _is_cnp(np.frombuffer("".join(digits).encode(), np.uint8).reshape(-1, LENGTH))
     valid = {written: number for written, number, is_cnp in zip(candidates, digits, is_valid, strict=True) if is_cnp}
     if not valid:
         return text
-    closed = [_IN_GROUPS.sub(lambda found: valid.get(found[0], found[0]), cell) for cell in cell_texts]
+    closed = [_SPREAD_OUT.sub(lambda found: valid.get(found[0], found[0]), cell) for cell in cell_texts]
     return spliced(text, cells, pa.array(closed, pa.string()))
 
 

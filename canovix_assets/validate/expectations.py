@@ -4,7 +4,7 @@ The SQL sees the served columns of one release and nothing else: no file, no net
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -26,6 +26,8 @@ BAD_RULE = ProblemKind(
     "bad_rule", "The rule `{rule}` cannot be checked: {message}", public="The rule `{rule}` cannot be checked."
 )
 _ROW_INDEX = "_row_index"
+#: Takes the personal numbers out of some texts.
+Redact = Callable[[Sequence[str]], list[str]]
 
 
 @dataclass
@@ -58,13 +60,20 @@ def check_rows(rules: Sequence[str], rows: pa.Table) -> tuple[Flags, RowResults]
 
 
 def with_own_expectations(
-    report: Mapping[str, Any], expect: Expect, row_results: Sequence[RowResults], silver: Sequence[Path]
+    report: Mapping[str, Any], expect: Expect, row_results: Sequence[RowResults], silver: Sequence[Path], redact: Redact
 ) -> dict[str, Any]:
     """The report with the outcome of each rule. A broken table rule, or a rule that cannot be run, fails the gate."""
     outcomes = [_row_outcome(rule, row_results) for rule in expect.rows]
     if expect.table and report["rows_served"]:
         outcomes += _table_outcomes(expect.table, silver)
-    return with_expectations(report, outcomes) if outcomes else dict(report)
+    return with_expectations(report, [_redacted(one, redact) for one in outcomes]) if outcomes else dict(report)
+
+
+def _redacted(outcome: Expectation, redact: Redact) -> Expectation:
+    """A rule's text is served with the report, and may name a person."""
+    [name] = redact([outcome.name])
+    problem = outcome.problem and outcome.problem.masked(lambda text: redact([text])[0])
+    return outcome._replace(name=name, problem=problem)
 
 
 def _row_outcome(rule: str, results: Sequence[RowResults]) -> Expectation:

@@ -172,6 +172,12 @@ def test_a_missing_or_unreadable_file_fails_with_its_reason(project, dagster):
     assert not result.success
 
 
+def test_a_failure_shows_no_personal_number_from_a_files_name(project, dagster):
+    project.config("jobless", releases="series")
+    project.write("data/jobless/1800101221144.csv", month())
+    assert "CNP.csv names no period" in failure(dagster.materialize("jobless", "all"))
+
+
 def test_a_load_clears_its_files_line_in_the_queue_and_the_findings_of_the_load_before(project, dagster, cli):
     file = project.write("data/jobless/somaj.csv", b"%PDF-1.4")
     cli("onboard", file.parent)

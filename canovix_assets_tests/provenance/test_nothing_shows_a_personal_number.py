@@ -2,13 +2,15 @@
 
 import openpyxl
 import pytest
+from stdnum import ean
 from stdnum.ro import cnp
 
 from canovix_assets.store.connection import connect
 
 PEOPLE = [body + cnp.calc_check_digit(body) for body in (f"18501011200{serial}" for serial in range(1, 10))]
+#: C is a valid barcode too.
 A, B, C = PEOPLE[:3]
-BARCODES = "".join(f"594123456789{digit};{digit}\n" for digit in range(6))
+BARCODES = "".join(f"{body}{ean.calc_check_digit(body)};7\n" for body in (f"59412345678{n}" for n in range(6)))
 ROWS = "".join(f"{person};{amount * amount}\n" for amount, person in enumerate(PEOPLE[3:], 11))
 WHO, AMOUNT = {"name": "who"}, {"name": "amount", "type": "integer"}
 
@@ -35,6 +37,11 @@ CASES = {
         f"who;amount\n{ROWS}",
         {"columns": [WHO | {"personal": "drop"}, AMOUNT, {"name": "cui", "from": "who", "canonical": "cui"}]},
     ),
+    "transform of a dropped column": (
+        f"who;amount\n{ROWS}",
+        {"columns": [WHO | {"personal": "drop"}, AMOUNT, {"name": "r", "from": "who", "canonical": "register_number"}]},
+    ),
+    "key of a total": (f"who;amount\nAna;2\nIon;7\nDan;30\nTotal {A};39\n", {"columns": [WHO, AMOUNT], "key": "who"}),
     "invisible character": (
         f"who;amount\n{A[:6]}\u200b{A[6:]};-1\n{B[:6]}\u200b{B[6:]};2\n",
         {"columns": [WHO, AMOUNT | {"min": 0}]},
@@ -65,6 +72,19 @@ def test_in_text_files(project, cli, case):
     assert [shown[max(at - 80, 0) : at + 20] for person in PEOPLE if (at := shown.find(person)) >= 0] == []
 
 
+def test_in_the_names_of_files_and_the_text_of_a_rule(project, cli):
+    project.write(f"data/people/alba {A}.csv", "who;amount\nAna;2\nIon;7\n")
+    project.write(f"data/people/arad {B}.csv", "who;amount\nDan;5\nEva;900\n")
+    columns = [WHO, AMOUNT, {"name": "place", "token": "alba"}]
+    project.config("people", columns=columns, expect={"rows": [f"amount < 100 OR who = '{C}'"]})
+    results = [cli("ingest", "people"), cli("quality", "people", "--json"), cli("explain", "people", "--row", 2)]
+    shown = "".join(result.out + result.err for result in results)
+    assert "arad CNP.csv" in shown and "who = 'CNP'" in shown
+    assert not [person for person in PEOPLE if person in shown]
+    offered = results[-1].err.split("--file: ")[1].split(",")[0]
+    assert cli("explain", "people", "--row", 2, "--file", offered).code == 0
+
+
 def test_as_numbers_of_a_workbook(project, cli):
     book = openpyxl.Workbook()
     for row in [("who", "town"), *((int(person), "Arad") for person in PEOPLE)]:
@@ -77,11 +97,11 @@ def test_as_numbers_of_a_workbook(project, cli):
 
 
 @pytest.mark.parametrize(
-    ("rows", "who"), [(f"{A};9\n{BARCODES}", WHO), (f"{A};9\nAna;1\n", WHO | {"personal": "keep"})]
+    ("rows", "who"), [(f"{C};9\n{BARCODES}", WHO), (f"{C};9\nAna;1\n", WHO | {"personal": "keep"})]
 )
 def test_other_codes_and_kept_columns_stay_as_published(project, cli, rows, who):
     project.write("data/people/list.csv", f"who;amount\n{rows}")
     project.config("people", columns=[who, AMOUNT])
     cli("ingest", "people")
     field = cli("explain", "people", "--row", 2, "--json").json["fields"][0]
-    assert (field["value"], field["raw_value"]) == (A, A)
+    assert (field["value"], field["raw_value"]) == (C, C)

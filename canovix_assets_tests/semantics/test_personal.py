@@ -17,6 +17,7 @@ from canovix_assets_tests.seeded import examples
 SECRET = b"a secret"
 ONE, TWO = (body + cnp.calc_check_digit(body) for body in ("185010112001", "290123140002"))
 BARCODE = "5941234567890"
+ALSO_A_BARCODE = "1850101120034"
 
 
 def masked(cells, secret=SECRET):
@@ -50,6 +51,9 @@ def test_a_workbook_number_becomes_plain_text_only_when_masked():
         "",
         "J2021001010407",
         f"{ONE[:6]}.{ONE[6:]}",
+        f"{ONE[0]}.{ONE[1:]}",
+        f"{ONE[:5]}/{ONE[5:7]}.{ONE[7:9]}.{ONE[9:]}",
+        f"{int(ONE):,}.50",
     ],
 )
 def test_other_digits_are_left_alone(cell):
@@ -78,15 +82,34 @@ def test_a_number_written_in_groups_has_the_same_mask(gap, cuts):
         assert masked(cells) == masked([cell.replace(written, ONE) for cell in cells])
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        "1/850101/120050",
+        "1. 850101. 120050",
+        "1 850101-120050",
+        "1,850,101,120,050",
+        "1.85010112005E12",
+        "1,850101120050E+12",
+    ],
+)
+def test_a_number_in_its_fields_or_printed_as_an_amount_has_the_same_mask(written):
+    assert cnp.is_valid("1850101120050")
+    assert masked([written, f"CNP {written}, Iași"]) == masked(["1850101120050", "CNP 1850101120050, Iași"])
+    assert redact([f"Fișa {written}"]) == ["Fișa CNP"]
+
+
 def served(tmp_path, header, values):
     lines = [f"Nume;{header}", *(f"n{number};{value}" for number, value in enumerate(values))]
     (tmp_path / "file.csv").write_text("\n".join(lines))
     return canovix.clean(tmp_path / "file.csv").table.column(1).to_pylist()
 
 
-def test_a_number_is_masked_however_many_other_long_numbers_stand_beside_it(tmp_path):
+@pytest.mark.parametrize("person", [ONE, ALSO_A_BARCODE])
+def test_a_number_is_masked_however_many_other_long_numbers_stand_beside_it(tmp_path, person):
     others = [f"99{number:011}" for number in range(200)]
-    first, *rest = served(tmp_path, "Identificator", [ONE, *others])
+    assert sum(map(ean.is_valid, others)) > 3
+    first, *rest = served(tmp_path, "Identificator", [person, *others])
     assert (first[:4], rest) == ("CNP-", others)
 
 
