@@ -14,9 +14,17 @@ from canovix_assets.store import catalog, decisions
 from canovix_assets.store.home import Home
 from canovix_assets.store.workbench import reader
 
+#: The reason of a decision that clears a derived field. It is undone with the decision that it names.
+_FOLLOWS = "It was derived from a value that decision {} replaced."
 
-def set_value(home: Home, dataset_id: str, key: Sequence[str], field: str, value: str, reason: str) -> int:
-    """Record a value set by hand, and return the decision's number. An empty value clears the field."""
+
+def set_value(
+    home: Home, dataset_id: str, key: Sequence[str], field: str, value: str, reason: str
+) -> tuple[int, list[str]]:
+    """Record a value set by hand. An empty value clears the field.
+
+    Returns the decision's number, and the fields that were derived from the old value and are now cleared.
+    """
     update(home, dataset_id)
     timeline = Timeline.of(home, catalog.dataset(home, dataset_id))
     if field not in timeline.fields:
@@ -28,12 +36,29 @@ def set_value(home: Home, dataset_id: str, key: Sequence[str], field: str, value
     target, release = _live_key(home, timeline, key), timeline.stages[-1].run.release
     reason = mask_typed(reason, home.secret)
     number = decisions.record(home, dataset_id, "set", target, reason, field=field, value=typed, release=release)
+    standing = decisions.standing(home, dataset_id)
+    set_by_hand = {one.field for one in standing if one.target == target and one.release == release}
+    cleared = [name for name in _derived_from(timeline, field) if name not in set_by_hand]
+    for name in cleared:
+        decisions.record(home, dataset_id, "set", target, _FOLLOWS.format(number), field=name, release=release)
     update(home, dataset_id)
-    return number
+    return number, cleared
+
+
+def _derived_from(timeline: Timeline, field: str) -> list[str]:
+    """The fields that come from this one, directly or not."""
+    names = [field]
+    for column in timeline.stored.config.columns:
+        if column.from_ in names or column.within in names:
+            names.append(column.name)
+    return [name for name in names[1:] if name in timeline.fields]
 
 
 def undo(home: Home, dataset_id: str, number: int) -> None:
     decisions.undo(home, catalog.dataset(home, dataset_id).id, number)
+    for decision in decisions.standing(home, dataset_id):
+        if decision.reason == _FOLLOWS.format(number):
+            decisions.undo(home, dataset_id, decision.id)
     update(home, dataset_id)
 
 

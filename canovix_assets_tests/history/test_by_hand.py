@@ -21,6 +21,20 @@ def test_a_value_set_by_hand_is_a_change_with_a_reason_and_no_source_row(firms, 
     assert firms.project.query(changed) == expected
 
 
+def test_a_field_that_was_derived_from_the_old_value_is_cleared_until_it_is_set_too(firms, cli):
+    firms.configure(
+        columns=[{"name": "code"}, {"name": "name"}, {"name": "plate", "from": "name", "canonical": "county"}]
+    )
+    firms.publish(2021, "a;Alba;1", "b;Arad;2")
+    said = set_value(cli, "name=Cluj").out
+    assert firms.records("name, plate") == [("Arad", "AR"), ("Cluj", None)] and "plate" in said
+    cli("records", "firms", "--undo", said.split("--undo ")[1].split()[0])
+    assert firms.records("name, plate") == [("Alba", "AB"), ("Arad", "AR")]
+    set_value(cli, "plate=CJ")
+    set_value(cli, "name=Cluj")
+    assert firms.records("name, plate") == [("Arad", "AR"), ("Cluj", "CJ")]
+
+
 def test_it_holds_until_the_source_changes_that_field(firms, cli):
     firms.publish(2021, "a;Alfa;", "b;Beta;1")
     for assignment in ("name=Alpha", "name=Alfa Nova", "amount=5"):

@@ -53,8 +53,10 @@ def records(
 def _set(home: "Home", dataset_id: str, key: list[str], assignment: str, reason: str) -> None:
     from canovix_assets.history.editing import set_value
 
-    number = set_value(home, dataset_id, key, *split_assignment(assignment), reason)
+    number, cleared = set_value(home, dataset_id, key, *split_assignment(assignment), reason)
     say(f"Set, as decision {number}. To take it back: canovix records {dataset_id} --undo {number}")
+    if cleared:
+        say(f"Derived from the old value, and now empty until set too: {', '.join(cleared)}.")
     _rebuild_models(home, dataset_id)
 
 
