@@ -8,6 +8,7 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -63,6 +64,15 @@ SAME_ROWS = ProblemKind(
     "same_rows",
     "{one} and {other} hold mostly the same rows, but not all, so loading both would count those twice. " + _WAY_OUT,
 )
+OVERLAPPING = ProblemKind(
+    "overlapping",
+    "{one} and {other} have at least {rows:row|rows} in common, so loading both would count those twice. "
+    "A `key` rejects the rows that come again. " + _WAY_OUT,
+)
+SHARED_ROWS = ProblemKind(
+    "shared_rows",
+    "{one} and {other} have at least {rows:row|rows} in common, served twice. If that is not chance, give a `key`.",
+)
 REVISED_AMOUNTS = ProblemKind(
     "revised_amounts",
     "{one} and {other} list mostly the same things, with nearly the same amounts, so one may be a later edition of "
@@ -92,6 +102,8 @@ class Sorted:
     left_out: dict[Fragment, Problem] = field(default_factory=dict)
     #: Whether some sheets that are kept list the same things, so that only their names tell their rows apart.
     has_parallel_sheets: bool = False
+    #: Names the first two parts that have rows in common, which may be chance.
+    warnings: list[Problem] = field(default_factory=list)
 
 
 def find_copies(fragments: Sequence[Fragment], has_key: bool) -> Sorted:
@@ -284,6 +296,18 @@ class _Policy:
             self._leave_out(overlap.other, OTHER_MEASURE(other=one.label))
         elif is_relisted:
             raise _doubt(SAME_THINGS, one, other)
+        else:
+            self._judge_shared_rows(overlap)
+
+    def _judge_shared_rows(self, overlap: Overlap) -> None:
+        """Refuse two parts that share more rows than chance explains, and warn if they share any."""
+        one, other = self._fragments[overlap.one], self._fragments[overlap.other]
+        # Chance repeats rows within a fragment as often as between two, and gives the same labels other amounts.
+        repeats = self._rows.repeats[[overlap.one, overlap.other]].sum()
+        if overlap.same_rows > max(_FEW_ROWS + repeats, _NEARLY_ALL * overlap.same_labels):
+            raise _doubt(OVERLAPPING, one, other, rows=overlap.same_rows)
+        if overlap.same_rows and not self._result.warnings:
+            self._result.warnings.append(SHARED_ROWS(one=one.label, other=other.label, rows=overlap.same_rows))
 
     def _refuse_unlike_corrections(self) -> None:
         """Refuse a correction that is still beside its original. Its name says that it is no part."""
@@ -334,8 +358,8 @@ def _have_different_captions(one: Fragment, other: Fragment, *, but_for_sheet_na
     return len(subjects - {""}) == 2
 
 
-def _doubt(kind: ProblemKind, one: Fragment, other: Fragment) -> Refused:
-    return Refused(kind(one=one.label, other=other.label), formats=_formats([one, other]))
+def _doubt(kind: ProblemKind, one: Fragment, other: Fragment, **figures: Any) -> Refused:
+    return Refused(kind(one=one.label, other=other.label, **figures), formats=_formats([one, other]))
 
 
 def _formats(fragments: Sequence[Fragment]) -> list[dict[str, str]]:

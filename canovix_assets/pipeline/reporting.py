@@ -53,6 +53,7 @@ def build_report(load: Load, tally: Tally, files: Sequence[InputFile], selection
     drift = _drift(load)
     failures = [*selection.failures, *_gate_failures(load, tally)]
     warnings = [*_warnings(load, totals, drift), *_files_left_out(load, files, selection)]
+    warnings += map(_redacted, selection.warnings)
     reasons = tally.reasons + Counter(sequence_gap=load.flagged_gaps)
     rows = _counts_by_source_row(load.blocks)
     report: QualityReport = {

@@ -86,6 +86,8 @@ class RowComparison:
         #: Equal for fragments that hold the same rows, or the same amounts, in any order.
         self.row_digests = np.zeros(count, np.uint64)
         self.amount_digests = np.zeros(count, np.uint64)
+        #: How many of the rows that were looked for come again in their own fragment. It shows what chance does.
+        self.repeats = np.zeros(count, np.int64)
         self.overlaps: list[Overlap] = []
         if self.is_possible:
             self._compare()
@@ -134,6 +136,8 @@ class RowComparison:
         self._find_overlaps(samples, np.concatenate(owners), np.concatenate(found))
 
     def _find_overlaps(self, samples: dict[int, _Rows], owners: Integers, found: Fingerprints) -> None:
+        is_repeat = ~_are_alone(found[:, 0] + owners.astype(np.uint64))
+        self.repeats = np.bincount(owners[is_repeat], minlength=len(self._fragments))
         telling = {n: rows.without_zeros() for n, rows in samples.items()}
         same_rows = _shared({number: rows.whole for number, rows in telling.items()}, owners, found[:, 0])
         same_labels = same_rows

@@ -65,6 +65,7 @@ class Selection:
     skipped: defaultdict[str, list[Skipped]] = field(default_factory=lambda: defaultdict(list))
     #: Why the gate must fail: something that may hold rows of the table is left out.
     failures: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
 
     def leave_out(self, fragment: Fragment, reason: Problem, *, may_lose_rows: bool = False) -> None:
         self.fragments.remove(fragment)
@@ -92,6 +93,7 @@ def select(
     if not spec.columns:
         _bind_inferred(parts, main)
     found = find_copies(parts, has_key=bool(spec.key))
+    selection.warnings += found.warnings
     for fragment, reason in found.left_out.items():
         selection.leave_out(fragment, reason, may_lose_rows=bool(spec.columns) and reason.is_a(*OTHER_TABLES))
     parts = [fragment for fragment in parts if fragment not in found.left_out]

@@ -255,6 +255,16 @@ def test_the_order_and_the_length_of_the_rows_change_nothing(load, in_blocks, is
         load(first | {"b.csv": listing(reversed(range(900)), 1.02)})
 
 
+@packagings
+def test_parts_that_overlap_a_little_are_refused_or_warn(load, pack):
+    rows = [[f"Sat {number}x", 100 + number * number] for number in range(80)]
+    with pytest.raises(Refused, match="at least 5 rows in common"):
+        load(pack({"unu": rows[:45], "doi": rows[40:]}))
+    assert len(load(pack({"unu": rows[:45], "doi": rows[40:]}), key="loc", columns=COLUMNS).rows) == 80
+    [warning] = load(pack({"unu": rows[:41], "doi": rows[40:]})).report["warnings"]
+    assert "at least 1 row in common, served twice" in warning
+
+
 def test_parts_that_share_common_rows_by_chance_load_together(load):
     luck = random.Random(1)
     rows = [[f"oras {luck.randrange(60)}", f"marca {luck.randrange(20)}", luck.choice("1112")] for _ in range(6000)]
