@@ -22,6 +22,10 @@ WITHHELD_COLUMN = ProblemKind(
 )
 
 
+#: The codes of the warnings that say a served value may be wrong: it was read on a guess, or its patch was not applied.
+_DOUBTS = {"guessed_fraction", "guessed_date_order", "stale_patch", "unmatched_patch", "unfit_patch", "shared_rows"}
+
+
 class Expectation(NamedTuple):
     """The outcome of one expectation."""
 
@@ -44,6 +48,11 @@ def warning_problems(report: Report) -> list[Problem]:
 def broken_expectations(report: Report) -> list[Problem]:
     """The expectations that the load does not meet. They are among its warnings or its gate's reasons too."""
     return [Problem.from_json(entry["problem"]) for entry in report.get("expectations", ()) if not entry["holds"]]
+
+
+def doubts(report: Report) -> list[Problem]:
+    """The warnings that a served value may be wrong. The operator is told of them without asking."""
+    return [problem for problem in warning_problems(report) if problem.code in _DOUBTS]
 
 
 def _problems(sentences: Sequence[str], stored: Sequence[Mapping[str, Any]] | None) -> list[Problem]:

@@ -181,3 +181,14 @@ def test_a_patch_follows_the_final_type_of_a_long_table_and_leaves_its_total_asi
 def test_a_wrong_patch_is_a_config_error(project, patch, message):
     with pytest.raises(ConfigError, match=message):
         project.config("jobs", columns=COLUMNS, patches=[patch])
+
+
+def test_a_patch_that_is_not_applied_is_told_without_asking(project, cli):
+    patch = {"where": {"county": "Alba"}, "column": "people", "set": 31, "reason": "A letter."}
+    patches = [patch | {"release": "2020-4"}, patch | {"was": 29}]
+    project.config("jobs", releases="series", columns=COLUMNS, patches=patches)
+    project.write("data/jobs/jobs-2020-04.csv", "\n".join([HEADER, *ROWS]))
+    result = cli("ingest", "jobs")
+    assert "patch 1 is not applied to 2020-4" in result.err
+    assert "Patch 2 was not applied" in result.out
+    assert "served, with warnings" in cli("alerts", "--json").out

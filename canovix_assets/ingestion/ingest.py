@@ -46,8 +46,19 @@ def ingest(
         outcomes = _Ingest(Rules.of(home, dataset), options, settings).run()
     if any(outcome.status == "published" for outcome in outcomes):
         expectations.update(home, dataset.id)
+    _note_idle_patches(home, dataset, options)
     warehouse.refresh(home)
     return outcomes
+
+
+def _note_idle_patches(home: Home, dataset: Dataset, options: Options) -> None:
+    """No load sees a patch whose release is mistyped, so none could warn that the wrong value is still served."""
+    if options.release or not dataset.patches:
+        return
+    keys = catalog.release_keys(home, dataset.id)
+    for number, patch in enumerate(dataset.patches, start=1):
+        for key in sorted(set(patch.release) - set(keys)):
+            options.note(f"{dataset.id}: patch {number} is not applied to {key}, because there is no such release.")
 
 
 def _build_model(home: Home, model: Dataset, options: Options, settings: Settings) -> list[Outcome]:

@@ -58,8 +58,8 @@ class Outcome:
     problem: Problem | None = None
     #: By column, how many values of a new run could not be read as its type.
     cast_failed: Mapping[str, int] = field(default_factory=dict)
-    #: The expectations that a new run breaks.
-    unexpected: Sequence[Problem] = ()
+    #: The expectations that a new run breaks, and its doubts about its own values.
+    warnings: Sequence[Problem] = ()
 
     @property
     def ok(self) -> bool:

@@ -49,6 +49,8 @@ class DateForm:
     named_month: int = 0
     #: Whether the day and the month could be the other way round.
     is_swappable: bool = False
+    #: Whether it is written as `03.04.2024`.
+    has_points: bool = False
     #: "a" or "p" on a twelve-hour clock.
     half: str = ""
     #: Whether it ends in an offset from UTC, which is dropped.
@@ -77,6 +79,7 @@ def read_form(shape: str) -> DateForm:
         is_date=True,
         named_month=MONTH_NUMBERS.get(name, 0),
         is_swappable="either" in parts,
+        has_points=parts.get("either") == ".",
         half=(parts.get("half") or "").lower(),
         is_zoned=bool(parts.get("zone")),
         could_be_code=is_short or "compact" in parts or "serial" in parts,

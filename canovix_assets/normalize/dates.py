@@ -64,6 +64,7 @@ class Dates:
             "month_first": month_first & ~day_first,
             "swappable": either & self._is_swappable,
             "two_way": self._is_two_way,
+            "two_way_with_points": self._is_two_way & self._where(lambda form: form.has_points),
             "timed": either & (self._time > 0),
             "zoned": either & self._where(lambda form: form.is_zoned),
             "dates_like_codes": either & self._where(lambda form: form.could_be_code),

@@ -15,6 +15,7 @@ from canovix_assets.normalize.numbers import NARROW_DIGITS, WIDE_DIGITS
 #: The share of a column's values that must agree for the rest to count as mistakes.
 NEARLY_ALL = 0.99
 BY_DECLARED_DECIMAL = "the declared type, decimal"
+BY_CUSTOM = "nothing but the custom that the day comes first"
 _ARROW_TYPES = {
     ColumnType.TEXT: pa.string(),
     ColumnType.INTEGER: pa.int64(),
@@ -125,7 +126,8 @@ def plan_dates(evidence: Evidence, temporal: ColumnType, context: Context) -> Pl
     if is_open:
         orders = set(context.elsewhere & ABOUT_DATES)
     month_first = None if len(orders) > 1 else Proof.MONTH_FIRST in orders
-    return Plan(temporal, month_first=month_first, years_ahead=headers.years_ahead(context.header), is_open=is_open)
+    plan = Plan(temporal, month_first=month_first, years_ahead=headers.years_ahead(context.header), is_open=is_open)
+    return replace(plan, decided_by=BY_CUSTOM) if is_open and not orders else plan
 
 
 def decide_by_own_file(evidence: Evidence, context: Context) -> Decision | None:

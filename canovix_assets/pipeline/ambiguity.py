@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from canovix_assets.config.columns import ColumnType
 from canovix_assets.normalize.evidence import Evidence
 from canovix_assets.normalize.number_forms import Convention
-from canovix_assets.normalize.plan import BY_DECLARED_DECIMAL, Plan
+from canovix_assets.normalize.plan import BY_CUSTOM, BY_DECLARED_DECIMAL, Plan
 from canovix_assets.pipeline.passes import Load
 from canovix_assets.problems import Problem, ProblemKind
 
@@ -18,6 +18,11 @@ GUESSED_FRACTION = ProblemKind(
     "guessed_fraction",
     "In {column}, a value such as 1.234 is read as having three decimals, only because the type is decimal. "
     "If its mark groups thousands, give the column the other mark as its `decimal_mark`.",
+)
+GUESSED_DATE_ORDER = ProblemKind(
+    "guessed_date_order",
+    "In {column}, a date such as 03/04/2024 is read with the day first, though no date shows the order. "
+    "Give the column `date_order: day_first` or `date_order: month_first`.",
 )
 UNKNOWN_DECIMAL_MARK = ProblemKind(
     "unknown_decimal_mark",
@@ -48,10 +53,14 @@ def ambiguity_failures(load: Load) -> list[Problem]:
 
 
 def ambiguity_warnings(load: Load) -> list[Problem]:
-    """A warning for each column whose lone groups stayed text, or were read by the declared type alone."""
+    """A warning for each column whose values with two readings stayed text, or were read on a guess."""
     problems = {}
-    for name, plan, _ in _ambiguous_blocks(load):
-        if plan.decided_by and plan.type is ColumnType.TEXT:
+    for name, plan, evidence in _ambiguous_blocks(load):
+        if plan.decided_by == BY_CUSTOM:
+            # No locale writes the month first between points.
+            if plan.type.is_temporal and evidence.tally["two_way"] > evidence.tally["two_way_with_points"]:
+                problems[name] = GUESSED_DATE_ORDER(column=name)
+        elif plan.decided_by and plan.type is ColumnType.TEXT:
             problems[name] = KEPT_AS_TEXT(column=name)
         elif plan.is_open and plan.decided_by == BY_DECLARED_DECIMAL:
             problems[name] = GUESSED_FRACTION(column=name)

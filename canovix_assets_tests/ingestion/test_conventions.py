@@ -42,9 +42,23 @@ def test_other_releases_settle_a_value_in_any_order(project, is_january_first, k
 def test_the_declared_type_is_the_last_resort_and_warns(project, cli):
     series(project, "decimal")
     write(project, 2, "966.868")
-    project.ingest("d")
+    assert "only because the type is decimal" in cli("ingest", "d").out
     assert february(project) == [Decimal("966.868")]
-    assert "only because the type is decimal" in cli("quality", "d", "--json").out
+    assert "d 2024-02: served, with warnings" in cli("alerts", "--json").out
+    write(project, 1, "895.298,31")
+    project.ingest("d")
+    assert cli("alerts", "--json").json == []
+
+
+@pytest.mark.parametrize("kind", ["date", None])
+@pytest.mark.parametrize(
+    ("dates", "warns"), [("3/1/2024 4/1/2024", True), ("3/1/2024 14/1/2024", False), ("3.1.2024 4.1.2024", False)]
+)
+def test_dates_whose_order_nothing_shows_warn(project, cli, kind, dates, warns):
+    series(project, kind)
+    write(project, 2, *dates.split())
+    assert ("is read with the day first" in cli("ingest", "d").out) == warns
+    assert february(project)[0] == dt.date(2024, 1, 3)
 
 
 def test_releases_that_disagree_fail_the_gate_and_name_the_key(project):

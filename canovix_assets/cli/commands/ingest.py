@@ -149,7 +149,7 @@ def _line(outcome: "Outcome") -> str:
         line = f"{name}: published. {counts}."
         if run.accepted:
             return f"{line} Accepted despite the gate: {run.reason}"
-        return line + "".join(f"\n  Warning: {problem}" for problem in outcome.unexpected)
+        return line + "".join(f"\n  Warning: {problem}" for problem in outcome.warnings)
     if outcome.status == "failed":
         return (
             f"{name}: failed the gate, so it is not served. {outcome.reason}\n"
