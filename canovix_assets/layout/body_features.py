@@ -46,9 +46,10 @@ def _add_signs_of_notes(odd: OddRows, could_be: Mask, is_short: Mask, is_cut: Ma
     # Where most records are one cell, to be thin says nothing.
     first_wide, last_wide = np.searchsorted(near.filled, near.wide[[0, -1]])
     is_sparse = len(near.wide) * 2 < last_wide - first_wide
-    # In a table of two columns, a long label with no value may be a record's, unless it ends as a sentence does.
+    # In a table of two columns, a long label with no value may be a record's, unless it is plainly prose.
     is_remark = is_lone & (is_misplaced | _is_sentence(odd, is_lone))
-    is_remark &= (near.above.is_used.sum(axis=1) > 2) | odd.matching(words.FULL_STOP, is_remark)
+    is_prose = odd.matching(words.FULL_STOP, is_remark) | (is_misplaced & _is_sentence(odd, is_lone))
+    is_remark &= (near.above.is_used.sum(axis=1) > 2) | is_prose
     shown["opens_notes"] = could_be & (
         (odd.follows_gap & ((is_thin & (not is_sparse)) | is_misplaced))
         | (odd.is_marked & (is_short | is_cut | odd.follows_gap | is_misplaced))
@@ -98,11 +99,17 @@ def _add_closing_numbers(odd: OddRows) -> None:
 
 
 def _add_numbered_notes(odd: OddRows) -> None:
-    """Last rows such as `1 | Date provizorii`, numbered from 1 after a blank row, under a wider table."""
+    """Last rows such as `1 | Date provizorii`, numbered from 1, under a wider table."""
     cells, rows = odd.cells, odd.rows
     is_pair = (odd.fill == 2) & cells.is_number[rows, cells.lead[rows]] & cells.is_text[rows].any(axis=1)
     is_closing = np.logical_and.accumulate((is_pair | odd.is_lone)[::-1])[::-1]
-    for first in np.flatnonzero(is_pair & is_closing & odd.follows_gap & (odd.near.above.fill > 2))[:1]:
+    # With no blank row above, the number must stand where records have words, and the words where they have values.
+    holds_values = odd.near.above.holds_values
+    is_crosswise = (cells.is_text[rows] & holds_values).any(axis=1) & ~(cells.is_number[rows] & holds_values).any(
+        axis=1
+    )
+    is_apart = odd.follows_gap | is_crosswise
+    for first in np.flatnonzero(is_pair & is_closing & is_apart & (odd.near.above.fill > 2))[:1]:
         is_note = is_pair & (rows >= rows[first])
         numbers = cells.numbers(rows[is_note])[:, cells.lead[rows[first]]]
         if numbers.tolist() == list(range(1, len(numbers) + 1)):
@@ -152,8 +159,9 @@ def _runs_on(odd: OddRows, is_label: Mask) -> Mask:
     found = np.zeros(len(odd.rows), bool)
     for index in np.flatnonzero(is_label & ~odd.precedes_gap)[::-1].tolist():
         label, row, rest = odd.labels[index], odd.rows[index], odd.labels[index + 1]
-        is_open = label.count(" ") > 1 and not words.SECTION.search(label)
-        if not is_open or not rest[:1].islower() or words.SECTION.search(rest):
+        is_open = (label.count(" ") > 1 or bool(words.CARRIES_ON.search(rest))) and rest[:1].islower()
+        is_open |= bool(words.BREAKS_OFF.search(label)) and label.isupper() == rest.isupper()
+        if not is_open or words.SECTION.search(label) or words.SECTION.search(rest):
             continue
         if cells.lead[row] != cells.lead[row + 1] or words.LIST_ITEM.search(rest):
             continue

@@ -78,6 +78,7 @@ class Neighbours:
         is_out_of_place = (cells.is_year[rows] & ~holds_years) | (is_date[rows] & ~holds_dates)
         # Over amounts that all lie near 2000, only its place tells a header.
         opens_a_table = (dated[rows] > 2) & (~self.is_wide[rows - 1] | (rows == self.wide[0]))
+        opens_a_table |= (dated[rows] > 1) & (len(self.wide) == 1)
         counts_years = (np.diff(cells.numbers(rows), axis=1) == 1).sum(axis=1) == dated[rows] - 1
         rows = rows[is_out_of_place.any(axis=1) | (opens_a_table & counts_years)]
         first_valued = self.wide[values[self.wide] > 0][:1]

@@ -180,9 +180,9 @@ def _join_wrapped_labels(region: Region, changed: dict[int, pa.Array]) -> None:
         lines: defaultdict[int, list[int]] = defaultdict(list)
         for row, place in zip(wrapped.tolist(), np.searchsorted(region.records, wrapped).tolist(), strict=True):
             below = int(region.records[place])
-            # A label that runs on into the record below leaves that record's line in lower case.
-            ends_label_above = place > 0 and cells.text(below, int(cells.lead[row]))[:1].isupper()
-            lines[int(region.records[place - 1]) if ends_label_above else below].append(row)
+            is_in_lower_case = cells.label(row)[:1].islower() and cells.text(below, cells.lead[row])[:1].isupper()
+            ends_label_above = is_in_lower_case and place > 0 and region.records[place - 1] == row - 1
+            lines[row - 1 if ends_label_above else below].append(row)
         joined = [
             " ".join(filter(None, (cells.text(row, column) for row in sorted([record, *rows]))))
             for record, rows in lines.items()

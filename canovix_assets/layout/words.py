@@ -26,7 +26,8 @@ NOTE = _pattern(
     r"|(?:sursa|not[aă]|source) (?:date|informa|explic|metod|(?-i:[^a-zăâîșşțţ]))"
     # A footnote's mark, or the key to a mark in the table: `1) Inclusiv`, `p : date provizorii`.
     rf"|[*¹²³⁴-⁹⁽]|\(\*|\\\d|\(?\d\d?\) ?{_LETTER}|\d(?: {_LETTER}+){{3}}.*\.$|(?-i:[a-z]|\.+|[:–-]) ?[:=] {_LETTER}"
-    r"|(?-i:[a-z] [-–] [a-z])"
+    rf"|(?-i:[a-z] [-–] [a-z])|[a-z] ?= {_LETTER}|\([cepru]\) {_LETTER}"
+    rf"|[-–:.…x]+ (?:nu (?:este|e) cazul|lips{_A} date|date (?:in|ne)disponibile|nu (?:sunt|exist{_A}) date)"
     r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
     rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|curs(?:ul)? (?:valutar|euro?|bnr|de schimb)"
     r"|(?:actualizat|generat|ultima actualizare|last (?:modified|updated))\b|©|\(?\d+ rows? (?:selected|affected))"
@@ -47,6 +48,10 @@ SECTION = _pattern(
 )
 #: The end of a sentence, and not of `S.R.L.` or `etc.`
 FULL_STOP = _pattern(r"(?-i:[a-zăâîșşțţ]{4}|\d)\)?\.$")
+_LINK = rf"(?:{_S}i|sau|de|din|al|ale|cu|{_I}n|la|pentru|prin|and|of)"
+#: A label that cannot end or start where its line does: `Boli ale`, `și parazitare`.
+BREAKS_OFF = _pattern(rf"\w {_LINK}$")
+CARRIES_ON = _pattern(rf"^(?:{_S}i|sau|and) ")
 LIST_ITEM = _pattern(r"^[a-z]{1,3}[.)] ")
 _PAGE = r"pag(?:ina|e)?\.? ?\d+(?: ?(?:din|of|/) ?\d+)?|continuare|continued"
 PAGE_NUMBER = _pattern(rf"^\W*(?:{_PAGE})\W*$")

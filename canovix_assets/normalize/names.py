@@ -231,8 +231,12 @@ def _same_term(one: str, other: str) -> bool:
 
 def _same_under_title(wanted: str, header: str) -> bool:
     """Whether a config spells the header with the table's title or unit in front of it."""
-    above = wanted.removesuffix(f" {header}")
-    return above != wanted and (above.count(" ") >= _TITLE_WORDS or unit_of_line(above) is not None)
+    whole = _words(wanted)
+    above = whole.removesuffix(f"_{_words(header)}").split("_")
+    if len(above) == whole.count("_") + 1:
+        return False
+    # A unit may be followed by its translation: `persoane / persons`.
+    return len(above) > _TITLE_WORDS or any(unit_of_line(gap.join(above)) for gap in (" ", " / "))
 
 
 def nearest_header(wanted: str, headers: Sequence[str]) -> str | None:

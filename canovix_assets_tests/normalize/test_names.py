@@ -110,6 +110,8 @@ def test_long_names_keep_what_tells_them_apart_and_old_spellings_still_match():
     assert [find_header(wanted, headers) for wanted in (names[1], in_full)] == [1, 2]
     assert find_header("unemployment_rate_pct", ["Județ", "Rata șomajului (%)"]) == 1
     assert find_header("persoane / persons 2016 Femei", ["2016 Femei"]) == 0
+    assert find_header("persoane_persons_20162_femei", ["2016²⁾ Femei"]) == 0
+    assert find_header("populatia_plecata_in_strainatate_pe_grupe_de_varsta_in_2004_0_4", ["Total", "0-4"]) == 1
     assert find_header("Total Urban", ["Urban"]) is None
 
 

@@ -156,3 +156,22 @@
    text: "Buget;;\nMoneda: EUR;;\nRamura;2022;2023\nIndustrie;120;100\nComert;3400;3100\n", unit: EUR}
 - {name: thousands of a currency sign,
    text: "Buget;;\n(mii €);;\nRamura;2022;2023\nIndustrie;120;100\nComert;3400;3100\n", unit: mii EUR}
+- {name: only a header of years, gate: default, refused: true, text: "judet;2022;2023\n"}
+- {name: a header over a legend,
+   text: "Denumire;Cod\nActive;I1\nStocuri;I3\nCreante;I4\n", count: 3}
+- {name: a first record in English is no header,
+   text: "Cuvant;Traducere\nname;nume\ncity;oras\nyear;an\n", count: 3}
+- {name: a key to a dash and dots,
+   text: "Judet;2022;2023\nAlba;1204;1377\nArad;2011;-\nCluj;5120;4988\n- nu este cazul;;\n... lipsă date;;\n", count: 3}
+- {name: a key with its letters in brackets,
+   text: "Judet;2022;2023\nAlba;1204;1377\nArad;2011;77\nCluj;5120;4988\n(p) date provizorii;;\n(r) date revizuite;;\n", count: 3}
+- {name: a key in capitals,
+   text: "Judet;2022;2023\nAlba;1204;1377\nArad;2011;77\nCluj;5120;4988\nP = Date provizorii;;\nR = Date revizuite;;\n", count: 3}
+- {name: short numbered notes straight under the rows,
+   text: "Sector;2022;2023\nIndustrie;1204;1377\nComerț;2011;2260\nServicii;5120;4988\n1;Date provizorii;\n2;Fără agricultură;\n", count: 3}
+- {name: a remark under a column of years,
+   text: "Anul;Nasteri\n1992;22810\n2002;21680\n2011;20121\nPopulația după reședința obișnuită;\n", count: 3}
+- {name: a short label that runs on with a conjunction,
+   text: "Cauza;M;F\nTumori;400;30\nBoli infectioase;;\nsi parazitare;600;41\nAlte cauze;77;5\n", rows: [[Tumori, 400, 30], [Boli infectioase si parazitare, 600, 41], [Alte cauze, 77, 5]]}
+- {name: a label in capitals that breaks off,
+   text: "Cauza;M;F\nTUMORI;400;30\nBOLI ALE PIELII SI ALE;;\nTESUTULUI MOALE;600;41\nALTE CAUZE;77;5\n", rows: [[TUMORI, 400, 30], [BOLI ALE PIELII SI ALE TESUTULUI MOALE, 600, 41], [ALTE CAUZE, 77, 5]]}
