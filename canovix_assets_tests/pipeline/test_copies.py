@@ -4,6 +4,7 @@ import gzip
 import io
 import random
 import zipfile
+from itertools import cycle
 
 import openpyxl
 import pytest
@@ -31,6 +32,15 @@ def with_headers(tables):
 
 def as_files(tables):
     return {f"{name}.csv": as_text(rows) for name, rows in with_headers(tables).items()}
+
+
+def as_files_of_each_dialect(tables):
+    """No two neighbours have the same delimiter or encoding."""
+    dialects = cycle([(",", "utf-8-sig"), ("\t", "utf-16"), ("^", "utf-8"), ("|", "cp1250")])
+    return {
+        f"{name}.csv": as_text(rows, delimiter).encode(encoding)
+        for (name, rows), (delimiter, encoding) in zip(with_headers(tables).items(), dialects, strict=False)
+    }
 
 
 def as_gzip(tables):
@@ -292,5 +302,5 @@ def test_packaging_changes_nothing(load, seed):
         )
     tables = dict(luck.sample(list(tables.items()), len(tables)))
 
-    for pack in [*PACKAGINGS, as_gzip]:
+    for pack in [*PACKAGINGS, as_gzip, as_files_of_each_dialect]:
         assert served(load(pack(tables), columns=COLUMNS if seed % 2 else [])) == sorted(truth)
