@@ -3,10 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
-from canovix_assets.config.table import TableSpec
+from canovix_assets.config.table import Format, TableSpec
+from canovix_assets.errors import Refused
 from canovix_assets.layout.cells import Cells, matches
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.roles import Start, label_rows
+from canovix_assets.layout.table import locate
 from canovix_assets.layout.totals import words
 from canovix_assets.layout.weights import Role
 from canovix_assets.pipeline.tables import Table
@@ -31,7 +33,19 @@ def cut_short(spec: TableSpec, table: Table, located: Located) -> Problem | None
         return None
     top = max(located.first_row, last_row - _ROWS_AROUND)
     found = _record_after(table.cells_between(top, last_row + _ROWS_AROUND), last_row - top, located.values)
-    return None if found is None else CUT_SHORT(last_row=last_row, row=top + found)
+    if found is None or _is_grand_total(located, spec.format, top + found):
+        return None
+    return CUT_SHORT(last_row=last_row, row=top + found)
+
+
+def _is_grand_total(located: Located, format: Format, row: int) -> bool:
+    """Whether a row past the table's end adds it up, although its label does not say so."""
+    if not located.is_searched or located.sheet.height < row:
+        return False
+    try:
+        return locate(located.sheet, format.model_copy(update={"last_row": row})).grand_total == row
+    except Refused:
+        return False
 
 
 def _record_after(columns: list[pa.Array], last: int, value_columns: tuple[int, ...]) -> int | None:
@@ -47,9 +61,10 @@ def _record_after(columns: list[pa.Array], last: int, value_columns: tuple[int, 
     closes_table = matches(labels, words.ONLY_TOTAL)
     is_worked_out = matches(labels, f"{words.TOTAL}|{words.STATISTIC}|{words.SHARE}")
     is_header = cells.is_text[:, list(value_columns)].sum(axis=1) >= max(len(value_columns), 1)
+    may_be_caption = (cells.fill == 1) & (np.median(cells.fill[: last + 1]) > 1)
     for row in range(last, cells.height):
         if closes_table[row] or is_header[row] or roles[row] not in (Role.RECORD, Role.WRAPPED):
             return None
-        if row > last and not is_worked_out[row]:
+        if row > last and not is_worked_out[row] and not may_be_caption[row]:
             return row
     return None
