@@ -10,7 +10,7 @@ from canovix_assets.store.meta import ENTITY_FIELDS
 
 STEP = "register"
 #: Raised by any change to matching or to what is stored, so that the register is made again.
-REGISTER_VERSION = "5"
+REGISTER_VERSION = "6"
 
 FIELDS = ENTITY_FIELDS
 CONTACTS = ("phone", "email")

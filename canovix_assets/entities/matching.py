@@ -40,6 +40,8 @@ _BY_PLAIN_CUI = """SELECT claim.identity, entity_id, 'cui', first FROM claims cl
     WHERE cui NOT IN (
         FROM disputed UNION SELECT cui FROM known WHERE cui NOT NULL GROUP BY cui HAVING count(*) > 1
     )"""
+#: How the name key of a body that has others under it begins.
+_AUTHORITIES = "minister|inspectorat|consiliu|institutiaprefect|universitate|academia"
 #: How a row joins the earlier rows of its own identity, by tier.
 _OWN_METHODS = "['cui', 'domain', 'name', 'name', 'new']"
 
@@ -151,11 +153,15 @@ def linked() -> str:
 
 
 def _claim(bench: Workbench, rows: str) -> None:
-    """Make one claim for each identity, with its commonest name and the first value of each other field."""
+    """Make one claim for each identity, with its commonest name and the first value of each other field.
+
+    Between names that are as common, an authority's comes first, since the units under it borrow its CUI.
+    """
     bench.table("repeated", f"SELECT identity FROM {rows} GROUP BY identity HAVING count(*) > 1")
     of_name = ("name", "name_key", "is_public")
     firsts = ", ".join(f"arg_min({name}, {'name_rank' if name in of_name else 'n'})" for name in HELD)
-    ranked = f"""SELECT *, (-count(*) OVER (PARTITION BY identity, name_key), n) AS name_rank
+    is_authority = f"coalesce(is_public OR regexp_matches(name_key, '^({_AUTHORITIES})'), false)"
+    ranked = f"""SELECT *, (-count(*) OVER (PARTITION BY identity, name_key), NOT {is_authority}, n) AS name_rank
         FROM {rows} SEMI JOIN repeated USING (identity)"""
     bench.table(
         "claims",

@@ -86,6 +86,12 @@ def test_a_shared_cui_takes_its_commonest_name_and_is_found_by_its_branches(regi
         assert [found["name"] for found in cli("entities", "search", words, "--json").json] == [name]
 
 
+def test_a_cui_that_a_unit_borrows_goes_by_its_authority(register, cli):
+    register.load("schools", "a;Centrul de Excelență Alfa;#1", "b;Inspectoratul Școlar Alfa;#1")
+    profile = cli("entities", "show", register.cui(1), "--json").json
+    assert (profile["name"], profile["other_names"]) == ("Inspectoratul Școlar Alfa", ["Centrul de Excelență Alfa"])
+
+
 def test_ids_outlast_later_loads_corrections_and_a_rebuild(register, cli):
     register.load("zeta", "a;Alfa;;CJ", "b;Beta;;;beta.ro")
     ids = {label: register.id_of(label) for label in "ab"}
