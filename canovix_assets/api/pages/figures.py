@@ -73,7 +73,7 @@ class Figure:
     @property
     def embed_code(self) -> str:
         address = self.download(f"{self.view.site}/datasets/{self.view.stored.id}/embed")
-        frame = f'src="{escape(str(address))}" title="{escape(self.title)}"'
+        frame = f'src="{escape(str(address))}" title="{escape(self.chart.title)}"'
         return f'<iframe {frame} width="100%" height="560" style="border: 0"></iframe>'
 
     # The choices that the page offers
@@ -114,9 +114,9 @@ class Figure:
         names = [name for name in view.own_columns if name != RELEASE and name not in view.roles.canonical]
         if len(view.stored.published) > 1 or RELEASE in (self.totals.by, self.totals.request.split):
             names.append(RELEASE)
-        if self.totals.by not in names:
-            names.append(self.totals.by)
-        return [(name, view.group_labels[name]) for name in names]
+        # A county's name and its plate code have one label, and are one choice.
+        names += [name for name in (*view.roles.counties[:1], self.totals.request.split, self.totals.by) if name]
+        return [(name, label) for label, name in {view.group_labels[name]: name for name in names}.items()]
 
     @property
     def measure_choices(self) -> list[tuple[str, str]]:

@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,7 @@ from typing import Any
 from fastapi import Request, Response
 
 from canovix_assets.api import signing
-from canovix_assets.api.pages.credits import release_span
+from canovix_assets.api.pages.credits import edition
 from canovix_assets.api.pages.links import LANGUAGE, PAGE, TRACKERS, Link
 from canovix_assets.api.pages.rendering import Wording, plain, render, wording_of
 from canovix_assets.api.responses import site_url
@@ -27,7 +26,8 @@ from canovix_assets.querying.filters import TRUTHS, search_terms, split_paramete
 from canovix_assets.querying.grouping import GROUP_PARAMETERS, Grouping
 from canovix_assets.querying.query import CITED, Pairs, Query
 from canovix_assets.querying.totals import RELEASE, cached_groups
-from canovix_assets.store.entries import Run, StoredDataset
+from canovix_assets.store.entries import StoredDataset
+from canovix_assets.store.home import Home
 from canovix_assets.store.schema import now
 
 #: The fields of the form that adds a filter.
@@ -290,6 +290,7 @@ class Citing:
 
 def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> Citing:
     """`link` has the parameters that reopen the view, and `page` is its path under the dataset's."""
+    service: Service = request.app.state.service
     stored, words = rows.stored, wording_of(request)
     link = link.without(LANGUAGE, *NEW_FILTER).at(f"{site_url(request)}/datasets/{stored.id}{page}")
     if page_number := Link.of(request).get(PAGE):
@@ -297,7 +298,6 @@ def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> C
     if not rows.is_cited:
         if len(rows.runs) == 1 and stored.kind != "single":
             link = link.without("release").adding("release", rows.runs[0].release)
-        service: Service = request.app.state.service
         token = signing.sign(service.home, f"cite {stored.id}", [rows.pin, page, link.without(CITED).pairs])
         return Citing(token, link, "", None, is_revised=False)
     served = {run.id for run in stored.published}
@@ -305,13 +305,12 @@ def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> C
     current = None
     if is_revised:
         current = link.without(CITED, "file").at(Link.of(request).path)
-    return Citing(None, link, _citation_text(words, stored, rows.runs, link), current, is_revised)
+    return Citing(None, link, _citation_text(service.home, words, Source(stored, rows.runs), link), current, is_revised)
 
 
-def _citation_text(words: Wording, stored: StoredDataset, runs: Sequence[Run], link: Link) -> str:
-    title = words.heading(stored.title)
-    if stored.kind != "single":
-        title += ", " + release_span(words, [run.release for run in runs])
+def _citation_text(home: Home, words: Wording, source: Source, link: Link) -> str:
+    stored = source.stored
+    title = f"{words.heading(stored.title)}, {edition(home, words, source)}"
     if stored.publisher:
         title = f"{stored.publisher}. {title}"
     return words.say(
