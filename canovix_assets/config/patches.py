@@ -32,9 +32,6 @@ def _as_text(value: object) -> object:
 
 
 Value = Annotated[str | None, BeforeValidator(_as_text)]
-#: A mistyped period would be the key of no release, and the value to be corrected would be served in silence.
-_MISTYPED_PERIOD = r"\d{4}(-\d|-\d\d?-\d|-\d-\d\d|-[qstT]\d|[./]\d\d?)|\d\d?[-./]\d{4}"
-ReleaseKey = Annotated[str, spelled(f"(?!({_MISTYPED_PERIOD})$).*", "a release's key, such as 2024-07 or 2024-Q1")]
 
 
 class Patch(Model):
@@ -42,7 +39,7 @@ class Patch(Model):
     set: Value
     reason: Annotated[str, spelled(r".*\S.*", "a reason, for whoever reads it later")]
     #: With none, it is for every release.
-    release: Annotated[tuple[ReleaseKey, ...], OneOrMany] = ()
+    release: Annotated[tuple[str, ...], OneOrMany] = ()
     #: The published values that pick its rows. With none, it is for every row.
     where: dict[str, Value] = Field(default_factory=dict)
     was: Value = ANY_VALUE
