@@ -42,6 +42,8 @@ from canovix_assets.store.home import Home
 #: For each of a tick's two long tasks. What is left over waits for the next tick.
 WORK_SECONDS = 2
 _STATE_KEY = "canovix/shown"
+#: In place of a revision. No dataset has it, so the next tick goes on with this one.
+_PARTLY_SHOWN = -1
 
 
 @dataclass
@@ -184,6 +186,8 @@ class _Tick:
             self._show_load(dataset, run)
             shown.sequence = run.sequence
             if time.monotonic() > deadline:
+                # An edit of the config erases loads without changing the revision, so the rest would never be shown.
+                shown.revision = _PARTLY_SHOWN
                 return
         if is_settled:
             shown.revision = stored.revision if stored else 0

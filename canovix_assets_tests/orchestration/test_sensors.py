@@ -235,7 +235,9 @@ def files_holding(folder, text):
     return [file.name for file in folder.rglob("*") if file.is_file() and text.encode() in file.read_bytes()]
 
 
-def test_dropped_and_undeclared_values_leave_no_trace_in_dagster(project, dagster, tmp_path):
+def test_dropped_and_undeclared_values_leave_no_trace_in_dagster(project, dagster, tmp_path, monkeypatch):
+    # Each tick shows one load, as it would on a busy machine.
+    monkeypatch.setattr("canovix_assets.orchestration.ledger_sensor.WORK_SECONDS", 0)
     (folder := tmp_path / "instance").mkdir()
     dagster.instance = dg.DagsterInstance.local_temp(str(folder))
     rows = "judet;someri;nume;nota\nAlba;1;NAMED;UNDECLARED\nArad;2;NAMED;UNDECLARED\nCluj;{};NAMED;UNDECLARED\n"
