@@ -37,10 +37,9 @@ def queue(project, *datasets, fault="It is down."):
 
 
 def test_a_broken_month_alerts_once_and_its_correction_once(load, webhook):
-    assert load("2024-01", GOOD) == []
     assert load("2024-02", BROKEN) == ["failure"]
     assert load("2024-02", BROKEN, "--force") == []
-    assert load("2024-03", GOOD) == []
+    assert load("2024-03", GOOD.replace("10", "11")) == []
     assert load("2024-02", GOOD) == ["success"]
     assert load("2024-02", GOOD, "--force") == []
     alert = webhook.messages[0]
@@ -65,8 +64,12 @@ def test_a_warning_alerts_and_does_not_hide_a_later_failure(load, webhook):
 
 def test_a_new_column_is_told_once_but_each_wrong_total_is_news(load):
     wider = "judet,someri,nota\nAlba,10,a\nArad,25,b\nBihor,70,c\n"
-    assert [load(month, wider) for month in ("2024-01", "2024-02")] == [["warning"], []]
-    assert [load(month, WRONG_TOTAL) for month in ("2024-03", "2024-04")] == [["warning"], ["warning"]]
+    # Each month has its own figures, since one that repeats the month before would warn of that.
+    sent = [
+        load(f"2024-0{month}", text.replace("10", f"1{month}"))
+        for month, text in enumerate([wider, wider, WRONG_TOTAL, WRONG_TOTAL], start=1)
+    ]
+    assert sent == [["warning"], [], ["warning"], ["warning"]]
 
 
 def test_a_newer_good_snapshot_is_the_recovery(load, cli):

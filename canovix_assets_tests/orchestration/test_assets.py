@@ -187,7 +187,9 @@ def test_a_load_clears_its_files_line_in_the_queue_and_the_findings_of_the_load_
     assert project.query("SELECT count(*) FROM meta.analyses") == [(1,)]
     single(project, month(11))
     assert dagster.materialize("jobless", stages=["raw", "silver"]).success
-    assert project.query("SELECT count(*) FROM meta.analyses") == [(0,)]
+    assert project.query("SELECT run_id FROM meta.analyses") == project.query(
+        "SELECT DISTINCT _run_id FROM silver.jobless"
+    )
 
 
 def test_executing_all_checks_of_a_series_checks_every_release_and_sends_no_alert(project, dagster, webhook):
