@@ -7,6 +7,7 @@ import dagster as dg
 from canovix_assets.config.loading import Configs, load_configs
 from canovix_assets.errors import ConfigError
 from canovix_assets.ingestion.dependencies import check_model, upstream_of
+from canovix_assets.orchestration import internals
 from canovix_assets.orchestration.assets import broken_config, dataset_assets
 from canovix_assets.orchestration.jobs import ingest_all, onboard, upkeep
 from canovix_assets.orchestration.ledger_sensor import ledger_sensor
@@ -19,6 +20,7 @@ from canovix_assets.settings import Settings
 def build_definitions(settings: Settings) -> dg.Definitions:
     # Checks by partition are a preview in the pinned Dagster, which would say so for every dataset.
     warnings.filterwarnings("ignore", category=dg.PreviewWarning)
+    internals.find_migrations_once()
     configs = load_configs(settings.configs)
     loads = _load_assets(configs)
     datasets = list(configs.datasets.values())

@@ -4,9 +4,11 @@ import json
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import alembic.util
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
@@ -17,6 +19,16 @@ from dagster._core.scheduler.instigation import InstigatorStatus
 from dagster._core.storage.event_log import SqlEventLogStorage, SqlEventLogStorageTable, SqliteEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
 from sqlalchemy import Connection, or_
+
+
+@cache
+def find_migrations_once() -> None:
+    """Stop the code server from growing by 40 MB a day.
+
+    Each tick of a sensor opens Dagster's storage, which has Alembic find its migrations. Alembic then keeps a context
+    manager until the process ends, and takes a new one each time that it is asked.
+    """
+    alembic.util.coerce_resource_to_filename = cache(alembic.util.coerce_resource_to_filename)
 
 
 def read_value(instance: dg.DagsterInstance, key: str) -> Any:

@@ -1,3 +1,4 @@
+import gc
 import shutil
 from datetime import timedelta
 from urllib.parse import unquote
@@ -16,6 +17,22 @@ GATE = dg.AssetCheckKey(dg.AssetKey(["jobless", "silver"]), "quality_gate")
 
 def titles(webhook):
     return [message["title"].removeprefix("[Canovix] ") for message in webhook.messages]
+
+
+def test_idle_ticks_keep_no_objects(project, dagster, tmp_path):
+    series(project, months={"2024-01": month()})
+    defs, reference = dagster.defs, dg.DagsterInstance.local_temp(str(tmp_path)).get_ref()
+
+    def objects_after(ticks):
+        for name in ["ledger", "alerts"] * ticks:
+            # As in the code server, each tick opens the instance anew.
+            with dg.build_sensor_context(instance_ref=reference, definitions=defs) as context:
+                defs.resolve_sensor_def(name).evaluate_tick(context)
+        gc.collect()
+        return len(gc.get_objects())
+
+    warm = objects_after(5)
+    assert objects_after(10) - warm < 150
 
 
 def test_releases_on_disk_become_partitions(project, dagster):
