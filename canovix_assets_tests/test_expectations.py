@@ -148,6 +148,25 @@ def test_patches_correct_served_values_and_show_in_the_report_and_the_trace(proj
     assert patched == [("5320", 5230, ["corrected by a patch: The agency's letter."])]
 
 
+def test_a_patch_with_a_condition_is_only_for_the_releases_that_meet_it(project):
+    patch = {"when": "count(DISTINCT men) = 1", "column": "men", "set": None, "reason": "One figure for all."}
+    project.config("jobs", releases="series", columns=COLUMNS, patches=[patch])
+    publish(project, "2020-04", *ROWS)
+    publish(project, "2020-05", "Alba;10;7;30", "Arad;11;7;35", "Cluj;15;7;42")
+    assert project.query("SELECT sum(men) FROM silver.jobs GROUP BY _release ORDER BY _release") == [(70,), (None,)]
+    april, may = (catalog.served_report(project.home, "jobs", month) for month in ("2020-04", "2020-05"))
+    assert not april.get("patches") and not april["warnings"]
+    assert [(one["cells"], one["reason"]) for one in may["patches"]] == [(3, "One figure for all.")]
+
+
+@pytest.mark.parametrize("when", ["count(DISTINCT nobody) = 1", "men = 20"])
+def test_a_patch_whose_condition_cannot_be_run_refuses_the_file(tmp_path, when):
+    (tmp_path / "table.csv").write_text("\n".join([HEADER, *ROWS]))
+    patch = {"when": when, "column": "men", "set": None, "reason": "Why."}
+    with pytest.raises(canovix.Refused, match="cannot be checked"):
+        canovix.clean(tmp_path / "table.csv", columns=COLUMNS, patches=[patch])
+
+
 def test_a_patched_cell_is_no_finding_and_a_reason_shows_no_personal_number(project, cli):
     patch = {"where": {"town": "Bra?ov"}, "column": "town", "set": "Brașov", "reason": "Said 1800101221144."}
     project.config("towns", patches=[patch])

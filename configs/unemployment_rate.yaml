@@ -26,9 +26,10 @@ expect:
     - rate BETWEEN least(women_rate, men_rate) - 0.1 AND greatest(women_rate, men_rate) + 0.1
   table:
     - count(DISTINCT county_plate) = 42
-    # Several months of 2019 give every county the national rate. To serve such a month's counts, add it to the patches.
-    - count(DISTINCT rate) <> 1
+    # Refuses a month that repeats a rate in nearly every county, which the patches do not cover.
+    - count(DISTINCT rate) NOT BETWEEN 1 AND 9
+# Several months of 2019 give every county the national rates. Their counts are served, and their rates emptied.
 patches:
-  - &national_rate {release: [2019-04], column: rate, set: null, reason: The file repeats the national rate for every county.}
-  - {<<: *national_rate, column: women_rate}
-  - {<<: *national_rate, column: men_rate}
+  - &national_rate {when: count(DISTINCT rate) = 1, column: rate, set: null, reason: The file repeats the national rate for every county.}
+  - {<<: *national_rate, when: count(DISTINCT women_rate) = 1, column: women_rate}
+  - {<<: *national_rate, when: count(DISTINCT men_rate) = 1, column: men_rate}

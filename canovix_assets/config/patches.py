@@ -40,6 +40,8 @@ class Patch(Model):
     reason: Annotated[str, spelled(r".*\S.*", "a reason, for whoever reads it later")]
     #: With none, it is for every release.
     release: Annotated[tuple[str, ...], OneOrMany] = ()
+    #: An SQL aggregate that picks its releases by their rows, such as `count(DISTINCT rate) = 1`.
+    when: Annotated[str, spelled(r"(?s).*\S.*", "an SQL condition on the whole table")] | None = None
     #: The published values that pick its rows. With none, it is for every row.
     where: dict[str, Value] = Field(default_factory=dict)
     was: Value = ANY_VALUE

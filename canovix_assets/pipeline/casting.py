@@ -41,6 +41,8 @@ class Recipe:
     transforms: Mapping[str, Transform]
     #: For each column, the codes that are values even where they look like null tokens.
     codes: Mapping[str, Sequence[str]]
+    #: The patches' `when` conditions that this release has been found to meet.
+    conditions_met: Sequence[str] = ()
 
 
 def prepare(spec: TableSpec, surroundings: Surroundings) -> Recipe:

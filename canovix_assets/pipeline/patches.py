@@ -54,9 +54,17 @@ class PatchResult:
 
 
 def release_patches(recipe: Recipe) -> dict[int, Patch]:
-    """The patches of the release that is being loaded, by number."""
-    numbered = enumerate(recipe.spec.patches, start=1)
-    return {number: patch for number, patch in numbered if patch.is_for(recipe.surroundings.release)}
+    """The patches of the release that is being loaded, by number. One with a `when` waits until that is met."""
+    return {
+        number: patch
+        for number, patch in enumerate(recipe.spec.patches, start=1)
+        if patch.is_for(recipe.surroundings.release) and patch.when in (None, *recipe.conditions_met)
+    }
+
+
+def patch_conditions(recipe: Recipe) -> list[str]:
+    """The `when` of each patch that may be for this release."""
+    return [patch.when for patch in recipe.spec.patches if patch.when and patch.is_for(recipe.surroundings.release)]
 
 
 class BlockPatches:

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.config.table import Expect
+from canovix_assets.errors import Refused
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.report_problems import Expectation, with_expectations
@@ -82,6 +83,15 @@ def _row_outcome(rule: str, results: Sequence[RowResults]) -> Expectation:
             return Expectation(rule, _bad_rule(rule, result.errors[rule]), fails_gate=True)
     rows = sum(result.broken[rule] for result in results)
     return Expectation(rule, UNEXPECTED_ROWS(rule=rule, rows=rows) if rows else None)
+
+
+def conditions_met(conditions: Sequence[str], silver: Sequence[Path], redact: Redact) -> list[str]:
+    """Those of some conditions on the whole table that hold. Raises Refused if one cannot be run."""
+    outcomes = _table_outcomes(conditions, silver) if conditions and silver else []
+    for outcome in outcomes:
+        if (problem := _redacted(outcome, redact).problem) and problem.is_a(BAD_RULE):
+            raise Refused(problem)
+    return [outcome.name for outcome in outcomes if outcome.problem is None]
 
 
 def _table_outcomes(rules: Sequence[str], silver: Sequence[Path]) -> list[Expectation]:

@@ -62,11 +62,17 @@ def test_unemployment_months_load_as_four_series_in_any_order(project, portal, i
 
 
 @needs_corpus
-def test_another_month_of_one_rate_is_not_served(project, portal):
-    portal.publish("somajul-inregistrat-iulie-2019", {"rata.csv": real("anofm_somaj_rata_2019_04.csv")})
+def test_any_month_of_one_rate_is_served_without_it_and_one_of_nearly_one_rate_is_not(project, portal, cli):
+    one_rate = real("anofm_somaj_rata_2019_04.csv")
+    portal.publish("somajul-inregistrat-iulie-2019", {"rata.csv": one_rate})
+    portal.publish("somajul-inregistrat-mai-2026", {"rata.csv": one_rate.replace(b" 2.90 ", b" 2.91 ", 1)})
     shutil.copy(ROOT / "configs/unemployment_rate.yaml", project.configs)
-    [outcome] = project.ingest("unemployment_rate")
-    assert (outcome.status, "count(DISTINCT rate)" in outcome.reason) == ("failed", True)
+    [failed] = [outcome for outcome in project.ingest("unemployment_rate") if not outcome.ok]
+    assert "count(DISTINCT rate)" in failed.reason
+    counts = "count(unemployed), count(rate), count(women_rate), count(men_rate)"
+    served = project.query(f"SELECT _release, {counts} FROM silver.unemployment_rate GROUP BY 1")
+    assert served == [("2019-07", 42, 0, 0, 0)]
+    assert "repeats the national rate" in cli("explain", "unemployment_rate", "--release", "2019-07", "--row", "2").out
 
 
 @needs_corpus
