@@ -1,6 +1,7 @@
 """The languages that Canovix speaks, through the gettext catalogues in `locale/<language>/*.po`."""
 
 import gettext
+import re
 from collections.abc import Sequence
 from functools import cache
 from io import BytesIO
@@ -11,6 +12,7 @@ ROMANIAN = "ro"
 LANGUAGES = (ENGLISH, ROMANIAN)
 CATALOGUES = Path(__file__).with_name("locale")
 
+_FIELD = re.compile(r"\{(\w+)\}")
 _ROMANIAN_MARKS = str.maketrans(",.", ".,")
 
 
@@ -35,6 +37,26 @@ def translations(language: str) -> gettext.NullTranslations:
 def translate(message: str, language: str) -> str:
     """`message` in `language`, or as it is where the catalogues lack it."""
     return translations(language).gettext(message)
+
+
+def translate_filled_in(sentence: str, language: str) -> str:
+    """A sentence that was stored in English, with whole numbers in its fields, in `language` if it is a message."""
+    message = _messages_by_shape(language).get(re.sub(r"\d+", "{}", sentence))
+    if message is None:
+        return sentence
+    numbers = dict(zip(_FIELD.findall(message), re.findall(r"\d+", sentence), strict=False))
+    return _FIELD.sub(lambda field: numbers[field[1]], translate(message, language))
+
+
+@cache
+def _messages_by_shape(language: str) -> dict[str, str]:
+    """The messages of problems, each under its text with the fields unnamed."""
+    if language == ENGLISH or language not in LANGUAGES:
+        return {}
+    from babel.messages.pofile import read_po
+
+    with (CATALOGUES / language / "problems.po").open("rb") as source:
+        return {_FIELD.sub("{}", str(message.id)): str(message.id) for message in read_po(source) if message.id}
 
 
 def translate_config_text(text: str, language: str) -> str:

@@ -22,7 +22,15 @@ from canovix_assets.onboarding.config_text import NewConfig, add_path, new_confi
 from canovix_assets.onboarding.drafts import Draft, Examined, examining
 from canovix_assets.onboarding.folders import continues, find_copies, find_series
 from canovix_assets.onboarding.options import as_options
-from canovix_assets.onboarding.queue import Queued, SheetPreview, dequeue, enqueue, read_queue, refused_version
+from canovix_assets.onboarding.queue import (
+    Queued,
+    SheetPreview,
+    dequeue,
+    enqueue,
+    read_queue,
+    reason_line,
+    refused_version,
+)
 from canovix_assets.pipeline.job import PIPELINE_VERSION
 from canovix_assets.pipeline.listing import opened
 from canovix_assets.problems import WITHIN, Problem, ProblemKind
@@ -310,9 +318,8 @@ class _Onboarder:
             command = ["canovix", "ingest", claiming[0].id, *([] if key == UNDATED else ["--release", key])]
 
         problem = fault.problem.masked(lambda text: mask_text(text, secret))
-        # The line names the file already.
-        reason = " ".join(str(problem).split()).removeprefix(f"{candidate.file.name}: ")
-        entry = Queued(*candidate.place, reason, shlex.join(command))
+        package, resource = candidate.place
+        entry = Queued(package, resource, reason_line(problem, resource), shlex.join(command))
         enqueue(self._settings, entry, problem, sheets, self._version(candidate) if was_read else None)
         return Result(*entry.place, "queued", reason=entry.reason)
 

@@ -1,7 +1,7 @@
 """The queue: the files that need a person, each with the reason and the command to try next.
 
 People read and edit `_manual_queue.tsv`. Beside each of its lines, the home keeps a record: the file's top rows for the
-queue's page, the reason as anyone may see it, and which version of the file was refused.
+queue's page, the reason as a problem that can be reworded, and which version of the file was refused.
 """
 
 import csv
@@ -15,6 +15,7 @@ from filelock import FileLock
 
 from canovix_assets.digests import digest
 from canovix_assets.disk import replacing
+from canovix_assets.languages import ENGLISH
 from canovix_assets.problems import Problem
 from canovix_assets.settings import Settings
 from canovix_assets.store import catalog
@@ -63,7 +64,7 @@ def enqueue(
     version: str | None = None,
 ) -> None:
     """Add a file, or replace its line. It is not tried again while its `version` stays the same."""
-    record = {"version": version, "sheets": sheets or [], "problem": problem and problem.without_cells().to_json()}
+    record = {"version": version, "sheets": sheets or [], "problem": problem and problem.to_json()}
     file = _record_file(settings.home, entry.place)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(json.dumps(record))
@@ -114,8 +115,13 @@ def read_preview(home: Path, entry: Queued) -> list[SheetPreview]:
     return list(_read_record(home, entry.place).get("sheets", []))
 
 
-def public_reason(home: Path, entry: Queued) -> Problem | None:
-    """Why the file waits, with none of its cells. None for a line that a person or an earlier version wrote."""
+def reason_line(problem: Problem, file_name: str, language: str = ENGLISH) -> str:
+    """The problem on one line, cells included, and without the file's name, which its entry has already."""
+    return " ".join(problem.worded(private=True, language=language).split()).removeprefix(f"{file_name}: ")
+
+
+def read_problem(home: Path, entry: Queued) -> Problem | None:
+    """Why the file waits. It may quote cells. None for a line that a person or an earlier version wrote."""
     stored = _read_record(home, entry.place).get("problem")
     return Problem.from_json(stored) if stored else None
 

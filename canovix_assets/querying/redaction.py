@@ -11,8 +11,10 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from canovix_assets.config.reasons import REASONS
+from canovix_assets.languages import ENGLISH
 from canovix_assets.normalize.names import find_header, fold
-from canovix_assets.onboarding.queue import Queued, public_reason, read_queue
+from canovix_assets.onboarding.queue import Queued, read_problem, read_queue, reason_line
+from canovix_assets.problems import phrase
 from canovix_assets.querying.datasets import LINEAGE, find_release, pinned_runs, run_constants
 from canovix_assets.querying.engine import Engine
 from canovix_assets.querying.errors import BadParameter
@@ -161,17 +163,24 @@ def payload_redactor(home: Home, stored: StoredDataset, run: Run) -> PayloadReda
     return PayloadRedactor(names, headers, spellings, undeclared, bool(undeclared or names != own_names or drops_any))
 
 
-def queue_entries(settings: Settings, is_trusted: bool, search: str = "") -> list[Queued]:
+def queue_entries(settings: Settings, is_trusted: bool, search: str = "", language: str = ENGLISH) -> list[Queued]:
     """The files that need a person. Only a trusted reader sees quoted cells and the server's folders."""
-    entries = read_queue(settings.configs)
-    if not is_trusted:
-        entries = [_redacted_entry(settings.home, entry) for entry in entries]
+    shown = _translated_entry if is_trusted else _redacted_entry
+    entries = [shown(settings.home, entry, language) for entry in read_queue(settings.configs)]
     return [entry for entry in entries if fold(search) in fold(" ".join(entry))]
 
 
-def _redacted_entry(home: Path, entry: Queued) -> Queued:
-    problem = public_reason(home, entry)
-    reason = problem.worded() if problem else "Sign in to see why it waits."
+def _translated_entry(home: Path, entry: Queued, language: str) -> Queued:
+    """The entry with its reason in `language`, unless a person wrote or edited that."""
+    problem = read_problem(home, entry) if language != ENGLISH else None
+    if problem and reason_line(problem, entry.resource) == entry.reason:
+        return entry._replace(reason=reason_line(problem, entry.resource, language))
+    return entry
+
+
+def _redacted_entry(home: Path, entry: Queued, language: str) -> Queued:
+    problem = read_problem(home, entry) or phrase("Sign in to see why it waits.")
+    reason = problem.worded(language=language)
     if Path(entry.package).is_absolute():
         return Queued("", redact([entry.resource])[0], reason, "")
     return entry._replace(reason=reason)

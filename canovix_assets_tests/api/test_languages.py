@@ -78,3 +78,27 @@ def test_numbers_and_dates_are_written_and_typed_in_romanian(stocked):
     assert cells("_column=amount&_operator=eq&_value=-1,5") == ["-1,50", "01.02.2024"]
     assert cells("_column=day&_operator=eq&_value=2.1.2024") == ["0,20", "02.01.2024"]
     assert "trebuie să fie" in stocked.get("/datasets/towns?amount=x", headers=IN_ROMANIAN).text
+
+
+def test_the_quarantine_explains_a_total_in_romanian(project, serve):
+    project.config("jobs")
+    project.write("data/jobs/jobs.csv", "county;people\nAlba;1234\nArad;2345\nCluj;3457\nTotal;7036\n")
+    project.ingest("jobs")
+    api = serve()
+    assert "It adds up rows 2 to 4." in api.get("/datasets/jobs/quarantine").text
+    assert "Însumează rândurile de la 2 la 4." in api.get("/datasets/jobs/quarantine", headers=IN_ROMANIAN).text
+
+
+def test_the_queue_gives_its_reasons_in_romanian_unless_a_person_has_edited_them(project, cli, serve):
+    def reason(client):
+        page = lxml.html.fromstring(client.get("/queue", headers=IN_ROMANIAN).text)
+        return page.xpath("string(//section[@class='card']/h2/following-sibling::p[1])")
+
+    project.write("../inbox/page.csv", "<html><title>Eroare 503</title><h1>Eroare 503</h1></html>")
+    cli("onboard", project.root / "inbox")
+    api = serve(is_public=True)
+    assert "pagină HTML" in reason(api) and "Eroare 503" in reason(api)
+    assert "pagină HTML" in reason(api.stranger) and "Eroare 503" not in reason(api.stranger)
+    queue = project.configs / "_manual_queue.tsv"
+    queue.write_text(queue.read_text().replace("HTML page", "old page"))
+    assert "old page" in reason(api)

@@ -22,7 +22,14 @@ from markupsafe import Markup, escape
 from canovix_assets.api.pages.links import LANGUAGE, Link
 from canovix_assets.api.responses import HttpError
 from canovix_assets.config.reasons import REASONS
-from canovix_assets.languages import ENGLISH, LANGUAGES, localise_number, translate, translate_config_text
+from canovix_assets.languages import (
+    ENGLISH,
+    LANGUAGES,
+    localise_number,
+    translate,
+    translate_config_text,
+    translate_filled_in,
+)
 from canovix_assets.problems import Problem, phrase
 from canovix_assets.querying.caveats import Caveat
 from canovix_assets.querying.tables import Column
@@ -80,6 +87,10 @@ class Wording:
     def translated(self, message: str) -> str:
         """A message that was declared elsewhere, and has nothing to fill in."""
         return translate(message, self.language)
+
+    def retold(self, sentence: str) -> str:
+        """A problem of which only the English sentence was kept, as the quarantine keeps why a row is a total."""
+        return translate_filled_in(sentence, self.language)
 
     def config_text(self, text: str) -> str:
         """A config's own words. Only those of the configs that Canovix ships have a translation."""
@@ -203,8 +214,8 @@ def _templates(language: str) -> Environment:
         auto_reload=False,
     )
     words = Wording(language)
-    of_text = (words.worded, words.labelled, words.sentences, words.translated, words.config_text, words.heading)
-    of_values = (words.cell, words.figure, words.size, words.day, words.ago)
+    of_text = (words.worded, words.labelled, words.sentences, words.retold, words.translated, words.config_text)
+    of_values = (words.heading, words.cell, words.figure, words.size, words.day, words.ago)
     for function in (*of_text, *of_values, plain, marked, breakable, share):
         environment.filters[function.__name__] = function
     environment.globals.update(_=words.html, language=language, Link=Link, REASONS=REASONS)

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from canovix_assets.api.access import Admitted, Visitor, identify
 from canovix_assets.api.pages.links import Link, Pager
-from canovix_assets.api.pages.rendering import Wording, plain, render, wording_of
+from canovix_assets.api.pages.rendering import Wording, language_of, plain, render, wording_of
 from canovix_assets.api.pages.views import curl_command, equality
 from canovix_assets.api.responses import json_response, site_url
 from canovix_assets.api.service import CurrentService, Service
@@ -16,7 +16,7 @@ from canovix_assets.api.v1.openapi import openapi
 from canovix_assets.digests import digest
 from canovix_assets.entities.search import search
 from canovix_assets.history.timeline import has_history
-from canovix_assets.onboarding.queue import public_reason, read_preview
+from canovix_assets.onboarding.queue import read_preview
 from canovix_assets.querying.catalogue import summary
 from canovix_assets.querying.datasets import open_rows
 from canovix_assets.querying.errors import QueryError
@@ -67,12 +67,11 @@ def _card(service: Service, words: Wording, stored: StoredDataset) -> dict[str, 
 def queue(request: Request, service: CurrentService, visitor: Admitted) -> Response:
     """The top of a refused sheet is raw data, so like the quarantine it needs a key."""
     pager = Pager(Link.of(request), _QUEUED_A_PAGE)
-    entries = queue_entries(service.settings, visitor.is_known, pager.here.get("q") or "")
+    entries = queue_entries(service.settings, visitor.is_known, pager.here.get("q") or "", language_of(request))
     page = []
     for entry in entries[pager.offset : pager.offset + pager.size]:
         sheets = read_preview(service.home.path, entry) if visitor.is_known else []
-        cause = public_reason(service.home.path, entry)
-        page.append((entry, digest(*entry.place), cause, sheets))
+        page.append((entry, digest(*entry.place), sheets))
     return render(request, "queue", entries=page, pager=pager, total=len(entries))
 
 
