@@ -25,7 +25,7 @@ def period_in_title(home: Path, dataset: Dataset, file: OfferedFile) -> Period |
     kept = home / "titles" / digest(dataset.id, file.url, file.token, dataset.format.model_dump_json())
     if not kept.exists():
         period = _read_period(dataset, file, file.path)
-        log.info("%s: the title in %s gives the period %s", dataset.id, file.name, period and period.key)
+        log.info("%s: the title in a file gives the period %s", dataset.id, period and period.key)
         # No answer is not kept, since an edit of the config's columns may find the table.
         if period is None:
             return None

@@ -65,6 +65,8 @@ def damaged_workbook():
 GOOD = csv(table())
 PAGE = f"<html><title>{CELL}</title><h1>{CELL}</h1></html>"
 STACKED = csv([HEADER, *rows(), [], [CELL, "An", "Loc", "Zi", "Ora"], *rows(start=30)])
+#: Without the declared columns, it may be left out.
+UNRELATED = STACKED.replace("Nume;Suma;Boala;Plata", "Firma;Numar;Nota;Cod")
 ODD_ROWS = [["short", CELL], ["long", CELL, "5", CELL, NUMBER, CELL], ["", "4", CELL, WORD, CELL], HEADER]
 #: Each release's files, and what others are told of it.
 CASES = [
@@ -74,8 +76,9 @@ CASES = [
     ({"a.csv": GOOD, "b.xlsx": workbook(a=table())}, "It is a copy of"),
     ({"a.csv": GOOD, "b.csv": csv([[CELL, "An"], *([CELL, str(n)] for n in range(9))])}, "another table than"),
     ({"a.csv": GOOD, "b.html": PAGE}, "was left out. The file is an HTML page"),
-    ({"a.csv": GOOD, "b.txt": STACKED}, "was left out. This is not one table but 2"),
-    ({"a.zip": archive({"a.csv": GOOD, "b.html": PAGE, "c.txt": STACKED, "d.md": CELL})}, "a companion file"),
+    ({"a.csv": GOOD, "b.txt": UNRELATED}, "was left out. This is not one table but 2"),
+    ({"a.csv": GOOD, "b.txt": STACKED}, "not one table but 2"),
+    ({"a.zip": archive({"a.csv": GOOD, "b.html": PAGE, "c.txt": UNRELATED, "d.md": CELL})}, "a companion file"),
     ({"a.xlsx": workbook(a=table(), b=[[CELL, "An"], [CELL, 1]], c=[[CELL]], d=[], e=table())}, "its header differs"),
     ({"a.csv": csv(table(header=["Nume", f"Suma {WORD}", *HEADER[2:]]))}, "amount (Suma) is not in the header"),
     ({"a.csv": csv(rows())}, "name (Nume) is not in the header"),
