@@ -7,9 +7,9 @@ import numpy as np
 
 from canovix_assets.layout.cells import Indexes, Mask
 from canovix_assets.layout.totals import weights, words
+from canovix_assets.layout.totals.apart import find_margins, sorted_in_total, sums_apart
 from canovix_assets.layout.totals.arithmetic import Amounts
 from canovix_assets.layout.totals.forest import Forest, Relation
-from canovix_assets.layout.totals.margins import find_margins, sorted_in_total
 from canovix_assets.layout.totals.records import Records
 from canovix_assets.layout.totals.screening import screen
 from canovix_assets.layout.totals.search import find_forest
@@ -19,6 +19,7 @@ from canovix_assets.problems import Problem, ProblemKind
 logger = logging.getLogger(__name__)
 
 ADDS_UP = ProblemKind("adds_up", "It adds up rows {first} to {last}.")
+ADDS_UP_TWO = ProblemKind("adds_up_two", "It adds up rows {first} and {last}.")
 REPEATS = ProblemKind("repeats_its_part", "It is the total of row {first} alone.")
 MISADDS = ProblemKind("misadds", "It stands as the total of rows {first} to {last}, though they do not add up to it.")
 PART_OF = ProblemKind("part_of", "It is part of row {parent}.")
@@ -83,23 +84,23 @@ def find_totals(records: Records) -> Totals:
     if len(records) < 2:
         return Totals(records, Forest(len(records)))
     margins = find_margins(records)
-    if len(records) > weights.FEW_ROWS and not margins and not _has_outline(records):
+    if len(records) > weights.FEW_ROWS and not margins:
         screened = screen(records.numbers, _is_labelled(records))
         if not screened.has_chain and (totals := judge(records.collapsed(screened.starts), {})).is_flat:
             return totals
     return judge(records, margins)
 
 
-def _has_outline(records: Records) -> bool:
-    return bool(read_indents(records).any() or records.is_announced.any())
-
-
 def _is_labelled(records: Records) -> Mask:
-    if not records.has_clues:
-        return records.is_formula
-    is_statistic = records.cells_marked(f"{words.SHARE}|{words.STATISTIC}").any(axis=1)
-    is_total = records.says_total | records.is_formula | records.says_everything.any(axis=1)
-    return np.asarray(is_total | records.says_part | is_statistic)
+    """The rows that say they are totals, shares or parts, or that are set in, and the row above each part."""
+    is_part = (read_indents(records) > 0) | records.is_announced
+    is_labelled = records.is_formula.copy()
+    if records.has_clues:
+        is_part |= records.says_part
+        is_labelled |= records.says_total | records.says_everything.any(axis=1)
+        is_labelled |= records.cells_marked(f"{words.SHARE}|{words.STATISTIC}").any(axis=1)
+    is_labelled[:-1] |= is_part[1:]
+    return np.asarray(is_labelled | is_part)
 
 
 def judge(records: Records, margins: dict[int, Mask]) -> Totals:
@@ -121,6 +122,7 @@ def judge(records: Records, margins: dict[int, Mask]) -> Totals:
         _join_equal_blocks(totals, amounts, rows)
         _take_in_later_rows(totals, amounts, rows)
         totals.reasons |= _reasons_of_forest(totals)
+        totals.reasons |= _reasons_of_sums_apart(totals, amounts, hints)
         totals.doubt = totals.doubt or _doubt_of_search(totals, hints)
     if len(rows) > 1:
         _set_aside_by_label(totals, rows)
@@ -230,6 +232,22 @@ def _reasons_of_forest(totals: Totals) -> dict[int, Problem]:
             served = forest.finest(group.parent)
             reason = RESTATES(first=totals.row_number(served.first), last=totals.last_row_number(served.last))
         reasons |= dict.fromkeys(range(group.first, group.last + 1), reason)
+    return reasons
+
+
+def _reasons_of_sums_apart(totals: Totals, amounts: Amounts, hints: Hints) -> dict[int, Problem]:
+    forest, is_counted = totals.forest, hints.takes_part.copy()
+    for group in forest.unserved_groups():
+        is_counted[group.first : group.last + 1] = False
+    is_candidate = np.array(hints.may_be_total) & ~totals.is_set_aside() & (np.array(hints.identifiers) == 0)
+    is_candidate[list(forest.spans)] = False
+    reasons = {}
+    for total, parts in sums_apart(amounts, np.flatnonzero(is_counted).tolist(), is_candidate).items():
+        # A proven total that counts both the row and its supposed parts shows that it is a record.
+        if any(group.first <= min(total, *parts) and max(total, *parts) <= group.last for group in forest.groups):
+            continue
+        kind = ADDS_UP_TWO if len(parts) == 2 else ADDS_UP
+        reasons[total] = kind(first=totals.row_number(parts[0]), last=totals.last_row_number(parts[-1]))
     return reasons
 
 

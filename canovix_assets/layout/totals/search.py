@@ -136,9 +136,9 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
     is_proven, evidence, doubtful = False, 0.0, None
     misadded: list[tuple[int, tuple[int, ...]]] = []
     while len(rows) > 1:
-        sweeps = [_Sweep(amounts, hints, forest, order) for order in (rows, rows[::-1])]
-        # A `din care` row must be inside its parent before a total below adds up the parents.
-        sweep = sweeps[0] if sweeps[0].has_stated_parts else max(sweeps, key=attrgetter("score"))
+        sweep = _Sweep(amounts, hints, forest, rows)
+        if not sweep.comes_first:
+            sweep = max(sweep, _Sweep(amounts, hints, forest, rows[::-1]), key=attrgetter("score"))
         if not sweep.chosen or sweep.score < (weights.LINK if is_proven else -weights.LINK):
             break
         evidence += sweep.score
@@ -181,8 +181,11 @@ class _Sweep:
         self.score, self.chosen = self._choose()
 
     @property
-    def has_stated_parts(self) -> bool:
-        return bool(self._part_stops and self.chosen and self.score >= weights.PROOF)
+    def comes_first(self) -> bool:
+        """Whether the other direction can wait: this one explains most rows, or puts `din care` rows in their place."""
+        if self.score < weights.PROOF:
+            return False
+        return bool(self._part_stops) or (self._size > weights.FEW_ROWS and self.score > self._size / 2)
 
     @property
     def is_doubtful(self) -> bool:
@@ -346,7 +349,7 @@ class _Sweep:
         if is_restated:
             # The signs speak for a total's first run. Another has only its arithmetic.
             marks = Marks(min(marks.bits, 0), 0, is_strong=False)
-        bits = self._bits_as_sum(position, parts, marks)
+        bits = self._bits_as_sum(reading, parts, marks)
         relation = Relation.SUM
         if is_restated:
             if bits is None or len(parts) == 1:
@@ -374,8 +377,9 @@ class _Sweep:
         runs = (*reading.runs, Run(relation, parts, bits))
         return Reading(position, stop, reading.score + score + bits, runs, border, is_marked, has_many)
 
-    def _bits_as_sum(self, position: int, parts: list[Reading], marks: Marks) -> float | None:
+    def _bits_as_sum(self, reading: Reading, parts: list[Reading], marks: Marks) -> float | None:
         """The evidence that the row is the sum of `parts`, less its cost. None if it is not their sum."""
+        position = reading.position
         amounts, row = self._amounts, self.rows[position]
         part_rows = [self.rows[part.position] for part in parts]
         identifiers = 0 if marks.is_strong else self._hints.identifiers[row]
@@ -387,6 +391,9 @@ class _Sweep:
         fit = amounts.fit(row, part_rows, weights.MARKED_TOLERANCE if marks.is_strong else weights.TOLERANCE)
         # Under an outline, balances that are netted may leave only some columns adding up.
         needed = 1 if marks.is_strong and self._outline_over(position, parts[-1].stop) else fit.dissenting + 1
+        # To say that things are counted twice takes an exact sum, or many columns that come near.
+        if self._is_total(reading) and not fit.is_exact:
+            needed = max(needed, weights.NEAR_RESTATED_COLUMNS)
         if fit.agreeing < needed:
             return None
         count = sum(amounts.counts[part] for part in part_rows if not amounts.is_zero[part])
@@ -396,7 +403,9 @@ class _Sweep:
             if marks.is_strong:
                 return max(amounts.equality(row), 0) + marks.bits - weights.LINK
             # A little under nothing, so that equal rows stay records unless something else needs a total here.
-            equality = amounts.equality(row) if self._has_many(parts[0]) else min(amounts.equality(row), 0)
+            equality = min(amounts.equality(row), 0)
+            if self._has_many(parts[0]):
+                equality = min(amounts.rarity(row) / 2, weights.MOST_FOR_EQUALITY)
             return equality + marks.bits - (weights.LINK if marks.alike else weights.ABSTENTION)
         bits = max(fit.bits, -weights.LINK) if marks.is_strong else fit.bits
         if marks.alike or parts[-1].stop == self._size:
@@ -489,8 +498,10 @@ class _Sweep:
                 for_it += sign.bits
                 alike.append(sign.count_as_shallow(own))
                 is_closed |= stop == self._size or depth[stop] <= own
-            elif shallowest < own:
-                against += sign.bits
+            elif shallowest < own and sign.can_object:
+                # `Regiune` may add up `Total Alba` and `Total Cluj`, though it is they that look like totals.
+                is_over_totals = len(parts) > 1 and not records and not sign.is_outline
+                against += 0 if is_over_totals else sign.bits
         if self._follows_break[position] and self._follows_break[stop] and stop - position < self._size:
             for_it += weights.STYLE
             alike.append(self._hints.break_count)
@@ -534,13 +545,22 @@ class _Sweep:
     def _with_bonus(self, path: Path) -> tuple[float, list[Reading]]:
         chosen = path.readings()[::-1]
         sums, strays = _count_sums(chosen), self._strays(chosen)
-        if strays and not sums and not any(run.bits >= weights.DECISIVE for one in chosen for run in one.runs):
-            # Among records that stand alone, two equal ones are two more.
-            return -math.inf, []
-        if self._amounts.has_many_equals and _count_unexplained(chosen) > sums:
+        if self._rests_on_equal_rows(chosen, strays):
             return -math.inf, []
         # Totals that leave no row over had hardly another way to be read.
         return path.score + (weights.LINK * sums if sums > 1 and not strays else 0), chosen
+
+    def _rests_on_equal_rows(self, chosen: list[Reading], strays: int) -> bool:
+        """Whether equal neighbours are all that these totals have for them. In a flat list they are two records."""
+        runs = [run for reading in _parents_first(chosen) for run in reading.runs]
+        sums = [run.bits for run in runs if _is_true_sum(run)]
+        others = [run.bits for run in runs if not _is_true_sum(run)]
+        if not others or max(others) >= weights.DECISIVE:
+            return False
+        if not self._amounts.has_many_equals:
+            return strays > 0 and not sums
+        is_mostly_unmarked = sum(bits < 0 for bits in others) * 2 > len(runs)
+        return sum(sums) < weights.PROOF + weights.DOUBT and (strays > 0 or is_mostly_unmarked)
 
     def _stray_cost(self, position: int) -> float:
         row = self.rows[position]
@@ -575,13 +595,11 @@ def _may_be_restated(reading: Reading) -> bool:
 def _count_sums(readings: Sequence[Reading]) -> int:
     """How many groups are true sums: of more than one part, and adding up."""
     runs = (run for reading in _parents_first(readings) for run in reading.runs)
-    return sum(run.relation is Relation.SUM and len(run.parts) > 1 for run in runs)
+    return sum(map(_is_true_sum, runs))
 
 
-def _count_unexplained(readings: Sequence[Reading]) -> int:
-    """How many groups rest on nothing but convenience: only children with no sign, and totals that do not add up."""
-    runs = (run for reading in _parents_first(readings) for run in reading.runs)
-    return sum(run.bits < 0 and (len(run.parts) == 1 or run.relation is Relation.MISADDED) for run in runs)
+def _is_true_sum(run: Run) -> bool:
+    return run.relation is Relation.SUM and len(run.parts) > 1
 
 
 def _best_paths(paths: list[Path]) -> list[Path]:

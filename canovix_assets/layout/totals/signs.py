@@ -30,6 +30,8 @@ class Sign:
     is_outline: bool = False
     #: The outline holds throughout the table, so it needs no sum to prove each parent.
     is_trusted: bool = False
+    #: Whether a part that is shallower than its total counts against the sum.
+    can_object: bool = True
 
     def count_as_shallow(self, depth: int) -> int:
         return bisect_right(self._sorted_depths, depth)
@@ -92,7 +94,7 @@ def read_hints(records: Records, takes_part: Mask) -> Hints:
         Sign("their codes", weights.LAYOUT, _depth_by_codes(records), is_outline=True, is_trusted=True),
         Sign("a missing label", weights.LAYOUT, _depth_by_labels(records)),
         Sign("capitals", weights.STYLE, (~records.name_matches(words.CAPITALS)).astype(np.intp)),
-        Sign("their first word", weights.STYLE, _depth_by_first_word(records)),
+        Sign("their first word", weights.STYLE, _depth_by_first_word(records), can_object=False),
     ]
     if records.styles:
         is_plain = ~records.styles.is_bold[records.row_numbers - 1]

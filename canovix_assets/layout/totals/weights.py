@@ -14,7 +14,7 @@ LINK = 2.0
 #: What a row costs that lies under no total, beside rows that do: a real hierarchy repeats.
 STRAY = 4.0
 #: What it costs to start or stop a chain of totals inside a list, on top of choosing the place.
-BORDER = 4.0
+BORDER = 3.0
 #: What a second breakdown of one total costs. Most totals have one, but for the total of a whole table.
 RESTATED = 6.0
 #: What a total costs that its rows miss by more than the tolerance. Less than the stray rows that it explains.
@@ -62,6 +62,8 @@ DISSENT = 4.0
 ABSTENTION = 0.5
 #: Columns move together, so being near the sum in all of them is worth this many times being near in one.
 NEAR_COLUMNS = 1.5
+#: A second breakdown that only comes near its total must do so in this many columns.
+NEAR_RESTATED_COLUMNS = 3
 #: A row that is as large as more rows than this may just be a city among villages.
 USUAL_PARTS = 7
 #: The most that two equal rows can prove. Flat lists are full of equal neighbours.
@@ -83,7 +85,9 @@ COUNT_SPREAD = 0.35
 MOST_WEIGHED = 4
 MOST_COLUMNS = 12
 MOST_READINGS = 3
-MOST_PATHS = 3
+MOST_PATHS = 10
+#: How many of the largest rows are tried as totals of rows that stand further off.
+MOST_APART = 32
 #: How many rows a run may go past its total, in a column whose negative amounts could bring it back.
 MOST_OVERSHOOT = 12
 

@@ -1,4 +1,6 @@
-"""The margins of a cube, in which `Total` is one more value of a column and stands apart from its rows.
+"""Totals that stand apart from their rows, which the search along the table cannot reach.
+
+Most are the margins of a cube, in which `Total` is one more value of a column:
 
     Sex       An    Persoane            2022  2023
     Total     2022  785       Total      785   843
@@ -9,6 +11,8 @@
 Turned so that each value of the column is one row, it is an ordinary table with a total.
 """
 
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +47,49 @@ def sorted_in_total(records: Records) -> int | None:
     rest = np.nansum(records.numbers, axis=0) - stated
     agrees = (stated != 0) & (np.abs(stated - rest) <= np.abs(stated) * weights.TOLERANCE / 10)
     return int(called[0]) if agrees.sum() * 2 >= max(np.count_nonzero(stated), 1) else None
+
+
+def sums_apart(amounts: Amounts, rows: list[int], is_candidate: Mask) -> dict[int, list[int]]:
+    """Among `rows`, each that adds up a run further off, or two rows anywhere, with those rows.
+
+        Ianuarie … Iunie
+        Trimestrul I        <- adds up the first three months
+        Trimestrul II
+
+    There are many such places to try, so it takes several columns that add up exactly.
+    """
+    rows = [row for row in rows if not amounts.is_zero[row]]
+    if len(rows) < 4 or len(amounts.columns) < 2:
+        return {}
+    values = amounts.matrix[rows, amounts.keys[0]]
+    largest = [at for at in np.argsort(-values).tolist() if is_candidate[rows[at]]][: weights.MOST_APART]
+    needed = weights.PROOF + 3 * math.log2(len(rows))
+    found: dict[int, list[int]] = {}
+    for at, proposed in _proposed_parts(values, largest):
+        total, parts = rows[at], [rows[part] for part in proposed]
+        # Where three rows make one sum, any of them follows from the other two. Only one may be set aside.
+        if total in found or total in parts or any(total in found.get(part, ()) for part in parts):
+            continue
+        fit = amounts.fit(total, parts, tolerance=0)
+        if fit.bits >= needed and fit.agreeing > 1 and not fit.dissenting:
+            found[total] = parts
+    return found
+
+
+def _proposed_parts(values: Floats, totals: list[int]) -> Iterator[tuple[int, Sequence[int]]]:
+    """The runs and the pairs that come within a rounding error of each of `totals`. All are indexes in `values`."""
+    running, order = np.append(0, np.cumsum(values.clip(0))), np.argsort(values)
+    stated = values[totals, None]
+    stops = np.searchsorted(running, running[:-1] + stated - 1).clip(max=len(values))
+    is_run = (np.abs(running[stops] - running[:-1] - stated) <= 1) & (stops > np.arange(len(values)) + 1)
+    others = order[np.searchsorted(values[order], stated - values - 1).clip(max=len(values) - 1)]
+    is_pair = (np.abs(values + values[others] - stated) <= 1) & (others > np.arange(len(values)))
+    # Small amounts match everywhere, and prove nothing.
+    is_telling = (is_run | is_pair).sum(axis=1, keepdims=True) <= weights.MOST_WEIGHED
+    for total, first in zip(*np.nonzero(is_run & is_telling), strict=True):
+        yield totals[total], range(first, stops[total, first])
+    for total, first in zip(*np.nonzero(is_pair & is_telling), strict=True):
+        yield totals[total], (int(first), int(others[total, first]))
 
 
 def _margin_of(records: Records, index: int, may_be_margin: Mask) -> Mask:
