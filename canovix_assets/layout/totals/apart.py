@@ -13,7 +13,6 @@ Turned so that each value of the column is one row, it is an ordinary table with
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from canovix_assets.layout.cells import Floats, Indexes, Mask
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.arithmetic import Amounts, key_columns
 from canovix_assets.layout.totals.records import Records
+from canovix_assets.layout.totals.screening import screen
 from canovix_assets.layout.totals.search import find_forest
 from canovix_assets.layout.totals.signs import read_hints
 
@@ -28,14 +28,63 @@ from canovix_assets.layout.totals.signs import read_hints
 def find_margins(records: Records) -> dict[int, Mask]:
     """By label column of the cells, the rows whose value there adds up its other values, all else being equal."""
     margins: dict[int, Mask] = {}
-    if not records.has_clues or not records.numbers.shape[1] or len(records.label_columns) < 2:
+    if not records.numbers.shape[1] or len(records.label_columns) < 2:
+        return margins
+    margins |= _interleaved_totals(records)
+    if not records.has_clues:
         return margins
     may_be_margin = records.cells_saying("|".join([words.ONLY_TOTAL, words.TOTAL, words.EVERYTHING, *words.GROUPS]))
     for index in np.flatnonzero(may_be_margin.sum(axis=0) > 1).tolist():
         is_margin = _margin_of(records, index, may_be_margin[:, index])
         if is_margin.any():
-            margins[int(records.label_columns[index])] = is_margin
+            column = int(records.label_columns[index])
+            margins[column] = is_margin | margins.get(column, False)
     return margins
+
+
+def _interleaved_totals(records: Records) -> dict[int, Mask]:
+    """The totals of a table that gives each item several lines. With its lines side by side, it is an ordinary table.
+
+        Învățământ  plan      900       Învățământ  900  850
+                    realizat  850   ->  Școli       600  570
+        Școli       plan      600       Licee       300  280
+                    realizat  570
+    """
+    found = _cycle(records)
+    if found is None:
+        return {}
+    index, period = found
+    numbers = records.numbers.reshape(len(records) // period, -1)
+    if len(numbers) > weights.FEW_ROWS and not screen(numbers, np.zeros(len(numbers), bool)).has_chain:
+        return {}
+    turned = _turned(records, np.arange(0, len(records), period), np.delete(records.label_columns, index), numbers)
+    is_total = _set_aside_among(turned, np.ones(len(turned), bool))
+    return {int(turned.label_columns[0]): is_total.repeat(period)} if is_total.any() else {}
+
+
+def _cycle(records: Records) -> tuple[int, int] | None:
+    """The first label column that goes through the same few values over and over, and how many they are."""
+    top = records.cells.ids[np.ix_(records.rows[: weights.MOST_COLUMNS + 1], records.label_columns)]
+    comes_again = top[1:] == top[0]
+    for index in np.flatnonzero(comes_again.any(axis=0) & ~comes_again[0]).tolist():
+        period = int(comes_again[:, index].argmax()) + 1
+        if len(records) % period or len(records) < 3 * period or len(set(top[:period, index])) < period:
+            continue
+        ids = records.cells.ids[records.rows, records.label_columns[index]]
+        if (ids[period:] == ids[:-period]).all():
+            return index, period
+    return None
+
+
+def _turned(records: Records, first_rows: Indexes, label_columns: Indexes, numbers: Floats) -> Records:
+    """A table with the labels of `first_rows`, and these amounts."""
+    row_numbers = np.arange(len(first_rows)) + 1
+    counts = np.ones(len(first_rows), np.intp)
+    return Records(records.cells, records.rows[first_rows], row_numbers, row_numbers, label_columns, numbers, counts)
+
+
+def _set_aside_among(turned: Records, takes_part: Mask) -> Mask:
+    return find_forest(Amounts(turned.numbers, turned.counts), read_hints(turned, takes_part)).is_set_aside()
 
 
 def sorted_in_total(records: Records) -> int | None:
@@ -49,8 +98,8 @@ def sorted_in_total(records: Records) -> int | None:
     return int(called[0]) if agrees.sum() * 2 >= max(np.count_nonzero(stated), 1) else None
 
 
-def sums_apart(amounts: Amounts, rows: list[int], is_candidate: Mask) -> dict[int, list[int]]:
-    """Among `rows`, each that adds up a run further off, or two rows anywhere, with those rows.
+def sums_apart(amounts: Amounts, rows: list[int], is_candidate: Mask, is_called: Mask) -> dict[int, list[list[int]]]:
+    """Among `rows`, each that adds up a run further off, or two rows anywhere, with each such set of rows.
 
         Ianuarie … Iunie
         Trimestrul I        <- adds up the first three months
@@ -64,15 +113,16 @@ def sums_apart(amounts: Amounts, rows: list[int], is_candidate: Mask) -> dict[in
     values = amounts.matrix[rows, amounts.keys[0]]
     largest = [at for at in np.argsort(-values).tolist() if is_candidate[rows[at]]][: weights.MOST_APART]
     needed = weights.PROOF + 3 * math.log2(len(rows))
-    found: dict[int, list[int]] = {}
+    found: dict[int, list[list[int]]] = {}
     for at, proposed in _proposed_parts(values, largest):
         total, parts = rows[at], [rows[part] for part in proposed]
         # Where three rows make one sum, any of them follows from the other two. Only one may be set aside.
-        if total in found or total in parts or any(total in found.get(part, ()) for part in parts):
+        if total in parts or any(total in others for part in parts for others in found.get(part, ())):
             continue
         fit = amounts.fit(total, parts, tolerance=0)
-        if fit.bits >= needed and fit.agreeing > 1 and not fit.dissenting:
-            found[total] = parts
+        is_proven = fit.bits + weights.WORDS * is_called[total] >= needed
+        if is_proven and fit.agreeing > 1 + 2 * fit.dissenting and parts not in found.get(total, ()):
+            found.setdefault(total, []).append(parts)
     return found
 
 
@@ -100,23 +150,26 @@ def _margin_of(records: Records, index: int, may_be_margin: Mask) -> Mask:
     kept = np.flatnonzero(np.nan_to_num(pivot).any(axis=1))
     if len(kept) < 2 or np.bincount(values[may_be_margin]).max() < 2:
         return np.zeros(len(records), bool)
-    turned = replace(
-        records,
-        rows=records.rows[first_rows[kept]],
-        row_numbers=np.arange(len(kept)) + 1,
-        last_row_numbers=np.arange(len(kept)) + 1,
-        label_columns=records.label_columns[[index]],
-        numbers=pivot[kept],
-        counts=np.ones(len(kept), np.intp),
-        styles=None,
-    )
+    turned = _turned(records, first_rows[kept], records.label_columns[[index]], pivot[kept])
     takes_part = np.ones(len(kept), bool)
-    if (sorted_in := sorted_in_total(turned)) is not None:
-        takes_part[sorted_in] = False
-    forest = find_forest(Amounts(turned.numbers, turned.counts), read_hints(turned, takes_part))
-    is_margin = np.isin(values, kept[forest.is_set_aside() | ~takes_part])
+    for total in (sorted_in_total(turned), _misadded_margin(turned)):
+        if total is not None:
+            takes_part[total] = False
+    is_margin = np.isin(values, kept[_set_aside_among(turned, takes_part) | ~takes_part])
     # Where a group has no other row, its total is all that there is to serve.
     return is_margin & np.isin(groups, groups[~is_margin])
+
+
+def _misadded_margin(turned: Records) -> int | None:
+    """The only value called `Total` or `toate`, if in most groups it is above every other and near their sum."""
+    says_all = turned.is_bare_total | turned.cells_saying(words.ALL_OF_THEM).any(axis=1)
+    if says_all.sum() != 1 or len(turned) < 3:
+        return None
+    stated, others = turned.numbers[says_all][0], turned.numbers[~says_all]
+    summed, factor = others.sum(axis=0), weights.MISADDED_FACTOR
+    is_near = (summed / factor < stated) & (stated < summed * factor)
+    is_largest = stated > others.max(axis=0) * weights.ABOVE_ITS_PARTS
+    return int(says_all.argmax()) if (is_near & is_largest).mean() > 0.5 else None
 
 
 def _number_by_appearance(ids: Indexes) -> tuple[Indexes, Indexes]:

@@ -81,7 +81,7 @@ class Amounts:
                 agreeing += 1
             elif is_rounded or hidden:
                 continue
-            elif self._should_add_up[index] or abs(stated) > largest * weights.ABOVE_ANY_AVERAGE:
+            elif self._should_add_up[index] or not _may_be_average(stated, values, largest, count):
                 dissenting += 1
             else:
                 abstaining += 1
@@ -123,6 +123,12 @@ def _most_for_equality(amounts: Floats) -> float:
     if others <= 0:
         return weights.MOST_FOR_EQUALITY
     return min(math.log2(len(amounts) / others) - weights.LINK - 1, weights.MOST_FOR_EQUALITY)
+
+
+def _may_be_average(stated: int, values: list[int], largest: float, count: int) -> bool:
+    """A rate or an average is neither far above all its parts nor far below them all."""
+    is_far_below = count == len(values) and 0 < stated * weights.ABOVE_ANY_AVERAGE < min(values)
+    return abs(stated) <= largest * weights.ABOVE_ANY_AVERAGE and not is_far_below
 
 
 def _bits_of_sum(stated: int, values: list[int], largest: float, count: int) -> float:

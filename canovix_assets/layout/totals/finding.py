@@ -176,32 +176,43 @@ def _are_statistics(totals: Totals, closing: Indexes) -> bool:
 
 
 def _join_equal_blocks(totals: Totals, amounts: Amounts, rows: Indexes) -> None:
-    """Make the second of two equal blocks a breakdown of the first, when they are the whole table.
+    """Make the blocks that follow a budget's first block a second breakdown of it, when they add up to it.
 
         5001 CHELTUIELI   800   <- by kind
           20 Bunuri       800
         5401 Servicii     800   <- the only chapter
           20 Bunuri       800
 
-    A file of many such budgets starts each with the same label. Two equal blocks among others are a coincidence.
+    A file of many such budgets starts each with the same label. Equal blocks among others are a coincidence.
     """
     records, forest = totals.records, totals.forest
-    roots = np.intersect1d(forest.roots(), rows).tolist()
+    labels = records.cells.ids[np.ix_(records.rows, records.label_columns)]
     names = records.cells.ids[records.rows, records.name_columns]
-    opens_budget = [names[root] == names[roots[0]] for root in roots] + [True]
-    for at in range(len(roots) - 1):
-        first, second = roots[at : at + 2]
-        if not (opens_budget[at] and not opens_budget[at + 1] and opens_budget[at + 2]):
-            continue
-        are_blocks = first in forest.breakdowns and second in forest.breakdowns
-        if not are_blocks or amounts.ratio(first, [second]) != 1 or records.name_matches(words.ONE_SIDE)[first]:
-            continue
-        first_names, second_names = (names[slice(*np.add(forest.span(root), (0, 1)))] for root in (first, second))
-        shares_labels = np.isin(first_names, second_names).sum() * 2 >= len(first_names) - 1
-        if shares_labels or records.is_called_total[first] or forest.count_leaves(first) == 1:
-            forest.add(first, Relation.SUM, (second,), amounts.rarity(first))
-        elif amounts.rarity(first) >= weights.DOUBT:
-            totals.doubt = MAY_BE_RESTATED(row=totals.row_number(first), other=totals.row_number(second))
+    for label in labels.T if forest.groups else ():
+        roots = np.intersect1d(forest.roots(), rows)
+        for budget in np.split(roots, np.flatnonzero(label[roots] == label[roots[0]])[1:]):
+            first, *later = budget.tolist()
+            if not later or not all(root in forest.breakdowns for root in (first, *later)):
+                continue
+            is_one_side = records.name_matches(words.ONE_SIDE)[first] and names[first] != names[later[0]]
+            if amounts.ratio(first, later) != 1 or is_one_side:
+                continue
+            (start, end), last = forest.span(first), forest.span(later[-1])[1]
+            is_lone_record = forest.count_leaves(first) == len(later) == 1
+            shares_labels = _share_labels(labels[start : end + 1], labels[end + 1 : last + 1])
+            if shares_labels or is_lone_record or records.is_called_total[first]:
+                forest.add(first, Relation.SUM, tuple(later), amounts.rarity(first))
+            elif amounts.rarity(first) >= weights.DOUBT:
+                totals.doubt = MAY_BE_RESTATED(row=totals.row_number(first), other=totals.row_number(later[0]))
+
+
+def _share_labels(block: Indexes, others: Indexes) -> bool:
+    """Whether, in some column that tells the block's rows apart, half their labels come again among the others."""
+    for own, theirs in zip(block.T, others.T, strict=True):
+        distinct = np.unique(own)
+        if len(distinct) * 2 > len(own) and np.isin(distinct, theirs).sum() * 2 >= len(distinct) - 1:
+            return True
+    return False
 
 
 def _take_in_later_rows(totals: Totals, amounts: Amounts, rows: Indexes) -> None:
@@ -241,13 +252,19 @@ def _reasons_of_sums_apart(totals: Totals, amounts: Amounts, hints: Hints) -> di
         is_counted[group.first : group.last + 1] = False
     is_candidate = np.array(hints.may_be_total) & ~totals.is_set_aside() & (np.array(hints.identifiers) == 0)
     is_candidate[list(forest.spans)] = False
-    reasons = {}
-    for total, parts in sums_apart(amounts, np.flatnonzero(is_counted).tolist(), is_candidate).items():
+    reasons: dict[int, Problem] = {}
+    found = sums_apart(amounts, np.flatnonzero(is_counted).tolist(), is_candidate, totals.records.is_called_total)
+    proven = [group for group in forest.groups if group.relation is Relation.SUM]
+    for total, breakdowns in found.items():
+        parts = max(breakdowns, key=len)
         # A proven total that counts both the row and its supposed parts shows that it is a record.
-        if any(group.first <= min(total, *parts) and max(total, *parts) <= group.last for group in forest.groups):
+        if any(group.first <= min(total, *parts) and max(total, *parts) <= group.last for group in proven):
             continue
-        kind = ADDS_UP_TWO if len(parts) == 2 else ADDS_UP
-        reasons[total] = kind(first=totals.row_number(parts[0]), last=totals.last_row_number(parts[-1]))
+        first, last = totals.row_number(parts[0]), totals.last_row_number(parts[-1])
+        reasons[total] = (ADDS_UP_TWO if len(parts) == 2 else ADDS_UP)(first=first, last=last)
+        for others in breakdowns:
+            if set(others).isdisjoint(parts):
+                reasons = dict.fromkeys(others, RESTATES(first=first, last=last)) | reasons
     return reasons
 
 

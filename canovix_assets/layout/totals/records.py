@@ -189,8 +189,15 @@ def _hold_codes(cells: Cells, rows: Indexes, columns: Indexes, numbers: Floats) 
     creeps = ((steps >= 0) & (steps < np.abs(numbers[1:]) * weights.CODE_STEP)).sum(axis=0)
     is_running = creeps > max(len(steps) * weights.CODE_SHARE, 3)
     is_empty = np.isnan(numbers).all(axis=0)
-    is_code = is_empty | (is_whole & (is_before_names | is_running))
+    is_code = is_empty | (is_whole & (is_before_names | is_running | _has_margins(cells, rows, columns)))
     return np.asarray(is_empty | (is_whole & is_before_names) if is_code.all() else is_code)
+
+
+def _has_margins(cells: Cells, rows: Indexes, columns: Indexes) -> Mask:
+    """Which columns say `Total` or `toate` more than once among their numbers, as numbered categories do."""
+    at, column = np.nonzero(cells.is_text[np.ix_(rows, columns)])
+    says_all = cells.match(f"{words.ONLY_TOTAL}|{words.ALL_OF_THEM}", rows[at], columns[column])
+    return np.asarray(np.bincount(column[says_all], minlength=len(columns)) > 1)
 
 
 def any_in_row(cells: Mask) -> Mask:

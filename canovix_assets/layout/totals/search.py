@@ -53,6 +53,7 @@ class Reading(NamedTuple):
     is_marked: bool = False
     #: Whether it holds more than one record, as a row over its only child does not.
     has_many: bool = False
+    is_alike: bool = False
 
 
 class Path(NamedTuple):
@@ -234,7 +235,8 @@ class _Sweep:
         by_stop: dict[int, Reading] = {}
         for reading in sorted(readings, key=self._worth, reverse=True):
             by_stop.setdefault(reading.stop, reading)
-        return list(by_stop.values())[: weights.MOST_READINGS]
+        best = list(by_stop.values())
+        return best[: weights.MOST_READINGS] + [one for one in best[weights.MOST_READINGS :] if one.stop == one.position + 2]
 
     def _as_sum(self, reading: Reading) -> Iterator[Reading]:
         """Each way in which the rows after `reading` add up to its row."""
@@ -259,7 +261,7 @@ class _Sweep:
             return path.score + self._rest[stop] - math.log2(abs(stated - path.sum) + 1)
 
         best = sorted(paths, key=promise, reverse=True)[: weights.MOST_WEIGHED]
-        return [*best, min(paths, key=lambda path: abs(stated - path.sum))]
+        return [*best, min(paths, key=lambda path: (abs(stated - path.sum), not path.is_flat))]
 
     def _as_marked(self, record: Reading, summed_stops: set[int]) -> Iterator[Reading]:
         """The row over the runs that its signs propose, whether or not they add up."""
@@ -373,9 +375,10 @@ class _Sweep:
             border, is_marked = weights.LINK + math.log2(marks.alike), marks.is_strong
         else:
             border, is_marked = weights.BORDER + math.log2(self._records[-1]), False
-        has_many = len(parts) > 1 or self._has_many(parts[0])
+        filled = [part for part in parts if not self._amounts.is_zero[self.rows[part.position]]]
+        has_many = bits >= weights.DOUBT if len(filled) > 1 else any(map(self._has_many, filled))
         runs = (*reading.runs, Run(relation, parts, bits))
-        return Reading(position, stop, reading.score + score + bits, runs, border, is_marked, has_many)
+        return Reading(position, stop, reading.score + score + bits, runs, border, is_marked, has_many, reading.is_alike or marks.alike > 0)
 
     def _bits_as_sum(self, reading: Reading, parts: list[Reading], marks: Marks) -> float | None:
         """The evidence that the row is the sum of `parts`, less its cost. None if it is not their sum."""
@@ -433,7 +436,9 @@ class _Sweep:
         ratio = amounts.ratio(row, part_rows)
         is_outlined = self._outline_over(position, stop) is not None
         is_stated = stop in self._part_stops.get(position, ())
-        if is_stated or (is_outlined and amounts.could_hold(row, part_rows)):
+        # A row that its first part already makes up has no room for more, however the next is set in.
+        is_full = ratio > 1 and amounts.ratio(row, part_rows[:1]) == 1
+        if is_stated or (is_outlined and not is_full and amounts.could_hold(row, part_rows)):
             if position == 0 and stop == self._size and len(parts) > 1:
                 # Such rows are all that the table has to serve, though they fall short of its total.
                 return Relation.MISADDED, -weights.MISADDED
@@ -501,7 +506,8 @@ class _Sweep:
             elif shallowest < own and sign.can_object:
                 # `Regiune` may add up `Total Alba` and `Total Cluj`, though it is they that look like totals.
                 is_over_totals = len(parts) > 1 and not records and not sign.is_outline
-                against += 0 if is_over_totals else sign.bits
+                if not is_over_totals:
+                    against += weights.DECISIVE if sign.is_trusted else sign.bits
         if self._follows_break[position] and self._follows_break[stop] and stop - position < self._size:
             for_it += weights.STYLE
             alike.append(self._hints.break_count)
@@ -545,22 +551,21 @@ class _Sweep:
     def _with_bonus(self, path: Path) -> tuple[float, list[Reading]]:
         chosen = path.readings()[::-1]
         sums, strays = _count_sums(chosen), self._strays(chosen)
-        if self._rests_on_equal_rows(chosen, strays):
-            return -math.inf, []
+        score = path.score - self._bits_of_equal_rows(chosen, strays)
         # Totals that leave no row over had hardly another way to be read.
-        return path.score + (weights.LINK * sums if sums > 1 and not strays else 0), chosen
+        return score + (weights.LINK * sums if sums > 1 and not strays else 0), chosen
 
-    def _rests_on_equal_rows(self, chosen: list[Reading], strays: int) -> bool:
-        """Whether equal neighbours are all that these totals have for them. In a flat list they are two records."""
-        runs = [run for reading in _parents_first(chosen) for run in reading.runs]
-        sums = [run.bits for run in runs if _is_true_sum(run)]
-        others = [run.bits for run in runs if not _is_true_sum(run)]
+    def _bits_of_equal_rows(self, chosen: list[Reading], strays: int) -> float:
+        """How much of the score rests on equal neighbours, where a flat list would have them too."""
+        totals = list(_parents_first(chosen))
+        others = [run.bits for total in totals for run in total.runs if not _is_true_sum(run)]
         if not others or max(others) >= weights.DECISIVE:
-            return False
-        if not self._amounts.has_many_equals:
-            return strays > 0 and not sums
-        is_mostly_unmarked = sum(bits < 0 for bits in others) * 2 > len(runs)
-        return sum(sums) < weights.PROOF + weights.DOUBT and (strays > 0 or is_mostly_unmarked)
+            return 0.0
+        if not strays and all(total.is_alike for total in totals):
+            return 0.0
+        if not _count_sums(chosen) and (strays or self._amounts.has_many_equals):
+            return math.inf
+        return sum(max(bits, 0) for bits in others) if self._amounts.has_many_equals else 0.0
 
     def _stray_cost(self, position: int) -> float:
         row = self.rows[position]
