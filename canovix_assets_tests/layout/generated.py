@@ -3,6 +3,8 @@
 import random
 from dataclasses import dataclass, field
 
+import canovix_assets as canovix
+
 SIGNS = ("none", "words", "indent", "codes", "capitals", "missing label")
 AMOUNTS = {
     "small": lambda chance: chance.randint(5, 99),
@@ -28,12 +30,22 @@ class Generated:
     records: list[int]
     about: str
 
+    def outcome(self, folder):
+        """Whether `canovix.clean` is right, refuses or is wrong."""
+        path = folder / "made.csv"
+        path.write_text("".join(";".join(map(str, row)) + "\n" for row in self.rows))
+        try:
+            served = canovix.clean(path).table["_row"].to_pylist()
+        except canovix.Refused:
+            return "refused"
+        return "right" if served == self.records else "wrong"
+
 
 def name(chance):
     return "".join(chance.choices(SYLLABLES, k=4)).capitalize()
 
 
-def tree(seed):  # noqa: C901
+def tree(seed):
     """Up to four levels over at least two sums, with only children, equal siblings, rounding and a restated block."""
     chance = random.Random(seed)
     sign, kind = chance.choice(SIGNS), chance.choice(list(AMOUNTS))
@@ -58,6 +70,14 @@ def tree(seed):  # noqa: C901
         first = [chance.randint(1, amount - 1) for amount in root.amounts]
         root.restated = [Node(first), Node([whole - part for whole, part in zip(root.amounts, first, strict=True)])]
 
+    made = _written([root] if has_root else tops, chance, sign, is_above)
+    made.about = f"{sign}, {kind}, {width} columns, {depth} deep, above {is_above}, restated {bool(root.restated)}"
+    return made
+
+
+def _written(tops, chance, sign, is_above):
+    """The trees as rows, with each total set off by `sign`."""
+    width = len(tops[0].amounts)
     made = Generated([["Cod", "Denumire", *(f"Suma {n}" for n in range(width))]], [], "")
 
     def write(node, code, is_served=True):
@@ -78,11 +98,10 @@ def tree(seed):  # noqa: C901
         if is_served and not node.parts:
             made.records.append(len(made.rows))
 
-    for number, top in enumerate([root] if has_root else tops, 1):
+    for number, top in enumerate(tops, 1):
         write(top, [number])
     if sign not in ("codes", "missing label"):
         made.rows = [row[1:] for row in made.rows]
-    made.about = f"{sign}, {kind}, {width} columns, {depth} deep, above {is_above}, restated {bool(root.restated)}"
     return made
 
 

@@ -41,6 +41,69 @@ def test_the_shape_of_the_table_tells_totals_from_data(name):
     located("H Loc|Valoare\n" + "\n".join(line.strip() for line in TABLES[name].split(";")))
 
 
+def test_chapters_and_their_titles_stand_in_different_columns():
+    located(
+        """
+        H Cod|Instituție|Titlu|Suma
+        T 01|Senat||900
+        d ||Personal|610
+        d ||Bunuri|290
+        T 02|Camera||1500
+        d ||Personal|1100
+        d ||Bunuri|400
+        """
+    )
+
+
+def test_totals_among_items_of_two_lines_each():
+    located(
+        """
+        H Capitol|Credite|Suma
+        T Învățământ|aprobate|9317
+        T |plătite|8523
+        d Școli|aprobate|6104
+        d |plătite|5711
+        d Licee|aprobate|3213
+        d |plătite|2812
+        T Sănătate|aprobate|7139
+        T |plătite|6417
+        d Spitale|aprobate|4228
+        d |plătite|3906
+        d Cabinete|aprobate|2911
+        d |plătite|2511
+        """
+    )
+
+
+def test_a_cube_of_numbered_categories_whose_national_rows_are_a_little_off():
+    doses = {"Alba": (412, 371, 198), "Arad": (523, 604, 287), "Cluj": (931, 842, 415), "toate": (1790, 1751, 862)}
+    rows = [
+        f"{'T' if 'toate' in (county, group) else 'd'} {county}|{group}|{count}"
+        for county, counts in doses.items()
+        for group, count in zip((1, 2, 3, "toate"), (*counts, sum(counts)), strict=True)
+    ]
+    located("\n".join(["H Județ|Categorie|Doze", *rows]))
+
+
+def test_running_totals_above_their_months():
+    months = [(315, 3901), (365, 4807), (298, 5302), (411, 4613), (378, 4871), (407, 4593), (309, 3497), (323, 3671)]
+    sums = [[sum(column) for column in zip(*months[:count], strict=True)] for count in (8, 3, 6)]
+    rows = [f"T {name}|{a}|{b}" for name, (a, b) in zip(("Total", "Trei luni", "Șase luni"), sums, strict=True)]
+    rows += [f"d Luna {name}|{a}|{b}" for name, (a, b) in zip("ABCDEFGH", months, strict=True)]
+    located("\n".join(["H Perioada|Firme|Salariați", *rows]))
+
+
+def test_each_budget_in_a_file_of_many_is_counted_once():
+    rows = ["H Ordonator|Cod|Denumire|Suma"]
+    for name, staff, goods in (("Senat", 69090, 15035), ("Agenția Activelor", 13277, 7500), ("Curtea", 8122, 9320)):
+        whole = staff + goods
+        rows += [f"T {name}|5001|Cheltuieli|{whole + 5}", f"T {name}|500110|Personal|{staff}"]
+        rows += [f"T {name}|500120|Bunuri|{goods + 5}", f"T {name}|5101|Autorități|{whole}"]
+        rows += [f"d {name}|510110|Personal|{staff}", f"d {name}|510120|Bunuri|{goods}"]
+        rows += [f"T {name}|6801|Asistență|5", f"d {name}|680120|Bunuri|5"]
+    located("\n".join(rows))
+
+
 def test_a_subtotal_lacks_a_label_that_its_parts_have():
     located("H Județ|Oraș|Școli\n T Alba||5\n d Alba|Aiud|4\n d Alba|Blaj|1\n T Cluj||7\n d Cluj|Dej|2\n d Cluj|Iara|5")
 

@@ -45,10 +45,10 @@ def find_margins(records: Records) -> dict[int, Mask]:
 def _interleaved_totals(records: Records) -> dict[int, Mask]:
     """The totals of a table that gives each item several lines. With its lines side by side, it is an ordinary table.
 
-        Învățământ  plan      900       Învățământ  900  850
-                    realizat  850   ->  Școli       600  570
-        Școli       plan      600       Licee       300  280
-                    realizat  570
+    Învățământ  plan      900       Învățământ  900  850
+                realizat  850   ->  Școli       600  570
+    Școli       plan      600       Licee       300  280
+                realizat  570
     """
     found = _cycle(records)
     if found is None:

@@ -148,7 +148,9 @@ def _depth_by_labels(records: Records) -> Indexes:
     """A total lacks a label that its parts have: the depth is how far right its labels reach, then how many it has."""
     has_label = records.has_label
     is_telling = ~has_label.all(axis=0) & (has_label.mean(axis=0) >= weights.USUAL_LABEL)
-    return np.asarray((has_label[:, is_telling] * (1 + np.arange(is_telling.sum()))).sum(axis=1))
+    has_label = has_label[:, is_telling]
+    reach = (has_label * (1 + np.arange(has_label.shape[1]))).max(axis=1, initial=0)
+    return np.asarray(reach * (has_label.shape[1] + 1) + has_label.sum(axis=1))
 
 
 def _depth_by_first_word(records: Records) -> Indexes:
