@@ -3,7 +3,7 @@ import shlex
 import pytest
 
 from canovix_assets.config.loading import load_configs
-from canovix_assets.onboarding.queue import QUEUE_FILE, public_reason, read_preview, read_queue
+from canovix_assets.onboarding.queue import QUEUE_FILE, read_preview, read_problem, read_queue
 from canovix_assets_tests.servers.ckan import Ckan
 
 RATES = "Judet;Someri\nAlba;{}\nArad;70\nCluj;900\n"
@@ -65,7 +65,7 @@ def test_no_personal_number_reaches_an_id_a_title_or_what_is_kept_of_a_refused_f
     assert "1800101221144" not in dataset.id + dataset.title
     [sheet] = read_preview(project.home.path, entry)
     assert (sheet["rows"][1][0][:9], sheet["rows"][2][:2]) == ("Alba CNP-", ["Arad", "2020"])
-    assert "25" in public_reason(project.home.path, entry).worded()
+    assert "25" in read_problem(project.home.path, entry).worded()
 
 
 @pytest.fixture
