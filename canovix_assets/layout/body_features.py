@@ -5,9 +5,12 @@ import numpy as np
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import Indexes, Mask
 from canovix_assets.layout.features import OddRows
+from canovix_assets.layout.neighbours import CLOSING_ROWS
 
 #: A label this long is a sentence, unless the records' labels are as long.
 SENTENCE_LENGTH = 30
+#: Signatures stand at most this many abreast.
+_CLOSING_CELLS = 4
 
 
 def add_note_features(odd: OddRows) -> None:
@@ -15,6 +18,7 @@ def add_note_features(odd: OddRows) -> None:
     near, cells, rows, shown = odd.near, odd.cells, odd.rows, odd.shown
     _add_closing_numbers(odd)
     _add_numbered_notes(odd)
+    _add_closing_lines(odd)
     is_short = odd.fill < near.above.fill
     is_cut = cells.is_cut_sentence(rows) & ~cells.is_cut_sentence(near.above.nearest)
     could_be = (near.above.nearest >= 0) & (~odd.has_values | is_short | is_cut) & cells.is_text[rows].any(axis=1)
@@ -117,6 +121,27 @@ def _add_numbered_notes(odd: OddRows) -> None:
             odd.has_values &= ~is_note
 
 
+def _add_closing_lines(odd: OddRows) -> None:
+    """The last rows, from a blank row on, that say who signed the table, when, and whom to ring.
+
+    Their words alone tell them, since under a narrow table they fill as many cells as a record and may hold a number.
+    """
+    near, cells = odd.near, odd.cells
+    first = None
+    for row in near.filled[::-1][:CLOSING_ROWS].tolist():
+        is_closing = bool(words.CLOSING_LINE.search(cells.line(row))) and cells.is_value[row].sum() < 2
+        # `Director, Școala 2 | 8000` is a salary.
+        is_closing &= not (near.has_value[row] and words.POST.search(cells.label(row)))
+        if cells.fill[row] > _CLOSING_CELLS or (near.has_value[row] and not is_closing):
+            break
+        if is_closing and row > near.wide[0] + 1 and not cells.fill[row - 1]:
+            first = row
+    # Over a list of words, `Aprobat,` is part of the letterhead.
+    if first is not None and (near.wide < first).sum() > (near.wide >= first).sum():
+        odd.shown["is_closing_line"] = odd.rows >= first
+        odd.has_values &= odd.rows < first
+
+
 def add_label_features(odd: OddRows) -> None:
     """What a label alone on its row is: a section's, the first line of the next, a caption, or a record's."""
     near, cells, rows, shown = odd.near, odd.cells, odd.rows, odd.shown
@@ -214,11 +239,24 @@ def _section_labels(odd: OddRows, is_label: Mask) -> Mask:
     if (cells.fill[near.wide] == 2).mean() > 0.15 and is_plain.mean() < 0.5:
         is_plain &= is_named
     lead = cells.lead[rows]
+    is_plain &= is_named | (not _are_second_lines(odd, rows))
     found[is_label] = (np.isin(lead, lead[is_plain & is_wide_table]) & is_wide_table) | (is_named & has_values_below)
     # A lone heading under the header is part of it, unless labels in its column come again among the records.
     among_records = lead[_has_record_above(odd)[is_label]]
     found[is_label] &= (odd.headings[is_label] == 0) | np.isin(lead, among_records)
     return found
+
+
+def _are_second_lines(odd: OddRows, labels: Indexes) -> bool:
+    """Whether these lone labels stand under records, as a tax id under each name, and not over them."""
+    near = odd.near
+    is_under_record = near.has_value[labels - 1]
+    return bool(
+        len(near.valued) > 1
+        and labels[0] == near.valued[0] + 1
+        and near.valued[-1] + 1 in odd.rows[odd.is_lone]
+        and is_under_record.sum() >= (len(near.valued) - 1) * 0.6
+    )
 
 
 def _first_label_is_rare(odd: OddRows) -> bool:

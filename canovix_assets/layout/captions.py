@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import Cells, Mask
@@ -65,15 +65,33 @@ def read_captions(cells: Cells, rows: Sequence[int], earlier: Captions) -> Capti
 def column_units(paths: Sequence[HeaderPath], is_amount: Mask, stated: str | None) -> dict[int, str]:
     """The unit of each column of amounts: the one in its own header, or else the one stated above the table."""
     units = {}
+    # The corner over the labels may hold nothing but the table's unit.
+    stated = stated or (unit_of_line(" ".join(paths[0])) if paths and not is_amount[0] else None)
+    of_span = _units_of_spans(paths)
     for index, path in enumerate(paths):
         if not is_amount[index]:
             continue
         own = [unit_of_heading(heading) for heading in reversed(path)]
         header = " ".join(path)
+        shared = (of_span.get(path[0]) if path else None) or stated
         # A rate is not in the table's unit, nor is a count in its currency.
         has_own_kind = words.RATE.search(header) or (
-            stated and words.MONEY.search(stated) and words.COUNT.search(header)
+            shared and words.MONEY.search(shared) and words.COUNT.search(header)
         )
-        if unit := next(filter(None, own), None if has_own_kind else stated):
+        if unit := next(filter(None, own), None if has_own_kind else shared):
             units[index] = unit
+    return units
+
+
+def _units_of_spans(paths: Sequence[HeaderPath]) -> dict[str, str]:
+    """The headings that have a unit under their first column alone, as a merged cell has once it is saved as CSV.
+
+    Under `Suma | Beneficiari`, the unit is only that of the column which names a measure.
+    """
+    units = {}
+    for heading, span in groupby(filter(None, paths), key=lambda path: path[0]):
+        first, *others = span
+        unit = unit_of_line(first[-1]) if len(first) > 2 else None
+        if unit and not words.MEASURE.search(first[-2]) and not any(unit_of_line(path[-1]) for path in others):
+            units[heading] = unit
     return units

@@ -137,7 +137,9 @@ class Cells:
         offsets, data = byte_view(self._raw)
         is_spaced = bytes_at(data, offsets[self._raw_ids[rows, 1:]]) == ord(" ")
         count = (is_spaced & self.is_filled[rows, 1:]).sum(axis=1)
-        return np.asarray(self.is_text[rows, 0] & (count > 0) & (count == self.fill[rows] - 1))
+        # An accountant's format also puts a space before each amount.
+        is_prose = (self.is_number[rows] & ~self.is_year[rows]).sum(axis=1) * 2 < self.fill[rows]
+        return np.asarray(self.is_text[rows, 0] & is_prose & (count > 0) & (count == self.fill[rows] - 1))
 
     def is_unsplit(self, rows: Indexes) -> Mask:
         """A whole record in one cell, as when a spreadsheet has wrapped its line in quotes."""

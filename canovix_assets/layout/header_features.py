@@ -77,6 +77,8 @@ def _add_header_zone(odd: OddRows, zone: list[int], merges: Sequence[Merge]) -> 
     opens_sheet = near.is_top and zone[0] == shown["is_preamble"].argmin()
     is_tied_below = False
     for index, candidate in reversed(_candidates(odd, zone, merges).items()):
+        if shown["counts_off"][index] and candidate.numbers_divide_a_heading():
+            shown["counts_off"][index], odd.has_values[index] = False, True
         tie = candidate.tie_to_row_above(bool(odd.has_values[index]))
         if not tie and is_tied_below and candidate.above and not odd.has_values[index]:
             if odd.is_lone[index] or candidate.is_set_in:

@@ -192,6 +192,10 @@ class Candidate:
         columns = np.flatnonzero(is_number).tolist()
         return all(own[column].endswith("%") and not below[column].endswith("%") for column in columns)
 
+    def numbers_divide_a_heading(self) -> bool:
+        """Whether `1 2 3 4` under `Clasa` alone are the names of those columns, and no codes for all of them."""
+        return bool(self.above) and self._has_no_label() and self._divides_a_heading(has_values=True)
+
     def has_words_and_numbers(self) -> bool:
         """Whether a first row of numbers also has a heading, so that it could be the header or a record."""
         return self._has_known_label() or bool((self.is_heading & self.cells.is_text[self.row]).any())
@@ -225,7 +229,9 @@ def _reads_as_codes(near: Neighbours, index: int, row: int) -> bool:
         return numbers in ([], [1]) and is_alphabet and _stands_over_names(near, row)
     # Columns that were moved about keep their codes.
     if not any(order[0] <= 2 and (np.diff(order) == 1).mean() >= 0.75 for order in (numbers, sorted(numbers))):
-        return False
+        # So do those that are left when others are deleted.
+        has_gaps = numbers[0] <= 2 and min(np.diff(numbers)) == 1 and numbers[-1] <= 2 * len(numbers)
+        return has_gaps and len(numbers) > 2 and _stands_over_names(near, row)
     return len(numbers) >= _SURE_CODES or all(code["prefix"] for code in codes) or _stands_over_names(near, row)
 
 

@@ -18,6 +18,7 @@ SAMPLE_RECORDS = 6
 HEADER_REACH = 24
 #: So many of a sheet's last rows are looked at, since signatures can be as full as records.
 CLOSING_ROWS = 8
+_LETTERHEAD_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,9 @@ class Neighbours:
             texts = [text for text in cells.texts(row) if text] if cells.fill[row] == 2 else []
             if [text.endswith(":") for text in texts] == [True, False] or self._is_cut_title(row):
                 found.append(row)
+            elif self._is_letterhead(row):
+                found.append(row)
+                over_a_header = found.copy()
             elif not self.has_value[row]:
                 over_a_header = found.copy()
                 if not is_thin:
@@ -126,6 +130,12 @@ class Neighbours:
             else:
                 break
         return over_a_header
+
+    def _is_letterhead(self, row: int) -> bool:
+        """Whether the row has a letterhead's words, and a blank row soon parts it from the table."""
+        cells = self.cells
+        is_set_apart = cells.fill[row] <= 3 and not cells.fill[row : row + _LETTERHEAD_ROWS].all()
+        return bool(is_set_apart and words.LETTERHEAD.search(cells.line(row)))
 
     def _is_title_with_numbers(self, row: int, following: int, is_first: bool) -> bool:
         """Whether a row over a header is thin, a total, or a first line such as `Nr. | 123 | din | 01.02.2023`."""
@@ -143,6 +153,9 @@ class Neighbours:
         below = self.wide[self.wide > row][: HEADER_REACH * 2]
         whole = below[~cells.is_cut_sentence(below)]
         if not len(whole) or self.has_value[whole[0]] or not cells.is_filled[whole[0], 0]:
+            return False
+        # These are records typed with spaces, and what follows them is a signature or another table.
+        if self.has_value[row : whole[0]].sum() > 2:
             return False
         own_share, share_below = (words.header_word_share(cells.texts(each)) for each in (row, int(whole[0])))
         if not self.has_value[below].any():

@@ -18,7 +18,7 @@ from canovix_assets.layout.headers import HeaderPath, header_paths, label_column
 from canovix_assets.layout.roles import Reading, Start, label_rows
 from canovix_assets.layout.weights import Role
 from canovix_assets.lazy import lazy
-from canovix_assets.normalize.printed_units import unit_of_line
+from canovix_assets.normalize.printed_units import unit_of_line, unit_of_sentence
 from canovix_assets.problems import ProblemKind
 from canovix_assets.reading.grid import Merge, Sheet
 
@@ -26,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 #: How many rows of a long table are labelled before it is streamed.
 TOP_ROWS = 120
+#: So many of a table's notes are searched for its unit.
+_LAST_NOTES = 20
 
 PAST_THE_END = ProblemKind("row_past_end", "`format` names row {row}, but the table ends at row {last}.")
 
@@ -80,6 +82,12 @@ class Region:
     @property
     def title(self) -> str | None:
         return self.captions.title
+
+    @property
+    def unit(self) -> str | None:
+        """The unit that is printed above it, or else the one that a note under it gives all its amounts."""
+        notes = (unit_of_sentence(self.cells.line(row)) for row in self.body_rows(Role.NOTE)[-_LAST_NOTES:].tolist())
+        return self.captions.unit or next(filter(None, notes), None)
 
     @property
     def name(self) -> str:

@@ -85,9 +85,7 @@ def located(region: Region) -> Located:
         has_serial=len(columns) > 2 and starts_with_serial(cells, region.records),
         is_searched=region.is_whole,
         title=region.title,
-        units=column_units(
-            [region.paths[column] for column in columns], ~region.is_label[columns], region.captions.unit
-        ),
+        units=column_units([region.paths[column] for column in columns], ~region.is_label[columns], region.unit),
         column_range=window.column_range,
     )
     if not region.is_whole:

@@ -136,6 +136,7 @@ WEIGHTS = (
     Weight("opens_notes", {RECORD: -0.5}, "Of two rows that could open the notes, the first does"),
     Weight("is_footnote", {NOTE: 6}, "It starts as a footnote does"),
     Weight("is_numbered_note", {NOTE: 10}, "It is a footnote with its number in a cell of its own"),
+    Weight("is_closing_line", {NOTE: 10}, "It is a signature, a contact or a date, set apart at the end"),
     Weight("counts_the_rows", {NOTE: 10}, "It is last, and gives the number of rows above"),
     Weight("is_scratch", {NOTE: 10}, "It is a number with no label, left below the total"),
 )

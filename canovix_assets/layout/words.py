@@ -16,8 +16,11 @@ def _pattern(expression: str) -> re.Pattern[str]:
 _A, _I, _S, _T = "[aăâ?]", "[iî?]", "[sșş?]", "[tțţ?]"
 _LETTER = r"[^\W\d_]"
 _FEW_WORDS = r"(?:[\W\d_][^:]{0,14})?"
-_SOURCE = rf"(?:surs{_A}|surse|not{_A}|sources?)"
-_REMARK = rf"(?:notes?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri|men{_T}iun[ei]|n\.?b|obs)"
+_SOURCE = rf"(?:surs{_A}|surse|not{_A}|sources?|forr[aá]s|источник)"
+_REMARK = rf"(?:notes?|footnotes?|legend{_A}|observa{_T}i[ei]|preciz{_A}ri|men{_T}iun[ei]|n\.?b|obs"
+_REMARK += "|megjegyz[eé]s|примечани[ея])"
+
+_EXCHANGE_RATE = r"curs(?:ul)? (?:valutar|euro?|bnr|de schimb)|1 ?(?:euro?|usd|€) ?="
 
 #: How a footnote starts.
 NOTE = _pattern(
@@ -29,16 +32,18 @@ NOTE = _pattern(
     rf"|(?-i:[a-z] [-–] [a-z])|[a-z] ?= {_LETTER}|\([cepru]\) {_LETTER}"
     rf"|[-–:.…x]+ (?:nu (?:este|e) cazul|lips{_A} date|date (?:in|ne)disponibile|nu (?:sunt|exist{_A}) date)"
     r"|date(?:le)? (?:provizorii|semidefinitive|revizuite|estimate|operative|sunt|au|nu)\b"
-    rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|curs(?:ul)? (?:valutar|euro?|bnr|de schimb)"
+    rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|{_EXCHANGE_RATE}"
     r"|(?:actualizat|generat|ultima actualizare|last (?:modified|updated))\b|©|\(?\d+ rows? (?:selected|affected))"
 )
 _POST = (
     rf"director|{_S}ef|contabil|primar|pre{_S}edinte|secretar|ministru|manager|ordonator|conduc{_A}tor|inspector"
-    r"|consilier|responsabil"
+    r"|consilier|responsabil|директор|руководитель|главный бухгалтер|примар|igazgat[oó]|polg[aá]rmester"
 )
 #: Who signs a table, or a row in a table of salaries.
 POST = _pattern(rf"^(?:{_POST})")
-SIGNATURE = _pattern(rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|data:|{_POST})")
+SIGNATURE = _pattern(
+    rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|data:|executor:|исполнитель|{_POST})"
+)
 ROW_COUNT = _pattern(
     rf"^(?:nr|num{_A}r|total)\b.*(?:{_I}nregistr|r{_A}nduri|linii|pozi{_T}ii)|^(?:row|record)s?(?: count|:|$)"
 )
@@ -56,6 +61,18 @@ LIST_ITEM = _pattern(r"^[a-z]{1,3}[.)] ")
 _PAGE = r"pag(?:ina|e)?\.? ?\d+(?: ?(?:din|of|/) ?\d+)?|continuare|continued"
 PAGE_NUMBER = _pattern(rf"^\W*(?:{_PAGE})\W*$")
 PAGE_MARK = _pattern(rf"[\s(-]*\b(?:{_PAGE})\W*$")
+#: A whole row that closes a table. A post needs its comma, and a telephone more digits than its bill has.
+CLOSING_LINE = _pattern(
+    rf"^(?:{_EXCHANGE_RATE}|(?:{_I}ntocmit|elaborat|redactat|persoan{_A} de contact)\b"
+    rf"|(?:{_POST})[\w .-]{{0,30}}[,:](?: (?-i:[A-ZĂÂÎȘŞȚŢ])|$)"
+    r"|tel(?:efon)?\W*\d[\d ./-]{7,}$|data\W*\d+[-./]\d+[-./]\d+$)"
+    r"|\bpag(?:ina|e)?\.? ?\d+ ?(?:din|of|/) ?\d+$"
+)
+#: A whole row of a letterhead: `Ministerul Muncii | Anexa nr. 3`, `Cod fiscal | 4562346`.
+LETTERHEAD = _pattern(
+    rf"\banex{_A}(?: nr)?\W*\d+\w?$|^(?:c\.?u\.?i|c\.?i\.?f|cod fiscal)\W*(?:ro ?)?\d{{4,}}$"
+    rf"|^(?:anex{_A}\b.* )?la (?:h\.?c\.?[lj]|hot{_A}r{_A}rea)|\bnr\W*\d+ ?(?:/|din) ?\d+[-./]\d+[-./]\d+$"
+)
 #: An amount that will not parse, as accountants and statisticians mark one. `(1,000)` is a unit.
 MARKED_AMOUNT = _pattern(r"^[(<>~]?=?[-+]?[\d., ]*(?:[2-9]|\d[\d., ]*1|[.,]00?\b)[\d., ]*[)*]*$")
 #: An amount with a flag of its quality, as `61.1E`, or a code of several numbers, as `5148.05.01`.
@@ -80,6 +97,9 @@ _FOREIGN_HEADING = _pattern(
 UNIT_CELL = _pattern(rf"^\(.*\)$|^-.+-$|^(?:{UNIT}|nr\.?|num{_A}r)$")
 MONEY = _pattern(rf"\b(?:{CURRENCY})\b")
 RATE = _pattern(rf"[%‰]|\b(?:procent|pondere|rat{_A}\b|grad|indice|percent|rate\b|share\b|dinamic|curs)")
+MEASURE = _pattern(
+    rf"\b(?:sum[aăe]|valoare|suprafa{_T}|produc{_T}i|cantitate|cuantum|pre{_T}|amount|value)|{RATE.pattern}"
+)
 COUNT = _pattern(rf"\b(?:nr|num{_A}r(?:ul)?|cantitate|posturi|number|cod|r{_A}nd|rd)\b")
 
 TOTAL = _pattern(r"^\W*(?:sub|grand )?total")

@@ -75,7 +75,7 @@ def names_a_tax_id(header: str) -> bool:
 
 
 def units_named(header: str) -> set[str]:
-    """The suffixes that it announces, such as `%` and `EUR`. `mii lei` is its own unit, which no suffix matches."""
+    """The suffixes that it announces, such as `%` and `EUR`. Of `mii lei` it gives only the scale."""
     words = snake_case(header)
     if scale := _SCALE.search(words):
         return {scale[2]}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from canovix_assets.normalize import typed_cells
 
-UNIT = re.compile(r"%|lei|ron|euro?|€|usd|\$", re.IGNORECASE)
+UNIT = re.compile(r"%|(?:(?:mii|milioane|miliarde|mil\.?|mld\.?) )?(?:lei|ron|euro?|€|usd|\$)", re.IGNORECASE)
 NUMBER = re.compile(
     rf"(?P<typed>{typed_cells.NUMBER})?(?P<open>\()?(?P<sign>[-−+]?)(?P<body>[09.,][09., ]{{0,70}}?)"
     rf"(?:e(?P<exponent>[-+]?[0-9]{{1,3}}))?(?P<close>\))?(?: ?(?P<unit>{UNIT.pattern}))?"
@@ -23,6 +23,7 @@ _GROUPED = re.compile(
 _LONE_GROUP = re.compile(r"9{1,3}[.,]999")
 OTHER_MARK = {".": ",", ",": "."}
 _UNITS = {"ron": "lei", "eur": "EUR", "euro": "EUR", "€": "EUR", "usd": "USD", "$": "USD"}
+_UNITS |= {"mil": "milioane", "mil.": "milioane", "mld": "miliarde", "mld.": "miliarde"}
 #: Where evidence conflicts, one side must outnumber the other by this much to decide the values with two readings.
 CLEAR_MAJORITY = 20
 
@@ -86,8 +87,8 @@ class NumberRules(NamedTuple):
 
 
 def canonical_unit(unit: str | None) -> str | None:
-    """One spelling for each suffix: `RON` is `lei`, and `€` is `EUR`."""
-    return unit and _UNITS.get(unit.lower(), unit.lower())
+    """One spelling for each suffix: `RON` is `lei`, and `mil. €` is `milioane EUR`."""
+    return unit and " ".join(_UNITS.get(word, word) for word in unit.lower().split())
 
 
 @lru_cache(maxsize=4096)

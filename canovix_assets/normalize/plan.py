@@ -200,6 +200,6 @@ def _unit_of(evidence: Evidence, context: Context) -> str | None:
     if rows >= NEARLY_ALL * (evidence.numbers.total() - evidence.tally["zeros"]):
         return unit
     if named := headers.units_named(context.header) or headers.units_named(context.printed_unit):
-        return next((unit for unit, _ in rows_by_unit.most_common() if unit in named), None)
+        return next((unit for unit, _ in rows_by_unit.most_common() if unit.split()[0] in named), None)
     # Amounts that name no currency are in lei, so some that do name it are no different.
     return "lei" if "lei" in rows_by_unit else None

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from canovix_assets.config.columns import Column, ColumnType
 from canovix_assets.config.table import TableSpec
+from canovix_assets.layout import words
 from canovix_assets.normalize.names import find_header, nearest_header, snake_case
 from canovix_assets.pipeline.tables import Table
 from canovix_assets.problems import Problem, ProblemKind
@@ -63,7 +64,11 @@ def printed_unit(table: Table, index: int) -> str | None:
     """The unit that is printed above or in the header of a column. Under `unpivot`, the one that its columns share."""
     is_unpivoted = table.wide is not None and index == len(table.headers) - 1
     indexes = table.wide.indexes if table.wide and is_unpivoted else [index]
-    units = {table.located.units.get(each) for each in indexes} - {None}
+    units = {table.located.units.get(each) for each in indexes}
+    # A unit may be printed over only the first year. But a count or a rate beside an amount is not in its unit.
+    bare = (table.located.headers[each] for each in indexes if each not in table.located.units)
+    if is_unpivoted and not any(words.COUNT.search(header) or words.RATE.search(header) for header in bare):
+        units.discard(None)
     return units.pop() if len(units) == 1 else None
 
 

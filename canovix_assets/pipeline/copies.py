@@ -83,6 +83,15 @@ SAME_THINGS = ProblemKind(
     "{one} and {other} list mostly the same things, so one may be a later edition of the other, and loading both "
     "would count those twice. " + _WAY_OUT,
 )
+SNAPSHOTS = ProblemKind(
+    "snapshots",
+    "{one} and {other} look like one list at two dates, so loading both would count its rows twice. " + _WAY_OUT,
+)
+PERIODS_ADDED = ProblemKind(
+    "periods_added",
+    "{one} and {other} list the same things for different periods, so a sum adds the periods together. "
+    "A `token` column would tell them apart.",
+)
 UNLIKE_CORRECTION = ProblemKind(
     "unlike_correction",
     "{other} is named as a correction of {one}, but lists other things, so it may replace it or add to it. " + _WAY_OUT,
@@ -102,7 +111,7 @@ class Sorted:
     left_out: dict[Fragment, Problem] = field(default_factory=dict)
     #: Whether some sheets that are kept list the same things, so that only their names tell their rows apart.
     has_parallel_sheets: bool = False
-    #: Names the first two parts that have rows in common, which may be chance.
+    #: Names the first two parts that have rows in common, or that list the same things for different periods.
     warnings: list[Problem] = field(default_factory=list)
 
 
@@ -131,7 +140,7 @@ def list_the_same_things(one: Fragment, other: Fragment) -> bool:
 
 
 def _are_long_and_named_apart(fragments: Sequence[Fragment]) -> bool:
-    """Large files for different periods or places are not worth reading twice."""
+    """Large files for different places are not worth reading twice. Those for two dates may be one list."""
     if not all(
         fragment.table.located.sheet.is_head and not fragment.table.located.is_searched for fragment in fragments
     ):
@@ -139,7 +148,7 @@ def _are_long_and_named_apart(fragments: Sequence[Fragment]) -> bool:
     if len({fragment.table.size for fragment in fragments}) < len(fragments):
         return False
     for place, fragment in enumerate(fragments):
-        if not all(fragment.named.covers_other_things_than(other.named) for other in fragments[:place]):
+        if not all(fragment.named.covers_another_group_than(other.named) for other in fragments[:place]):
             return False
     return True
 
@@ -283,6 +292,8 @@ class _Policy:
             self._leave_out(overlap.other, OTHER_MEASURE(other=one.label))
         elif are_proved or self._are_named_apart(overlap) or self._are_numbered_parts(overlap):
             self._result.has_parallel_sheets |= is_relisted and are_sheets
+            if not are_proved and self._are_named_apart(overlap):
+                self._judge_periods(overlap, are_alike_files=is_relisted and not are_sheets)
         elif one.named.edition != other.named.edition and overlap.same_labels_share > _MOST:
             # A key would keep the old rows in place of the corrected ones.
             raise _doubt(SAME_THINGS, one, other)
@@ -298,6 +309,21 @@ class _Policy:
             raise _doubt(SAME_THINGS, one, other)
         else:
             self._judge_shared_rows(overlap)
+
+    def _judge_periods(self, overlap: Overlap, are_alike_files: bool) -> None:
+        """Refuse one list at two dates, such as the debtors on 31 January and on 29 February.
+
+        Payments of two months also list the same suppliers, but with amounts of their own. Sheets then get a column
+        that says which is which. Files get none, so they are refused if their sums are near, and otherwise warned of.
+        """
+        one, other = self._fragments[overlap.one], self._fragments[overlap.other]
+        if one.named.covers_another_group_than(other.named):
+            return
+        has_same_rows = overlap.same_rows_share > _MOST and overlap.same_rows > _FEW_ROWS
+        if has_same_rows or (are_alike_files and self._have_near_sums(overlap)):
+            raise _doubt(SNAPSHOTS, one, other)
+        if are_alike_files and not self._result.warnings:
+            self._result.warnings.append(PERIODS_ADDED(one=one.label, other=other.label))
 
     def _judge_shared_rows(self, overlap: Overlap) -> None:
         """Refuse two parts that share more rows than chance explains, and warn if they share any."""

@@ -112,12 +112,12 @@ class Name:
 
     def covers_other_things_than(self, other: "Name") -> bool:
         """Whether the two are named for different periods, places or groups."""
-        if (
-            self.period
-            and other.period
-            and (self.period.last < other.period.first or other.period.last < self.period.first)
-        ):
-            return True
+        own, others = self.period, other.period
+        are_apart_in_time = own and others and (own.last < others.first or others.last < own.first)
+        return bool(are_apart_in_time) or self.covers_another_group_than(other)
+
+    def covers_another_group_than(self, other: "Name") -> bool:
+        """Whether more than a period tells them apart: a place, a sex, or a column that the config reads."""
         if any(value != other.scope.get(split, value) for split, value in self.scope.items()):
             return True
         # A token may read the very word that marks a correction.

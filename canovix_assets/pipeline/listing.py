@@ -102,7 +102,7 @@ def describe(file: OpenFile, entry: Entry) -> ListedTable:
         sheet=region.sheet.name,
         title=title or None,
         caption=caption or None,
-        unit=region.captions.unit,
+        unit=region.unit,
         headers=tuple(redact(headers)),
         first_row=region.first_row + 1,
         last_row=int(region.records[-1]) + 1 if region.is_whole and len(region.records) else None,

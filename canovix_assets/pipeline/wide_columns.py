@@ -24,7 +24,7 @@ from numpy.typing import NDArray
 from canovix_assets.config.columns import Unpivot
 from canovix_assets.errors import Refused
 from canovix_assets.layout.located import Located
-from canovix_assets.normalize.date_forms import MONTH_NUMBERS
+from canovix_assets.normalize.date_forms import MONTH_NUMBERS, ROMANIAN_MONTHS
 from canovix_assets.normalize.names import fold
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.problems import ProblemKind
@@ -38,8 +38,14 @@ _TOLERANCE = 0.01
 _MOST_ROWS = 0.9
 
 _YEAR = r"(?<![\d.,])(?:19|20)\d\d(?:\s?[-/–]\s?(?:19|20)\d\d)?(?!\d)"
-_MONTH = rf"\b(?:{'|'.join(sorted(MONTH_NUMBERS, key=len, reverse=True))})\b"
-_YEARS_OLD = r"(?:\s*(?:de\s+)?(?:ani?|years?)\b)"
+#: A header may cut a month's name anywhere, as in `Noiem.`, or give it in Russian.
+_MONTH_NAMES = {
+    *MONTH_NUMBERS,
+    *(name[:length] for name in ROMANIAN_MONTHS.split() if len(name) > 6 for length in range(4, len(name))),
+    *fold("январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь").split(),
+}
+_MONTH = rf"\b(?:{'|'.join(sorted(_MONTH_NAMES, key=lambda name: (-len(name), name)))})\b"
+_YEARS_OLD = r"(?:\s*(?:de\s+)?(?:ani?|years?|luni)\b)"
 #: What `unpivot: auto` looks for, by the name of the column that it gives. The first that two headers have is used.
 _DIMENSIONS = {
     "day": rf"\b\d\d?[./-]\d\d?[./-]\d{{4}}\b|\b\d{{4}}-\d\d-\d\d\b|\b\d\d?[ .-]{_MONTH}(?:[ .-]+\d{{4}})?",
@@ -83,6 +89,11 @@ OVERLAPPING_BANDS = ProblemKind(
     "The bands {headers:r} overlap, and neither is the sum of other columns, so their rows would count some things "
     "twice. Name the columns to unpivot with `unpivot: {{columns: ...}}`.",
     public="Two of the bands to unpivot overlap, so their rows would count some things twice.",
+)
+UNITS_DIFFER = ProblemKind(
+    "unpivot_units",
+    "The columns to unpivot are in different units, {units}, so their values would add up to nonsense. Name those of "
+    "one unit with `unpivot: {{columns: ...}}`.",
 )
 
 #: For each column that becomes rows, by its index among the table's headers, what its header says.
@@ -132,6 +143,7 @@ def find_wide_columns(located: Located, unpivot: Unpivot | Literal["auto"]) -> W
     _refuse_lookalikes(groups, located.headers)
     if unpivot == "auto":
         _refuse_overlapping_bands(groups)
+        _refuse_changing_units(groups, located)
 
     others = [index for index in located.amounts if index not in groups and index not in subtotals]
     total = _find_total([*subtotals, *others], list(groups), located.headers, numbers)
@@ -189,9 +201,9 @@ def _guess_groups(located: Located) -> _Groups:
 
 def _groups_of_one_dimension(headers: Mapping[int, str]) -> _Groups:
     # Bare numbers are periods only when they are all of a month's days, or all of a year's months.
-    days = {index: header for index, header in headers.items() if header.isdecimal()}
+    days = {index: found[0] for index, header in headers.items() if (found := re.search(r"(?<!\S)\d\d?$", header))}
     if 28 <= len(days) <= 31 and list(map(int, days.values())) == list(range(1, len(days) + 1)):
-        return {index: {"day": header} for index, header in days.items()}
+        return {index: {"day": day} for index, day in days.items()}
     if set(_ROMAN_MONTHS) <= set(headers.values()):
         return {index: {"month": header} for index, header in headers.items() if header in _ROMAN_MONTHS}
     for dimension, pattern in _DIMENSIONS.items():
@@ -272,16 +284,30 @@ def _wholes_and_parts(groups: _Groups, numbers: _Numbers) -> tuple[list[int], li
         own, rest = ([index for index in columns if is_whole[index] == kind] for kind in (True, False))
         if len(own) != 1 or not rest:
             continue
-        if len(rest) > 1 and np.abs(numbers[:, rest]).sum() >= _MOST_ROWS * np.abs(numbers[:, own]).sum():
-            wholes += own
-        else:
-            parts += rest
+        kept = _one_breakdown(own[0], rest, numbers)
+        wholes += own if kept else []
+        parts += [index for index in rest if index not in kept]
     years = {said.get("year") for said in groups.values()}
     for index, said in groups.items():
         ends = re.findall(r"\d{4}", said.get("year", ""))
         if len(ends) == 2 and years.issuperset(ends):
             wholes.append(index)
     return wholes, parts
+
+
+def _one_breakdown(whole: int, parts: list[int], numbers: _Numbers) -> list[int]:
+    """The columns that divide a whole up once: all its parts or, of those by sex and by residence, the longer run."""
+    sizes, size = np.abs(numbers[:, parts]).sum(axis=0), np.abs(numbers[:, whole]).sum()
+    if len(parts) < 2 or sizes.sum() < _MOST_ROWS * size:
+        return []
+    if sizes.sum() * _MOST_ROWS <= size or not size:
+        return parts
+    runs = []
+    for start in range(len(parts) - 1):
+        sums = numbers[:, parts[start:]].cumsum(axis=1)
+        ends = np.flatnonzero(_agreement(numbers[:, [whole]], sums, _TOLERANCE) >= _MOST_ROWS)
+        runs += [parts[start : start + end + 1] for end in ends[ends > 0][-1:]]
+    return max(runs, key=len, default=[])
 
 
 def _subtotals(groups: _Groups, numbers: _Numbers) -> list[int]:
@@ -338,6 +364,16 @@ def _refuse_lookalikes(groups: _Groups, headers: Sequence[str]) -> None:
         raise Refused(SAME_GROUPS(cells={"headers": alike[:3]}))
 
 
+def _refuse_changing_units(groups: _Groups, located: Located) -> None:
+    """Refuse `2004 (milioane lei)` beside `2005 (mii lei)`. Hectares and tonnes of each year are two measures."""
+    units = {index: located.units[index] for index in groups if index in located.units}
+    if len(set(units.values())) < 2:
+        return
+    periods = {tuple(text for name, text in groups[index].items() if name != "category") for index in units}
+    if len(periods) == len(units):
+        raise Refused(UNITS_DIFFER(units=", ".join(sorted(set(units.values())))))
+
+
 def _refuse_overlapping_bands(groups: _Groups) -> None:
     """Refuse `15 - 24` beside `16 - 19`. Bands such as `80 - 85` and `85 +` only meet, and are left alone."""
     bands = [said for said in groups.values() if re.search(r"\d", said.get("age", ""))]
@@ -348,7 +384,7 @@ def _refuse_overlapping_bands(groups: _Groups) -> None:
 
 
 def _limits(band: str) -> tuple[float, float]:
-    ages = [int(number) for number in re.findall(r"\d+", band)]
+    ages = [int(number) / (12 if _search("luni", band) else 1) for number in re.findall(r"\d+", band)]
     if _search(r"sub|^pana|under|<", band):
         return 0, ages[0]
     return ages[0], np.inf if _search(r"peste|over|mult|[+>]", band) else ages[-1]

@@ -95,7 +95,7 @@ PAST_A_LIMIT = {
     "columns": (lambda: b"a;" * limits.MAX_COLUMNS + b"a\n" + b"1;" * limits.MAX_COLUMNS + b"1\n", "limit is 2,000"),
     "a million columns": (lambda: (b"a;" * MB + b"\n") * 20, "limit is 2,000"),
     "columns of a sheet": (lambda: workbook(A1="name", XFD2="stray"), "limit of 2,000 columns"),
-    "far cell of a sheet": (lambda: workbook(A1="name", XFD1048576="stray"), "limit of 4 GB of memory"),
+    "far cell of a sheet": (lambda: workbook(A1="name", ALL1048576="stray"), "limit of 4 GB of memory"),
     "cell": (lambda: rows_then(b"x" * (limits.MAX_CELL_BYTES + 1) + b";1\n"), CELL),
     "quoted cell": (lambda: rows_then(b'"' + b"x\n" * MB + b'";1\n'), CELL),
     "endless line": (lambda: rows_then(b"x" * 90 * MB), CELL),

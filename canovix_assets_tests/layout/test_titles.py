@@ -48,3 +48,31 @@ def test_one_record_under_a_longer_title_is_still_split(tmp_path):
     path = tmp_path / "short.csv"
     path.write_text("Raport anual\nFerme mari\n(mii lei)\noras;n\nDej;20\n", encoding="utf-8")
     assert canovix.clean(path).table["town"].to_pylist() == ["Dej"]
+
+
+@pytest.mark.parametrize(
+    ("header", "units"),
+    [
+        ("H Județ|Cheltuieli|\nH |Personal|Bunuri\nH |mii lei|", {1: "mii lei", 2: "mii lei"}),
+        ("H Județ|Ajutoare|\nH |Suma|Familii\nH |lei|", {1: "lei"}),
+        ("H mii lei|2022|2023", {1: "mii lei", 2: "mii lei"}),
+        ("H Județ|Cost (lei fără TVA)|Cost (euro, cu TVA)", {1: "lei", 2: "EUR"}),
+        (". ||lei milioane prețuri curente\nH Județ|2022|2023", {1: "milioane lei", 2: "milioane lei"}),
+        (". ||тыс. леев\nH Район|2022|2023", {1: "mii lei", 2: "mii lei"}),
+        (". (sumele sunt exprimate în mii lei, rotunjite)\nH Județ|2022|2023", {1: "mii lei", 2: "mii lei"}),
+    ],
+)
+def test_a_unit_reaches_each_column_that_it_stands_for(header, units):
+    assert located(f"{header}\nd Alba|120|45\nd Arad|230|61\nd Cluj|410|93").units == units
+
+
+def test_a_note_may_give_the_unit():
+    table = located("H Județ|Plan|Plăți\nd Alba|120|45\nd Arad|230|61\nN Notă: valorile sunt în mii lei.")
+
+    assert table.units == {1: "mii lei", 2: "mii lei"}
+
+
+def test_a_second_line_under_each_record_is_not_the_section_of_the_next():
+    table = located("H Nr|Firma|Suma\nd 1|Alfa srl|100\nd |CUI 1234|\nd 2|Beta srl|210\nd |CUI 2234|")
+
+    assert not table.sections

@@ -113,3 +113,8 @@
 - {name: small values stay in doubt whatever the delimiter, text: "k,pret\na,\"4,975\"\nb,\"5,499\"\n", rows: [[a, "4,975"], [b, "5,499"]]}
 - {name: lei are not the thousands of lei in the title, types: {program: text, suma: integer},
    text: "Bugetul pe anul 2021;\n;- mii lei -\nProgram;Suma\nDrumuri;120\nPoduri;900 lei\nParcuri;47\n", rows: [[Drumuri, 120], [Poduri, null], [Parcuri, 47]]}
+- {name: a format that names its scale, formats: {"B2:B4": "#,##0, \"mii lei\""}, unit: mii lei,
+   sheets: {S: [[Program, Buget], [Drumuri, 4812000], [Școli, 935000], [Iluminat, 127500]]}, rows: [[Drumuri, 4812], [Școli, 935], [Iluminat, 127.5]]}
+- {name: a format that names a scale and applies none, formats: {"B2:B4": "#,##0 \"mil. euro\""}, unit: milioane EUR,
+   sheets: {S: [[Program, Buget], [Drumuri, 4812], [Școli, 935], [Iluminat, 127]]}, rows: [[Drumuri, 4812], [Școli, 935], [Iluminat, 127]]}
+- {name: thousands of lei are not lei, types: {k: text, suma_lei: integer}, text: "k;Suma (lei)\na;120\nb;900 mii lei\n", rows: [[a, 120], [b, null]]}

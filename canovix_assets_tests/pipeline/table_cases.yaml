@@ -175,3 +175,21 @@
    text: "Cauza;M;F\nTumori;400;30\nBoli infectioase;;\nsi parazitare;600;41\nAlte cauze;77;5\n", rows: [[Tumori, 400, 30], [Boli infectioase si parazitare, 600, 41], [Alte cauze, 77, 5]]}
 - {name: a label in capitals that breaks off,
    text: "Cauza;M;F\nTUMORI;400;30\nBOLI ALE PIELII SI ALE;;\nTESUTULUI MOALE;600;41\nALTE CAUZE;77;5\n", rows: [[TUMORI, 400, 30], [BOLI ALE PIELII SI ALE TESUTULUI MOALE, 600, 41], [ALTE CAUZE, 77, 5]]}
+- {name: records with a space before each amount over a signature,
+   text: "Judet, Femei, Barbati\nAlba, 1204 , 1377\nArad, 2011 , 77\nCluj, 5120 , 4988\nDolj, 310 , 95\n,,\nNume,Ana Rus,\n", sum: 8645, names: [county, women, men]}
+- {name: a contact and a telephone under a narrow table,
+   text: "Obiectiv;Valoare\nDrum;100\nPod;210\nParc;350\n;\nPersoana de contact;Ana Rus\nTelefon;258123456\n", count: 3, sum: 660}
+- {name: a telephone bill is a record,
+   text: "Cheltuiala;Suma\nApa;400\nGaz;310\nCurent;500\n;\nTelefon;700\n", count: 4, sum: 1910}
+- {name: two signatures and a date under a narrow table,
+   text: "Obiectiv;Valoare\nDrum;100\nPod;210\nParc;350\n;\nDirector executiv,;Întocmit,\nIon Popa;Ana Rus\n;\nData;12.03.2023\n", count: 3, sum: 660}
+- {name: an exchange rate under the table,
+   text: "Obiectiv;Lei;Euro\nDrum;100;20\nPod;210;42\nParc;350;70\n;;\nCurs euro;4,97;\n", count: 3, sum: 660}
+- {name: a letterhead with numbers,
+   text: "Comuna Bistra;;\nCUI;4562346;\nAnexa nr.;3;\nla HCL nr.;45;12.03.2023\n;;\nObiectiv;Buget;Credit\nDrum;100;15\nPod;210;25\nParc;350;45\n", count: 3, sum: 660}
+- {name: column codes with gaps,
+   text: "Nr;Denumire;Prevederi;Plati;Rest\n1;2;4;5;7\n1;Drum;100;90;10\n2;Pod;210;170;40\n3;Parc;350;220;130\n", count: 3, sum: 660}
+- {name: numbers that divide a heading are no column codes,
+   text: "Scoala;Clasa;;;;\n;1;2;3;4;5\nBistra;10;12;14;11;9\nCiugud;21;22;21;19;18\n", count: 2, names: [school, clasa_1, clasa_2]}
+- {name: notes in Hungarian and Russian,
+   text: "Megnevezés;Terv;Tény\nOktatás;100;91\nKultúra;210;183\nUtak;350;277\nForrás: Hivatal;;\nИсточник: примэрия;;\n", count: 3}

@@ -92,7 +92,7 @@ def codes_left_out(result):
         ({"sectia_v1": ALBA, "sectia_v7": ARAD}, ALBA + ARAD, []),
         ({"sectia_1": ALBA, "sectia_2": FEWER}, ALBA + FEWER, []),
         ({"nord": ALBA, "sud_actualizat": ARAD}, ALBA + ARAD, []),
-        ({"mai 2024": ALBA, "iunie 2024": CORRECTED}, ALBA + CORRECTED, []),
+        ({"mai 2024": ALBA, "iunie 2024": FEWER}, ALBA + FEWER, []),
         ({"buget Aiud": ALBA, "buget Blaj": FEWER}, ALBA + FEWER, []),
         (
             {"sexe": [["M", 5003], ["F", 4741]], "sate": ALBA, "medii": [["U", 1], ["R", 9743]]},
@@ -121,6 +121,8 @@ def test_each_thing_is_counted_once(load, pack, tables, rows, left_out):
         ({"somaj": ALBA, "erata": CORRECTED[2:]}, "same_things"),
         ({"sectia_v1": ALBA, "sectia_v7": FEWER}, "same_things"),
         ({"somaj": ALBA, "somaj_rectificat": ARAD}, "unlike_correction"),
+        ({"lista 31.01.2024": ALBA, "lista 29.02.2024": CORRECTED}, "snapshots"),
+        ({"mai 2024": ALBA, "iunie 2024": ALBA + ARAD}, "snapshots"),
     ],
 )
 def test_what_may_be_another_edition_is_refused(load, pack, tables, code):
@@ -138,6 +140,16 @@ def test_a_republication_under_an_unrelated_name_is_refused_unless_a_token_tells
     with pytest.raises(Refused, match="list mostly the same things"):
         load(files)
     assert len(load(files, columns=[*COLUMNS, {"name": "part", "token": r"(\w+)\.csv"}]).rows) == 8
+
+
+@pytest.mark.parametrize("pack", [as_files, as_zip])
+def test_files_that_list_the_same_things_for_two_periods_are_never_added_silently(load, pack):
+    stocks, flows = (pack({"mai 2024": ALBA, "iunie 2024": rows}) for rows in (RECOUNTED, FEWER))
+
+    with pytest.raises(Refused, match="one list at two dates"):
+        load(stocks)
+    assert len(load(stocks, columns=[*COLUMNS, {"name": "month", "token": "(mai|iunie)"}]).rows) == 8
+    assert "a sum adds the periods together" in load(flows).report["warnings"][0]
 
 
 def test_sheets_of_different_measures_are_two_tables(load):
@@ -263,6 +275,8 @@ def test_the_order_and_the_length_of_the_rows_change_nothing(load, in_blocks, is
     assert len(load(first | {"b.csv": listing(range(900, 1800))}).rows) == 1800
     with pytest.raises(Refused, match="nearly the same amounts"):
         load(first | {"b.csv": listing(reversed(range(900)), 1.02)})
+    with pytest.raises(Refused, match="one list at two dates"):
+        load({"firme 2023.csv": listing(range(900)), "firme 2024.csv": listing(reversed(range(40, 1200)))})
 
 
 @packagings

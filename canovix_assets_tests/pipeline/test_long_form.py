@@ -190,3 +190,38 @@ def test_clean_long(project, cli):
 
     assert printed.out.splitlines()[:2] == ["county,age,value", "Alba,Sub 25 ani,689"]
     assert "3 columns unpivoted into 9 rows" in printed.err
+
+
+def test_a_year_that_is_broken_down_twice_is_counted_once(load):
+    text = (
+        "Judet;2023 Total;2023 Masculin;2023 Feminin;2023 Urban;2023 Rural\n"
+        "Alba;300;100;200;130;170\nArad;1100;500;600;420;680\n"
+    )
+
+    result = load(text, unpivot="auto")
+
+    assert [row[2:] for row in result.rows] == [
+        ("Masculin", 100),
+        ("Feminin", 200),
+        ("Masculin", 500),
+        ("Feminin", 600),
+    ]
+    assert "2023 Urban" in result.report["warnings"][0]
+
+
+def test_years_in_different_units_are_refused(load):
+    with pytest.raises(Refused, match="different units, mii lei, milioane lei"):
+        load(wide("2004 (milioane lei)", "2005 (mii lei)"), unpivot="auto")
+
+
+def test_a_count_beside_an_amount_does_not_take_its_unit(load):
+    result = load(wide("2022 Număr", "2022 Valoare (lei)", "2023 Număr", "2023 Valoare (lei)"), unpivot="auto")
+
+    assert not result.report["columns"]["value"].get("unit")
+
+
+@pytest.mark.parametrize(
+    "headers", [("Sept", "Octomb", "Noiem"), ("январь", "май", "июль"), ("0-11 luni", "1-4 ani", "5-9 ani")]
+)
+def test_more_spellings_of_months_and_ages(load, headers):
+    assert [row[1] for row in load(wide(*headers), unpivot="auto").rows[:3]] == list(headers)

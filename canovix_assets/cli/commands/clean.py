@@ -40,6 +40,7 @@ _MENDED_BY_FORMAT = {
     "same_rows",
     "same_things",
     "several_record_lists",
+    "snapshots",
     "tables_of_different_shapes",
     "tables_on_the_same_rows",
     "unpaired_quotes",
