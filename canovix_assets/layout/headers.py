@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,8 @@ def header_paths(cells: Cells, rows: Sequence[int], merges: Sequence[Merge]) -> 
     if not rows:
         return [()] * cells.width
     grid = [cells.texts(row) for row in rows]
+    for line, below in pairwise(grid):
+        _spread_over_repeats(line, below)
     spans = [merge for merge in merges if merge.top in rows and merge.right > merge.left]
     for span in spans:
         line = grid[rows.index(span.top)]
@@ -26,6 +29,24 @@ def header_paths(cells: Cells, rows: Sequence[int], merges: Sequence[Merge]) -> 
     if not spans:
         _spread(grid)
     return [tuple(dict.fromkeys(filter(None, column))) for column in zip(*grid, strict=True)]
+
+
+def _spread_over_repeats(line: list[str], below: list[str]) -> None:
+    """Where the headings below come again and again, each heading spans one round of them, merged or not.
+
+          | 2022 |   |       | 2023 |          typed over the middle column
+    Total | M    | F | Total | M    | F
+    """
+    places = [column for column, text in enumerate(line) if text and below[column]]
+    if len(places) < 2 or len(set(np.diff(places))) > 1:
+        return
+    width = places[1] - places[0]
+    for start in range(places[0], max(places[0] - width, -1), -1):
+        inside = slice(start, start + width * len(places))
+        if all(below[inside]) and below[inside] == below[start : start + width] * len(places):
+            if sum(map(bool, line[inside])) == len(places):
+                line[inside] = [line[place] for place in places for _ in range(width)]
+            return
 
 
 def _spread(grid: list[list[str]]) -> None:

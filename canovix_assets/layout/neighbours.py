@@ -134,7 +134,8 @@ class Neighbours:
     def _is_letterhead(self, row: int) -> bool:
         """Whether the row has a letterhead's words, and a blank row soon parts it from the table."""
         cells = self.cells
-        is_set_apart = cells.fill[row] <= 3 and not cells.fill[row : row + _LETTERHEAD_ROWS].all()
+        is_thin = cells.fill[row] == 2 or (cells.fill[row] == 3 and (self.has_value[row] or self.usual_fill > 3))
+        is_set_apart = is_thin and not cells.fill[row : row + _LETTERHEAD_ROWS].all()
         return bool(is_set_apart and words.LETTERHEAD.search(cells.line(row)))
 
     def _is_title_with_numbers(self, row: int, following: int, is_first: bool) -> bool:
@@ -155,7 +156,8 @@ class Neighbours:
         if not len(whole) or self.has_value[whole[0]] or not cells.is_filled[whole[0], 0]:
             return False
         # These are records typed with spaces, and what follows them is a signature or another table.
-        if self.has_value[row : whole[0]].sum() > 2:
+        is_alike = (cells.is_filled[row : whole[0]] == cells.is_filled[row]).all(axis=1)
+        if max(is_alike.sum(), self.has_value[row : whole[0]].sum()) > 2:
             return False
         own_share, share_below = (words.header_word_share(cells.texts(each)) for each in (row, int(whole[0])))
         if not self.has_value[below].any():

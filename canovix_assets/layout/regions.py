@@ -190,7 +190,7 @@ def split(window: Window, expected: Sequence[str] = ()) -> list[Region]:
 def _stacked(window: Window, top: int, expected: Sequence[str]) -> list[Region]:
     """The tables from row `top` down. A header that comes again is then known, and the rows are read once more."""
     tables = _with_pages_joined(_read(window, top, expected, np.zeros(0, np.intp)))
-    repeats = np.concatenate([_repeats(table) for table in tables])
+    repeats = np.unique(np.concatenate([find(table) for table in tables for find in (_repeats, _other_periods)]))
     if not len(repeats):
         return tables
     if window.format.last_row is None:
@@ -276,16 +276,42 @@ def _repeats(region: Region) -> Indexes:
     return np.asarray(body[is_repeat])
 
 
+def _other_periods(region: Region) -> Indexes:
+    """The records that are a header of periods again, with other ones: `Cultura | 2023` under `Cultura | 2022`."""
+    cells, records = region.cells, region.records
+    if not region.header_rows or not len(records):
+        return records[:0]
+    header, first = region.header_rows[-1], int(cells.lead[records].min())
+
+    def names_periods(row: int) -> bool:
+        headings = [text for text in cells.texts(row)[first + 1 :] if text]
+        # With no label, years could be the amounts of a total.
+        is_told = cells.is_text[row, first] or not cells.is_number[row].any()
+        return bool(headings and is_told) and all(map(words.PERIOD.search, headings))
+
+    if not names_periods(header) or words.starts_as_total(cells.label(header)):
+        return records[:0]
+    is_alike = cells.ids[records, first] == cells.ids[header, first]
+    is_alike &= (cells.kinds[records] == cells.kinds[header]).all(axis=1)
+    return np.array(list(filter(names_periods, records[is_alike].tolist())), np.intp)
+
+
 def _is_next_page(table: Region, below: Region) -> bool:
-    """Whether `below` only repeats the header of `table`, under nothing new but a page number."""
+    """Whether `below` only repeats the header of `table`, under nothing new but a page number. Another unit is new."""
     cells = table.cells
     own = table.header_rows + table.code_rows
     again = np.array(below.header_rows + below.code_rows, np.intp)
     if not own or not len(again) or not np.any([cells.read_as(again, row) for row in own], axis=0).all():
         return False
+    # A table that is pasted twice does not continue itself.
+    if len(table.records) > 1 and np.array_equal(
+        cells.ids[table.records[: len(below.records) + 1]], cells.ids[below.records]
+    ):
+        return False
     said = {cells.line(row) for row in table.title_rows}
     lines = (words.PAGE_MARK.sub("", cells.line(row)).strip() for row in below.title_rows)
-    return all(line in said or not line or unit_of_line(line) for line in lines)
+    unit = read_captions(cells, table.title_rows, Captions()).unit
+    return all(line in said or not line or (unit and unit_of_line(line) == unit) for line in lines)
 
 
 def _side_by_side(region: Region, earlier: Captions) -> list[Region]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from canovix_assets.normalize.date_forms import MONTH_NUMBERS
 from canovix_assets.normalize.names import fold, is_column_name, is_english_name
 from canovix_assets.normalize.printed_units import CURRENCY, UNIT
 
@@ -70,7 +71,7 @@ CLOSING_LINE = _pattern(
 )
 #: A whole row of a letterhead: `Ministerul Muncii | Anexa nr. 3`, `Cod fiscal | 4562346`.
 LETTERHEAD = _pattern(
-    rf"\banex{_A}(?: nr)?\W*\d+\w?$|^(?:c\.?u\.?i|c\.?i\.?f|cod fiscal)\W*(?:ro ?)?\d{{4,}}$"
+    rf"(?-i:Anex[aă]|ANEX[AĂ])(?: nr)?\W*\d+\w?$|^(?:c\.?u\.?i|c\.?i\.?f|cod fiscal)\W*(?:ro ?)?\d{{4,}}$"
     rf"|^(?:anex{_A}\b.* )?la (?:h\.?c\.?[lj]|hot{_A}r{_A}rea)|\bnr\W*\d+ ?(?:/|din) ?\d+[-./]\d+[-./]\d+$"
 )
 #: An amount that will not parse, as accountants and statisticians mark one. `(1,000)` is a unit.
@@ -100,8 +101,13 @@ RATE = _pattern(rf"[%‰]|\b(?:procent|pondere|rat{_A}\b|grad|indice|percent|rat
 MEASURE = _pattern(
     rf"\b(?:sum[aăe]|valoare|suprafa{_T}|produc{_T}i|cantitate|cuantum|pre{_T}|amount|value)|{RATE.pattern}"
 )
-COUNT = _pattern(rf"\b(?:nr|num{_A}r(?:ul)?|cantitate|posturi|number|cod|r{_A}nd|rd)\b")
+COUNT = _pattern(
+    rf"\b(?:nr|num{_A}r(?:ul)?|cantitate|posturi|number|cod|r{_A}nd|rd|durat{_A})\b"
+    rf"|\((?:luni|zile|ani|ore)\)|^(?:beneficiari|salaria{_T}i|angaja{_T}i|persoane|elevi)$"
+)
 
+#: A cell that is a year, a month or a day.
+PERIOD = _pattern(rf"^(?:(?:19|20)\d\d|(?:{'|'.join(MONTH_NUMBERS)})\.?(?: \d{{4}})?|\d+[-./]\d\d?[-./]\d+)$")
 TOTAL = _pattern(r"^\W*(?:sub|grand )?total")
 _ABOUT = _pattern(
     r"cuprins|contents|index|metadat|legend|^not[ae]|instructiuni|metodolog|coperta|cover|read ?me|descriere|^info"

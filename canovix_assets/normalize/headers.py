@@ -30,6 +30,7 @@ _UNITS = {
     "eur": "EUR",
     "euro": "EUR",
     "usd": "USD",
+    "mdl": "MDL",
 }
 #: How far past the year of fetching a two-digit year may lie.
 USUAL_YEARS_AHEAD, _YEARS_AHEAD_OF_AN_END = 10, 50

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from canovix_assets.normalize import typed_cells
 
-UNIT = re.compile(r"%|(?:(?:mii|milioane|miliarde|mil\.?|mld\.?) )?(?:lei|ron|euro?|€|usd|\$)", re.IGNORECASE)
+UNIT = re.compile(
+    r"%|(?:(?:mii|milioane|miliarde|mil\.?|mld\.?) )?(?:lei|ron|euro?|€|usd|\$|mdl|chf|gbp|£|huf)", re.IGNORECASE
+)
 NUMBER = re.compile(
     rf"(?P<typed>{typed_cells.NUMBER})?(?P<open>\()?(?P<sign>[-−+]?)(?P<body>[09.,][09., ]{{0,70}}?)"
     rf"(?:e(?P<exponent>[-+]?[0-9]{{1,3}}))?(?P<close>\))?(?: ?(?P<unit>{UNIT.pattern}))?"
@@ -23,6 +25,7 @@ _GROUPED = re.compile(
 _LONE_GROUP = re.compile(r"9{1,3}[.,]999")
 OTHER_MARK = {".": ",", ",": "."}
 _UNITS = {"ron": "lei", "eur": "EUR", "euro": "EUR", "€": "EUR", "usd": "USD", "$": "USD"}
+_UNITS |= {"mdl": "MDL", "chf": "CHF", "gbp": "GBP", "£": "GBP", "huf": "HUF"}
 _UNITS |= {"mil": "milioane", "mil.": "milioane", "mld": "miliarde", "mld.": "miliarde"}
 #: Where evidence conflicts, one side must outnumber the other by this much to decide the values with two readings.
 CLEAR_MAJORITY = 20

@@ -273,9 +273,8 @@ class _Policy:
             is_exact = is_large & (np.abs(times - count) <= 1e-9)
             for place in np.flatnonzero(agrees.any(axis=1) & (agrees.sum(axis=1) * 2 >= is_large.sum(axis=1))):
                 fragment = self._fragments[numbers[place]]
-                if not fragment.named.is_summary and not _is_beyond_chance(
-                    sums[place][is_exact[place]], len(numbers) // 3
-                ):
+                is_named = fragment.named.is_summary or self._has_the_longest_period(numbers[place])
+                if not is_named and not _is_beyond_chance(sums[place][is_exact[place]], len(numbers) // 3):
                     continue
                 if count > 1:
                     raise Refused(COUNTED_OVER(one=fragment.label, times=count), formats=_formats(self._fragments))
@@ -319,7 +318,7 @@ class _Policy:
         one, other = self._fragments[overlap.one], self._fragments[overlap.other]
         if one.named.covers_another_group_than(other.named):
             return
-        has_same_rows = overlap.same_rows_share > _MOST and overlap.same_rows > _FEW_ROWS
+        has_same_rows = overlap.same_rows_share > _MOST and overlap.same_rows > 1
         if has_same_rows or (are_alike_files and self._have_near_sums(overlap)):
             raise _doubt(SNAPSHOTS, one, other)
         if are_alike_files and not self._result.warnings:
@@ -354,6 +353,12 @@ class _Policy:
         one, other = self._fragments[overlap.one].named, self._fragments[overlap.other].named
         has_own_amounts = overlap.same_rows_share <= _MOST * overlap.same_labels_share
         return has_own_amounts and one.is_numbered_beside(other)
+
+    def _has_the_longest_period(self, number: int) -> bool:
+        """Whether it is named for a span that could hold several of the others', as `2023` is beside months."""
+        periods = {other: self._fragments[other].named.period for other in self._kept()}
+        own = periods.pop(number)
+        return own is not None and all(period and period.days * 2 < own.days for period in periods.values())
 
     def _have_near_sums(self, overlap: Overlap) -> bool:
         return bool(np.allclose(self._rows.sums[overlap.one], self._rows.sums[overlap.other], rtol=_REVISED))

@@ -76,3 +76,18 @@ def test_a_second_line_under_each_record_is_not_the_section_of_the_next():
     table = located("H Nr|Firma|Suma\nd 1|Alfa srl|100\nd |CUI 1234|\nd 2|Beta srl|210\nd |CUI 2234|")
 
     assert not table.sections
+
+
+def test_a_count_or_a_duration_is_not_in_the_tables_currency():
+    table = located(". |||- lei -\nH Proiect|Durata (luni)|Beneficiari|Valoare\nd Drum|12|400|9100\nd Pod|24|250|1830")
+
+    assert table.units == {3: "lei"}
+
+
+@pytest.mark.parametrize(("years", "merges"), [("|2022|||2023|", ""), ("2022|||2023||", "B1:D1")])
+def test_a_heading_spans_one_round_of_the_headings_below(years, merges):
+    table = located(
+        f"H Județ|{years}\nH |U|R|N|U|R|N\nd Alba|31|10|20|77|30|45\nd Arad|11|50|61|15|70|80", merges=merges
+    )
+
+    assert table.headers[1:] == tuple(f"{year} {part}" for year in (2022, 2023) for part in "URN")

@@ -118,3 +118,8 @@
 - {name: a format that names a scale and applies none, formats: {"B2:B4": "#,##0 \"mil. euro\""}, unit: milioane EUR,
    sheets: {S: [[Program, Buget], [Drumuri, 4812], [Școli, 935], [Iluminat, 127]]}, rows: [[Drumuri, 4812], [Școli, 935], [Iluminat, 127]]}
 - {name: thousands of lei are not lei, types: {k: text, suma_lei: integer}, text: "k;Suma (lei)\na;120\nb;900 mii lei\n", rows: [[a, 120], [b, null]]}
+- {name: francs among lei in the format, formats: {"B2:B4": "#,##0 \"lei\"", "B5:B5": "#,##0 [$CHF-807]"},
+   config: {columns: [{name: contract, type: text}, {name: suma, type: integer, unit: lei}]},
+   sheets: {S: [[Contract, Suma], [Pod, 45], [Drum, 92], [Parc, 300], [Studiu, 7]]}, rows: [[Pod, 45], [Drum, 92], [Parc, 300], [Studiu, null]]}
+- {name: a minus that is only in the format, formats: {"B3:B3": "\\-#,##0"},
+   sheets: {S: [[Cont, Suma], [Incasari, 450], [Plati, 92]]}, rows: [[Incasari, 450], [Plati, -92]]}

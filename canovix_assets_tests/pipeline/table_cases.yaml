@@ -193,3 +193,17 @@
    text: "Scoala;Clasa;;;;\n;1;2;3;4;5\nBistra;10;12;14;11;9\nCiugud;21;22;21;19;18\n", count: 2, names: [school, clasa_1, clasa_2]}
 - {name: notes in Hungarian and Russian,
    text: "Megnevezés;Terv;Tény\nOktatás;100;91\nKultúra;210;183\nUtak;350;277\nForrás: Hivatal;;\nИсточник: примэрия;;\n", count: 3}
+- {name: a list typed with spaces is not the title of the next table, gate: default, refused: true,
+   text: "Nume, Oras, Nr\nAlfa, Dej, 4\nBeta, Aiud, 15\n,,\nJudet,Localitate,Total\nAlba,Aiud,17\nCluj,Dej,29\n"}
+- {name: a header that names annexes is no letterhead,
+   text: "Judet;Suma Anexa 1;Suma Anexa 2\n;;\nAlba;120;7\nArad;3400;9\n", names: [county, suma_anexa_1]}
+- {name: the header again under another unit, gate: default, refused: true,
+   text: "Cheltuieli;;\n;;mii lei\nSectia;2022;2023\nChirurgie;40;7\nPediatrie;25;4\n;;\n;;euro\nSectia;2022;2023\nChirurgie;8100;1400\nPediatrie;5050;800\n"}
+- {name: the header again with one other year, gate: default, refused: true,
+   text: "Cultura;2022\nGrau;100\nPorumb;230\nCultura;2023\nGrau;110\nPorumb;205\n"}
+- {name: the header again with other months, gate: default, refused: true,
+   text: ";ian;feb\nGrau;100;210\nPorumb;230;130\n;mar;apr\nGrau;110;220\nPorumb;205;135\n"}
+- {name: the header again with other days, gate: default, refused: true,
+   text: "Judet;01.05.2021;02.05.2021\nAlba;100;210\nArad;230;130\nJudet;03.05.2021;04.05.2021\nAlba;110;220\nArad;205;135\n"}
+- {name: a table pasted twice, gate: default, refused: true,
+   text: "Sectia;Paturi\nChirurgie;40\nPediatrie;25\nSectia;Paturi\nChirurgie;40\nPediatrie;25\n"}

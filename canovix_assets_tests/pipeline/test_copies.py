@@ -99,6 +99,7 @@ def codes_left_out(result):
             ALBA,
             ["other_breakdown"] * 2,
         ),
+        ({"mai": [["A", 400]], "iunie": [["B", 600]], "an 2024": [["C", 1000]]}, [["A", 400], ["B", 600]], ["summary"]),
         ({"femei": ALBA, "barbati": RECOUNTED}, ALBA + RECOUNTED, []),
         ({"una": ALBA, "alta": [["LOC", "Nr. șomeri"], *ARAD]}, ALBA + ARAD, []),
         ({"Centralizator": [["Alba", 9744], ["Arad", 16318]], "Alba": ALBA, "Arad": ARAD}, ALBA + ARAD, ["summary"]),

@@ -225,3 +225,9 @@ def test_a_count_beside_an_amount_does_not_take_its_unit(load):
 )
 def test_more_spellings_of_months_and_ages(load, headers):
     assert [row[1] for row in load(wide(*headers), unpivot="auto").rows[:3]] == list(headers)
+
+
+def test_a_year_with_a_footnote_is_unpivoted_and_a_rate_is_not(load):
+    result = load(wide("2019", "20201)", "La 1000 locuitori 2019", "La 1000 locuitori 2020"), unpivot="auto")
+
+    assert [str(row[1]) for row in result.rows] == ["2019", "2020"] * 2

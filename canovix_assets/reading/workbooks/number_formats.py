@@ -37,6 +37,8 @@ class NumberFormat:
     kind: Kind = Kind.NUMBER
     #: The sheet shows the value times ten to this power: 2 for a percentage, -3 for thousands.
     exponent: int = 0
+    #: Whether it puts a minus before a positive number, as some statements do for payments.
+    is_negated: bool = False
     #: What is written after the number: its unit, or the words that name its scale.
     suffix: str = ""
     #: How many decimals are always shown.
@@ -71,7 +73,10 @@ def read_number_format(code: str) -> NumberFormat:
     decimals = len(zeros[1]) if zeros and len(zeros[1]) <= _MOST_PADDED_DECIMALS and "e" not in symbols.lower() else 0
     whole_digits = symbols.index(".") if decimals and not words and re.fullmatch(r"00+\.0+", symbols) else 0
     exponent = 2 * symbols.count("%") - 3 * thousands
-    return NumberFormat(exponent=exponent, suffix=suffix, decimals=decimals, whole_digits=whole_digits)
+    is_negated = not has_condition and bool(re.match(r"-[#0]", "".join(pieces)))
+    return NumberFormat(
+        exponent=exponent, is_negated=is_negated, suffix=suffix, decimals=decimals, whole_digits=whole_digits
+    )
 
 
 def _first_section(code: str) -> tuple[str, list[str], list[str]]:

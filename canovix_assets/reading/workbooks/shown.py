@@ -46,6 +46,8 @@ def write_numbers(numbers: Floats, shown_as: NumberFormat, is_padded: Flags) -> 
     if shown_as.exponent:
         power = 10.0 ** abs(shown_as.exponent)
         numbers = numbers * power if shown_as.exponent > 0 else numbers / power
+    if shown_as.is_negated:
+        numbers = np.where(numbers > 0, -numbers, numbers)
     digits = plain_digits(numbers)
     if shown_as.decimals and is_padded.any():
         digits = _with_decimals(digits, shown_as.decimals, is_padded)
