@@ -291,8 +291,8 @@ def _other_periods(region: Region) -> Indexes:
 
     if not names_periods(header) or words.starts_as_total(cells.label(header)):
         return records[:0]
-    is_alike = cells.ids[records, first] == cells.ids[header, first]
-    is_alike &= (cells.kinds[records] == cells.kinds[header]).all(axis=1)
+    is_alike = (cells.ids[records, first] == cells.ids[header, first]) | ~cells.is_filled[records, first]
+    is_alike &= (cells.kinds[records, first + 1 :] == cells.kinds[header, first + 1 :]).all(axis=1)
     return np.array(list(filter(names_periods, records[is_alike].tolist())), np.intp)
 
 

@@ -64,7 +64,10 @@ _FILLER = r"^(?:anul|luna|\(?\d\)|[¹²³⁴⁾*)]+|\(?[pre]\)?)$"
 #: The people whose age is not known are one more band. Matched without spaces, as headers break words.
 _NOT_STATED = r"nedeclar|necunosc|nespecific|neindicat|notstated|unknown|notdeclared"
 _TOTAL = r"\b(?:total\w*|t o t a l|ambele sexe|toate|insumat)\b"
-_RATE = r"[%‰]|^rata\b|^structura (?:19|20)|\b(?:la 10*[ .]?000|rata de|pondere\w*|procent\w*|fata de|variati\w*|diferent\w*)\b"
+_RATE = (
+    r"[%‰]|^rata\b|^structura (?:19|20)"
+    r"|\b(?:la 10*[ .]?000|rata de|pondere\w*|procent\w*|fata de|variati\w*|diferent\w*)\b"
+)
 _WORKED_OUT = rf"{_RATE}|\b(?:media|medie (?:anuala|lunara)|average|cumulat\w*)\b"
 
 NOTHING_TO_UNPIVOT = ProblemKind(

@@ -202,7 +202,7 @@
 - {name: the header again with one other year, gate: default, refused: true,
    text: "Cultura;2022\nGrau;100\nPorumb;230\nCultura;2023\nGrau;110\nPorumb;205\n"}
 - {name: the header again with other months, gate: default, refused: true,
-   text: ";ian;feb\nGrau;100;210\nPorumb;230;130\n;mar;apr\nGrau;110;220\nPorumb;205;135\n"}
+   text: "Cultura;ian;feb\nGrau;100;210\nPorumb;230;130\n;mar;apr\nGrau;110;220\nPorumb;205;135\n"}
 - {name: the header again with other days, gate: default, refused: true,
    text: "Judet;01.05.2021;02.05.2021\nAlba;100;210\nArad;230;130\nJudet;03.05.2021;04.05.2021\nAlba;110;220\nArad;205;135\n"}
 - {name: a table pasted twice, gate: default, refused: true,
