@@ -12,6 +12,11 @@ Integers = NDArray[np.int64]
 
 #: With fewer, one call that copies cell by cell beats the many that copy whole runs.
 _MANY_CELLS = 8_000
+#: Few enough that every pass over them stays in the processor's cache.
+_CACHED_CELLS = 65_536
+_EACH_BYTE = 0x0101_0101_0101_0101
+#: For each count from 0 to 8, a word with that many of its last bytes set.
+_LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
 
 
 def byte_view(text: pa.Array) -> tuple[Offsets, Bytes]:
@@ -83,6 +88,39 @@ def bytes_at(data: Bytes, positions: NDArray[np.integer]) -> Bytes:
 def cells_at(offsets: Offsets, positions: NDArray[np.integer]) -> Integers:
     """The cell that holds each of these bytes."""
     return offsets.searchsorted(positions.astype(np.int32), side="right") - 1
+
+
+def read_digits(data: Bytes, ends: Offsets, counts: Offsets) -> tuple[Integers, Flags]:
+    """The number in the `counts` bytes before each end, and whether those are all digits. It may have up to 18.
+
+    Eight bytes are tested and converted as one word, which takes half the time of a test and then Arrow's cast.
+    """
+    padded = np.concatenate([np.zeros(8, np.uint8), data])
+    word_before: NDArray[np.uint64] = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    values, are_digits = np.empty(len(ends), np.int64), np.empty(len(ends), bool)
+    for start in range(0, len(ends), _CACHED_CELLS):
+        inside = slice(start, start + _CACHED_CELLS)
+        values[inside], are_digits[inside] = _read_words(word_before, ends[inside], counts[inside])
+    return values, are_digits
+
+
+def _read_words(word_before: NDArray[np.uint64], ends: Offsets, counts: Offsets) -> tuple[Integers, Flags]:
+    words = word_before[ends.astype(np.intp)]
+    words ^= ord("0") * _EACH_BYTE
+    words &= _LAST_BYTES.take(counts, mode="clip")
+    # A digit is now its own value, and only a byte over 9 reaches 0x80 when 0x76 is added.
+    are_digits = (words + 0x76 * _EACH_BYTE | words) & 0x80 * _EACH_BYTE == 0
+    # Each step joins neighbours: digits into pairs, pairs into fours, fours into the number.
+    for dtype, bits, scale in (("<u2", 8, 10), ("<u4", 16, 100), ("<u8", 32, 10_000)):
+        neighbours = words.view(dtype)
+        neighbours *= (scale << bits) + 1
+        neighbours >>= bits
+    values = words.view("<i8")
+    if len(longer := np.flatnonzero(counts > 8)):
+        leading, leads_with_digits = _read_words(word_before, ends[longer] - 8, counts[longer] - 8)
+        values[longer] += leading * 10**8
+        are_digits[longer] &= leads_with_digits
+    return values, are_digits
 
 
 def byte_set(members: bytes) -> Flags:

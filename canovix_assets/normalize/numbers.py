@@ -14,12 +14,11 @@ from canovix_assets.normalize.buffers import (
     byte_set,
     byte_view,
     bytes_at,
-    cells_at,
-    from_bytes,
     from_numbers,
     only,
     present,
     raw_numbers,
+    read_digits,
 )
 from canovix_assets.normalize.distinct import Distinct, count
 from canovix_assets.normalize.floats import without_binary_tails
@@ -48,13 +47,16 @@ def plain_integers(text: pa.Array, candidates: Flags, longest: int) -> pa.Array:
     """The values of the candidates that are only digits, with or without a minus. Other cells are null."""
     offsets, data = byte_view(text)
     lengths = offsets[1:] - offsets[:-1]
-    is_plain = candidates & (lengths > 0) & (lengths <= longest)
-    if is_plain.any():
-        others = np.flatnonzero(data - np.uint8(ord("0")) >= 10)
-        cells = cells_at(offsets, others)
-        is_sign = (data[others] == ord("-")) & (offsets[cells] == others) & (lengths[cells] > 1)
-        is_plain[cells[~is_sign]] = False
-    return pc.cast(from_bytes(offsets, data, is_plain), pa.int64())
+    fits = candidates & (lengths > 0) & (lengths <= longest)
+    if not fits.any():
+        return from_numbers(np.zeros(len(text), np.int64), fits, pa.int64())
+    values, is_plain = read_digits(data, offsets[1:], lengths * fits)
+    others = np.flatnonzero(~is_plain)
+    signed = others[(data.take(offsets.take(others)) == ord("-")) & (lengths.take(others) > 1)]
+    if len(signed):
+        sizes, is_plain[signed] = read_digits(data, offsets.take(signed + 1), lengths.take(signed) - 1)
+        values[signed] = -sizes
+    return from_numbers(values, is_plain & fits, pa.int64())
 
 
 class PlainIntegers:

@@ -14,6 +14,7 @@ from canovix_assets.config.columns import ColumnType
 from canovix_assets.normalize.cells import Cells
 from canovix_assets.normalize.dates import Calendar
 from canovix_assets.normalize.evidence import Context
+from canovix_assets.normalize.numbers import plain_integers
 from canovix_assets.normalize.plan import plan_declared
 from canovix_assets.normalize.text import NULL_TOKENS, present_text
 from canovix_assets_tests.seeded import examples
@@ -49,6 +50,19 @@ def test_a_few_odd_cells_in_a_long_column(cells):
     expected = [plain_text(cell) for cell in cells]
 
     assert read([*cells, *plain, *cells, *plain, *cells], ColumnType.TEXT) == [*expected, *plain] * 2 + expected
+
+
+# `/` and `:` are the digits' neighbours in ASCII.
+nearly_integers = st.from_regex(r"-?[0-9]{0,11}[-/: ă]?[0-9]{0,9}", fullmatch=True)
+
+
+@seeded
+@given(st.lists(nearly_integers | st.integers(-(10**18), 10**18).map(str), max_size=12), st.sampled_from([1, 7_000]))
+def test_plain_integers(cells, times):
+    expected = [int(cell) if re.fullmatch("-?[0-9]+", cell) and len(cell) <= 18 else None for cell in cells]
+    text = pa.concat_arrays([pa.array(["9"]), pa.array(cells * times, pa.string())])[1:]
+
+    assert plain_integers(text, np.ones(len(text), bool), 18).equals(pa.array(expected * times, pa.int64()))
 
 
 def plain_readings(cell):
