@@ -24,6 +24,7 @@ NOT_IN_ENCODING = ProblemKind("not_in_encoding", "The file is not valid {encodin
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1250", "cp852"]
 EVIDENCE_BYTES = 32_000
 _ASCII = bytes(range(128))
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _CHUNK_BYTES = 1 << 18
 _ROMANIAN_IN_UTF8 = re.compile(b"|".join(letter.encode() for letter in "ăâîșşțţĂÂÎȘŞȚŢ"))
 _SAMPLE_BYTES = 64_000
@@ -40,6 +41,8 @@ def encoding_of(evidence: bytes) -> str:
     """Python's name for the encoding of a file with these lines."""
     if not evidence:
         return "utf-8"
+    if _is_utf8_text(evidence):
+        return "utf-8-sig" if evidence.startswith(codecs.BOM_UTF8) else "utf-8"
     import chardet
 
     guess = chardet.detect(evidence, max_bytes=len(evidence), include_encodings=_CANDIDATES, no_match_encoding="cp1250")
@@ -53,6 +56,15 @@ def encoding_of(evidence: bytes) -> str:
     ):
         raise Refused(MIXED_ENCODINGS())
     return encoding
+
+
+def _is_utf8_text(evidence: bytes) -> bool:
+    """Whether it is plainly UTF-8, which spares loading the detector. UTF-16 and binary data have control bytes."""
+    try:
+        evidence.decode()
+    except UnicodeDecodeError:
+        return False
+    return not _CONTROL.search(evidence)
 
 
 def _evidence(path: Path) -> bytes:
