@@ -21,7 +21,7 @@ from canovix_assets.normalize.distinct import Distinct
 #: Of each kind of suspect row, so many are labelled in one block. They are spread evenly over it.
 _MOST_SUSPECTS = 150
 #: A year has four digits, and in a workbook the three bytes of a typed cell's mark.
-_YEAR_LENGTHS = (4, 7)
+_YEAR_LENGTH, _TYPED_YEAR_LENGTH = 4, 7
 
 
 class Interruption(NamedTuple):
@@ -99,12 +99,13 @@ def _years(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: M
     """The rows whose last three values could be years in a run. Fewer open a table only after a blank row."""
     if len(value_columns) < 3:
         return np.zeros(0, np.intp)
-    rows, previous = np.flatnonzero(is_data), None
-    for index in value_columns[-3:]:
-        lengths, endings = _lengths_and_endings(columns[index], rows, len(is_data))
-        is_year = np.isin(lengths, _YEAR_LENGTHS)
-        if previous is not None:
-            is_year &= np.isin((endings.astype(np.intp) - previous) % 10, (1, 9))
-        rows, previous = rows[is_year], endings[is_year].astype(np.intp)
-    cells = [columns[index].take(rows) for index in value_columns[-3:]]
+    last_three = [columns[index] for index in value_columns[-3:]]
+    fits = is_data.copy()
+    for column in last_three:
+        lengths = np.diff(byte_view(column.values)[0])
+        fits &= column.per_row((lengths == _YEAR_LENGTH) | (lengths == _TYPED_YEAR_LENGTH))
+    rows = np.flatnonzero(fits)
+    endings = np.array([_lengths_and_endings(column, rows, len(is_data))[1] for column in last_three], np.int16)
+    rows = rows[np.isin(np.diff(endings, axis=0) % 10, (1, 9)).all(axis=0)]
+    cells = [column.take(rows) for column in last_three]
     return np.asarray(rows[Cells(cells).is_year.all(axis=1)]) if len(rows) else rows

@@ -45,6 +45,10 @@ class Fragment:
         """Its file and member. `token` reads this."""
         return "/".join(filter(None, (self.file.name, self.table.member)))
 
+    @lazy
+    def bound_by_name(self) -> dict[str, Bound]:
+        return {bound.name: bound for bound in self.bound}
+
     @property
     def document(self) -> Document:
         """The fragments of one document share their conventions."""

@@ -116,12 +116,12 @@ class RowComparison:
         """Fragments whose cells are in memory are read once. The others give a sample, and are then streamed."""
         is_streamed = [fragment.table.located.sheet.is_head for fragment in self._fragments]
         streamed = np.flatnonzero(is_streamed).tolist()
-        held = list(self._read_batches(np.flatnonzero(~np.array(is_streamed)).tolist()))
-        samples = {number: rows[:SAMPLE_ROWS] for batch in held for number, rows in batch}
+        held = list(self._read(np.flatnonzero(~np.array(is_streamed)).tolist()))
+        samples = {number: rows[:SAMPLE_ROWS] for number, rows in held}
         samples.update(self._read(streamed, SAMPLE_ROWS))
         wanted = pa.array(np.concatenate([rows.labels for rows in samples.values()]))
         owners, found = [], []
-        for batch in chain(held, self._read_batches(streamed)):
+        for batch in chain([held] if held else [], self._read_batches(streamed)):
             for number, rows in batch:
                 self.row_counts[number] += len(rows.whole)
                 self.sums[number] += rows.amounts.sum(axis=0)

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 #: With fewer files than this there is little to save.
 FEWEST_FILES = 8
 _LARGEST_FILE_BYTES = 1024**2
-_STACK_BYTES = 4 * 1024**2
+_STACK_BYTES = 8 * 1024**2
 
 #: A file's tables and what is left out of it, or why it cannot be read.
 Opened = tuple[list[Table], list[Skipped]] | Refused

@@ -129,7 +129,7 @@ class Table:
         numbers = np.arange(first, last + 1)
         inside = slice(first - span.first_row, first - span.first_row + len(numbers))
 
-        cells = [Distinct.of(column[inside]) for column in fields.columns]
+        cells = [Distinct.of(column.slice(inside.start, len(numbers))) for column in fields.columns]
         columns = [cells[index] if index < len(cells) else Distinct.constant("", len(numbers)) for index in positions]
         columns = [column.encoded() if index in encoded else column for index, column in enumerate(columns)]
         own_range = self.located.column_range
@@ -161,7 +161,8 @@ class Table:
 
     def _slices(self) -> Iterator[tuple[Span, None]]:
         sheet = self.located.sheet
-        step = max(BLOCK_CELLS // len(sheet.columns), 1)
+        # A cell that becomes a row takes about twice the work.
+        step = max(BLOCK_CELLS // len(sheet.columns) // (2 if self.wide else 1), 1)
         starts = range(0, max(sheet.height - step // 8, 1), step)
         for start in starts:
             is_last = start == starts[-1]
@@ -178,7 +179,8 @@ class Table:
                 fields.columns[index] = pa.concat_arrays([own, pa.array([""] * (span.rows - len(own)), own.type)])
             return fields
         counts = None if sheet.field_counts is None else sheet.field_counts[inside]
-        return Fields([column[inside] for column in sheet.columns], counts)
+        is_whole = span.rows == sheet.height
+        return Fields([column if is_whole else column[inside] for column in sheet.columns], counts)
 
     def _sections(self, rows: Integers) -> list[Distinct]:
         """The section path of these rows, whole or level by level. The last level takes the rest of the path."""

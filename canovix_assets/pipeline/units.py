@@ -57,8 +57,7 @@ def _stated_units(load: Load, name: str) -> dict[str, Fragment]:
     """Each unit that the values carry or that is printed around them, with the first fragment that has it."""
     units: dict[str, Fragment] = {}
     for fragment, _ in load.distinct_blocks:
-        bound = next(bound for bound in fragment.bound if bound.name == name)
-        if unit := _unit_in(load, fragment, bound):
+        if unit := _unit_in(load, fragment, fragment.bound_by_name[name]):
             units.setdefault(unit, fragment)
     return units
 

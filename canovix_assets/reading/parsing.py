@@ -86,8 +86,20 @@ def _parse(
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.binary()), null_values=[]),
     )
-    columns = (column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns)
-    return [pc.dictionary_encode(cells) if at in repetitive else cells for at, cells in enumerate(columns)], ragged
+    return [_encoded(cells) if at in repetitive else _whole(cells) for at, cells in enumerate(table.columns)], ragged
+
+
+def _whole(cells: pa.ChunkedArray) -> pa.Array:
+    return cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+
+
+def _encoded(cells: pa.ChunkedArray) -> pa.Array:
+    """The column as one dictionary array. Its chunks share a dictionary, so only their codes need be joined."""
+    if not len(cells):
+        return pc.dictionary_encode(_whole(cells))
+    chunks = pc.dictionary_encode(cells).chunks
+    codes = pa.concat_arrays([chunk.indices for chunk in chunks])
+    return pa.DictionaryArray.from_arrays(codes, chunks[-1].dictionary, safe=False)
 
 
 def _check_utf8(text: memoryview) -> None:

@@ -131,7 +131,7 @@ class RowCutter:
         end = chunk.rfind(b"\n") + 1
         lines = memoryview(chunk)[:end]
         if not self.quote or chunk.find(self.quote, 0, end) < 0:
-            return Rows(lines, int(np.count_nonzero(_as_bytes(lines) == _LF)), min(end, size))
+            return Rows(lines, _count_lines(_as_bytes(lines)), min(end, size))
         rows = self._cut_between_pairs(lines, is_final=is_final) or self._cut_with_care(bytes(lines), is_final=is_final)
         return replace(rows, size=min(rows.size, size), has_quotes=True)
 
@@ -237,6 +237,11 @@ class RowCutter:
     @lazy
     def _field(self) -> re.Pattern[bytes]:
         return self._compile(r"(?: *Q((?:[^Q]++|QQ)*+)Q *|([^D]*+))D")
+
+
+def _count_lines(data: Bytes) -> int:
+    stretches = (data[start : start + 8 * _CACHED_BYTES] for start in range(0, len(data), 8 * _CACHED_BYTES))
+    return sum(int(np.count_nonzero(stretch == _LF)) for stretch in stretches)
 
 
 def _paired_line_ends(data: Bytes, quote: int, delimiter: int) -> tuple[Integers, Flags] | None:

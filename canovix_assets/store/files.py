@@ -4,6 +4,7 @@ Source files go into the raw archive, read-only, under their SHA-256. Parquet pa
 This module is light to import, so that a large file's copy can start before the rest of Canovix has loaded.
 """
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -51,7 +52,9 @@ class Copy:
             self._copying.result()
             checksum = self._hashing.result()
         else:
-            checksum = checksum_of(shutil.copyfile(self.source, self.path))
+            content = self.source.read_bytes()
+            self.path.write_bytes(content)
+            checksum = hashlib.sha256(content).hexdigest()
         # The source's checksum is also the copy's only if the source has not changed meanwhile.
         if _change_stamp(self.source) != self._stamp:
             raise Unavailable(FILE_CHANGING(cells={"path": self.source}))

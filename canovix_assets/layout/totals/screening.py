@@ -41,7 +41,7 @@ def screen(numbers: Floats, is_labelled: Mask) -> Screened:
     if numbers.shape[1] and size > weights.LARGEST_KEPT:
         keys = _keys(numbers)
         for key in keys.T:
-            is_kept[np.argpartition(np.abs(key), -weights.LARGEST_KEPT)[-weights.LARGEST_KEPT :]] = True
+            is_kept[_largest(np.abs(key), weights.LARGEST_KEPT)] = True
         for ordered, kept in ((keys, is_kept), (keys[::-1], is_kept[::-1])):
             has_chain |= _keep_best_chain(ordered, kept)
     is_start = is_kept.copy()
@@ -64,7 +64,16 @@ def chain_bits(numbers: Floats) -> Floats:
 def _keys(numbers: Floats) -> Floats:
     """The one or two columns to search by, as whole numbers."""
     sample = np.nan_to_num(numbers[:: len(numbers) // 2000 + 1])
-    return np.nan_to_num(in_last_digits(numbers[:, key_columns(sample)]))
+    keys = in_last_digits(numbers[:, key_columns(sample)])
+    keys[np.isnan(keys)] = 0
+    return keys
+
+
+def _largest(sizes: Floats, count: int) -> Indexes:
+    """The rows with the `count` largest sizes. A sample's largest rule out most rows, which spares ranking them."""
+    least = np.sort(sizes[:: len(sizes) // 2000 + 1])[-count]
+    rows = np.flatnonzero(sizes >= least)
+    return rows[np.argpartition(sizes[rows], -count)[-count:]]
 
 
 def _running_sums(keys: Floats) -> Floats:
@@ -98,19 +107,18 @@ def _find_sums(keys: Floats, running: Floats, column: int) -> _Sums:
     """The rows that two or more rows after them add up to in `column`, exactly or but for rounding."""
     values, sums = np.ascontiguousarray(keys[:, column]), running[:, column]
     if values.min() < 0:
-        totals = np.flatnonzero(values[:-2])
+        totals = np.flatnonzero(values[:-2] != 0)
         order = sums.argsort(kind="stable")
-        over = sums[order].searchsorted(sums[totals + 1] + values[totals])
-        over, under = order.take(over, mode="clip"), order.take(over - 1, mode="clip")
+        ascending = sums.take(order)
     else:
         totals = np.flatnonzero((values[:-2] + 1 >= values[1:-1] + values[2:]) & (values[:-2] > values[1:-1]))
-        over = sums.searchsorted(sums[totals + 1] + values[totals]).clip(max=len(values))
-        under = over - 1
-    wanted = sums[totals + 1] + values[totals]
-    misses_over, misses_under = np.abs(sums[over] - wanted), np.abs(sums[under] - wanted)
-    stops, misses = np.where(misses_over <= misses_under, over, under), np.minimum(misses_over, misses_under)
+        order, ascending = None, sums
+    amounts = values.take(totals)
+    wanted = sums[1:].take(totals) + amounts
+    stops, misses = _nearest(ascending, wanted)
+    stops = stops if order is None else order.take(stops)
     lengths = stops - totals - 1
-    fits = (lengths > 1) & (misses**2 <= lengths) & (misses <= np.abs(values[totals]) * weights.TOLERANCE)
+    fits = np.flatnonzero((lengths > 1) & (misses**2 <= lengths) & (misses <= np.abs(amounts) * weights.TOLERANCE))
     totals, stops, lengths = totals[fits], stops[fits], lengths[fits]
 
     # The sum could have fallen anywhere within one part of the total, and n parts are seldom all so much smaller.
@@ -122,6 +130,13 @@ def _find_sums(keys: Floats, running: Floats, column: int) -> _Sums:
         chances = np.abs(stated - keys[totals + 1, other]) / lengths / step.clip(1)
         bits += np.where(misses**2 <= lengths, np.log2(chances + 1), 0)
     return _Sums(totals, stops, bits + weights.LINK / 2)
+
+
+def _nearest(ascending: Floats, wanted: Floats) -> tuple[Indexes, Floats]:
+    """For each wanted value, the index of the nearest of `ascending`, and how far off that is."""
+    over = ascending.searchsorted(wanted).clip(1, len(ascending) - 1)
+    misses_over, misses_under = np.abs(ascending.take(over) - wanted), np.abs(ascending.take(over - 1) - wanted)
+    return over - (misses_under < misses_over), np.minimum(misses_over, misses_under)
 
 
 def _following(sums: _Sums) -> Indexes:

@@ -41,8 +41,10 @@ class Excerpt:
 def says_total_or_part(labels: pa.Array) -> Mask:
     """Which cells of cleaned text label a total, a share or a part."""
     offsets, data = byte_view(labels)
-    starts, ends = offsets[:-1], offsets[1:]
-    found = _IS_START[bytes_at(data, starts) | _LOWER_CASE, bytes_at(data, starts + 1) | _LOWER_CASE]
+    edges = offsets.astype(np.intp)
+    starts, ends = edges[:-1], edges[1:]
+    first, second = bytes_at(data, starts) | _LOWER_CASE, bytes_at(data[1:], starts) | _LOWER_CASE
+    found = _IS_START.take(first.astype(np.uint16) << 8 | second)
     rows = np.flatnonzero(bytes_at(data, ends - 1) | _LOWER_CASE == ord("l"))
     found[rows] |= bytes_at(data, ends.take(rows) - 3) | _LOWER_CASE == ord("t")
     if len(rows := np.flatnonzero(found)):
