@@ -38,7 +38,7 @@ def find_interruption(
 ) -> Interruption | None:
     """The first header or section label in a block. `is_data` is false for blank rows and known notes."""
     follows_gap = np.flatnonzero(is_data[1:] & ~is_data[:-1]) + 1
-    without_values = _without_values(columns, value_columns, np.flatnonzero(is_data)) if value_columns else None
+    without_values = _without_values(columns, value_columns, is_data) if value_columns else None
     suspects = [follows_gap, _years(columns, value_columns, is_data)]
     if without_values is not None and len(without_values):
         suspects += _wordy_and_lone(columns, value_columns, without_values)
@@ -67,24 +67,21 @@ def closing_notes(columns: Sequence[pa.Array]) -> int:
     return len(roles) - int(last_kept) - 1
 
 
-def _lengths_and_endings(column: Distinct, rows: Indexes, height: int) -> tuple[Indexes, NDArray[np.uint8]]:
-    """The length and the last byte of the column's cell in each of these rows."""
-    is_whole = len(rows) * 50 > height
-    offsets, data = byte_view(column.values if is_whole else column.take(rows))
-    lengths, endings = offsets[1:] - offsets[:-1], bytes_at(data, offsets[1:] - 1)
-    if not is_whole:
-        return lengths, endings
-    return column.per_row(lengths)[rows], column.per_row(endings)[rows]
+def _last_digits(cells: pa.Array) -> NDArray[np.uint8]:
+    """The digit that each cell ends in. It is over 9 for a cell that ends in none."""
+    offsets, data = byte_view(cells)
+    digits = bytes_at(data, offsets[1:] - 1) - np.uint8(ord("0"))
+    digits[offsets[1:] == offsets[:-1]] = 10
+    return digits
 
 
-def _without_values(columns: Sequence[Distinct], value_columns: Sequence[int], rows: Indexes) -> Indexes:
+def _without_values(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: Mask) -> Indexes:
     """The rows in which no column of values ends in a digit. Each column leaves fewer to look at."""
-    height = len(rows)
-    for index in value_columns:
-        lengths, endings = _lengths_and_endings(columns[index], rows, height)
-        rows = rows[(lengths == 0) | (endings < ord("0")) | (endings > ord("9"))]
-        if not len(rows):
-            break
+    first, *others = (columns[index] for index in value_columns)
+    rows = np.flatnonzero(is_data & first.per_row(_last_digits(first.values) > 9))
+    for column in others:
+        if len(rows):
+            rows = rows[_last_digits(column.take(rows)) > 9]
     return rows
 
 
@@ -105,7 +102,7 @@ def _years(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: M
         lengths = np.diff(byte_view(column.values)[0])
         fits &= column.per_row((lengths == _YEAR_LENGTH) | (lengths == _TYPED_YEAR_LENGTH))
     rows = np.flatnonzero(fits)
-    endings = np.array([_lengths_and_endings(column, rows, len(is_data))[1] for column in last_three], np.int16)
+    endings = np.array([_last_digits(column.take(rows)) for column in last_three], np.int16)
     rows = rows[np.isin(np.diff(endings, axis=0) % 10, (1, 9)).all(axis=0)]
     cells = [column.take(rows) for column in last_three]
     return np.asarray(rows[Cells(cells).is_year.all(axis=1)]) if len(rows) else rows

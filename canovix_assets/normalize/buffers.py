@@ -12,8 +12,6 @@ Integers = NDArray[np.int64]
 
 #: With fewer, one call that copies cell by cell beats the many that copy whole runs.
 _MANY_CELLS = 8_000
-#: Few enough that every pass over them stays in the processor's cache.
-_CACHED_CELLS = 65_536
 _EACH_BYTE = 0x0101_0101_0101_0101
 #: For each count from 0 to 8, a word with that many of its last bytes set.
 _LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
@@ -93,15 +91,11 @@ def cells_at(offsets: Offsets, positions: NDArray[np.integer]) -> Integers:
 def read_digits(data: Bytes, ends: Offsets, counts: Offsets) -> tuple[Integers, Flags]:
     """The number in the `counts` bytes before each end, and whether those are all digits. It may have up to 18.
 
-    Eight bytes are tested and converted as one word, which takes half the time of a test and then Arrow's cast.
+    Eight bytes are tested and converted as one word, which is quicker than a test and then Arrow's cast.
     """
     padded = np.concatenate([np.zeros(8, np.uint8), data])
     word_before: NDArray[np.uint64] = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
-    values, are_digits = np.empty(len(ends), np.int64), np.empty(len(ends), bool)
-    for start in range(0, len(ends), _CACHED_CELLS):
-        inside = slice(start, start + _CACHED_CELLS)
-        values[inside], are_digits[inside] = _read_words(word_before, ends[inside], counts[inside])
-    return values, are_digits
+    return _read_words(word_before, ends, counts)
 
 
 def _read_words(word_before: NDArray[np.uint64], ends: Offsets, counts: Offsets) -> tuple[Integers, Flags]:

@@ -11,6 +11,7 @@ from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import (
     Bytes,
     Flags,
+    Integers,
     byte_set,
     byte_view,
     bytes_at,
@@ -36,6 +37,8 @@ _STACKED_NUMBERS = r"^-?\d{1,3}(?: \d{3})*\s*[\r\n\t]\s*\d{3}(?:\s+\d{3})*(?:[.,
 _SPACE, _EQUALS = b" ="
 #: In UTF-8, the first byte of a combining accent.
 _COMBINING = 0xCC
+#: Bytes tested at a time: few enough that every pass over them stays in the processor's cache.
+_STRETCH = 1 << 18
 _ONE_SPACE = pa.scalar(" ")
 #: The two bytes that every typed cell starts with.
 _MARK = typed_cells.NUMBER.encode()[:2]
@@ -92,9 +95,19 @@ def _suspects(cells: pa.Array) -> Flags:
     ends = offsets.astype(np.intp)
     initials = bytes_at(data, ends[:-1])
     is_suspect: Flags = initials == _EQUALS
-    is_odd = np.zeros(len(data), bool)
     if lowest <= _SPACE:
         is_suspect |= (initials == _SPACE) | (bytes_at(data, ends[1:] - 1) == _SPACE)
+    for start in range(0, len(data), _STRETCH):
+        # One byte more, for the tests of pairs. If that is odd in itself, it is merely found twice.
+        odd = _odd_bytes(data[start : start + _STRETCH + 1], int(lowest), int(highest))
+        is_suspect[cells_at(offsets, odd + start)] = True
+    return is_suspect & present(cells) if cells.null_count else is_suspect
+
+
+def _odd_bytes(data: Bytes, lowest: int, highest: int) -> Integers:
+    """Where a double space or an odd character may start. The bounds of the bytes spare most tests."""
+    is_odd = np.zeros(len(data), bool)
+    if lowest <= _SPACE:
         np.equal(np.maximum(data[:-1], data[1:]), _SPACE, out=is_odd[:-1])
     if lowest < _SPACE:
         is_odd |= data < _SPACE
@@ -105,8 +118,7 @@ def _suspects(cells: pa.Array) -> Flags:
         is_odd |= data == _COMBINING
     if highest >= 0xE1:
         is_odd[:-1] |= (data[:-1] >= 0xE1) & ((data[:-1] != _MARK[0]) | (data[1:] != _MARK[1]))
-    is_suspect[cells_at(offsets, np.flatnonzero(is_odd))] = True
-    return is_suspect & present(cells) if cells.null_count else is_suspect
+    return np.flatnonzero(is_odd)
 
 
 def is_one_of(text: pa.Array, words: Collection[str]) -> Flags:

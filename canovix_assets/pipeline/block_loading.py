@@ -203,8 +203,10 @@ class BlockLoader:
             parts = [column.typed for column in columns if column.bound.name in key]
             keys = fingerprints(parts, first.decisions.salt)[verdicts.is_served]
             is_duplicate[verdicts.is_served] = is_repeat = self.find_repeats(keys)
-            first.files["keys"] = new_path(self.folder, "keys", "npz")
-            np.savez(first.files["keys"], keys=keys, is_repeat=is_repeat)
+            first.files["keys"] = new_path(self.folder, "keys", "npy")
+            with first.files["keys"].open("wb") as file:
+                np.save(file, keys)
+                np.save(file, is_repeat)
             verdicts.add("duplicate_key", is_duplicate, ", ".join(key))
         return is_duplicate
 

@@ -86,14 +86,14 @@ class WorkingColumn:
     def is_failed(self) -> Flags:
         return self.cells.is_present & ~present(self.values)
 
-    def floats(self) -> NDArray[np.float64]:
-        """A numeric column's near value in each row, and zero for none. Made anew, which is cheaper than keeping."""
+    def floats(self, missing: float = 0) -> NDArray[np.float64]:
+        """A numeric column's near value in each row. Made anew, which is cheaper than keeping."""
         values = self.typed.values
         if pa.types.is_integer(values.type):
             floats = raw_numbers(values).astype(np.float64)
         else:
             floats = raw_numbers(values.cast(pa.float64()), np.float64).astype(np.float64)
-        floats[np.flatnonzero(~present(values))] = 0
+        floats[np.flatnonzero(~present(values))] = missing
         return self.typed.per_row(floats)
 
     def examine(self, counted: Flags, totals: Flags, pieces: Sequence[slice], *, may_pool: bool = False) -> None:

@@ -16,7 +16,7 @@ from canovix_assets.layout.totals.records import sum_runs
 from canovix_assets.layout.totals.screening import screen
 from canovix_assets.layout.totals.streamed import Excerpt, first_unsettled_row, judge_excerpts, says_total_or_part
 from canovix_assets.layout.totals.weights import MOST_STREAMED_COLUMNS
-from canovix_assets.normalize.buffers import Flags, present
+from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.pipeline.blocks import Block
@@ -55,7 +55,7 @@ def collapse(block: Block, columns: Sequence[WorkingColumn], is_data: Flags) -> 
     amounts = _amounts(block, columns)
     numbers = np.empty((len(rows), len(amounts)), order="F")
     for index, values in enumerate(amounts.values()):
-        numbers[:, index] = values if len(rows) == len(values) else values[rows]
+        values.take(rows, out=numbers[:, index], mode="clip")  # With `clip`, NumPy writes in place.
     starts = screen(numbers, is_labelled[rows]).starts
     stops = np.append(starts[1:], len(rows))
     excerpt = Excerpt(
@@ -92,8 +92,7 @@ def _amounts(block: Block, columns: Sequence[WorkingColumn]) -> dict[int, Floats
     indexes = [index for index in block.located.amounts if index in numeric]
     amounts: dict[int, Floats] = {}
     for index in indexes[:: len(indexes) // (MOST_STREAMED_COLUMNS + 1) + 1]:
-        typed = numeric[index].typed
-        amounts[index] = np.where(typed.per_row(present(typed.values)), numeric[index].floats(), np.nan)
+        amounts[index] = numeric[index].floats(missing=np.nan)
     if block.located.amounts and not amounts:
         raw = block.columns[block.located.amounts[-1]]
         amounts[block.located.amounts[-1]] = raw.per_row(approximate(raw.values))

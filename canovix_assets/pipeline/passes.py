@@ -283,8 +283,9 @@ def _has_same_duplicates(result: BlockResult, find_repeats: FindRepeats) -> bool
     """Whether a block's duplicates are still the same rows, now that the blocks before it may have changed."""
     if "keys" not in result.files:
         return True
-    with np.load(result.files["keys"]) as earlier:
-        return np.array_equal(find_repeats(earlier["keys"]), earlier["is_repeat"])
+    with result.files["keys"].open("rb") as file:
+        keys, was_repeat = np.load(file), np.load(file)
+    return np.array_equal(find_repeats(keys), was_repeat)
 
 
 def _with_turns(tasks: Iterable[_Task]) -> Iterator[tuple[_Task, Turn]]:

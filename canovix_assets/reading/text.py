@@ -102,6 +102,9 @@ class TextReader:
         if self._cutter.width >= _MANY_COLUMNS:
             # Such a block has few rows, so the cost of each column weighs more than the memory.
             largest = largest * 4 // max(THREADS, 2)
+        elif THREADS < 3:
+            # Fewer blocks are in memory at once, so each may be larger.
+            largest = largest * 5 // 4
         pairs = math.ceil(self.size / largest / 2)
         return max(math.ceil(self.size / pairs / 2), min(largest, _SMALLEST_BLOCK_BYTES))
 
