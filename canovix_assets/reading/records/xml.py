@@ -64,16 +64,19 @@ def _survey(path: Path, encoding: str | None) -> _Survey:
     survey = _Survey()
     last_parents: dict[str, etree._Element] = {}
     for element in _parse(path, encoding):
-        if element.tag.startswith(_SCHEMA_NAMESPACES):
+        tag = element.tag
+        if tag.startswith(_SCHEMA_NAMESPACES):
             continue
-        name, parent = _name(element), element.getparent()
+        has_attributes, parent = bool(element.keys()), element.getparent()
+        name = _name(element) if has_attributes else _local(tag)
         survey.counts[name] += 1
         if name in last_parents and last_parents[name] is parent:
             survey.repeated.add(name)
         last_parents[name] = parent
-        if len(element) or (element.attrib and _attributes(element)):
+        if has_fields := len(element) or (has_attributes and _attributes(element)):
             survey.with_fields.add(name)
-        if parent is not None and element.getprevious() is not None:
+        # What has been read is dropped, so that memory stays flat. A record's plain fields go with it, all at once.
+        if (has_fields or name in survey.repeated) and parent is not None and element.getprevious() is not None:
             del parent[0]
     return survey
 
@@ -118,7 +121,15 @@ def _add_fields(record: Record, element: etree._Element, path: str, kinds: set[s
     elif path and not len(element) and not element.attrib:
         record.setdefault(path, "")
     for child in element:
-        if (name := _name(child)) not in kinds:
+        is_plain = not len(child) and not child.keys()
+        name = _local(child.tag) if is_plain else _name(child)
+        if name in kinds:
+            continue
+        # Most fields are a text under a new name, which needs none of the above.
+        if is_plain and (key := prefix + name) not in record:
+            text = child.text
+            record[key] = text if text and not text.isspace() else ""
+        else:
             _add_fields(record, child, prefix + name, kinds)
 
 
