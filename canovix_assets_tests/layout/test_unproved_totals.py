@@ -16,6 +16,8 @@ TABLES = {
     "small, with no label": "d Alba|11; d Arad|20; T |31",
     "small, under a total": "T Alba|5; d Aiud|4; d Blaj|1; T Cluj|7; d Dej|2; d Turda|5; T Total|12",
     "no label, with a row left over": "d Alba|1; d Arad|2; d |3; d Cluj|9",
+    "in Russian": "d Бельцы|12; d Кагул|40; d Орхей|7; T Итого|59",
+    "in Hungarian": "d Csík|12; d Gyergyó|40; d Udvarhely|7; T Összesen|59",
     "all of them": "T Toate județele|52; d Alba|12; d Arad|40",
     "one name in capitals": "d ALFA|5; d Beta|2; d Gama|3",
     "the one that a total leaves out": """d Alba|31207; d Arad|44581; d Bihor|60113; d Cluj|71954; d Dolj|65320;

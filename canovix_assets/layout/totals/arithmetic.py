@@ -73,7 +73,7 @@ class Amounts:
             is_rounded = count > 1 and miss <= max(math.sqrt(count), hidden * weights.LARGEST_SUPPRESSED)
             if not miss or (is_rounded and miss <= abs(stated) * weights.ROUNDING_SHARE):
                 # Columns that split in the same shares (a quantity, its price, its VAT) are one coincidence.
-                share, bits = round(largest / abs(stated), 4), _bits_of_sum(stated, values, largest, count)
+                share, bits = float(f"{largest / abs(stated):.4g}"), _bits_of_sum(stated, values, largest, count)
                 exact_by_shares[share] = min(bits, exact_by_shares.get(share, bits))
                 agreeing += 1
             elif count > 1 and miss <= abs(stated) * tolerance:

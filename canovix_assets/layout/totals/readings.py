@@ -12,6 +12,10 @@ class Run(NamedTuple):
     relation: Relation
     parts: list["Reading"]
     bits: float
+    #: Whether more than one part has an amount, and they add up to the total.
+    is_true_sum: bool = False
+    #: Whether the publisher's words or outline leave no doubt of it.
+    is_declared: bool = False
 
 
 class Reading(NamedTuple):
@@ -67,9 +71,4 @@ def parents_first(readings: Sequence[Reading]) -> Iterator[Reading]:
 def count_sums(readings: Sequence[Reading]) -> int:
     """How many true sums there are among these readings and inside them."""
     runs = (run for reading in parents_first(readings) for run in reading.runs)
-    return sum(map(is_true_sum, runs))
-
-
-def is_true_sum(run: Run) -> bool:
-    """Whether the run has more than one part, and they add up to the total."""
-    return run.relation is Relation.SUM and len(run.parts) > 1
+    return sum(run.is_true_sum for run in runs)

@@ -24,7 +24,7 @@ import numpy as np
 from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.arithmetic import Amounts
 from canovix_assets.layout.totals.forest import Forest, Relation
-from canovix_assets.layout.totals.readings import Path, Reading, count_sums, is_true_sum, parents_first
+from canovix_assets.layout.totals.readings import Path, Reading, count_sums, parents_first
 from canovix_assets.layout.totals.signs import Hints, Sign
 from canovix_assets.layout.totals.weighing import Weigher
 
@@ -81,6 +81,7 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
     rows: list[int] = np.flatnonzero(hints.takes_part).tolist()
     is_proven, evidence, doubtful = False, 0.0, None
     misadded: list[tuple[int, tuple[int, ...]]] = []
+    unsure: list[int] = []
     while len(rows) > 1:
         sweep = _Sweep(amounts, hints, forest, rows)
         if not sweep.comes_first:
@@ -91,6 +92,7 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
         if sweep.is_doubtful and doubtful is None:
             doubtful = sweep.rows[sweep.chosen[0].position]
         misadded += sweep.record_in(forest)
+        unsure += sweep.unsure_totals()
         left = np.intersect1d(forest.roots(), rows).tolist()
         if len(left) == len(rows):
             break
@@ -104,6 +106,7 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
         if total not in forest.breakdowns and on_top.issuperset((total, *parts)):
             forest.add(total, Relation.MISADDED, parts, -weights.MISADDED)
             on_top.difference_update(parts)
+    forest.doubtful = min(on_top.intersection(unsure), default=None)
     return forest
 
 
@@ -134,6 +137,23 @@ class _Sweep:
     @property
     def is_doubtful(self) -> bool:
         return self.score >= weights.DOUBT and self._strays(self.chosen) <= 1 and count_sums(self.chosen) > 1
+
+    def unsure_totals(self) -> list[int]:
+        """The chosen totals that have no sign, and whose last record could itself be the total of the rows after it.
+
+        Only a sum above them can tell which is meant.
+        """
+        stops = {total.stop for total in self.chosen}
+        return [
+            self.rows[total.position]
+            for total in self.chosen
+            for other in self._readings[total.stop - 1]
+            if not total.looks_like_total and other.runs and other.stop in stops and self._adds_up_exactly(other)
+        ]
+
+    def _adds_up_exactly(self, total: Reading) -> bool:
+        parts = [self.rows[part.position] for part in total.runs[0].parts]
+        return self._amounts.ratio(self.rows[total.position], parts) == 1
 
     def record_in(self, forest: Forest) -> list[tuple[int, tuple[int, ...]]]:
         """Add the chosen groups to the forest, but for the outermost totals that do not add up, which are returned.
@@ -328,14 +348,14 @@ class _Sweep:
     def _bits_of_equal_rows(self, chosen: list[Reading], strays: int) -> float:
         """How much of the score rests on equal neighbours, where a flat list would have them too."""
         totals = list(parents_first(chosen))
-        others = [run.bits for total in totals for run in total.runs if not is_true_sum(run)]
-        if not others or max(others) >= weights.DECISIVE:
+        others = [run for total in totals for run in total.runs if not run.is_true_sum]
+        if not others or any(run.is_declared for run in others):
             return 0.0
         if not strays and all(total.looks_like_total for total in totals):
             return 0.0
         if not count_sums(chosen) and (strays or self._amounts.has_many_equals):
             return math.inf
-        return sum(max(bits, 0) for bits in others) if self._amounts.has_many_equals else 0.0
+        return sum(max(run.bits, 0) for run in others) if self._amounts.has_many_equals else 0.0
 
     def _stray_cost(self, position: int) -> float:
         """What the row costs if it lies under no total, among rows that do."""

@@ -54,6 +54,8 @@ class Weigher:
             overlaps = run.relation is Relation.OF_WHICH and self._ratio(position, parts) > 1
             run = run._replace(bits=max(run.bits, 0) + (weights.DECISIVE / 2 if overlaps else weights.DECISIVE))
             marks = Marks(marks.bits, 1, is_strong=True)
+        if run.bits >= weights.DECISIVE and self._is_declared(position, stop):
+            run = run._replace(is_declared=True)
         return self._with_run(reading, run, path.score, marks)
 
     def _with_run(self, reading: Reading, run: Run, parts_score: float, marks: Marks) -> Reading:
@@ -68,7 +70,7 @@ class Weigher:
             position=reading.position,
             stop=run.parts[-1].stop,
             score=reading.score + parts_score + run.bits,
-            runs=(*reading.runs, run),
+            runs=(*reading.runs, run._replace(is_true_sum=run.relation is Relation.SUM and len(filled) > 1)),
             border=border,
             is_marked=is_marked,
             has_many=run.bits >= weights.DOUBT if len(filled) > 1 else any(map(self._has_many, filled)),
@@ -105,7 +107,7 @@ class Weigher:
             return None
         count = sum(amounts.counts[part] for part in part_rows if not amounts.is_zero[part])
         if count <= 1:
-            return self._bits_as_only_child(row, parts[0], fit, marks)
+            return self._bits_as_only_child(position, parts, fit, marks)
         bits = max(fit.bits, -weights.LINK) if marks.is_strong else fit.bits
         if marks.alike or parts[-1].stop == self._size:
             # At most one row in n + 1 is as large as n others together.
@@ -118,13 +120,15 @@ class Weigher:
         bits += self._bits_of_pairs(parts) if fit.is_exact else -weights.LINK
         return bits + marks.bits - weights.LINK
 
-    def _bits_as_only_child(self, row: int, child: Reading, fit: Fit, marks: Marks) -> float | None:
+    def _bits_as_only_child(self, position: int, parts: list[Reading], fit: Fit, marks: Marks) -> float | None:
         """The evidence that the row is the total of the one row that it equals."""
-        if (fit.dissenting or fit.abstaining) and (not marks.is_strong or fit.dissenting > fit.agreeing):
+        row, differs = self.rows[position], fit.dissenting or fit.abstaining
+        may_differ = marks.is_strong and self._is_declared(position, parts[-1].stop)
+        if differs and (not may_differ or fit.dissenting > fit.agreeing):
             return None
         if marks.is_strong:
-            equality = max(self._amounts.equality(row), 0)
-        elif self._has_many(child):
+            equality = 0 if differs else max(self._amounts.equality(row), 0)
+        elif self._has_many(parts[0]):
             equality = min(self._amounts.rarity(row) / 2, weights.MOST_FOR_EQUALITY)
         else:
             # With its cost it is under nothing, so equal rows stay records unless something else needs a total here.
@@ -193,6 +197,11 @@ class Weigher:
             return True
         outline = self._outline_over(position, stop)
         return bool(outline and outline.is_trusted)
+
+    def _is_declared(self, position: int, stop: int) -> bool:
+        """Whether words or an outline put the row over these rows. Other signs also vary in flat lists."""
+        is_called = self._hints.is_called[self.rows[position]]
+        return is_called or position in self.part_stops or self._outline_over(position, stop) is not None
 
     def _is_total(self, reading: Reading) -> bool:
         """Whether this round or an earlier one has read the row as a total."""

@@ -5,13 +5,13 @@ import re
 _A, _I, _S, _T = "[aăâ?]", "[iî?]", "[sșş?]", "[tțţ?]"
 #: Spelled out, because Arrow takes a millisecond to compile a Unicode class, at every call.
 _LETTERS = "a-zăâîșşțţáéíóöőúüű"
-_TOTAL = r"(?:sub[ -]?|grand )?(?:total(?:ul|uri|e|s)?|t o t a l)"
+_TOTAL = r"(?:sub[ -]?|grand )?(?:total(?:ul|uri|e|s)?|t o t a l|итого|всего|(?:mind)?összesen)"
 _COUNTRY = rf"(?:{_T}ar{_A}|na{_T}ional|rom{_A}nia)"
 _NUMBERING = r"(?:[0-9ivx]+[.)] ?|[a-z][.)] ?)?"
 _FOOTNOTE = r"[\W\d]*"
 #: A label may come again in other languages: `Total / Всего / Total`.
 _TRANSLATIONS = r"(?:\W+(?:всего|итого|total|összesen))*"
-_OF_WHICH = rf"(?:din care|dintre care|din ace{_S}tia|din acestea|din ei|of which|out of which|(?-i:d\.c\.)|d\.c\. ?:)"
+_OF_WHICH = rf"(?:din care|dintre care|din ace{_S}tia|din acestea|din ei|of which|out of which|в том числе|из них|ebből|(?-i:d\.c\.)|d\.c\. ?:)"
 
 NAME = rf"[{_LETTERS}]{{3}}"
 LOWER_CASE = rf"(?-i)^[{_LETTERS}]"
@@ -44,7 +44,7 @@ GROUPS = (
     r"^macroregiunea ",
     r"^regiunea |^(?:nord|sud)\W+(?:est|vest|muntenia)|^(?:centru|vest)$|^sem(?:estrul?|\.)? ?[i12]+\b",
     rf"^(?:jude{_T}(?:ul)?|jud\.|raionul) |^sum{_A}?$|^trim(?:estrul?|\.)? ?[iv1-4]+\b"
-    rf"|^(?:{_I}nsumat|cumulat|összesen)|total[ăe]|\b(?:rd|r{_A}nd)\W*\d+ ?\+|\(\d+(?: ?\+ ?\d+)+\)",
+    rf"|^(?:{_I}nsumat|cumulat)|total[ăe]|\b(?:rd|r{_A}nd)\W*\d+ ?\+|\(\d+(?: ?\+ ?\d+)+\)",
 )
 SECTOR = r"^(?:bucure\Sti\W+)?sector(?:ul)? ?[1-6]$"
 BUCHAREST = rf"bucure{_S}ti"
@@ -65,7 +65,7 @@ STATISTIC = (
 #: Whatever matches a pattern above, `ONE_SIDE` apart, matches this. Most tables are then searched only once.
 CLUE = "|".join(
     [
-        rf"total|t o t a l|{_OF_WHICH}|sector|^(?:la )?nivel|^medi|^average|^m(?:in|ax)im|^diferen",
+        rf"total|t o t a l|итого|всего|összesen|{_OF_WHICH}|sector|^(?:la )?nivel|^medi|^average|^m(?:in|ax)im|^diferen",
         rf"^\W*(?:{_I}n )?(?:%|procent|percent|ponder)",
         EVERYTHING,
         *GROUPS,
