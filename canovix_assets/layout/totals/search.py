@@ -136,7 +136,14 @@ class _Sweep:
 
     @property
     def is_doubtful(self) -> bool:
-        return self.score >= weights.DOUBT and self._strays(self.chosen) <= 1 and count_sums(self.chosen) > 1
+        """Whether these totals explain too much of the table to be passed over, should they fall short of proof."""
+        strays, sums = self._strays(self.chosen), count_sums(self.chosen)
+        if sums > 1:
+            return self.score >= (weights.DOUBT if strays else 0) and strays <= 1
+        if strays or len(self.chosen) != 1 or self._hints.identifiers[self.rows[self.chosen[0].position]]:
+            return False
+        total = self.chosen[0]
+        return self.score >= 0 and len(total.runs[0].parts) > 2 and self._adds_up_exactly(total)
 
     def unsure_totals(self) -> list[int]:
         """The chosen totals that have no sign, and whose last record could itself be the total of the rows after it.
@@ -307,7 +314,8 @@ class _Sweep:
         score, last = path.score + reading.score, path.last
         # The parts of a total are mostly all records or all totals. A lone sum among records had many chances.
         if last and bool(last.runs) != bool(reading.runs) and not (last.is_marked or reading.is_marked):
-            score -= math.log2(self._records[reading.position] - self._records[start] + 1)
+            chances = self._records[reading.position] - self._records[start] + 1
+            score -= max(math.log2(chances), self._weigher.exception_cost)
         return Path(score, total, reading, path, path.is_flat and not reading.runs, overshoot)
 
     # The whole table.
@@ -321,7 +329,10 @@ class _Sweep:
         end = Path(0.0, 0)
         inside, outside = [end] * (self._size + 1), [end] * (self._size + 1)
         for position in reversed(range(self._size)):
-            best_inside = inside[position + 1]._replace(score=inside[position + 1].score - self._stray_cost(position))
+            cost = self._stray_cost(position)
+            if any(reading.runs and self._adds_up_exactly(reading) for reading in self._readings[position]):
+                cost += self._weigher.exception_cost
+            best_inside = inside[position + 1]._replace(score=inside[position + 1].score - cost)
             best_outside = outside[position + 1]
             for reading in self._readings[position]:
                 if not reading.runs:

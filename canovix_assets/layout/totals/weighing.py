@@ -27,6 +27,8 @@ class Weigher:
         self._size, self._is_downwards = len(rows), rows[0] < rows[-1]
         self._record_count = sum(amounts.counts[row] for row in rows)
         self._follows_break = hints.breaks_along(rows)
+        #: What it costs to break the table's pattern once. A long table holds more coincidences that would.
+        self.exception_cost = max(math.log2(self._record_count / weights.FEW_ROWS), 0)
         #: Each sign, with the depth that it gives each position.
         self.depths = [(sign, sign.depth[rows].tolist()) for sign in hints.signs]
         #: By position, where the `din care` rows below it may stop.
@@ -83,7 +85,7 @@ class Weigher:
         if bits is None or len(parts) == 1:
             return None
         is_whole_table = reading.position == 0 and parts[-1].stop == self._size
-        bits -= 0 if is_whole_table else weights.RESTATED
+        bits -= 0 if is_whole_table else weights.RESTATED + self.exception_cost
         return Run(Relation.SUM, parts, bits) if bits >= -weights.LINK else None
 
     def _bits_as_sum(self, reading: Reading, parts: list[Reading], marks: Marks) -> float | None:
