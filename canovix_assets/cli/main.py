@@ -5,6 +5,7 @@ import errno
 import gc
 import importlib
 import io
+import logging
 import os
 import sys
 from typing import Annotated
@@ -55,10 +56,18 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if os.environ.get("CANOVIX_DEBUG"):
+        _log_decisions()
     try:
         run()
     except Exception as bug:
         sys.exit(harmless(describe_bug(bug)))
+
+
+def _log_decisions() -> None:
+    """Print why the engine reads each file as it does. Libraries' own logs stay quiet."""
+    logging.basicConfig(format="%(name)s: %(message)s")
+    logging.getLogger("canovix_assets").setLevel(logging.DEBUG)
 
 
 def run() -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from canovix_assets.pipeline.opening import OpenFile
 
 #: Raised by any change that can alter the rows read from the same files, so that stored runs are redone.
-PIPELINE_VERSION = "2"
+PIPELINE_VERSION = "3"
 
 
 @dataclass(frozen=True)
