@@ -11,7 +11,10 @@ _NUMBERING = r"(?:[0-9ivx]+[.)] ?|[a-z][.)] ?)?"
 _FOOTNOTE = r"[\W\d]*"
 #: A label may come again in other languages: `Total / Всего / Total`.
 _TRANSLATIONS = r"(?:\W+(?:всего|итого|total|összesen))*"
-_OF_WHICH = rf"(?:din care|dintre care|din ace{_S}tia|din acestea|din ei|of which|out of which|в том числе|из них|ebből|(?-i:d\.c\.)|d\.c\. ?:)"
+_OF_WHICH = (
+    rf"(?:din care|dintre care|din ace{_S}tia|din acestea|din ei|(?-i:d\.c\.)|d\.c\. ?:"
+    r"|of which|out of which|в том числе|из них|ebből)"
+)
 
 NAME = rf"[{_LETTERS}]{{3}}"
 LOWER_CASE = rf"(?-i)^[{_LETTERS}]"
@@ -65,7 +68,8 @@ STATISTIC = (
 #: Whatever matches a pattern above, `ONE_SIDE` apart, matches this. Most tables are then searched only once.
 CLUE = "|".join(
     [
-        rf"total|t o t a l|итого|всего|összesen|{_OF_WHICH}|sector|^(?:la )?nivel|^medi|^average|^m(?:in|ax)im|^diferen",
+        rf"total|t o t a l|итого|всего|összesen|{_OF_WHICH}",
+        r"sector|^(?:la )?nivel|^medi|^average|^m(?:in|ax)im|^diferen",
         rf"^\W*(?:{_I}n )?(?:%|procent|percent|ponder)",
         EVERYTHING,
         *GROUPS,
