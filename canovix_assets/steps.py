@@ -79,7 +79,7 @@ def rebuild_models(
 ) -> list[Outcome]:
     """Build, in order, each model that depends on these datasets and whose inputs or config have changed."""
     given, settings = options or Options(), settings or Settings.from_environment()
-    # What was asked of one load, such as `--accept`, is not asked of the models that follow it.
+    # A load's options, such as `--accept`, do not apply to the models that follow it.
     options = Options(origin=given.origin, progress=given.progress, note=given.note)
     outcomes = []
     models = dependent_models(load_models(settings.configs).values(), dataset_ids)
@@ -126,7 +126,7 @@ def is_model_due(home: Home, model: Dataset) -> bool:
     try:
         rules = Rules.of(home, model)
     except ConfigError:
-        # An input is missing. That is news of a model that has been built, while a new one just waits for it.
+        # An input is missing. A model that has been built is tried, so that this is reported. A new one waits for it.
         return latest is not None
     return latest is None or latest.identity != rules.identity(Edition(CURRENT, []), partial=False)
 

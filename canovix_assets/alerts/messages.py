@@ -77,7 +77,11 @@ def without_credentials(text: str) -> str:
 
 
 def load_causes(release: str, report: Report | None) -> set[str]:
-    """What is wrong with a load, as digests. A change of columns, or a doubt, is the same cause in every release."""
+    """An id for each thing that is wrong with a load, so that the outbox alerts only of those that are new.
+
+    A load that was not published has the one cause `FAILED`. The id of a new column, a vanished category or a warning
+    that a value may be wrong leaves the release out, so each of those alerts once and not for every release.
+    """
     if report is None or not _is_published(report):
         return {FAILED}
     drift = report["drift"]

@@ -1,7 +1,7 @@
 """How one release settles another's values with two readings, such as `966.868` and `03/04/2024`.
 
-Each run records what its columns prove, and what they were told by the other releases. A run that was told something
-else than the releases now prove is loaded again, so the order of loading does not matter.
+Each run records what its own values prove, such as a decimal comma, and what it assumed from the other releases. If
+those later prove something else, the run is loaded again, so the order of loading does not matter.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,12 +23,12 @@ def proofs_beside(release: str, runs: Iterable[Run]) -> Proofs:
 
 
 def assumed(columns: Sequence[Mapping[str, Any]]) -> Proofs:
-    """What a run was told, for each column that its own values did not settle."""
+    """What a run assumed from other releases, for each column that its own values did not settle."""
     return {column["name"]: column["assumes"] for column in columns if column.get("assumes") is not None}
 
 
-def overtaken_runs(stored: StoredDataset) -> list[Run]:
-    """The served runs that were told something else than the other releases now prove."""
+def runs_with_stale_assumptions(stored: StoredDataset) -> list[Run]:
+    """The published runs whose assumptions about numbers or dates differ from what the other releases now prove."""
     published = stored.published
     provers: dict[tuple[str, str], set[str]] = {}
     for run in published:

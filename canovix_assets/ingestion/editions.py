@@ -25,7 +25,7 @@ from canovix_assets.sources.listing import list_offer, offered_file
 from canovix_assets.sources.local import ReadPeriod
 from canovix_assets.sources.offer import Offer, OfferedFile, summarise_skipped
 from canovix_assets.sources.offer import Release as Offered
-from canovix_assets.sources.releases import without_history
+from canovix_assets.sources.releases import releases_to_load
 from canovix_assets.store import catalog, files, schema, state
 from canovix_assets.store.entries import Release, SourceFile
 from canovix_assets.store.home import Home
@@ -72,7 +72,7 @@ def offered_releases(dataset: Dataset, options: Options, settings: Settings, kno
     if options.backfill:
         # Newest first, so that the dataset is current before it is complete.
         return list(offer.releases if dataset.backfill else reversed(offer.releases))
-    wanted = without_history(dataset, offer.releases, known)
+    wanted = releases_to_load(dataset, offer.releases, known)
     if older := len(offer.releases) - len(wanted):
         options.note(f"{dataset.id}: {counted(older, 'older release')} not loaded. --backfill loads the history.")
     return wanted

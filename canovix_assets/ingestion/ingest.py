@@ -9,7 +9,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import config_files
 from canovix_assets.errors import Bug, ConfigError, Refused, Unavailable
 from canovix_assets.ingestion import expectations, recording
-from canovix_assets.ingestion.conventions import overtaken_runs
+from canovix_assets.ingestion.conventions import runs_with_stale_assumptions
 from canovix_assets.ingestion.dependencies import check_model
 from canovix_assets.ingestion.editions import Archiver, Edition, archived_edition, offered_releases
 from canovix_assets.ingestion.erasing import erase_withheld_columns
@@ -52,7 +52,7 @@ def ingest(
 
 
 def _note_idle_patches(home: Home, dataset: Dataset, options: Options) -> None:
-    """No load sees a patch whose release is mistyped, so none could warn that the wrong value is still served."""
+    """Tell the user of each patch that names an unknown release. No load applies it, so no report would warn."""
     if options.release or not dataset.patches:
         return
     keys = catalog.release_keys(home, dataset.id)
@@ -120,7 +120,7 @@ class _Ingest:
 
     def run(self) -> list[Outcome]:
         outcomes = self._load_what_was_asked()
-        for again in self._reload_overtaken():
+        for again in self._reload_stale_assumptions():
             if any(outcome.release == again.release for outcome in outcomes):
                 outcomes = [again if outcome.release == again.release else outcome for outcome in outcomes]
             else:
@@ -129,11 +129,14 @@ class _Ingest:
                 )
         return outcomes
 
-    def _reload_overtaken(self) -> list[Outcome]:
-        """Load again each served release whose ambiguous values the other releases now settle otherwise."""
+    def _reload_stale_assumptions(self) -> list[Outcome]:
+        """Reload each release that read values such as `1.234` by a convention that it took from other releases.
+
+        Only those are reloaded for which the other releases now prove something different.
+        """
         stored = catalog.find_dataset(self.home, self.dataset.id)
         outcomes = []
-        for run in overtaken_runs(stored) if stored else ():
+        for run in runs_with_stale_assumptions(stored) if stored else ():
             with self._locked(run.release):
                 stored = catalog.dataset(self.home, self.dataset.id)
                 release = stored.release(run.release)
@@ -141,7 +144,7 @@ class _Ingest:
                 if release.latest != run or run.rules != self.rules.fingerprint:
                     continue
                 log.info("%s %s: other releases have settled its values anew", self.dataset.id, run.release)
-                # What was said of the files that were asked for, such as `--accept`, is not said of these.
+                # Options such as `--accept` apply only to the files that the user asked for.
                 options = replace(self.options, release=None, file=None, partial=None, accept=False)
                 try:
                     edition = archived_edition(self.home, release, run.file_ids)

@@ -33,7 +33,7 @@ from canovix_assets.store.queries import confined, find_inputs, model_inputs
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.workbench import MEMORY_LIMIT
 from canovix_assets.validate.expectations import RowResults, check_rows, with_own_expectations
-from canovix_assets.validate.gate import gate_problems
+from canovix_assets.validate.gate import exceeded_limits
 from canovix_assets.validate.rules import broken_rules
 from canovix_assets.validate.tally import Tally, commonest
 from canovix_assets.validate.verdicts import Verdicts
@@ -349,7 +349,7 @@ def _failures(model: Dataset, tally: Tally, baseline: Baseline | None) -> list[P
     """A dataset's gate, except that a single repeated key fails it: no file is to blame, so the query is wrong."""
     if not tally.counts["source_rows"]:
         return [NO_RESULT()]
-    failures = gate_problems(model, tally, {}, baseline.rows if baseline else None)
+    failures = exceeded_limits(model, tally, {}, baseline.rows if baseline else None)
     if repeated := tally.rejections["duplicate_key"]:
         failures.insert(0, REPEATED_KEY(rows=repeated, key=model.key))
     return failures

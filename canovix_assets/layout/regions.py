@@ -142,7 +142,10 @@ class Region:
 
 
 def top_window(sheet: Sheet, format: Format) -> Window | None:
-    """What `format` leaves of the sheet, or only the top of that if it is long. None when it has no cells."""
+    """The rows and columns in which to look for tables: those within `format`'s bounds, or the first rows if many.
+
+    None if they hold nothing but blanks and marks such as a dash.
+    """
     height = min(sheet.height, format.last_row or sheet.height)
     column_range = range((format.first_column or 1) - 1, format.last_column or limits.MAX_COLUMNS)
     if not height or column_range.start >= min(len(sheet.columns), column_range.stop):
@@ -151,19 +154,19 @@ def top_window(sheet: Sheet, format: Format) -> Window | None:
     if lowest_stated > height:
         raise Refused(PAST_THE_END(row=lowest_stated, last=height))
     window = Window(sheet, format, column_range, height)
-    if height > limits.FULL_SEARCH_ROWS or is_cut_short(sheet, format):
+    if height > limits.FULL_SEARCH_ROWS or has_unread_rows(sheet, format):
         top_rows = max(lowest_stated, _first_filled(sheet)) + TOP_ROWS
         window = replace(window, height=min(top_rows, height), is_whole=False)
     return window if window.cells.said.any() else None
 
 
-def is_cut_short(sheet: Sheet, format: Format) -> bool:
-    """Whether some rows that are to be read are still in the file."""
+def has_unread_rows(sheet: Sheet, format: Format) -> bool:
+    """Whether the sheet holds only the first rows of a long file, and `format` asks for more of them."""
     return sheet.is_head and (format.last_row is None or format.last_row > sheet.height)
 
 
 def _first_filled(sheet: Sheet) -> int:
-    """A sheet may start far down."""
+    """The index of the first row that holds anything, since a sheet may start far down."""
     columns = [column.slice(0, limits.FULL_SEARCH_ROWS) for column in sheet.columns[:30]]
     if any(len(column) and column[0].as_py() for column in columns):
         return 0

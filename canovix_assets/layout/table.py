@@ -15,7 +15,7 @@ from canovix_assets.layout.captions import column_units
 from canovix_assets.layout.cells import Indexes
 from canovix_assets.layout.headers import columns_with_data, starts_with_serial
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.regions import Region, is_cut_short, split, top_window
+from canovix_assets.layout.regions import Region, has_unread_rows, split, top_window
 from canovix_assets.layout.totals.applying import prints_labels_once, shows_structure, with_totals
 from canovix_assets.layout.weights import Role
 from canovix_assets.normalize.buffers import arrow_flags, flags
@@ -33,7 +33,7 @@ def find_regions(sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> 
     if window is None:
         raise refusals.empty_sheet(sheet)
     regions = split(window, expected)
-    if not window.is_whole and not is_cut_short(sheet, format) and needs_full_search(regions):
+    if not window.is_whole and not has_unread_rows(sheet, format) and needs_full_search(regions):
         height = min(sheet.height, format.last_row or sheet.height)
         if height * window.cells.width <= limits.FULL_SEARCH_CELLS:
             regions = split(replace(window, height=height, is_whole=True), expected)

@@ -102,6 +102,7 @@ def _unreconciled(report: Mapping[str, Any]) -> Iterator[str]:
 def _miscounted(
     home: Home, run: Run, report: Mapping[str, Any], connection: duckdb.DuckDBPyConnection
 ) -> Iterator[str]:
+    """A complaint for each of the run's tables whose Parquet parts hold more or fewer rows than its report says."""
     rows = stored_rows(report)
     expected = {"served": rows["rows_served"], "quarantined": rows["rows_rejected"] + rows["rows_set_aside"]}
     for (table, count), parts in zip(expected.items(), (run.silver, run.quarantine), strict=True):

@@ -153,7 +153,7 @@ def _columns(draft: Draft) -> Iterator[str]:
     width = min(max(map(len, entries)), 96)
     for entry, column in zip(entries, draft.columns, strict=True):
         yield f"{entry:{width}}  # {_remark(column, draft.report['columns'].get(column.name, {}))}"
-    yield from _lookups([column.name for column in draft.columns])
+    yield from _suggested_lookups([column.name for column in draft.columns])
 
 
 def _entry(column: DraftColumn) -> dict[str, object]:
@@ -173,7 +173,7 @@ def _remark(column: DraftColumn, counts: Mapping[str, Any]) -> str:
     return _one_line("; ".join(filter(None, remarks)))
 
 
-def _lookups(names: Sequence[str]) -> Iterator[str]:
+def _suggested_lookups(names: Sequence[str]) -> Iterator[str]:
     offered = [name for name in names if name in _LOOKUPS and _LOOKUPS[name][0] not in names]
     if offered:
         yield "  # One spelling for each value, to join with other datasets:"

@@ -142,7 +142,10 @@ def _period_of(candidate: Candidate, draft: Draft) -> Period | None:
 
 
 def _path_for(members: Sequence[Candidate], folder: Sequence[Candidate]) -> str | list[str]:
-    """A glob that takes just these files, and so will take their next period too. Failing that, a list of them."""
+    """The `source.path` for `members`: a glob that matches only them in `folder`, or else a list of their paths.
+
+    A glob is better, because it will match the next period's file too.
+    """
     paths = [PurePosixPath(member.source["path"]) for member in members]
     others = [PurePosixPath(candidate.source["path"]) for candidate in folder]
     root = PurePosixPath(os.path.commonpath([path.parent for path in paths]))
@@ -151,8 +154,8 @@ def _path_for(members: Sequence[Candidate], folder: Sequence[Candidate]) -> str 
     taken = {path for path in others if fnmatchcase(path.name, name) and _is_below(path, root, is_nested)}
     has_own_folder = any(not path.is_relative_to(root) for path in others)
     # `*.csv` would take whatever is saved in the folder next.
-    is_telling = re.search("[a-zA-Z]", without_extension(name)) or has_own_folder
-    if taken == set(paths) and is_telling:
+    is_specific = re.search("[a-zA-Z]", without_extension(name)) or has_own_folder
+    if taken == set(paths) and is_specific:
         return f"{glob.escape(str(root))}/{'**/' if is_nested else ''}{name}"
     oldest_first = sorted(members, key=_originals_first)
     return [member.source["path"] for member in oldest_first]

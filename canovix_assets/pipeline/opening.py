@@ -10,7 +10,7 @@ from canovix_assets.config.table import Format, TableSpec
 from canovix_assets.errors import Refused
 from canovix_assets.layout.listing import Entry, chosen_tables, number_tables
 from canovix_assets.layout.located import Located
-from canovix_assets.layout.regions import TOP_ROWS, is_cut_short
+from canovix_assets.layout.regions import TOP_ROWS, has_unread_rows
 from canovix_assets.layout.sheets import best_fit, choose_tables, regions_or_refusal
 from canovix_assets.layout.table import needs_full_search
 from canovix_assets.lazy import lazy
@@ -43,7 +43,7 @@ class OpenDocument:
 
     @lazy
     def sheets(self) -> Sequence[Sheet]:
-        """Of a long text file, only the first rows, unless they show that all of it must be searched."""
+        """The document's sheets. A long text file gives only its first rows, unless all of it must be searched."""
         if not isinstance(self.document.content, TextFile):
             sheets = self.document.content
             names = redact_names([sheet.name for sheet in sheets])
@@ -55,7 +55,7 @@ class OpenDocument:
         rows = _rows_named(self.format)
         head = self.reader.sheet(rows, any_length=self.in_full)
         head = replace(head, is_records=self.document.is_records, is_to_be_searched=self.in_full)
-        if is_cut_short(head, self.format) and not self.in_full:
+        if has_unread_rows(head, self.format) and not self.in_full:
             regions = regions_or_refusal(head, self.format)
             if isinstance(regions, list) and needs_full_search(regions):
                 whole = self.reader.sheet(rows, any_length=True)
@@ -79,7 +79,7 @@ class OpenFile:
             for document, member in zip(documents, members, strict=True)
         ]
 
-    def serves(self, format: Format) -> bool:
+    def is_reusable_for(self, format: Format) -> bool:
         """Whether a load with this `format` can use the documents as they were opened."""
         own, asked = (each.model_dump(exclude={"sheet", "table"}, exclude_none=True) for each in (self.format, format))
         return own == asked or (format.table is not None and not asked)
@@ -96,8 +96,8 @@ def open_tables(
     """The table of each document in the file, once for each sheet that it runs over, and all that was left out."""
     # The table that is asked for may start anywhere.
     in_full |= spec.format.table is not None
-    is_served = opened is not None and opened.serves(spec.format) and opened.in_full >= in_full
-    file = opened if opened and is_served else OpenFile(path, spec.format, scratch, in_full=in_full)
+    can_reuse = opened is not None and opened.is_reusable_for(spec.format) and opened.in_full >= in_full
+    file = opened if opened and can_reuse else OpenFile(path, spec.format, scratch, in_full=in_full)
     with redacting():
         if spec.format.table is not None:
             return _chosen(file, spec.format), list(file.skipped)
@@ -106,7 +106,7 @@ def open_tables(
 
 @contextmanager
 def redacting() -> Iterator[None]:
-    """A refusal quotes the cells that it saw, and they may hold personal numbers."""
+    """Mask personal numbers in any refusal that is raised inside, since a refusal quotes the cells that it saw."""
     try:
         yield
     except Refused as refusal:
@@ -145,21 +145,24 @@ def _found(file: OpenFile, spec: TableSpec) -> tuple[list[Table], list[Skipped]]
         else:
             tables += _sharing_sections([document.table(located) for located in found])
             skipped += [Skipped("/".join(filter(None, (member, sheet.name))), sheet.reason) for sheet in left_out]
-    raise_unless_beside_the_point(refusals, [table.member or "" for table in tables])
+    raise_if_rows_may_be_lost(refusals, [table.member or "" for table in tables])
     masked = {member: refusal.problem.masked(lambda text: redact([text])[0]) for member, refusal in refusals.items()}
     return tables, skipped + [Skipped(member, problem) for member, problem in masked.items()]
 
 
 def _sharing_sections(tables: list[Table]) -> list[Table]:
-    """Parts of one table have the same columns, so all have a `section` if one has."""
+    """Give every table a `section` column if one has it, since the parts of one table need the same columns."""
     has_section = any(table.has_section for table in tables)
     for table in tables:
         table.has_section = has_section
     return tables
 
 
-def raise_unless_beside_the_point(refusals: dict[str, Refused], opened: list[str]) -> None:
-    """A readme beside the data may be unreadable. A file of the data's own kind may hold some of its rows."""
+def raise_if_rows_may_be_lost(refusals: dict[str, Refused], opened: list[str]) -> None:
+    """Raise the refusal of a file that may hold some of the table's rows. Others, such as a readme, are skipped.
+
+    A file may hold rows if it has the declared columns or the extension of an `opened` file, or if none was opened.
+    """
     kinds = {Path(name).suffix.lower() for name in opened}
     for name, refusal in refusals.items():
         if not kinds or Path(name).suffix.lower() in kinds or isinstance(refusal, HoldsDeclaredColumns):

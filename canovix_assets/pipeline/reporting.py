@@ -32,7 +32,7 @@ from canovix_assets.report_problems import UNDECLARED_COLUMN
 from canovix_assets.semantics.personal import redact
 from canovix_assets.validate import queries
 from canovix_assets.validate.control_totals import ControlTotal, compare_total, double_counting
-from canovix_assets.validate.gate import amounts_at_risk, gate_problems
+from canovix_assets.validate.gate import amounts_at_risk, exceeded_limits
 from canovix_assets.validate.tally import Tally, commonest
 
 TOTAL_DIFFERS = ProblemKind(
@@ -196,7 +196,7 @@ def _gate_failures(load: Load, tally: Tally) -> list[Problem]:
         *ambiguity_failures(load),
         *unit_problems(load),
         *_miscounting(load),
-        *gate_problems(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before),
+        *exceeded_limits(load.recipe.spec, tally, _lost_amounts(load, tally), rows_before),
     ]
 
 

@@ -26,7 +26,7 @@ from canovix_assets.pipeline.fragment_names import Name, names_a_place_or_period
 from canovix_assets.pipeline.fragments import Fragment
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.legends import IS_LEGEND, decode_headers, separate_legends
-from canovix_assets.pipeline.opening import HoldsDeclaredColumns, OpenFile, open_tables, raise_unless_beside_the_point
+from canovix_assets.pipeline.opening import HoldsDeclaredColumns, OpenFile, open_tables, raise_if_rows_may_be_lost
 from canovix_assets.pipeline.siblings import Opened, open_each
 from canovix_assets.pipeline.tables import SHEET
 from canovix_assets.pipeline.wide_columns import nothing_to_unpivot
@@ -87,7 +87,7 @@ def select(
     main, doubtful = _leave_out_other_tables(selection, spec)
     if spec.unpivot and not main.table.wide:
         raise nothing_to_unpivot(main.table.headers, spec.unpivot)
-    raise_unless_beside_the_point(refusals, [fragment.file.name for fragment in selection.fragments])
+    raise_if_rows_may_be_lost(refusals, [fragment.file.name for fragment in selection.fragments])
 
     parts = [fragment for fragment in selection.fragments if fragment not in doubtful]
     if not spec.columns:

@@ -118,7 +118,10 @@ def without_spare_formats(dataset: Dataset, dated: Sequence[DatedFile], skipped:
 
 
 def _of_one_span(key: str, dated: Sequence[DatedFile], skipped: list[Skipped]) -> list[OfferedFile]:
-    """`mai 2021` and `ianuarie - mai 2021` share a key. As parts of one release they would count May twice."""
+    """Where a release's files cover different spans of time, keep those that cover just the period of its key.
+
+    `mai 2021` and `ianuarie - mai 2021` share a key. As parts of one release they would count May twice.
+    """
     spans = {one.period for one in dated}
     wanted = dated[0].period if len(spans) == 1 else period_of_key(key)
     skipped += [Skipped(one.file.label, "overlaps another period", key) for one in dated if one.period != wanted]
@@ -141,8 +144,8 @@ def _as_one_release(dataset: Dataset, releases: Sequence[Release]) -> Release:
     return Release(CURRENT, tuple(dict.fromkeys(file for release in releases for file in release.files)))
 
 
-def without_history(dataset: Dataset, offered: Sequence[Release], loaded: Collection[str]) -> list[Release]:
-    """The releases to load unasked. With `backfill: false` those are the newest, and the ones loaded before."""
+def releases_to_load(dataset: Dataset, offered: Sequence[Release], loaded: Collection[str]) -> list[Release]:
+    """The releases to load by default: all or, with `backfill: false`, the newest and those loaded before."""
     if dataset.backfill:
         return list(offered)
     return [release for release in offered if release is offered[-1] or release.key in loaded]

@@ -33,8 +33,11 @@ SHRANK = ProblemKind(
 )
 
 
-def gate_problems(spec: TableSpec, tally: Tally, lost: Mapping[str, float], rows_before: int | None) -> list[Problem]:
-    """Why the counts fail the gate. `lost` is what the duplicates that differ from the rows kept hold, by column."""
+def exceeded_limits(spec: TableSpec, tally: Tally, lost: Mapping[str, float], rows_before: int | None) -> list[Problem]:
+    """A problem for each limit of the gate that the load's counts exceed.
+
+    `lost` gives, by column, the amounts in rows that were rejected for repeating a key but differ from the row kept.
+    """
     return [
         *_rejected_rows(spec, tally),
         *_failed_casts(spec, tally),

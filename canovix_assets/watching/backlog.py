@@ -16,7 +16,7 @@ from canovix_assets.ingestion.editions import is_archived, seen_key
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.problems import Problem
 from canovix_assets.sources.offer import Offer, Release, day_number
-from canovix_assets.sources.releases import without_history
+from canovix_assets.sources.releases import releases_to_load
 from canovix_assets.store import catalog, entries, state
 from canovix_assets.store.home import Home
 
@@ -200,7 +200,7 @@ class Watch:
             return None
         loaded = {release.key for release in stored.releases} if stored else set()
         self._compare(
-            dataset.id, Offer(tuple(without_history(dataset, offer.releases, loaded))), rules, signature, kept
+            dataset.id, Offer(tuple(releases_to_load(dataset, offer.releases, loaded))), rules, signature, kept
         )
         return offer
 

@@ -85,7 +85,7 @@ def _records(path: Path, encoding: str | None, name: str, kinds: set[str]) -> It
     parent, carried = None, {}
     for element in _parse(path, encoding, f"{{*}}{name}"):
         if element.getparent() is not parent:
-            parent, carried = element.getparent(), _carried(element, kinds)
+            parent, carried = element.getparent(), _inherited_fields(element, kinds)
         record: Record = {}
         _add_fields(record, element, "", kinds)
         yield record | carried
@@ -96,7 +96,7 @@ def _records(path: Path, encoding: str | None, name: str, kinds: set[str]) -> It
                 ancestor.getparent().remove(earlier)
 
 
-def _carried(element: etree._Element, kinds: set[str]) -> Record:
+def _inherited_fields(element: etree._Element, kinds: set[str]) -> Record:
     """The attributes of a record's ancestors, and their plain fields that come before it, nearest ancestor first."""
     carried: Record = {}
     for ancestor in element.iterancestors():
