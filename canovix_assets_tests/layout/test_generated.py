@@ -13,7 +13,7 @@ from canovix_assets_tests.layout.generated import register, tree
 from canovix_assets_tests.seeded import seeds
 
 #: Registers in which most rows repeat their neighbours, and trees with no sign and many only children.
-HARD_SEEDS = {tree: [548, 946, 1020, 1808], register: [82, 167, 288, 294, 401, 505, 608, 1071, 1345]}
+HARD_SEEDS = {tree: [548, 946, 1020, 1808], register: [82, 167, 288, 294, 401, 505, 608, 1071, 1345, 5661]}
 
 
 @pytest.mark.parametrize("make", [tree, register])
