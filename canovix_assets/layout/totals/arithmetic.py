@@ -110,6 +110,11 @@ class Amounts:
         """The evidence in a neighbour being equal to this row. Less than none where equal neighbours are the rule."""
         return min(self.rarity(row) / 2, self._most_for_equality)
 
+    def are_tiny(self) -> bool:
+        """Whether in every column the usual amount is only a few times the column's unit, or its price."""
+        filled = [[abs(amount) for amount in column if amount] for column in self.columns]
+        return all(median(column) <= weights.TINY * math.gcd(*column) for column in filled if column)
+
     def _additive(self, row: int) -> list[list[int]]:
         filled = [index for index, column in enumerate(self.columns) if column[row]]
         additive = [index for index in filled if self._should_add_up[index]]

@@ -107,7 +107,17 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
             forest.add(total, Relation.MISADDED, parts, -weights.MISADDED)
             on_top.difference_update(parts)
     forest.doubtful = min(on_top.intersection(unsure), default=None)
+    if _rests_on_tiny_amounts(forest, on_top, amounts, hints):
+        forest.doubtful = min(forest.spans)
     return forest
+
+
+def _rests_on_tiny_amounts(forest: Forest, on_top: set[int], amounts: Amounts, hints: Hints) -> bool:
+    """Counts of 1, 2 and 3 add up everywhere. A tree of them must say that it is one, or leave no row over."""
+    has_strays = any(row not in forest.spans and not amounts.is_zero[row] for row in on_top)
+    is_outlined = any(sign.is_trusted for sign in hints.signs) or bool(hints.stated_parts)
+    is_declared = is_outlined or any(hints.is_called[total] for total in forest.spans)
+    return bool(forest.spans) and has_strays and not is_declared and amounts.are_tiny()
 
 
 class _Sweep:

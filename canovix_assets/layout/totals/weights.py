@@ -48,6 +48,8 @@ TOLERANCE = 0.01
 MARKED_TOLERANCE = 0.03
 #: Rounding, and suppressed cells, may explain up to this share of a small total.
 ROUNDING_SHARE = 0.1
+#: Among counts that are mostly no larger than this, nearly any row is the sum of the next few.
+TINY = 4
 #: Statisticians suppress counts up to this.
 LARGEST_SUPPRESSED = 2
 #: A misadded total is within this factor of its sum: the first with no sign, the second with one.
