@@ -159,7 +159,7 @@ def run_steps(home: Home, dataset_id: str, force: bool = False, skipped: Collect
         try:
             step.update(home, dataset_id, force)
         except Exception as fault:
-            log.debug("%s: the step %s failed", dataset_id, step.name, exc_info=True)
+            log.debug("%s: the step %s failed", dataset_id, step.name)
             reason = f"The {step.name} could not be brought up to date. {describe_fault(fault)}"
             faults.append(Outcome(dataset_id, None, "unavailable", reason=reason))
     return faults
