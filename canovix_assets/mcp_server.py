@@ -127,7 +127,7 @@ class _Tools:
             raise BadParameter("The parameter `{parameter}` must be one of {known}.", "column", known=known)
         return traced | {"fields": [fields[column]]}
 
-    def _caveats(self, sources: Sequence[caveats.Source]) -> list[dict[str, Any]]:
+    def _caveats(self, sources: Sequence[caveats.CitedSource]) -> list[dict[str, Any]]:
         return [
             {"dataset": one.stored.id, "release": one.release, "caveats": [str(problem) for problem in one.problems]}
             for one in caveats.caveats(self._catalogue, sources)

@@ -23,7 +23,14 @@ WITHHELD_COLUMN = ProblemKind(
 
 
 #: The codes of the warnings that say a served value may be wrong: it was read on a guess, or its patch was not applied.
-_DOUBTS = {"guessed_fraction", "guessed_date_order", "stale_patch", "unmatched_patch", "unfit_patch", "shared_rows"}
+_UNCERTAIN_VALUES = {
+    "guessed_fraction",
+    "guessed_date_order",
+    "stale_patch",
+    "unmatched_patch",
+    "unfit_patch",
+    "shared_rows",
+}
 
 
 class Expectation(NamedTuple):
@@ -50,9 +57,9 @@ def broken_expectations(report: Report) -> list[Problem]:
     return [Problem.from_json(entry["problem"]) for entry in report.get("expectations", ()) if not entry["holds"]]
 
 
-def doubts(report: Report) -> list[Problem]:
+def uncertain_values(report: Report) -> list[Problem]:
     """The warnings that a served value may be wrong. The operator is told of them without asking."""
-    return [problem for problem in warning_problems(report) if problem.code in _DOUBTS]
+    return [problem for problem in warning_problems(report) if problem.code in _UNCERTAIN_VALUES]
 
 
 def _problems(sentences: Sequence[str], stored: Sequence[Mapping[str, Any]] | None) -> list[Problem]:
@@ -100,12 +107,12 @@ def with_expectations(
 
 def redacted(report: Report, redact: Redactor) -> dict[str, Any]:
     """A copy of the report in which every problem, and its sentence, has been through `redact`."""
-    shown = with_warnings(report, [redact(problem) for problem in warning_problems(report)])
-    shown = with_gate_problems(shown, [redact(problem) for problem in gate_problems(report)])
-    shown["files"] = [_redacted_file(file, redact) for file in report["files"]]
+    public = with_warnings(report, [redact(problem) for problem in warning_problems(report)])
+    public = with_gate_problems(public, [redact(problem) for problem in gate_problems(report)])
+    public["files"] = [_redacted_file(file, redact) for file in report["files"]]
     if "expectations" in report:
-        shown["expectations"] = [_redacted_entry(entry, redact) for entry in report["expectations"]]
-    return shown
+        public["expectations"] = [_redacted_entry(entry, redact) for entry in report["expectations"]]
+    return public
 
 
 def _redacted_file(file: Mapping[str, Any], redact: Redactor) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from canovix_assets.digests import digest
 from canovix_assets.problems import Problem
 from canovix_assets.release_keys import CURRENT
-from canovix_assets.report_problems import UNDECLARED_COLUMN, broken_expectations, doubts, redacted
+from canovix_assets.report_problems import UNDECLARED_COLUMN, broken_expectations, redacted, uncertain_values
 
 #: The cause of a load that was not published, or of a download that did not arrive. Any other is a warning.
 FAILED = "failed"
@@ -89,7 +89,7 @@ def load_causes(release: str, report: Report | None) -> set[str]:
     causes |= {digest(release, total["column"]) for total in report["control_totals"] if not total["agrees"]}
     for problem in broken_expectations(report):
         causes.add(digest(release, problem.code, problem.column, problem.figures.get("rule")))
-    causes |= {digest(problem.code, problem.column) for problem in doubts(report)}
+    causes |= {digest(problem.code, problem.column) for problem in uncertain_values(report)}
     causes |= {digest(release, "cast_failed", name) for name in _unreadable(report)}
     return causes
 

@@ -40,7 +40,7 @@ _drawing = Lock()
 
 
 @dataclass(frozen=True)
-class Series:
+class ChartSeries:
     name: str
     #: One for each of the chart's labels. None is a gap.
     values: tuple[Number, ...]
@@ -62,7 +62,7 @@ class Chart:
     subtitle: str
     #: The bars' names, the periods in order, or the counties' plate codes.
     labels: tuple[str, ...]
-    series: tuple[Series, ...]
+    series: tuple[ChartSeries, ...]
     #: The caveats, the source and the licence.
     notes: tuple[str, ...]
     language: str
@@ -269,7 +269,7 @@ def _legend_columns(chart: Chart, width: float) -> int:
     return max(int(plot_width / (0.6 + longest * 9 * _LETTER_WIDTH / 72)), 1)
 
 
-def _floats(series: Series) -> list[float]:
+def _floats(series: ChartSeries) -> list[float]:
     return [nan if value is None else float(value) for value in series.values]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from canovix_assets.cli.output import Format, print_rows
+from canovix_assets.cli.output import OutputFormat, print_rows
 from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ def split_assignment(assignment: str) -> tuple[str, str]:
     return field.strip(), value
 
 
-def print_decisions(decisions: Sequence["Decision"], applied: Collection[int], form: Format) -> None:
+def print_decisions(decisions: Sequence["Decision"], applied: Collection[int], form: OutputFormat) -> None:
     names = ("kind", "target", "field", "value", "reason")
     rows = [
         (

@@ -35,19 +35,19 @@ _JSON_SQL = {
 }
 
 
-class Format(StrEnum):
+class OutputFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
 
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON; the same as --format json.")]
-FormatOption = Annotated[Format | None, typer.Option("--format", help="How to print the result.")]
+FormatOption = Annotated[OutputFormat | None, typer.Option("--format", help="How to print the result.")]
 
 
-def chosen(as_json: bool, form: Format | None = None) -> Format:
+def chosen(as_json: bool, form: OutputFormat | None = None) -> OutputFormat:
     """The format that `--json` or `--format` asks for."""
-    return Format.JSON if as_json else form or Format.TABLE
+    return OutputFormat.JSON if as_json else form or OutputFormat.TABLE
 
 
 def harmless(text: str) -> str:
@@ -100,16 +100,16 @@ def print_json(value: object) -> None:
     print(as_json(value))
 
 
-def print_records(records: Sequence[Mapping[str, object]], form: Format) -> None:
+def print_records(records: Sequence[Mapping[str, object]], form: OutputFormat) -> None:
     names = list(dict.fromkeys(name for record in records for name in record))
-    if records or form is Format.JSON:
+    if records or form is OutputFormat.JSON:
         print_rows(names, [[record.get(name) for name in names] for record in records], form)
 
 
-def print_query(connection: "DuckDBPyConnection", sql: str, form: Format) -> None:
+def print_query(connection: "DuckDBPyConnection", sql: str, form: OutputFormat) -> None:
     """Print a query's result as it arrives, so that one of any size takes little memory."""
-    relation = None if form is Format.TABLE else connection.sql(sql)
-    if relation is not None and form is Format.CSV:
+    relation = None if form is OutputFormat.TABLE else connection.sql(sql)
+    if relation is not None and form is OutputFormat.CSV:
         _stream_csv(writable(relation).to_arrow_reader(100_000))
     elif relation is not None and (objects := _json_objects(relation)) is not None:
         batches = objects.to_arrow_reader(20_000)
@@ -144,8 +144,10 @@ def writable(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
     return relation.select(", ".join(cells))
 
 
-def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: Format) -> None:
-    {Format.JSON: _print_json_rows, Format.CSV: _print_csv, Format.TABLE: _print_table}[form](names, rows)
+def print_rows(names: Sequence[str], rows: Iterable[Sequence[object]], form: OutputFormat) -> None:
+    {OutputFormat.JSON: _print_json_rows, OutputFormat.CSV: _print_csv, OutputFormat.TABLE: _print_table}[form](
+        names, rows
+    )
 
 
 def _print_json_rows(names: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -13,7 +13,7 @@ from canovix_assets.findings.column import Indexes
 from canovix_assets.findings.gathering import gather, totals_in
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.search import search
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.pipeline.job import InputFile
 from canovix_assets.pipeline.patches import patched_rows
 from canovix_assets.pipeline.rereading import reopen
@@ -43,7 +43,7 @@ def analyse_run(home: Home, run: Run, previous: Run | None) -> Analysis:
         return Analysis(mask_text(problem_of(fault).worded(), home.secret), is_retryable=True)
 
 
-def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> Table:
+def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> SearchedTable:
     # The load has already left out the files that repeat another, or hold some other table.
     readings = catalog.readings(home, run)
     spec = catalog.run_config(home, run)
@@ -58,7 +58,7 @@ def _table(home: Home, run: Run, folder: Path, only: Set[str] | None = None) -> 
     return gather(fragments, totals_in(home.paths(run.quarantine)), folder / "cells", home.secret, only)
 
 
-def _patched(home: Home, run: Run, table: Table, patches: Sequence[PatchReport]) -> dict[str, Indexes]:
+def _patched(home: Home, run: Run, table: SearchedTable, patches: Sequence[PatchReport]) -> dict[str, Indexes]:
     """By column, the indexes of the table's rows that the run's patches changed."""
     columns = {patch["patch"]: patch["column"] for patch in patches if patch["cells"]}
     if not columns:
@@ -72,7 +72,7 @@ def _patched(home: Home, run: Run, table: Table, patches: Sequence[PatchReport])
     return {name: np.concatenate(rows) for name, rows in found.items()}
 
 
-def _searched(home: Home, table: Table) -> Analysis:
+def _searched(home: Home, table: SearchedTable) -> Analysis:
     """The cooldown is kept in the ledger, because each analysis may run in a process of its own."""
     with home.read() as connection:
         cooldown = Cooldown(until := state.get(connection, _COOLDOWN) or 0)

@@ -44,7 +44,7 @@ class Heading:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class SearchedColumn:
     heading: Heading
     #: Cleaned text, with the marks of typed cells. The first value is empty, and stands for every missing cell.
     values: pa.ChunkedArray

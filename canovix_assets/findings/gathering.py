@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from canovix_assets.errors import Refused
 from canovix_assets.findings.column import Heading, Indexes
-from canovix_assets.findings.table import Part, Piece, Spool, Table, encode
+from canovix_assets.findings.table import Piece, SearchedFragment, SearchedTable, Spool, encode
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.names import column_names
 from canovix_assets.normalize.typed_cells import as_published
@@ -39,7 +39,7 @@ def totals_in(quarantine: Sequence[Path]) -> Totals:
 
 def gather(
     tables: Sequence[Fragment], totals: Totals, spool_file: Path, secret: bytes, only: Set[str] | None = None
-) -> Table:
+) -> SearchedTable:
     """Read the fragments' raw cells into one table. `only` names the columns that are wanted, if not all are."""
     spool, height = Spool(spool_file), 0
     headings: dict[str, Heading] = {}
@@ -56,15 +56,15 @@ def gather(
             parts.append(_part(fragment, own, range(first, height)))
     if not height or not (headings or only):
         raise Refused(NOTHING_TO_ANALYSE())
-    return Table(list(headings.values()), parts, np.concatenate(source_rows), spool)
+    return SearchedTable(list(headings.values()), parts, np.concatenate(source_rows), spool)
 
 
-def _part(fragment: Fragment, headings: Mapping[int, Heading], span: range) -> Part:
+def _part(fragment: Fragment, headings: Mapping[int, Heading], span: range) -> SearchedFragment:
     located = fragment.table.located
     positions = {heading.name: located.positions[index] + 1 for index, heading in headings.items()}
     cells = _cells_of(fragment, located.grand_total)
     stated = {heading.name: cells[index] for index, heading in headings.items() if cells}
-    return Part(
+    return SearchedFragment(
         fragment.file.name, fragment.file.id, fragment.table.label, span, positions, located.grand_total, stated
     )
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from canovix_assets.findings.column import Column, Heading, Indexes
-from canovix_assets.findings.table import Part
+from canovix_assets.findings.column import Heading, Indexes, SearchedColumn
+from canovix_assets.findings.table import SearchedFragment
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.problems import Problem
 
@@ -19,7 +19,7 @@ class ErrorType(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
-    column: Column
+    column: SearchedColumn
     error_type: ErrorType
     #: A `phrase`, or a language model's own sentence. It may quote the columns that the pattern rests on.
     description: Problem | str
@@ -28,12 +28,12 @@ class Pattern:
     #: The other columns that the finding rests on, or that its description names.
     related: Sequence[Heading] = ()
     #: Set, with no rows, when the wrong cell is in this part's total row.
-    total_of: Part | None = None
+    total_of: SearchedFragment | None = None
     #: False when the rows contradict each other and nothing shows which of them are wrong.
     blames: bool = True
 
 
-def of_values(column: Column, error_type: ErrorType, description: Problem, flags: Flags) -> Pattern:
+def of_values(column: SearchedColumn, error_type: ErrorType, description: Problem, flags: Flags) -> Pattern:
     """The pattern of every row that holds one of the flagged values."""
     return Pattern(column, error_type, description, column.rows_with(flags))
 

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from canovix_assets.errors import CanovixError, ConfigError, Unavailable
 from canovix_assets.findings.analysis import Analysis, Finding
-from canovix_assets.findings.column import Column, Heading, Indexes
+from canovix_assets.findings.column import Heading, Indexes, SearchedColumn
 from canovix_assets.findings.detectors import (
     damage,
     dependencies,
@@ -27,7 +27,7 @@ from canovix_assets.findings.detectors import (
 from canovix_assets.findings.model import proposals
 from canovix_assets.findings.model.providers import Cooldown
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Part, Table
+from canovix_assets.findings.table import SearchedFragment, SearchedTable
 from canovix_assets.normalize.typed_cells import MARKS
 from canovix_assets.phrases import shortened
 from canovix_assets.problems import phrase
@@ -81,7 +81,7 @@ _CELLS = pa.schema(
 class Collector:
     """Gathers findings, each cell in one at most. A column's patterns must come from one thread at a time."""
 
-    def __init__(self, table: Table, secret: bytes) -> None:
+    def __init__(self, table: SearchedTable, secret: bytes) -> None:
         self._table = table
         self._secret = secret
         self._found: dict[str, list[Finding]] = {heading.name: [] for heading in table.headings}
@@ -165,7 +165,7 @@ class Collector:
         reported[rows] = _TYPES.index(pattern.error_type) + 1 if pattern.blames else _UNBLAMED
         return rows
 
-    def _example(self, value: str, part: Part, source_row: int) -> dict[str, Any]:
+    def _example(self, value: str, part: SearchedFragment, source_row: int) -> dict[str, Any]:
         first = min(self._table.source_rows[part.span.start], part.total_row or source_row)
         where = {"row": int(source_row - first + 1), "sourceRow": int(source_row), "sheet": part.sheet}
         return {"value": self._masked(value.lstrip(MARKS).strip()), **where, "file": self._masked(part.file)}
@@ -174,12 +174,12 @@ class Collector:
         return shortened(mask_text(text, self._secret), _LONGEST_EXAMPLE)
 
 
-def _cells(part: Part, name: str, rows: ArrayLike, types: ArrayLike) -> pa.RecordBatch:
+def _cells(part: SearchedFragment, name: str, rows: ArrayLike, types: ArrayLike) -> pa.RecordBatch:
     sheet, position, column = (pa.repeat(value, np.size(rows)) for value in (part.sheet, part.positions[name], name))
     return pa.record_batch([sheet, rows, position, column, pa.array(_TYPES).take(types)], _CELLS.names).cast(_CELLS)
 
 
-def _example_rows(column: Column, rows: Indexes) -> Indexes:
+def _example_rows(column: SearchedColumn, rows: Indexes) -> Indexes:
     """The first few rows, preferring those that show another value."""
     rows = rows[:100_000]
     few = column.at(rows)
@@ -189,7 +189,7 @@ def _example_rows(column: Column, rows: Indexes) -> Indexes:
     return np.sort(rows[np.argsort(is_repeat, kind="stable")[:_MOST_EXAMPLES]])
 
 
-def search(table: Table, secret: bytes, cooldown: Cooldown) -> Collector:
+def search(table: SearchedTable, secret: bytes, cooldown: Cooldown) -> Collector:
     """Run every detector, and the language model if one is set up."""
     collector = Collector(table, secret)
 

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.findings.column import Column, Heading, Indexes
+from canovix_assets.findings.column import Heading, Indexes, SearchedColumn
 from canovix_assets.normalize.buffers import Flags, present
 from canovix_assets.normalize.distinct import Distinct
 from canovix_assets.normalize.text import STATISTICAL_MARKS, is_one_of, present_text
@@ -67,14 +67,14 @@ class Spool:
         self._places.setdefault(name, []).append((first, self.size, batch.size, len(codes)))
         self.size += batch.size + codes.nbytes
 
-    def column(self, heading: Heading, height: int) -> Column:
+    def column(self, heading: Heading, height: int) -> SearchedColumn:
         """Read a column's pieces back as one column."""
         chunks, codes, known = [pa.array([""])], np.zeros(height, np.int32), 0
         for first, (values, own) in self._pieces(heading.name):
             np.multiply(own + known, own > 0, out=codes[first : first + len(own)])
             chunks.append(values)
             known += len(values)
-        return _grouped(Column(heading, pa.chunked_array(chunks), codes, is_grouped=False))
+        return _grouped(SearchedColumn(heading, pa.chunked_array(chunks), codes, is_grouped=False))
 
     def _pieces(self, name: str) -> Iterator[tuple[int, Piece]]:
         with pa.OSFile(str(self.path)) as file:
@@ -84,7 +84,7 @@ class Spool:
                 yield first, (values, np.frombuffer(file.read_buffer(rows * 4), np.int32))
 
 
-def _grouped(column: Column) -> Column:
+def _grouped(column: SearchedColumn) -> SearchedColumn:
     """Give equal values one code, whichever block they were in and whether or not a workbook typed them."""
     if len(column.values) > MANY_VALUES and (len(column.values) > 0.95 * column.filled or column.is_measure):
         return column
@@ -95,7 +95,7 @@ def _grouped(column: Column) -> Column:
     firsts = np.zeros(len(distinct), np.intp)
     firsts[merged[::-1]] = np.arange(len(merged))[::-1]
     codes = merged.astype(np.min_scalar_type(-len(distinct) - 1))[column.codes]
-    return Column(column.heading, pa.chunked_array([column.take(firsts)]), codes)
+    return SearchedColumn(column.heading, pa.chunked_array([column.take(firsts)]), codes)
 
 
 def _distinct(chunks: Sequence[pa.Array]) -> pa.Array | None:
@@ -117,7 +117,7 @@ HELD_BYTES = 300 * 1024**2
 
 
 @dataclass(frozen=True)
-class Part:
+class SearchedFragment:
     """The rows that one sheet or text file gave."""
 
     file: str
@@ -133,11 +133,11 @@ class Part:
 
 
 @dataclass(eq=False)
-class Table:
+class SearchedTable:
     """What the detectors search: the rows of every part, a column at a time."""
 
     headings: Sequence[Heading]
-    parts: Sequence[Part]
+    parts: Sequence[SearchedFragment]
     #: Each row's `_row`.
     source_rows: Indexes
     spool: Spool
@@ -146,9 +146,9 @@ class Table:
     #: By column, the indexes of the rows that a patch has corrected. No finding reports those.
     patched: Mapping[str, Indexes] = field(default_factory=dict)
     #: Reads the named columns of the release before this one, where there is one to compare with.
-    previous: "Callable[[Set[str]], Table] | None" = None
-    _held: dict[str, Column] = field(default_factory=dict)
-    _samples: dict[str, Column] = field(default_factory=dict)
+    previous: "Callable[[Set[str]], SearchedTable] | None" = None
+    _held: dict[str, SearchedColumn] = field(default_factory=dict)
+    _samples: dict[str, SearchedColumn] = field(default_factory=dict)
 
     @property
     def height(self) -> int:
@@ -158,7 +158,7 @@ class Table:
     def is_large(self) -> bool:
         return self.spool.size > HELD_BYTES
 
-    def column(self, heading: Heading) -> Column:
+    def column(self, heading: Heading) -> SearchedColumn:
         """All the rows of one column."""
         column = self._held.get(heading.name) or self.spool.column(heading, self.height)
         if not self.is_large:
@@ -167,19 +167,19 @@ class Table:
             self._samples[heading.name] = column if self._sampled is None else column.at(self._sampled)
         return column
 
-    def whole(self, sample: Column) -> Column:
+    def whole(self, sample: SearchedColumn) -> SearchedColumn:
         """The column of which this is one of the `samples`."""
         return self.column(sample.heading)
 
     @cached_property
-    def samples(self) -> list[Column]:
+    def samples(self) -> list[SearchedColumn]:
         """Every column, over the same few rows."""
         for heading in self.headings:
             if heading.name not in self._samples:
                 self.column(heading)
         return [self._samples[heading.name] for heading in self.headings]
 
-    def part_of(self, row: int) -> Part:
+    def part_of(self, row: int) -> SearchedFragment:
         return self.parts[bisect_right([part.span.start for part in self.parts], row) - 1]
 
     @cached_property

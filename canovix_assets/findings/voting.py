@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from canovix_assets.findings.column import Column, Indexes
+from canovix_assets.findings.column import Indexes, SearchedColumn
 
 Weights = NDArray[Any]
 
@@ -44,13 +44,13 @@ def vote(groups: Indexes, values: Indexes, weights: Weights | None = None) -> Vo
 class Pairs:
     """Random pairs of rows that share a column's value: a quick test of what else such rows share."""
 
-    def __init__(self, key: Column) -> None:
+    def __init__(self, key: SearchedColumn) -> None:
         shuffled = np.random.default_rng(0).permutation(np.flatnonzero(key.codes))
         rows = shuffled[np.argsort(key.codes[shuffled], kind="stable")]
         is_pair = key.codes[rows[1:]] == key.codes[rows[:-1]]
         self._one, self._other = rows[1:][is_pair], rows[:-1][is_pair]
 
-    def agreement(self, column: Column) -> float:
+    def agreement(self, column: SearchedColumn) -> float:
         """The share of the pairs that agree in this column too. It is 0 when too few are filled to tell."""
         one, other = column.codes[self._one], column.codes[self._other]
         filled = np.count_nonzero((one > 0) & (other > 0))

@@ -23,8 +23,7 @@ from canovix_assets.release_keys import CURRENT, UNDATED
 from canovix_assets.settings import Settings
 from canovix_assets.sources.listing import list_offer, offered_file
 from canovix_assets.sources.local import ReadPeriod
-from canovix_assets.sources.offer import Offer, OfferedFile, summarise_skipped
-from canovix_assets.sources.offer import Release as Offered
+from canovix_assets.sources.offer import Offer, OfferedFile, OfferedRelease, summarise_skipped
 from canovix_assets.sources.releases import releases_to_load
 from canovix_assets.store import catalog, files, schema, state
 from canovix_assets.store.entries import Release, SourceFile
@@ -53,14 +52,16 @@ class Edition:
         return [file.id for file in self.files]
 
 
-def offered_releases(dataset: Dataset, options: Options, settings: Settings, known: Collection[str]) -> list[Offered]:
+def offered_releases(
+    dataset: Dataset, options: Options, settings: Settings, known: Collection[str]
+) -> list[OfferedRelease]:
     """The releases that an ingest was asked for. `known` are the keys of the releases in the archive."""
     if options.release is not None:
         _check_key(dataset, options.release)
     read_period = partial(period_in_title, settings.home)
     if options.file is not None:
         file = offered_file(options.file)
-        return [Offered(options.release or _key_of_file(dataset, file, known, read_period), (file,))]
+        return [OfferedRelease(options.release or _key_of_file(dataset, file, known, read_period), (file,))]
     offer = list_offer(dataset, settings, read_period) if options.offered is None else Offer(tuple(options.offered))
     if options.show_skipped:
         for skipped in offer.skipped:
@@ -110,7 +111,7 @@ def seen_key(release: str, is_by_hand: bool = False) -> str:
     return f"{'given' if is_by_hand else 'seen'} {release}"
 
 
-def is_archived(connection: Connection, dataset_id: str, offered: Offered) -> bool:
+def is_archived(connection: Connection, dataset_id: str, offered: OfferedRelease) -> bool:
     """Whether this very offer has been fetched. A file given by hand since then does not make it new again."""
     seen = state.get(connection, seen_key(offered.key), dataset_id) or {}
     return set(seen) == set(map(_offer_id, offered.files))
@@ -123,7 +124,7 @@ def archived_edition(home: Home, release: Release, file_ids: Sequence[str] | Non
 
 
 def already_archived(
-    home: Home, ledger: Connection, dataset_id: str, offers: Iterable[Offered]
+    home: Home, ledger: Connection, dataset_id: str, offers: Iterable[OfferedRelease]
 ) -> list[tuple[Release, Edition]]:
     """The offered releases whose newest edition in the archive is exactly what the source offers."""
     releases = {release.key: release for release in catalog.read_releases(ledger, [dataset_id])[dataset_id]}
@@ -152,7 +153,7 @@ class Archiver:
     options: Options
     settings: Settings
 
-    def edition(self, offered: Offered) -> Edition:
+    def edition(self, offered: OfferedRelease) -> Edition:
         """Fetch those of a release's files that the archive lacks."""
         archived = {} if self.options.force else self._fetched_before(offered)
         syncing = None
@@ -164,7 +165,7 @@ class Archiver:
             pool.shutdown(wait=False)
         return replace(_edition_of(offered, archived), is_by_hand=self.options.file is not None, syncing=syncing)
 
-    def _fetched_before(self, offered: Offered) -> dict[OfferedFile, SourceFile]:
+    def _fetched_before(self, offered: OfferedRelease) -> dict[OfferedFile, SourceFile]:
         with self.home.read() as connection:
             seen = state.get(connection, seen_key(offered.key, self.options.file is not None), self.dataset_id) or {}
         by_id = {file.id: file for file in catalog.source_files(self.home, list(seen.values()))}
@@ -207,7 +208,7 @@ class Archiver:
 
 
 def _archived_files(
-    home: Home, offered: Offered, seen: Mapping[str, str], by_id: Mapping[str, SourceFile]
+    home: Home, offered: OfferedRelease, seen: Mapping[str, str], by_id: Mapping[str, SourceFile]
 ) -> dict[OfferedFile, SourceFile]:
     """The archived copy of each offered file that was fetched before and is still on the disk."""
     archived = {}
@@ -218,7 +219,7 @@ def _archived_files(
     return archived
 
 
-def _edition_of(offered: Offered, archived: Mapping[OfferedFile, SourceFile]) -> Edition:
+def _edition_of(offered: OfferedRelease, archived: Mapping[OfferedFile, SourceFile]) -> Edition:
     seen = {_offer_id(file): archived[file].id for file in offered.files if file.token}
     distinct = {file.id: file for file in archived.values()}
     # In name order, so that touching a file cannot change which of two duplicate rows is served.

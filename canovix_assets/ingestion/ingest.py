@@ -20,7 +20,7 @@ from canovix_assets.ingestion.rules import Rules
 from canovix_assets.problems import ProblemKind
 from canovix_assets.release_keys import CURRENT, release_order
 from canovix_assets.settings import Settings
-from canovix_assets.sources.offer import Release as Offered
+from canovix_assets.sources.offer import OfferedRelease
 from canovix_assets.store import catalog, warehouse
 from canovix_assets.store.entries import Release, StoredDataset
 from canovix_assets.store.home import Home
@@ -72,7 +72,7 @@ def _build_model(home: Home, model: Dataset, options: Options, settings: Setting
             rules = Rules.of(home, model)
         except ConfigError as fault:
             return [_missing_input(home, model, fault, options, settings)]
-        return _Ingest(rules, replace(options, fetch=True, offered=[Offered(CURRENT, ())]), settings).run()
+        return _Ingest(rules, replace(options, fetch=True, offered=[OfferedRelease(CURRENT, ())]), settings).run()
 
 
 def _missing_input(home: Home, model: Dataset, fault: ConfigError, options: Options, settings: Settings) -> Outcome:
@@ -165,7 +165,7 @@ class _Ingest:
             self.options = replace(self.options, release=next(iter(offers)))
         return self._load(offers)
 
-    def list_source(self) -> dict[str, Offered]:
+    def list_source(self) -> dict[str, OfferedRelease]:
         """The releases that were asked for, by key, as the source or `--file` offers them."""
         dataset_id = self.dataset.id
         if self.options.origin != "cli" and dataset_id in catalog.removed(self.home):
@@ -175,7 +175,7 @@ class _Ingest:
             recording.record_source(self.home, dataset_id, None, None, self.options.origin)
         return {release.key: release for release in offered}
 
-    def archive_release(self, offered: Offered) -> None:
+    def archive_release(self, offered: OfferedRelease) -> None:
         with self._locked(offered.key):
             recording.record_editions(self.home, self.dataset, [self._fetch(offered)])
 
@@ -199,7 +199,7 @@ class _Ingest:
             recording.record_source(self.home, self.dataset.id, key, outcome.problem, self.options.origin)
         return outcome
 
-    def _load(self, offers: Mapping[str, Offered]) -> list[Outcome]:
+    def _load(self, offers: Mapping[str, OfferedRelease]) -> list[Outcome]:
         """Load the offered releases or, with none, the archived ones."""
         keys = list(offers) or self.archived_keys()
         if keys and self._is_outdated():
@@ -227,7 +227,7 @@ class _Ingest:
             return outcomes
         return [fault, *outcomes]
 
-    def _load_release(self, key: str, offered: Offered | None) -> list[Outcome]:
+    def _load_release(self, key: str, offered: OfferedRelease | None) -> list[Outcome]:
         with self._locked(key):
             release = catalog.find_release(self.home, self.dataset.id, key)
             try:
@@ -265,7 +265,7 @@ class _Ingest:
         self._last = stored, key
         return stored
 
-    def _archive_and_reload(self, offers: Mapping[str, Offered]) -> list[Outcome]:
+    def _archive_and_reload(self, offers: Mapping[str, OfferedRelease]) -> list[Outcome]:
         """After a change of rules, archive what is offered and then load every release again."""
         faults = []
         for offered in offers.values():
@@ -297,7 +297,7 @@ class _Ingest:
     def _known_keys(self) -> list[str]:
         return [key for key in catalog.release_keys(self.home, self.dataset.id) if self.dataset.can_have_release(key)]
 
-    def _fetch(self, offered: Offered) -> Edition:
+    def _fetch(self, offered: OfferedRelease) -> Edition:
         return Archiver(self.home, self.dataset.id, self.options, self.settings).edition(offered)
 
     @contextmanager

@@ -8,7 +8,7 @@ from typing import Literal, Self
 
 from canovix_assets.errors import Bug, Refused, problem_of
 from canovix_assets.problems import Problem
-from canovix_assets.sources.offer import Release
+from canovix_assets.sources.offer import OfferedRelease
 from canovix_assets.store.entries import Run
 from canovix_assets.store.files import Copy
 
@@ -37,7 +37,7 @@ class Options:
     show_skipped: bool = False
     origin: str = "cli"
     #: Releases that the caller has already listed, in place of asking the source.
-    offered: Sequence[Release] | None = None
+    offered: Sequence[OfferedRelease] | None = None
     #: Local files that are already being copied, by their paths.
     copies: dict[Path, Copy] = field(default_factory=dict)
     progress: Progress = no_progress

@@ -13,14 +13,14 @@ from canovix_assets.ingestion.options import Options
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.pipeline.job import Baseline
 from canovix_assets.release_keys import release_order
-from canovix_assets.sources.offer import Release as Offered
+from canovix_assets.sources.offer import OfferedRelease
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Release, Run, StoredDataset
 
 log = logging.getLogger(__name__)
 
 
-def unchanged_offers(rules: Rules, offers: Mapping[str, Offered], options: Options) -> dict[str, Run]:
+def unchanged_offers(rules: Rules, offers: Mapping[str, OfferedRelease], options: Options) -> dict[str, Run]:
     """The served run of each offered release for which there is nothing to fetch, load or record.
 
     It reads the ledger once and takes no lock, so that an ingest of hundreds of unchanged releases stays quick.

@@ -16,7 +16,7 @@ from canovix_assets.ingestion.loading import Attempt
 from canovix_assets.ingestion.options import Outcome
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.problems import Problem, ProblemKind
-from canovix_assets.report_problems import broken_expectations, doubts
+from canovix_assets.report_problems import broken_expectations, uncertain_values
 from canovix_assets.store import files, releases, schema, state
 from canovix_assets.store.home import Home
 
@@ -104,7 +104,7 @@ def _record_run(connection: Connection, dataset: Dataset, made: Attempt, inputs:
     releases.add_run(connection, run, details | {"settings": _config_row(dataset)["settings"]})
     record_alert(connection, dataset, run, made.report)
     failed = {name: counts["cast_failed"] for name, counts in made.report["columns"].items() if counts["cast_failed"]}
-    warnings = [*broken_expectations(made.report), *doubts(made.report)]
+    warnings = [*broken_expectations(made.report), *uncertain_values(made.report)]
     return Outcome(dataset.id, run.release, run.status, run, run.reason, cast_failed=failed, warnings=warnings)
 
 

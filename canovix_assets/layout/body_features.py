@@ -15,7 +15,7 @@ _CLOSING_CELLS = 4
 
 def add_note_features(odd: OddRows) -> None:
     """Add the features of footnotes, signatures and other rows that follow the records."""
-    near, cells, rows, shown = odd.near, odd.cells, odd.rows, odd.shown
+    near, cells, rows, features = odd.near, odd.cells, odd.rows, odd.features
     _add_closing_numbers(odd)
     _add_numbered_notes(odd)
     _add_closing_lines(odd)
@@ -29,14 +29,14 @@ def add_note_features(odd: OddRows) -> None:
         line = cells.line(rows[index]) if odd.fill[index] == 2 else odd.labels[index]
         odd.is_marked[index] = bool(words.NOTE.search(line) or words.NOTE.search(odd.labels[index]))
     if near.is_one_column:
-        shown["opens_notes"] = shown["is_footnote"] = odd.is_marked & odd.follows_gap
+        features["opens_notes"] = features["is_footnote"] = odd.is_marked & odd.follows_gap
         return
     _add_signs_of_notes(odd, could_be, is_short, is_cut)
 
 
 def _add_signs_of_notes(odd: OddRows, could_be: Mask, is_short: Mask, is_cut: Mask) -> None:
     """Two signs open the notes, of these: set apart, thin, words where values belong, and a note's words."""
-    near, cells, rows, shown = odd.near, odd.cells, odd.rows, odd.shown
+    near, cells, rows, features = odd.near, odd.cells, odd.rows, odd.features
     is_lone = (cells.said[rows] == 1) & is_short
     is_thin = is_lone | (odd.fill * 2 <= near.above.fill)
     odd.has_values &= ~(odd.is_marked & (is_thin | is_cut))
@@ -54,18 +54,18 @@ def _add_signs_of_notes(odd: OddRows, could_be: Mask, is_short: Mask, is_cut: Ma
     is_remark = is_lone & (is_misplaced | _is_sentence(odd, is_lone))
     is_prose = odd.matching(words.FULL_STOP, is_remark) | (is_misplaced & _is_sentence(odd, is_lone))
     is_remark &= (near.above.is_used.sum(axis=1) > 2) | is_prose
-    shown["opens_notes"] = could_be & (
+    features["opens_notes"] = could_be & (
         (odd.follows_gap & ((is_thin & (not is_sparse)) | is_misplaced))
         | (odd.is_marked & (is_short | is_cut | odd.follows_gap | is_misplaced))
         | (is_signed & (is_misplaced | (is_short & (odd.follows_gap | is_lone))))
         | (is_remark & (not is_sparse))
         | is_page_number
     )
-    shown["is_footnote"] = could_be & ((odd.is_marked & (odd.is_lone | is_cut)) | is_page_number)
+    features["is_footnote"] = could_be & ((odd.is_marked & (odd.is_lone | is_cut)) | is_page_number)
     # A signature may fill as many cells as the records of a narrow table, and so may the names under it.
-    shown["is_full"] &= ~shown["opens_notes"] | (odd.follows_gap & ~odd.is_marked & ~is_signed)
-    is_under_signature = np.append(False, (is_signed & shown["opens_notes"])[:-1]) & ~odd.has_values
-    shown["is_full"] &= ~(is_under_signature & (odd.fill == cells.fill[rows - 1]))
+    features["is_full"] &= ~features["opens_notes"] | (odd.follows_gap & ~odd.is_marked & ~is_signed)
+    is_under_signature = np.append(False, (is_signed & features["opens_notes"])[:-1]) & ~odd.has_values
+    features["is_full"] &= ~(is_under_signature & (odd.fill == cells.fill[rows - 1]))
 
 
 def _is_listed_post(odd: OddRows, among: Mask) -> Mask:
@@ -92,14 +92,14 @@ def _add_closing_numbers(odd: OddRows) -> None:
         is_record = near.has_value if len(near.valued) > 1 else near.is_wide
         above = int(is_record[: odd.rows[last]].sum())
         counts = {above} if len(near.valued) > 1 else {above, above - 1}
-        odd.shown["counts_the_rows"][last] = not counts.isdisjoint(cells.numbers(odd.rows[last]).tolist())
+        odd.features["counts_the_rows"][last] = not counts.isdisjoint(cells.numbers(odd.rows[last]).tolist())
     is_labelled = cells.is_text[near.filled].sum(axis=1) > 0
     if not is_labelled[-1] and is_labelled.any():
         total = near.filled[is_labelled][-1]
         is_only_total = is_labelled[near.filled <= total].all() and near.has_value[total]
         if is_only_total and words.starts_as_total(cells.label(total)) and len(near.valued[near.valued < total]):
-            odd.shown["is_scratch"] = odd.rows > total
-    odd.has_values &= ~odd.shown["counts_the_rows"] & ~odd.shown["is_scratch"]
+            odd.features["is_scratch"] = odd.rows > total
+    odd.has_values &= ~odd.features["counts_the_rows"] & ~odd.features["is_scratch"]
 
 
 def _add_numbered_notes(odd: OddRows) -> None:
@@ -117,7 +117,7 @@ def _add_numbered_notes(odd: OddRows) -> None:
         is_note = is_pair & (rows >= rows[first])
         numbers = cells.numbers(rows[is_note])[:, cells.lead[rows[first]]]
         if numbers.tolist() == list(range(1, len(numbers) + 1)):
-            odd.shown["is_numbered_note"] = is_note
+            odd.features["is_numbered_note"] = is_note
             odd.has_values &= ~is_note
 
 
@@ -138,28 +138,28 @@ def _add_closing_lines(odd: OddRows) -> None:
             first = row
     # Over a list of words, `Aprobat,` is part of the letterhead.
     if first is not None and (near.wide < first).sum() > (near.wide >= first).sum():
-        odd.shown["is_closing_line"] = odd.rows >= first
+        odd.features["is_closing_line"] = odd.rows >= first
         odd.has_values &= odd.rows < first
 
 
 def add_label_features(odd: OddRows) -> None:
     """What a label alone on its row is: a section's, the first line of the next, a caption, or a record's."""
-    near, cells, rows, shown = odd.near, odd.cells, odd.rows, odd.shown
+    near, cells, rows, features = odd.near, odd.cells, odd.rows, odd.features
     lead = cells.lead[rows]
     is_label = odd.is_lone & (cells.is_text[rows, lead] | cells.is_year[rows, lead]) & ~odd.is_marked
     is_label &= ~cells.is_year[rows, lead] | near.is_period[rows, lead] | ~_is_in_value_column(odd)
-    shown["is_unsplit"][is_label] = cells.is_unsplit(rows[is_label])
-    is_label &= ~shown["is_unsplit"]
+    features["is_unsplit"][is_label] = cells.is_unsplit(rows[is_label])
+    is_label &= ~features["is_unsplit"]
     following = odd.following
     is_label &= rows[following] > rows
-    shown["captions_a_list"] = is_label & _captions_a_list(odd, following)
+    features["captions_a_list"] = is_label & _captions_a_list(odd, following)
     is_label &= (rows > near.wide[0]) | (not near.is_top)
     if is_label.any():
-        shown["runs_on"] = _runs_on(odd, is_label) | _ends_a_label(odd, is_label)
-        is_placed = shown["runs_on"] | shown["captions_a_list"] | shown["is_inside_header"]
-        shown["is_section_label"] = _section_labels(odd, is_label & ~is_placed)
+        features["runs_on"] = _runs_on(odd, is_label) | _ends_a_label(odd, is_label)
+        is_placed = features["runs_on"] | features["captions_a_list"] | features["is_inside_header"]
+        features["is_section_label"] = _section_labels(odd, is_label & ~is_placed)
         # Over a row of words, a label is as good a caption as a section, and the row below decides.
-        shown["could_be_caption"] = shown["is_section_label"] & ~odd.has_values[following]
+        features["could_be_caption"] = features["is_section_label"] & ~odd.has_values[following]
 
 
 def _is_in_value_column(odd: OddRows) -> Mask:
@@ -171,7 +171,7 @@ def _captions_a_list(odd: OddRows, following: Indexes) -> Mask:
     near = odd.near
     is_set_apart = odd.follows_gap & odd.precedes_gap & (near.next_filled(odd.rows) == odd.rows[following])
     is_between_records = odd.has_values[following] & (near.above.nearest >= 0) & near.has_value[near.above.nearest]
-    has_header_above = np.cumsum(odd.shown["heads_values"]) > 0
+    has_header_above = np.cumsum(odd.features["heads_values"]) > 0
     is_long = np.array(list(map(len, odd.labels))) > SENTENCE_LENGTH
     is_unlike = near.below.is_used.sum(axis=1) < near.above.fill
     is_unlike |= (near.is_top & ~has_header_above) | (is_long & (near.below.is_used.sum(axis=1) == 2))

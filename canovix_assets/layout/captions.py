@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import Cells, Mask
+from canovix_assets.layout.cells import Mask, SheetCells
 from canovix_assets.layout.headers import HeaderPath
 from canovix_assets.normalize.printed_units import unit_of_caption, unit_of_heading, unit_of_line
 
@@ -32,7 +32,7 @@ class Captions:
         return SEPARATOR.join(self.paragraphs) or None
 
 
-def read_captions(cells: Cells, rows: Sequence[int], earlier: Captions) -> Captions:
+def read_captions(cells: SheetCells, rows: Sequence[int], earlier: Captions) -> Captions:
     """The captions on these rows, given those of the table above.
 
     Boli infecțioase             stays, since the next table has only two paragraphs

@@ -36,7 +36,7 @@ COLUMN_INDENT = 100
 _LONE_GROUP = r"^[-+−\s]*\d{1,3}[.,]\d{3}\D*$"
 
 
-class Cells:
+class SheetCells:
     """A block of raw cells. Matrices have a row for each of its rows and a column for each of its columns."""
 
     def __init__(self, columns: Sequence[pa.Array]) -> None:

@@ -19,7 +19,7 @@ class OddRows:
     def __init__(self, near: Neighbours) -> None:
         self.near, self.cells, self.rows = near, near.cells, near.odd
         #: Each feature by its name in `weights.py`, with the rows that show it.
-        self.shown: defaultdict[str, Mask] = defaultdict(lambda: np.zeros(len(near.odd), bool))
+        self.features: defaultdict[str, Mask] = defaultdict(lambda: np.zeros(len(near.odd), bool))
         self.fill = self.cells.fill[self.rows]
         self.follows_gap = self.cells.follows_gap(self.rows) & (self.rows > near.start)
         self.precedes_gap = near.next_filled(self.rows) > self.rows + 1
@@ -40,23 +40,23 @@ class OddRows:
 
     def _add_shapes(self) -> None:
         """How many cells each row fills, against the records around it."""
-        near, cells, rows, shown = self.near, self.cells, self.rows, self.shown
+        near, cells, rows, features = self.near, self.cells, self.rows, self.features
         # Signatures are measured against the records above them, and a second table against its own.
         is_over_numbers = cells.is_number[near.below.nearest].any(axis=1) & (near.below.nearest >= 0)
         usual = np.where(is_over_numbers, near.below.fill, np.maximum(near.below.fill, near.above.fill))
         self.is_lone: Mask = ~near.is_wide[rows] | self._is_on_both_margins()
         self.is_thin: Mask = self.is_lone | ((self.fill * 2 <= usual) & (not near.is_one_column))
         is_as_full_as_above = (self.fill >= near.above.fill) & near.has_value[near.above.nearest]
-        shown["is_lone"], shown["is_thin"] = self.is_lone, self.is_thin
-        shown["is_full"] = ~self.is_lone & ((self.fill >= usual) | (is_as_full_as_above & (near.above.nearest >= 0)))
-        shown["is_lone_label"] = self.is_lone & (cells.lead[rows] <= near.below.is_used.argmax(axis=1))
-        shown["is_half_full"] = ~self.is_thin
-        shown["fills_the_width"] = ~self.is_thin & (self.fill >= near.below.is_used.sum(axis=1) * 0.75)
-        shown["follows_gap"], shown["follows_closely"] = self.follows_gap, ~self.follows_gap
-        shown["is_preamble"][np.searchsorted(rows, near.preamble)] = True
+        features["is_lone"], features["is_thin"] = self.is_lone, self.is_thin
+        features["is_full"] = ~self.is_lone & ((self.fill >= usual) | (is_as_full_as_above & (near.above.nearest >= 0)))
+        features["is_lone_label"] = self.is_lone & (cells.lead[rows] <= near.below.is_used.argmax(axis=1))
+        features["is_half_full"] = ~self.is_thin
+        features["fills_the_width"] = ~self.is_thin & (self.fill >= near.below.is_used.sum(axis=1) * 0.75)
+        features["follows_gap"], features["follows_closely"] = self.follows_gap, ~self.follows_gap
+        features["is_preamble"][np.searchsorted(rows, near.preamble)] = True
         if cells.width == 2:
             is_echo = (cells.ids[rows, 0] == cells.ids[rows, 1]) & cells.is_text[rows, 0]
-            shown["says_one_thing"] = is_echo & ~near.below.holds_values.any(axis=1)
+            features["says_one_thing"] = is_echo & ~near.below.holds_values.any(axis=1)
 
     def _is_on_both_margins(self) -> Mask:
         """A wide table may print each label on the left and again, or in another language, on the right."""
@@ -67,7 +67,7 @@ class OddRows:
 
     def _add_contrast(self) -> None:
         """Which rows have values where records have them, and which have headings there."""
-        near, cells, rows, shown = self.near, self.cells, self.rows, self.shown
+        near, cells, rows, features = self.near, self.cells, self.rows, self.features
         holds_values = near.below.holds_values | near.above.holds_values
         is_value = near.is_value[rows] & near.has_value[rows, None]
         is_value &= holds_values | ~holds_values.any(axis=1, keepdims=True)
@@ -88,8 +88,8 @@ class OddRows:
         is_past_label = np.arange(cells.width) > cells.lead[rows, None]
         has_amount = (is_value & cells.is_number[rows] & is_past_label).any(axis=1)
         self.has_values: Mask = (values >= np.maximum(self.headings, 1)) & (has_amount | ~self.is_thin)
-        shown["has_values"] = self.has_values
-        shown["has_words_of_records"] = recurs.any(axis=1) & ~self.has_values
+        features["has_values"] = self.has_values
+        features["has_words_of_records"] = recurs.any(axis=1) & ~self.has_values
 
     def _words_of_records(self, is_wordy: Mask) -> Mask:
         """The cells of wordy rows that a record has too, in the same column. Such a word, as `n/d`, heads nothing."""

@@ -35,7 +35,7 @@ def count_declared(headers: Sequence[str], expected: Sequence[str]) -> int:
     return len({find_header(name, headers) for name in expected} - {None})
 
 
-class Candidate:
+class HeaderCandidate:
     """An odd row that could be part of a header, with the other such rows between the same two records."""
 
     def __init__(self, near: Neighbours, index: int, is_heading: Mask, merges: Sequence[Merge]) -> None:

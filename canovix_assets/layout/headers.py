@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import DATE, Cells, Indexes, Mask
+from canovix_assets.layout.cells import DATE, Indexes, Mask, SheetCells
 from canovix_assets.normalize.names import names_a_code
 from canovix_assets.reading.grid import Merge
 
@@ -15,7 +15,7 @@ from canovix_assets.reading.grid import Merge
 HeaderPath = tuple[str, ...]
 
 
-def header_paths(cells: Cells, rows: Sequence[int], merges: Sequence[Merge]) -> list[HeaderPath]:
+def header_paths(cells: SheetCells, rows: Sequence[int], merges: Sequence[Merge]) -> list[HeaderPath]:
     """The headings over each column. A heading that spans several columns belongs to each of them."""
     if not rows:
         return [()] * cells.width
@@ -60,7 +60,7 @@ def _spread(grid: list[list[str]]) -> None:
                 line[column] = line[column - 1]
 
 
-def columns_with_data(cells: Cells, header: Sequence[int], records: Indexes, field_counts: Indexes | None) -> Mask:
+def columns_with_data(cells: SheetCells, header: Sequence[int], records: Indexes, field_counts: Indexes | None) -> Mask:
     """The columns that the records fill. A cell pushed out by an unquoted delimiter makes no column."""
     fields = cells.width
     if field_counts is not None and len(records):
@@ -70,12 +70,12 @@ def columns_with_data(cells: Cells, header: Sequence[int], records: Indexes, fie
     return np.asarray(cells.is_filled[records].any(axis=0) & (np.arange(cells.width) < fields))
 
 
-def value_columns(cells: Cells, records: Indexes) -> Mask:
+def value_columns(cells: SheetCells, records: Indexes) -> Mask:
     """The columns in which the records have more numbers and dates than words."""
     return np.asarray(cells.is_value[records].sum(axis=0) > cells.is_text[records].sum(axis=0))
 
 
-def label_columns(cells: Cells, records: Indexes, headers: Sequence[str]) -> Mask:
+def label_columns(cells: SheetCells, records: Indexes, headers: Sequence[str]) -> Mask:
     """The columns that hold no amounts: words, dates, years, codes, and a count of the rows."""
     values = cells.is_value[records].sum(axis=0)
     holds_years = cells.is_year[records].sum(axis=0) > values * 0.7
@@ -86,13 +86,13 @@ def label_columns(cells: Cells, records: Indexes, headers: Sequence[str]) -> Mas
     return np.asarray(is_label)
 
 
-def starts_with_serial(cells: Cells, records: Indexes) -> bool:
+def starts_with_serial(cells: SheetCells, records: Indexes) -> bool:
     """Whether the first column only counts the rows."""
     numbers = _first_numbers(cells, records)[1]
     return len(numbers) > 1 and numbers[0] <= 1 and numbers == [numbers[0] + step for step in range(len(numbers))]
 
 
-def _first_numbers(cells: Cells, records: Indexes) -> tuple[int, list[float]]:
+def _first_numbers(cells: SheetCells, records: Indexes) -> tuple[int, list[float]]:
     """The first column that the records fill, and its first few numbers."""
     first = int(cells.is_filled[records].any(axis=0).argmax())
     numbered = records[cells.is_number[records, first]][:12]

@@ -87,7 +87,7 @@ def breakdowns(entries: Sequence[Entry]) -> Iterator[Entry]:
     number = len(entries)
     for entry in entries:
         region = entry.region
-        if not region.has_amounts or region.reading.doubtful:
+        if not region.has_amounts or region.reading.ambiguous:
             continue
         for breakdown in located(region).breakdowns:
             number += 1

@@ -44,7 +44,7 @@ class Located:
     #: Why each total or part is set aside.
     reasons: Mapping[int, Problem] = field(default_factory=dict)
     #: Why a sum over the served rows cannot be trusted. It fails the gate.
-    doubt: Problem | None = None
+    ambiguity: Problem | None = None
     #: How many times the records hold the grand total, in most columns that add up. None where there is none.
     times_total: float | None = None
     breakdowns: tuple[Breakdown, ...] = ()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import DATE, Cells, Indexes, Mask
+from canovix_assets.layout.cells import DATE, Indexes, Mask, SheetCells
 from canovix_assets.lazy import lazy
 
 #: How many records show what the columns hold at one place.
@@ -22,7 +22,7 @@ _LETTERHEAD_ROWS = 8
 
 
 @dataclass(frozen=True)
-class Sample:
+class RecordSample:
     """What a few records hold. Each array has an item, or a row of columns, for each odd row."""
 
     #: The nearest of these records, or -1 when there are none.
@@ -36,7 +36,7 @@ class Sample:
 class Neighbours:
     """The rows of `cells` from `start` on. `is_top` says that a title and a header may come first."""
 
-    def __init__(self, cells: Cells, start: int, is_top: bool, also_odd: Indexes) -> None:
+    def __init__(self, cells: SheetCells, start: int, is_top: bool, also_odd: Indexes) -> None:
         self.cells, self.start, self.is_top = cells, start, is_top
         #: The rows that are not blank. A row of nothing but dashes is blank.
         self.filled: Indexes = np.flatnonzero(cells.said[start:]) + start
@@ -183,16 +183,16 @@ class Neighbours:
         return np.asarray(rows[is_odd])
 
     @lazy
-    def below(self) -> Sample:
+    def below(self) -> RecordSample:
         """The first records below each odd row: those with values if any are near, or else the next wide rows."""
         return self._sample(+1)
 
     @lazy
-    def above(self) -> Sample:
+    def above(self) -> RecordSample:
         """The last records above each odd row."""
         return self._sample(-1)
 
-    def _sample(self, direction: int) -> Sample:
+    def _sample(self, direction: int) -> RecordSample:
         rows, is_real = self._next_rows(self.valued, direction)
         distance = np.abs(np.searchsorted(self.filled, rows[:, 0]) - np.searchsorted(self.filled, self.odd))
         is_near = is_real[:, :1] & (distance[:, None] <= HEADER_REACH)
@@ -207,7 +207,7 @@ class Neighbours:
         cells, counted = self.cells, is_real[:, :, None]
         values, texts = (self.is_value[rows] & counted).sum(axis=1), (cells.is_text[rows] & counted).sum(axis=1)
         fill = (cells.fill[rows] * is_real).sum(axis=1) / np.maximum(is_real.sum(axis=1), 1)
-        return Sample(
+        return RecordSample(
             nearest=np.where(is_real[:, 0], rows[:, 0], -1),
             is_used=(cells.is_filled[rows] & counted).sum(axis=1) > 0,
             holds_values=(values > texts) & is_near,

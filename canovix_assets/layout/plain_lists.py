@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask
+from canovix_assets.layout.cells import Floats, Indexes, Mask, SheetCells
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.screening import chain_bits
@@ -25,7 +25,7 @@ def are_plain_lists(columns: Sequence[pa.Array], starts: Indexes, model: Located
 
     `columns` hold the tables one under another, each from its row in `starts`, and each with the `model`'s header.
     """
-    cells = Cells(columns)
+    cells = SheetCells(columns)
     owners = np.repeat(np.arange(len(starts)), np.diff(starts, append=cells.height))
     in_body = np.arange(cells.height) - starts[owners] >= model.first_row - 1
     rows = np.flatnonzero(in_body & (cells.fill > 0))
@@ -53,7 +53,7 @@ def are_plain_lists(columns: Sequence[pa.Array], starts: Indexes, model: Located
     return ~is_odd
 
 
-def _look_like_records(cells: Cells, rows: Indexes, model: Located) -> Mask:
+def _look_like_records(cells: SheetCells, rows: Indexes, model: Located) -> Mask:
     """Rows that are mostly filled, and hold values where the model does, not words or the years of a header."""
     columns = list(model.values)
     values, years, texts = (kind[:, columns].sum(axis=1) for kind in (cells.is_value, cells.is_year, cells.is_text))
@@ -62,7 +62,7 @@ def _look_like_records(cells: Cells, rows: Indexes, model: Located) -> Mask:
     return np.asarray(has_values & (texts <= values) & (cells.fill * 2 > cells.width))[rows]
 
 
-def _could_be_column_codes(cells: Cells, rows: Indexes, is_first: Mask) -> Mask:
+def _could_be_column_codes(cells: SheetCells, rows: Indexes, is_first: Mask) -> Mask:
     """The first rows that hold no number above the table's width, as `A B 1 2` does."""
     could_be = np.zeros(len(rows), bool)
     could_be[is_first] = ~(np.abs(np.nan_to_num(cells.numbers(rows[is_first]))) > 2 * cells.width).any(axis=1)

@@ -98,9 +98,9 @@ def keys_for(region: Region, among: Sequence[Region]) -> Keys:
     return keys
 
 
-def refuse_doubt(region: Region) -> None:
+def refuse_ambiguous_roles(region: Region) -> None:
     """Refuse a table with a row that reads as well as a header as it does as a record."""
-    row = next((row for row in region.reading.doubtful if row in region.rows), None)
+    row = next((row for row in region.reading.ambiguous if row in region.rows), None)
     if row is None:
         return
     header = list(region.header_rows)

@@ -13,9 +13,9 @@ from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.layout import words
 from canovix_assets.layout.captions import Captions, read_captions
-from canovix_assets.layout.cells import Cells, Indexes, Mask
+from canovix_assets.layout.cells import Indexes, Mask, SheetCells
 from canovix_assets.layout.headers import HeaderPath, header_paths, label_columns, value_columns
-from canovix_assets.layout.roles import Reading, Start, label_rows
+from canovix_assets.layout.roles import RowRoles, Start, label_rows
 from canovix_assets.layout.weights import Role
 from canovix_assets.lazy import lazy
 from canovix_assets.normalize.printed_units import unit_of_line, unit_of_sentence
@@ -44,9 +44,9 @@ class Window:
     is_whole: bool = True
 
     @lazy
-    def cells(self) -> Cells:
+    def cells(self) -> SheetCells:
         columns = self.sheet.columns[self.column_range.start : self.column_range.stop]
-        return Cells([column.slice(0, self.height) for column in columns])
+        return SheetCells([column.slice(0, self.height) for column in columns])
 
     @lazy
     def merges(self) -> list[Merge]:
@@ -60,7 +60,7 @@ class Region:
     """One table of a sheet, with the role of each of its rows. Rows count from 0."""
 
     window: Window
-    reading: Reading
+    reading: RowRoles
     #: Its rows, from its first title to its last note.
     rows: range
     header_rows: tuple[int, ...] = ()
@@ -76,7 +76,7 @@ class Region:
         return self.window.sheet
 
     @property
-    def cells(self) -> Cells:
+    def cells(self) -> SheetCells:
         return self.window.cells
 
     @property
@@ -179,7 +179,7 @@ def split(window: Window, expected: Sequence[str] = ()) -> list[Region]:
     if window.sheet.is_records and not window.format.has_bounds:
         roles = np.where(window.cells.said, Role.RECORD, Role.BLANK).astype(np.int8)
         roles[0] = Role.HEADER
-        return [Region(window, Reading(roles), range(window.height), (0,), first_row=1)]
+        return [Region(window, RowRoles(roles), range(window.height), (0,), first_row=1)]
     regions = []
     captions = Captions()
     for region in _stacked(window, 0, expected):
@@ -216,7 +216,7 @@ def _read(window: Window, top: int, expected: Sequence[str], repeats: Indexes) -
     """Label the rows, within what `format` states, and cut them where a new title or header follows a body."""
     format, cells = window.format, window.cells
 
-    def label(start: Start, first_row: int) -> Reading:
+    def label(start: Start, first_row: int) -> RowRoles:
         known = repeats[repeats >= first_row]
         is_one_table = format.last_row is not None
         return label_rows(
@@ -249,7 +249,7 @@ def _read(window: Window, top: int, expected: Sequence[str], repeats: Indexes) -
     return _cut(window, reading, 0, first_row)
 
 
-def _cut(window: Window, reading: Reading, top: int, stated_first_row: int | None = None) -> list[Region]:
+def _cut(window: Window, reading: RowRoles, top: int, stated_first_row: int | None = None) -> list[Region]:
     filled = np.flatnonzero(reading.roles != Role.BLANK)
     is_head = reading.roles[filled] <= Role.CODE_ROW
     starts = filled[1:][is_head[1:] & ~is_head[:-1]].tolist()

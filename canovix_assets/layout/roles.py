@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from canovix_assets.layout.body_features import add_label_features, add_note_features
-from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask
+from canovix_assets.layout.cells import Floats, Indexes, Mask, SheetCells
 from canovix_assets.layout.features import OddRows
 from canovix_assets.layout.header_features import add_header_features
 from canovix_assets.layout.neighbours import Neighbours
@@ -32,12 +32,12 @@ class Start(Enum):
 
 
 @dataclass(frozen=True)
-class Reading:
+class RowRoles:
     """The role of each row of a sheet."""
 
     roles: NDArray[np.int8]
     #: The rows that could as well be a header as a record.
-    doubtful: list[int] = field(default_factory=list)
+    ambiguous: list[int] = field(default_factory=list)
     #: For each odd row, the index in `WEIGHTS` of the feature that spoke most for its role, or -1.
     grounds: dict[int, int] = field(default_factory=dict)
 
@@ -48,7 +48,7 @@ class Reading:
 
 
 def label_rows(
-    cells: Cells,
+    cells: SheetCells,
     start: Start = Start.TOP,
     *,
     first_row: int = 0,
@@ -56,26 +56,26 @@ def label_rows(
     expected: Sequence[str] = (),
     repeats: Indexes = _NO_ROWS,
     is_one_table: bool = False,
-) -> Reading:
+) -> RowRoles:
     """The best reading of the rows from `first_row` on. Rows above it are left blank.
 
     `expected` are the headers that a config declares, and `repeats` the rows known to repeat a header.
     """
     roles = np.full(cells.height, Role.BLANK, np.int8)
     if not cells.said[first_row:].any():
-        return Reading(roles)
+        return RowRoles(roles)
     if not merges and len(kept := _without_spacing(cells)) < cells.height:
         first, known = int(np.searchsorted(kept, first_row)), np.searchsorted(kept, repeats)
         close = label_rows(
             cells.only(kept), start, first_row=first, expected=expected, repeats=known, is_one_table=is_one_table
         )
         roles[kept] = close.roles
-        return Reading(
-            roles, kept[close.doubtful].tolist(), {int(kept[row]): why for row, why in close.grounds.items()}
+        return RowRoles(
+            roles, kept[close.ambiguous].tolist(), {int(kept[row]): why for row, why in close.grounds.items()}
         )
     near = Neighbours(cells, first_row, start is Start.TOP, repeats)
-    shown = features_of(near, merges, expected, repeats)
-    has_feature = np.array([shown[weight.feature] for weight in WEIGHTS]).T
+    features = features_of(near, merges, expected, repeats)
+    has_feature = np.array([features[weight.feature] for weight in WEIGHTS]).T
     scores = _steps(is_one_table) + (has_feature @ _weights().reshape(len(WEIGHTS), -1)).reshape(-1, _CHOICES, _CHOICES)
     _pass_through_plain_runs(scores, near)
     if start is Start.BELOW_HEADER:
@@ -85,13 +85,13 @@ def label_rows(
     roles[near.filled] = Role.RECORD
     roles[near.odd] = path
     margins = np.abs(best_with_role[:, Role.HEADER] - best_with_role[:, Role.RECORD])
-    is_doubtful = (margins < CLOSE) & ((path == Role.HEADER) | (path == Role.RECORD))
+    is_ambiguous = (margins < CLOSE) & ((path == Role.HEADER) | (path == Role.RECORD))
     gains = has_feature * _weights()[:, np.append(start.value, path[:-1]), path].T
     grounds = np.where(gains.max(axis=1) > 0, gains.argmax(axis=1), -1)
-    return Reading(roles, near.odd[is_doubtful].tolist(), dict(zip(near.odd.tolist(), grounds.tolist(), strict=True)))
+    return RowRoles(roles, near.odd[is_ambiguous].tolist(), dict(zip(near.odd.tolist(), grounds.tolist(), strict=True)))
 
 
-def _without_spacing(cells: Cells) -> Indexes:
+def _without_spacing(cells: SheetCells) -> Indexes:
     """The rows to read. Where a blank row follows nearly every record, it parts nothing and is passed over."""
     is_wide, is_blank = cells.fill[:-1] > 1, cells.fill[1:] == 0
     is_kept = np.ones(cells.height, bool)
@@ -109,14 +109,16 @@ def features_of(
     add_note_features(odd)
     if odd.is_lone.any():
         add_label_features(odd)
-    shown = odd.shown
-    shown["repeats_header"][np.searchsorted(odd.rows, repeats)] = True
-    is_unexplained = odd.is_lone & ~shown["is_section_label"] & ~shown["opens_notes"] & ~shown["repeats_header"]
-    shown["captions_a_repeat"] = is_unexplained & np.isin(odd.rows + 1, repeats) & ~np.isin(odd.rows - 1, repeats)
-    shown["no_codes"] = ~shown["counts_off"]
-    shown["no_section_label"] = ~shown["is_section_label"]
-    shown["does_not_run_on"] = ~shown["runs_on"]
-    return shown
+    features = odd.features
+    features["repeats_header"][np.searchsorted(odd.rows, repeats)] = True
+    is_unexplained = (
+        odd.is_lone & ~features["is_section_label"] & ~features["opens_notes"] & ~features["repeats_header"]
+    )
+    features["captions_a_repeat"] = is_unexplained & np.isin(odd.rows + 1, repeats) & ~np.isin(odd.rows - 1, repeats)
+    features["no_codes"] = ~features["counts_off"]
+    features["no_section_label"] = ~features["is_section_label"]
+    features["does_not_run_on"] = ~features["runs_on"]
+    return features
 
 
 @cache

@@ -156,7 +156,7 @@ def _runs_on(other: Region, main: Region, previous: Located) -> bool:
     if not np.array_equal(other.holds_values, main.holds_values):
         return False
     if other.header_rows:
-        is_unsure = bool(other.reading.doubtful) or not main.holds_values.any()
+        is_unsure = bool(other.reading.ambiguous) or not main.holds_values.any()
         is_after_full = previous.sheet.height >= FULL_SHEET_ROWS
         return is_after_full and is_unsure and set(_names(other)).isdisjoint(_names(main))
     return other.first_row == 0

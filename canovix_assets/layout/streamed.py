@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from canovix_assets.layout.cells import Cells, Indexes, Mask
+from canovix_assets.layout.cells import Indexes, Mask, SheetCells
 from canovix_assets.layout.neighbours import SAMPLE_RECORDS
 from canovix_assets.layout.roles import Start, label_rows
 from canovix_assets.layout.weights import Role
@@ -47,7 +47,7 @@ def find_interruption(
         return None
     around = np.arange(-SAMPLE_RECORDS, SAMPLE_RECORDS + 3)
     rows = np.unique(np.clip(rows[:, None] + around, 0, len(is_data) - 1))
-    cells = Cells([column.take(rows) for column in columns])
+    cells = SheetCells([column.take(rows) for column in columns])
     roles = label_rows(cells, Start.AMID_RECORDS, is_one_table=is_one_table).roles
 
     starts = rows[((roles == Role.HEADER) | (roles == Role.TITLE)) & is_data[rows]]
@@ -62,7 +62,7 @@ def closing_notes(columns: Sequence[pa.Array]) -> int:
     """Given the last rows of a streamed table, how many at the end are notes or blank."""
     if not columns or not len(columns[0]):
         return 0
-    roles = label_rows(Cells(columns), Start.AMID_RECORDS, is_one_table=True).roles
+    roles = label_rows(SheetCells(columns), Start.AMID_RECORDS, is_one_table=True).roles
     last_kept = np.flatnonzero((roles != Role.NOTE) & (roles != Role.BLANK)).max(initial=-1)
     return len(roles) - int(last_kept) - 1
 
@@ -105,4 +105,4 @@ def _years(columns: Sequence[Distinct], value_columns: Sequence[int], is_data: M
     endings = np.array([_last_digits(column.take(rows)) for column in last_three], np.int16)
     rows = rows[np.isin(np.diff(endings, axis=0) % 10, (1, 9)).all(axis=0)]
     cells = [column.take(rows) for column in last_three]
-    return np.asarray(rows[Cells(cells).is_year.all(axis=1)]) if len(rows) else rows
+    return np.asarray(rows[SheetCells(cells).is_year.all(axis=1)]) if len(rows) else rows

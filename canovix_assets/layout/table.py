@@ -62,7 +62,7 @@ def needs_full_search(regions: Sequence[Region]) -> bool:
 
 def located(region: Region) -> Located:
     """A region as a load reads it: its columns, and each row that is set aside."""
-    refusals.refuse_doubt(region)
+    refusals.refuse_ambiguous_roles(region)
     window, cells = region.window, region.cells
     columns = _real_columns(region)
     if not columns:

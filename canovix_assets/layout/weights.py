@@ -33,7 +33,7 @@ TITLE, HEADER, CODE_ROW, RECORD, SECTION, WRAPPED, NOTE, BLANK = Role
 CLOSE = 0.75
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     before: tuple[Role, ...]
     after: tuple[Role, ...]
     weight: float
@@ -43,18 +43,18 @@ class Step(NamedTuple):
 BODY = (RECORD, SECTION, WRAPPED)
 
 STEPS = (
-    Step((TITLE,), (TITLE, HEADER), 0, "A sheet opens with its titles, then its header"),
-    Step((TITLE,), (RECORD, SECTION), -4, "Few tables have no header"),
-    Step((HEADER,), (HEADER,), -5, "A header ends after one row, unless something ties the next row to it"),
-    Step((HEADER,), (CODE_ROW,), 0, "Column codes close a header"),
-    Step((HEADER, CODE_ROW, RECORD, SECTION), BODY, 0, "Records and their labels come in any order"),
-    Step((WRAPPED,), (WRAPPED, RECORD), 0, "A wrapped label ends in its record"),
-    Step((HEADER, CODE_ROW, RECORD), (NOTE,), -3, "A row is a record until it shows that it is a note"),
-    Step((NOTE,), (NOTE,), 0, "Once notes start, what follows is notes too"),
-    Step((NOTE,), BODY, -4, "Notes seldom stand among the records"),
-    Step((RECORD,), (TITLE, HEADER), -6, "Most sheets hold one table"),
-    Step((NOTE,), (TITLE,), -8.5, "A caption after a blank row looks like a note, and must gain nothing by it"),
-    Step((NOTE,), (HEADER,), -9, "The lines over a second header are its caption, sooner than notes"),
+    Transition((TITLE,), (TITLE, HEADER), 0, "A sheet opens with its titles, then its header"),
+    Transition((TITLE,), (RECORD, SECTION), -4, "Few tables have no header"),
+    Transition((HEADER,), (HEADER,), -5, "A header ends after one row, unless something ties the next row to it"),
+    Transition((HEADER,), (CODE_ROW,), 0, "Column codes close a header"),
+    Transition((HEADER, CODE_ROW, RECORD, SECTION), BODY, 0, "Records and their labels come in any order"),
+    Transition((WRAPPED,), (WRAPPED, RECORD), 0, "A wrapped label ends in its record"),
+    Transition((HEADER, CODE_ROW, RECORD), (NOTE,), -3, "A row is a record until it shows that it is a note"),
+    Transition((NOTE,), (NOTE,), 0, "Once notes start, what follows is notes too"),
+    Transition((NOTE,), BODY, -4, "Notes seldom stand among the records"),
+    Transition((RECORD,), (TITLE, HEADER), -6, "Most sheets hold one table"),
+    Transition((NOTE,), (TITLE,), -8.5, "A caption after a blank row looks like a note, and must gain nothing by it"),
+    Transition((NOTE,), (HEADER,), -9, "The lines over a second header are its caption, sooner than notes"),
 )
 
 #: What it costs for a sheet to end on each role. It cannot end on the others.

@@ -11,7 +11,7 @@ from canovix_assets.normalize.number_forms import OTHER_MARK, Convention, Number
 from canovix_assets.normalize.numbers import NARROW_DIGITS, WIDE_DIGITS
 from canovix_assets.normalize.plan import (
     NEARLY_ALL,
-    Decision,
+    GroupingDecision,
     Plan,
     decide_by_other_releases,
     decide_by_own_file,
@@ -124,22 +124,28 @@ def _is_readable(form: NumberForm, plan: Plan) -> bool:
     return scale is not None and form.digits - scale <= WIDE_DIGITS - plan.scale
 
 
-def _decide_by_neighbours(evidence: Evidence, header: str, marks: FileMarks) -> Decision:
+def _decide_by_neighbours(evidence: Evidence, header: str, marks: FileMarks) -> GroupingDecision:
     """Settle lone groups in a column where no value proves the decimal mark."""
     if _is_fraction_by_name(evidence, header):
-        return Decision(Convention.UNDECIDED, "nothing: the header names a fraction, which may be whole in some rows")
+        return GroupingDecision(
+            Convention.UNDECIDED, "nothing: the header names a fraction, which may be whole in some rows"
+        )
     # With no lone group among the values, this can only be for their total.
     if not evidence.lone_groups or _stand_beside_whole_numbers(evidence, marks.decimal):
-        return Decision(Convention.GROUPING, "the plain whole numbers beside them")
+        return GroupingDecision(Convention.GROUPING, "the plain whole numbers beside them")
     are_all_lone = all(form.lone_mark and form.unit != "%" for form in evidence.numbers)
     if are_all_lone and evidence.lone_marks <= marks.grouping - marks.precise:
-        return Decision(Convention.GROUPING, "the file's other columns, where that mark groups thousands")
+        return GroupingDecision(Convention.GROUPING, "the file's other columns, where that mark groups thousands")
     # A spreadsheet with decimal commas exports with semicolons. Some online ones do not, so a column of values
     # under ten, as prices and rates are, stays in doubt.
     is_comma_free = marks.delimiter == "," and "," not in marks.decimal and evidence.lone_marks == {","}
     if are_all_lone and is_comma_free and any(form.digits > 4 for form in evidence.numbers):
-        return Decision(Convention.GROUPING, "the file's delimiter, which is a comma and so not its decimal mark")
-    return Decision(Convention.UNDECIDED, "nothing: no value in the file shows whether the mark groups thousands")
+        return GroupingDecision(
+            Convention.GROUPING, "the file's delimiter, which is a comma and so not its decimal mark"
+        )
+    return GroupingDecision(
+        Convention.UNDECIDED, "nothing: no value in the file shows whether the mark groups thousands"
+    )
 
 
 def _is_fraction_by_name(evidence: Evidence, header: str) -> bool:

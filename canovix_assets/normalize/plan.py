@@ -95,7 +95,7 @@ class Plan:
         )
 
 
-class Decision(NamedTuple):
+class GroupingDecision(NamedTuple):
     """How a column reads its lone groups, and what says so."""
 
     convention: Convention
@@ -111,9 +111,11 @@ def plan_declared(evidence: Evidence, declared: ColumnType, context: Context) ->
     if decision := decide_by_own_file(evidence, context):
         return plan_numbers(evidence, declared, decision, context)
     if declared is ColumnType.INTEGER:  # Three decimals cannot be an integer, whatever other releases do.
-        return plan_numbers(evidence, declared, Decision(Convention.GROUPING, "the declared type, integer"), context)
+        return plan_numbers(
+            evidence, declared, GroupingDecision(Convention.GROUPING, "the declared type, integer"), context
+        )
     # A decimal is never multiplied on a guess.
-    decision = decide_by_other_releases(evidence, context) or Decision(Convention.FRACTION, BY_DECLARED_DECIMAL)
+    decision = decide_by_other_releases(evidence, context) or GroupingDecision(Convention.FRACTION, BY_DECLARED_DECIMAL)
     return replace(plan_numbers(evidence, declared, decision, context), is_open=evidence.lone_groups > 0)
 
 
@@ -130,24 +132,26 @@ def plan_dates(evidence: Evidence, temporal: ColumnType, context: Context) -> Pl
     return replace(plan, decided_by=BY_CUSTOM) if is_open and not orders else plan
 
 
-def decide_by_own_file(evidence: Evidence, context: Context) -> Decision | None:
+def decide_by_own_file(evidence: Evidence, context: Context) -> GroupingDecision | None:
     """What the column's own values, its total or the config say about its lone groups."""
     # A value with a stray suffix fails the cast, and so has no say.
     units = (None, _unit_of(evidence, context))
     proven = proven_convention(Counter({form: n for form, n in evidence.all_numbers.items() if form.unit in units}))
     if proven and proven is not Convention.UNDECIDED:
-        return Decision(proven, f"values in the column whose decimal mark can only be '{proven}'")
+        return GroupingDecision(proven, f"values in the column whose decimal mark can only be '{proven}'")
     if context.decimal_mark:
-        return Decision(Convention(context.decimal_mark), f"the config, `decimal_mark: '{context.decimal_mark}'`")
+        return GroupingDecision(
+            Convention(context.decimal_mark), f"the config, `decimal_mark: '{context.decimal_mark}'`"
+        )
     if proven:
-        return Decision(proven, "nothing: the column has both decimal points and decimal commas")
+        return GroupingDecision(proven, "nothing: the column has both decimal points and decimal commas")
     is_all_whole = all(form.lone_mark or form.scale <= 0 for form in evidence.numbers)
     if is_all_whole and any(not form.lone_mark and form.scale <= 0 and form.digits > 3 for form in evidence.stated):
-        return Decision(Convention.GROUPING, "the total row, which is a whole number")
+        return GroupingDecision(Convention.GROUPING, "the total row, which is a whole number")
     return None
 
 
-def decide_by_other_releases(evidence: Evidence, context: Context) -> Decision | None:
+def decide_by_other_releases(evidence: Evidence, context: Context) -> GroupingDecision | None:
     """What the same column proves in the dataset's other files and releases."""
     marks = {mark for proof, mark in _MARKS.items() if proof in context.elsewhere}
     if not marks:
@@ -155,17 +159,21 @@ def decide_by_other_releases(evidence: Evidence, context: Context) -> Decision |
     # Rates of 4,9751 that turn into 4.975 have changed their mark. They have not grown a thousandfold.
     are_fractions = Proof.PRECISE in context.elsewhere and Proof.GROUPED not in context.elsewhere
     if are_fractions:
-        return Decision(Convention.FRACTION, "the dataset's other files, which have three decimals and group nothing")
+        return GroupingDecision(
+            Convention.FRACTION, "the dataset's other files, which have three decimals and group nothing"
+        )
     if len(marks) > 1:
-        return Decision(Convention.UNDECIDED, "nothing: the dataset's other files have both decimal marks")
+        return GroupingDecision(Convention.UNDECIDED, "nothing: the dataset's other files have both decimal marks")
     mark = marks.pop()
     # Where nothing else has three decimals, `5,320` after `895.298,31` may as well be thousands in another locale.
     if mark in evidence.lone_marks and Proof.PRECISE not in context.elsewhere:
-        return Decision(Convention.UNDECIDED, f"nothing: the dataset's other files have fewer decimals after '{mark}'")
-    return Decision(Convention(mark), f"the dataset's other files, whose decimal mark can only be '{mark}'")
+        return GroupingDecision(
+            Convention.UNDECIDED, f"nothing: the dataset's other files have fewer decimals after '{mark}'"
+        )
+    return GroupingDecision(Convention(mark), f"the dataset's other files, whose decimal mark can only be '{mark}'")
 
 
-def plan_numbers(evidence: Evidence, numeric: ColumnType, decision: Decision, context: Context) -> Plan:
+def plan_numbers(evidence: Evidence, numeric: ColumnType, decision: GroupingDecision, context: Context) -> Plan:
     """A plan with enough digits for every value that can be read."""
     rules = NumberRules(decision.convention, _unit_of(evidence, context), _has_bracketed_losses(evidence, context))
     whole_digits = fraction_digits = 0

@@ -19,7 +19,7 @@ from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import Portal, portal_packages
 from canovix_assets.sources.families import Family, discover
 from canovix_assets.sources.grouping import subject_words
-from canovix_assets.sources.links import Link
+from canovix_assets.sources.links import FileLink
 from canovix_assets.sources.listing import is_url, offered_file
 from canovix_assets.sources.local import local_file
 from canovix_assets.sources.offer import OfferedFile, looks_like_table
@@ -208,7 +208,7 @@ def _telling_words(text: str) -> list[str]:
     return [word for word in subject_words(text) if word not in _LINK_WORDS and not word.isdigit()]
 
 
-def _table_patterns(links: Sequence[Link]) -> list[str]:
+def _table_patterns(links: Sequence[FileLink]) -> list[str]:
     """A `source.resource` for each table, which takes its links for every period, by their text or their names."""
     patterns = []
     left = sorted(links, key=lambda link: link.period.last.toordinal() if link.period else 0, reverse=True)
@@ -227,7 +227,7 @@ def _table_patterns(links: Sequence[Link]) -> list[str]:
     return patterns
 
 
-def _has_one_file_a_period(links: Sequence[Link]) -> bool:
+def _has_one_file_a_period(links: Sequence[FileLink]) -> bool:
     """The same file in two formats, or with its correction, still counts as one."""
     originals = [link for link in links if not is_correction(f"{link.text} {link.name}")]
     return max(Counter((link.period, link.format) for link in originals).values(), default=1) == 1

@@ -55,7 +55,7 @@ def _originals_first(candidate: Candidate) -> tuple[object, ...]:
 
 
 @dataclass(frozen=True)
-class Series:
+class DraftSeries:
     """The tables of several periods, newest first, with the one draft that reads them all."""
 
     tables: Sequence[DatedTable]
@@ -117,7 +117,7 @@ def _header_words(draft: Draft) -> list[str]:
     return [word for word, _ in counts.most_common(2)]
 
 
-def find_series(examined: Iterable[Examined]) -> list[Series]:
+def find_series(examined: Iterable[Examined]) -> list[DraftSeries]:
     """The series among the drafts of a folder's files."""
     tables = []
     for one in examined:
@@ -130,7 +130,7 @@ def find_series(examined: Iterable[Examined]) -> list[Series]:
         passing = [table for table in group if not table.draft.gate_failure]
         ordered = passing + [table for table in group if table not in passing]
         if len({table.period for table in group}) > 1 and passing and (merged := series_draft(ordered)):
-            found.append(Series(ordered, merged))
+            found.append(DraftSeries(ordered, merged))
     return found
 
 

@@ -41,7 +41,7 @@ from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.families import discover
 from canovix_assets.sources.local import local_offer, paths_matched
-from canovix_assets.sources.offer import Offer, Release
+from canovix_assets.sources.offer import Offer, OfferedRelease
 from canovix_assets.sources.portal_offer import matching, portal_offer
 from canovix_assets.store import catalog, warehouse
 from canovix_assets.store.home import Home
@@ -56,7 +56,7 @@ SKIPPED_BY_SERIES = ProblemKind(
 )
 
 
-class Result(NamedTuple):
+class FileOutcome(NamedTuple):
     """What became of one file."""
 
     package: str
@@ -81,7 +81,7 @@ def onboard_folder(
     retry: bool = False,
     each: bool = False,
     tell: Callable[[str], None] = lambda line: None,
-) -> Iterator[Result]:
+) -> Iterator[FileOutcome]:
     """Onboard the files below a folder. Unless `each`, they are grouped into series, whose summaries go to `tell`."""
     candidates = in_folder(folder, settings)
     with home.lock("onboarding"), warehouse.batched(home):
@@ -95,7 +95,7 @@ def onboard_folder(
 
 def onboard_portal(
     home: Home, settings: Settings, publisher: str | None, limit: int | None, retry: bool, note: Callable[[str], None]
-) -> Iterator[Result]:
+) -> Iterator[FileOutcome]:
     """Onboard the newest release of each family, best family first."""
     note(f"Listing {settings.portal_url}, with {settings.portal_delay:g} s between requests.")
     packages = [one for one in portal_packages(settings) if not publisher or one.is_by(publisher)]
@@ -129,7 +129,7 @@ class _Onboarder:
         self._drafted: set[str] = set()
         self._outcomes: dict[str, dict[str | None, Outcome]] = {}
 
-    def onboard(self, candidates: Sequence[Candidate]) -> Iterator[Result]:
+    def onboard(self, candidates: Sequence[Candidate]) -> Iterator[FileOutcome]:
         """Give each table of these files a dataset. They are one local file, or the files of one release."""
         results, new = self._resume(candidates)
         yield from results
@@ -141,7 +141,7 @@ class _Onboarder:
 
     def onboard_as_series(
         self, candidates: Sequence[Candidate], folder: Sequence[Candidate], tell: Callable[[str], None]
-    ) -> Iterator[Result]:
+    ) -> Iterator[FileOutcome]:
         """Give each series among a folder's files a dataset, and each other table one of its own."""
         copies = find_copies(candidates)
         # A dated copy stays in its series, whose load leaves it out or warns that a period repeats another.
@@ -166,16 +166,16 @@ class _Onboarder:
         for candidate in spare:
             original = copies[candidate.file.url]
             dataset_ids = [dataset.id for dataset in self._claiming(original)]
-            yield Result(*candidate.place, "kept", dataset_ids, copy_of=original.relative_name)
+            yield FileOutcome(*candidate.place, "kept", dataset_ids, copy_of=original.relative_name)
 
-    def _resume(self, candidates: Sequence[Candidate]) -> tuple[list[Result], list[Candidate]]:
+    def _resume(self, candidates: Sequence[Candidate]) -> tuple[list[FileOutcome], list[Candidate]]:
         """The results of the files that are queued already or that a config takes in, and the other files."""
         queued = {entry.place: entry for entry in read_queue(self._settings.configs)}
         results, new = [], []
         for candidate in candidates:
             entry = None if self._retry else queued.get(candidate.place)
             if entry and refused_version(self._settings.home, candidate.place) == self._version(candidate):
-                results.append(Result(*candidate.place, "queued", reason=entry.reason))
+                results.append(FileOutcome(*candidate.place, "queued", reason=entry.reason))
             elif datasets := self._claiming(candidate):
                 results.append(self._load(Examined(candidate), datasets, {}))
             else:
@@ -254,7 +254,7 @@ class _Onboarder:
 
     # Loading
 
-    def _load(self, one: Examined, datasets: Sequence[Dataset], downloads: Mapping[str, Path]) -> Result:
+    def _load(self, one: Examined, datasets: Sequence[Dataset], downloads: Mapping[str, Path]) -> FileOutcome:
         """Load the file through its datasets. It is queued unless at least one of its tables is then served."""
         if one.fault:
             return self._queue(one, one.fault)
@@ -275,7 +275,9 @@ class _Onboarder:
         reason = " ".join(map(str, [*one.left_out, *faults]))
         keys_in_series = [self._local[one.candidate.file.url][d.id] for d in served if _is_local_series(d)]
         status: Literal["loaded", "kept"] = "loaded" if is_new or one.path else "kept"
-        return Result(*one.candidate.place, status, [d.id for d in served], reason, next(iter(keys_in_series), None))
+        return FileOutcome(
+            *one.candidate.place, status, [d.id for d in served], reason, next(iter(keys_in_series), None)
+        )
 
     def _ingest(
         self, dataset: Dataset, key: str | None, candidate: Candidate, downloads: Mapping[str, Path]
@@ -286,7 +288,7 @@ class _Onboarder:
             if dataset.source.is_portal:
                 newest = portal_offer(dataset, candidate.packages).releases[-1]
                 files = tuple(replace(file, path=downloads.get(file.url)) for file in newest.files)
-                options = Options(release=newest.key, offered=[Release(newest.key, files)])
+                options = Options(release=newest.key, offered=[OfferedRelease(newest.key, files)])
             outcomes = ingest(self._home, dataset, options, self._settings)
             self._outcomes[dataset.id] = {outcome.release: outcome for outcome in outcomes}
             if dataset.id in self._drafted and not any(outcome.ok for outcome in outcomes):
@@ -304,7 +306,7 @@ class _Onboarder:
         error = Unavailable if outcome.status == "unavailable" else Refused
         return error(outcome.problem or outcome.reason or outcome.status)
 
-    def _queue(self, one: Examined, fault: Fault) -> Result:
+    def _queue(self, one: Examined, fault: Fault) -> FileOutcome:
         """Hand the file over to a person, with what they need to see and the command to try."""
         candidate, secret = one.candidate, self._home.secret
         claiming = self._claiming(candidate)
@@ -321,7 +323,7 @@ class _Onboarder:
         package, resource = candidate.place
         entry = Queued(package, resource, reason_line(problem, resource), shlex.join(command))
         enqueue(self._settings, entry, problem, sheets, self._version(candidate) if was_read else None)
-        return Result(*entry.place, "queued", reason=entry.reason)
+        return FileOutcome(*entry.place, "queued", reason=entry.reason)
 
 
 def _release_of_each_file(offer: Offer) -> dict[str, str]:

@@ -17,8 +17,8 @@ from canovix_assets.orchestration.normalizer import Normalizer, plain_failures, 
 from canovix_assets.orchestration.results import (
     CHECKS,
     GATE,
+    MirroredLoad,
     Result,
-    ShownLoad,
     as_evaluation,
     checks_of,
     combined_verdicts,
@@ -137,7 +137,7 @@ class _LoadStep:
             if not stages and not self.checks:
                 return
             run = self._latest_run(release)
-        load = ShownLoad(self.home, self.dataset, run)
+        load = MirroredLoad(self.home, self.dataset, run)
         yield from load.results(stages, self.checks, analyse=True)
         # Last, because a new analysis withdraws the old in the same write.
         findings.update(self.home, self.dataset.id)
@@ -156,7 +156,7 @@ class _LoadStep:
         elif "raw" in self.stages:
             self._archive(None)
         stored = catalog.find_dataset(self.home, self.dataset.id)
-        loads = [ShownLoad(self.home, self.dataset, run) for run in stored.latest] if stored else []
+        loads = [MirroredLoad(self.home, self.dataset, run) for run in stored.latest] if stored else []
         # Whatever fails from here on is in the ledger already, or has loaded nothing.
         self._tag({FAILURE_TAG: "failed"})
         if self.checks and not loads and not failures:

@@ -24,8 +24,8 @@ from canovix_assets.orchestration.assets import dataset_assets
 from canovix_assets.orchestration.instance import fail_dead_runs
 from canovix_assets.orchestration.naming import ALL_RELEASES, DATASET_TAG, GOLD, STAGES, UNFINISHED
 from canovix_assets.orchestration.results import (
+    MirroredLoad,
     Result,
-    ShownLoad,
     as_evaluation,
     checks_of,
     newly_hidden,
@@ -43,11 +43,11 @@ from canovix_assets.store.home import Home
 WORK_SECONDS = 2
 _STATE_KEY = "canovix/shown"
 #: In place of a revision. No dataset has it, so the next tick goes on with this one.
-_PARTLY_SHOWN = -1
+_PARTLY_MIRRORED = -1
 
 
 @dataclass
-class Shown:
+class MirrorState:
     """What Dagster has been shown of one dataset. It is kept in the instance, so a new instance is shown everything."""
 
     #: `visible_columns` of the config that its previews follow.
@@ -78,7 +78,7 @@ def ledger_sensor(configs: Configs) -> dg.SensorDefinition:
         fail_dead_runs(context.instance)
         with closing(Home.open()) as home:
             tick = _Tick(context, home, configs, loaded_at)
-            tick.show_changes()
+            tick.mirror_changes()
             tick.list_in_turn(on_disk)
             requests = downstream.requests(context.instance, home, tick.changed, tick.published)
         reason = None if requests else f"Read {tick.loads_read} new loads from the ledger."
@@ -98,31 +98,31 @@ class _Tick:
         #: When the definitions, and so `configs`, were read.
         self.loaded_at = loaded_at
         self._kept = internals.read_value(self.instance, _STATE_KEY) or {}
-        self.shown = {name: Shown(**fields) for name, fields in self._kept.items()}
+        self.mirrors = {name: MirrorState(**fields) for name, fields in self._kept.items()}
         #: The datasets that have changed in any way, and those of them that have a newly published load.
         self.changed: set[str] = set()
         self.published: set[str] = set()
         self.loads_read = 0
 
-    def show_changes(self) -> None:
+    def mirror_changes(self) -> None:
         """Bring each dataset that has changed level with the ledger, as many as fit in a tick."""
         deadline = time.monotonic() + WORK_SECONDS
         with self.home.read() as ledger:
             revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).all())
         self._forget_the_gone(revisions)
         # Those that are known come first, so that a thousand new configs do not hold up a failed load.
-        for dataset in sorted(self.configs.datasets.values(), key=lambda one: one.id not in self.shown):
+        for dataset in sorted(self.configs.datasets.values(), key=lambda one: one.id not in self.mirrors):
             if not self._has_changed(dataset, revisions.get(dataset.id, 0)):
                 continue
             self.changed.add(dataset.id)
             try:
-                self._show_dataset(dataset, deadline)
+                self._mirror_dataset(dataset, deadline)
             except Exception as fault:
                 # It is tried again at the next tick, and meanwhile holds up no other.
                 self.context.log.warning(f"{dataset.id} cannot be shown: {problem_of(fault).worded()}")
             if time.monotonic() > deadline:
                 break
-        state = {name: asdict(shown) for name, shown in self.shown.items()}
+        state = {name: asdict(mirror) for name, mirror in self.mirrors.items()}
         if state != self._kept:
             internals.write_value(self.instance, _STATE_KEY, state)
 
@@ -132,85 +132,85 @@ class _Tick:
         for _ in range(len(datasets)):
             datasets.rotate(-1)
             dataset = datasets[-1]
-            if dataset.id in self.shown:
+            if dataset.id in self.mirrors:
                 self._set_partitions(dataset, catalog.release_keys(self.home, dataset.id))
             if time.monotonic() > deadline:
                 return
 
     def _has_changed(self, dataset: Dataset, revision: int) -> bool:
-        shown = self.shown.get(dataset.id)
+        mirror = self.mirrors.get(dataset.id)
         now = revision, visible_columns(dataset), naming.is_partitioned(dataset)
-        return shown is None or (shown.revision, shown.columns, shown.is_partitioned) != now
+        return mirror is None or (mirror.revision, mirror.columns, mirror.is_partitioned) != now
 
     def _forget_the_gone(self, revisions: dict[str, int]) -> None:
         """Erase the datasets that were removed, and the assets of those whose config was deleted."""
-        removed = {name for name, shown in self.shown.items() if shown.revision and name not in revisions}
+        removed = {name for name, mirror in self.mirrors.items() if mirror.revision and name not in revisions}
         for dataset_id in catalog.removed(self.home):
-            was_shown = dataset_id in self.shown and self.shown[dataset_id].erased_until > 0
-            if was_shown or self.instance.has_asset_key(naming.asset_key(dataset_id, "raw")):
+            was_mirrored = dataset_id in self.mirrors and self.mirrors[dataset_id].erased_until > 0
+            if was_mirrored or self.instance.has_asset_key(naming.asset_key(dataset_id, "raw")):
                 removed.add(dataset_id)
         for dataset_id in removed:
             self.changed.add(dataset_id)
             self._erase_with_models(dataset_id)
             self._delete_partitions(dataset_id)
-            self.shown.pop(dataset_id, None)
-        for dataset_id, shown in self.shown.items():
+            self.mirrors.pop(dataset_id, None)
+        for dataset_id, mirror in self.mirrors.items():
             is_deleted = dataset_id not in self.configs.datasets and dataset_id not in self.configs.broken
-            if is_deleted and shown.revision is not None:
+            if is_deleted and mirror.revision is not None:
                 # Its runs stay, and so does the record of what they show, since the config may come back.
                 self._erase(dataset_id, [])
                 self._delete_partitions(dataset_id)
-                shown.erased_until = revisions.get(dataset_id, 0)
-                shown.revision, shown.sequence = None, 0
+                mirror.erased_until = revisions.get(dataset_id, 0)
+                mirror.revision, mirror.sequence = None, 0
 
     def _delete_partitions(self, dataset_id: str) -> None:
         name = naming.partitions_name(dataset_id)
         for release in self.instance.get_dynamic_partitions(name):
             self.instance.delete_dynamic_partition(name, release)
 
-    def _show_dataset(self, dataset: Dataset, deadline: float) -> None:
+    def _mirror_dataset(self, dataset: Dataset, deadline: float) -> None:
         stored = catalog.find_dataset(self.home, dataset.id)
-        if dataset.id not in self.shown:
-            self.shown[dataset.id] = self._first_sight(dataset, stored)
-        shown = self.shown[dataset.id]
-        if not self._erase_hidden(dataset, shown):
+        if dataset.id not in self.mirrors:
+            self.mirrors[dataset.id] = self._first_sight(dataset, stored)
+        mirror = self.mirrors[dataset.id]
+        if not self._erase_hidden(dataset, mirror):
             return
         if stored:
-            self._erase_removed(stored, shown)
-        shown.is_partitioned = naming.is_partitioned(dataset)
+            self._erase_removed(stored, mirror)
+        mirror.is_partitioned = naming.is_partitioned(dataset)
         archived = [release.key for release in stored.releases] if stored else []
-        is_settled = not shown.is_partitioned or self._set_partitions(dataset, archived)
+        is_settled = not mirror.is_partitioned or self._set_partitions(dataset, archived)
         for run in _current_runs(stored) if stored else ():
-            if run.sequence <= shown.sequence:
+            if run.sequence <= mirror.sequence:
                 continue
-            self._show_load(dataset, run)
-            shown.sequence = run.sequence
+            self._mirror_load(dataset, run)
+            mirror.sequence = run.sequence
             if time.monotonic() > deadline:
                 # An edit of the config erases loads without changing the revision, so the rest would never be shown.
-                shown.revision = _PARTLY_SHOWN
+                mirror.revision = _PARTLY_MIRRORED
                 return
         if is_settled:
-            shown.revision = stored.revision if stored else 0
+            mirror.revision = stored.revision if stored else 0
 
-    def _first_sight(self, dataset: Dataset, stored: StoredDataset | None) -> Shown:
+    def _first_sight(self, dataset: Dataset, stored: StoredDataset | None) -> MirrorState:
         """An instance from before this record was kept has a cursor, and previews that nothing was withheld from."""
-        shown = Shown(visible_columns(dataset))
+        mirror = MirrorState(visible_columns(dataset))
         if stored is None or not self.context.cursor:
-            return shown
-        loads = [ShownLoad(self.home, dataset, run) for run in catalog.runs(self.home, dataset.id)]
+            return mirror
+        loads = [MirroredLoad(self.home, dataset, run) for run in catalog.runs(self.home, dataset.id)]
         if any(load.withholds_cells for load in loads):
             self._erase(dataset.id, self._runs_of(dataset.id))
         elif self.instance.has_asset_key(naming.asset_key(dataset.id, "raw")):
             # It showed a failed load as a missing one, so start again from the first of those.
             failed = [run.sequence - 1 for run in stored.latest if run.status != "published"]
-            shown.sequence = min([int(self.context.cursor), *failed])
-        return shown
+            mirror.sequence = min([int(self.context.cursor), *failed])
+        return mirror
 
-    def _erase_hidden(self, dataset: Dataset, shown: Shown) -> bool:
+    def _erase_hidden(self, dataset: Dataset, mirror: MirrorState) -> bool:
         """Erase the dataset's past if its config now hides a column. Returns False if that has to wait."""
         columns = visible_columns(dataset)
-        is_first_declared = shown.columns is None and columns is not None
-        if is_first_declared or newly_hidden(shown.columns or {}, columns):
+        is_first_declared = mirror.columns is None and columns is not None
+        if is_first_declared or newly_hidden(mirror.columns or {}, columns):
             under_way = self.instance.get_run_records(
                 dg.RunsFilter(statuses=UNFINISHED, tags={DATASET_TAG: dataset.id})
             )
@@ -219,20 +219,20 @@ class _Tick:
                 return False
             self.context.log.info(f"{dataset.id} now hides a column, so its earlier runs and previews are erased.")
             self._erase_with_models(dataset.id)
-            shown.sequence = 0
-        shown.columns = columns
+            mirror.sequence = 0
+        mirror.columns = columns
         return True
 
-    def _erase_removed(self, stored: StoredDataset, shown: Shown) -> None:
+    def _erase_removed(self, stored: StoredDataset, mirror: MirrorState) -> None:
         """Dagster cannot wipe one partition, so the assets are erased and the other releases are reported anew."""
         with self.home.read() as ledger:
             removed = sorted(removed_releases(ledger, stored))
-        if newly_removed := set(removed) - set(shown.removed):
+        if newly_removed := set(removed) - set(mirror.removed):
             runs = [run for run in self._runs_of(stored.id) if naming.release_of(run) in newly_removed]
             self._erase(stored.id, runs)
-            shown.erased_until = stored.revision
-            shown.sequence = 0
-        shown.removed = removed
+            mirror.erased_until = stored.revision
+            mirror.sequence = 0
+        mirror.removed = removed
 
     def _runs_of(self, dataset_id: str) -> list[dg.DagsterRun]:
         """The finished runs that have loaded or shown the dataset, those of the jobs included."""
@@ -268,7 +268,7 @@ class _Tick:
         # The `portal` sensor adds the partitions of any other source.
         candidates = _releases_on_disk(dataset) if dataset.source.path else present - {ALL_RELEASES}
         wanted = {key for key in archived if dataset.can_have_release(key)}
-        wanted |= candidates - set(self.shown[dataset.id].removed)
+        wanted |= candidates - set(self.mirrors[dataset.id].removed)
         # Dagster shows an asset with no partitions as complete, and cannot run it.
         wanted = wanted or {ALL_RELEASES}
         if missing := wanted - present:
@@ -280,13 +280,13 @@ class _Tick:
             return not unwanted & in_use
         return True
 
-    def _show_load(self, dataset: Dataset, run: Run) -> None:
+    def _mirror_load(self, dataset: Dataset, run: Run) -> None:
         self.loads_read += 1
         if run.status == "published":
             self.published.add(dataset.id)
         if not dataset.can_have_release(run.release):
             return
-        load = ShownLoad(self.home, dataset, run)
+        load = MirroredLoad(self.home, dataset, run)
         try:
             if made := self._stages_made(load):
                 _report(self.instance, load, set(naming.stages_of(dataset)) - made, checks=())
@@ -300,13 +300,13 @@ class _Tick:
                 f"The load {run.id} of {run.dataset_id} cannot be shown: {problem_of(fault).worded()}"
             )
 
-    def _stages_made(self, load: ShownLoad) -> set[str]:
+    def _stages_made(self, load: MirroredLoad) -> set[str]:
         """The stages that the load's own Dagster run has shown, or is about to."""
         run_id = naming.run_id_in(load.run.origin)
         maker = self.instance.get_run_by_id(run_id) if run_id else None
         if maker is None or DATASET_TAG not in maker.tags or naming.release_of(maker) != load.run.release:
             return set()
-        if load.run.sequence <= self.shown[load.dataset.id].erased_until:
+        if load.run.sequence <= self.mirrors[load.dataset.id].erased_until:
             return set()
         if maker.asset_selection is None:
             return set(naming.stages_of(load.dataset))
@@ -326,7 +326,7 @@ def _releases_on_disk(dataset: Dataset) -> set[str]:
     return set()
 
 
-def _report(instance: dg.DagsterInstance, load: ShownLoad, stages: Collection[str], checks: Collection[str]) -> None:
+def _report(instance: dg.DagsterInstance, load: MirroredLoad, stages: Collection[str], checks: Collection[str]) -> None:
     """Report a load's results with no run. They bear the time of the load, so an old one does not pass for fresh."""
     key = naming.served_key(load.dataset)
     partition = naming.partition_of(load.run.release)
@@ -341,7 +341,7 @@ def _report(instance: dg.DagsterInstance, load: ShownLoad, stages: Collection[st
             internals.report_materialization(instance, made, load.run.finished_at)
 
 
-def _report_failure(instance: dg.DagsterInstance, load: ShownLoad) -> None:
+def _report_failure(instance: dg.DagsterInstance, load: MirroredLoad) -> None:
     """Replay a failed load's results as a run in this process. Only a failed run turns an asset or partition red."""
 
     def replay(context: dg.AssetExecutionContext) -> Iterator[Result]:

@@ -13,7 +13,7 @@ from canovix_assets.errors import CanovixError, problem_of
 from canovix_assets.ingestion.ingest import ingest
 from canovix_assets.ingestion.options import Options, Outcome
 from canovix_assets.onboarding.queue import dequeue_loaded
-from canovix_assets.orchestration.results import ShownLoad
+from canovix_assets.orchestration.results import MirroredLoad
 from canovix_assets.semantics.personal import redact_address
 from canovix_assets.settings import Settings
 from canovix_assets.steps import run_steps
@@ -67,7 +67,7 @@ class Normalizer(dg.ConfigurableResource):  # type: ignore[type-arg]
             return without_secrets(str(outcome))
         if outcome.run.status == "published":
             return f"{outcome.name}: {outcome.status}."
-        return ShownLoad(self.home, dataset, outcome.run).failure
+        return MirroredLoad(self.home, dataset, outcome.run).failure
 
 
 def without_secrets(text: str) -> str:

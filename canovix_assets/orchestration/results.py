@@ -114,7 +114,7 @@ def raw_metadata(home: Home, dataset_id: str, file_ids: Sequence[str]) -> Metada
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckVerdict:
     """How one check came out."""
 
     faults: Sequence[str]
@@ -153,7 +153,7 @@ def as_evaluation(
     )
 
 
-def combined_verdicts(loads: Sequence["ShownLoad"], checks: Collection[str]) -> dict[str, Verdict]:
+def combined_verdicts(loads: Sequence["MirroredLoad"], checks: Collection[str]) -> dict[str, CheckVerdict]:
     """Each check over several releases. It fails if it fails for any, and each fault names its release."""
     by_release = {load.run.release: load.verdicts(checks) for load in loads}
     combined = {}
@@ -161,12 +161,12 @@ def combined_verdicts(loads: Sequence["ShownLoad"], checks: Collection[str]) -> 
         verdicts = {release: found[name] for release, found in by_release.items() if name in found}
         faults = [f"{release}: {fault}" for release, verdict in verdicts.items() for fault in verdict.faults]
         is_error = any(verdict.is_error and verdict.faults for verdict in verdicts.values())
-        combined[name] = Verdict(faults, {"releases_checked": len(verdicts)}, is_error)
+        combined[name] = CheckVerdict(faults, {"releases_checked": len(verdicts)}, is_error)
     return combined
 
 
 @dataclass(frozen=True)
-class ShownLoad:
+class MirroredLoad:
     """A run of the ledger, under the dataset's config as it now stands, which may hide more than the run's own did."""
 
     home: Home
@@ -320,7 +320,7 @@ class ShownLoad:
         analysis = (analyse_dataset if analyse else read_findings)(self.home, self.dataset.id, self.run.release)
         return analysis.public() if self.withholds_cells else analysis
 
-    def verdicts(self, checks: Collection[str]) -> dict[str, Verdict]:
+    def verdicts(self, checks: Collection[str]) -> dict[str, CheckVerdict]:
         """The verdicts of these checks, by name. Files that could not be read give only the gate's."""
         judges = {GATE: self._gate}
         if self.report["measured"]:
@@ -330,25 +330,25 @@ class ShownLoad:
             judges["expectations"] = self._expectations
         return {name: judge() for name, judge in judges.items() if name in checks}
 
-    def _expectations(self) -> Verdict:
+    def _expectations(self) -> CheckVerdict:
         faults = [str(problem) for problem in broken_expectations(self.report)]
-        return Verdict(faults, {"expectations_checked": len(self.report.get("expectations", ()))})
+        return CheckVerdict(faults, {"expectations_checked": len(self.report.get("expectations", ()))})
 
-    def _gate(self) -> Verdict:
+    def _gate(self) -> CheckVerdict:
         metadata = {name: self.report[name] for name in RUN_COUNTS} if self.report["measured"] else {}
         if self.report["reasons"]:
             metadata["commonest_reasons"] = self._reasons()
         # A failure that a person has accepted is still a failure, but it blocks nothing.
-        return Verdict(self.report["gate"]["reasons"], metadata, is_error=not self.run.accepted)
+        return CheckVerdict(self.report["gate"]["reasons"], metadata, is_error=not self.run.accepted)
 
-    def _reconciled(self) -> Verdict:
+    def _reconciled(self) -> CheckVerdict:
         with bare(self.home) as connection:
             faults = [f"It {damage.problem}. {damage.remedy}" for damage in check_run(self.home, self.run, connection)]
         rows = [[file["name"], *(f"{file[name]:,}" for name in ROW_COUNTS)] for file in self.report["files"]]
         files = _table(["File", "Rows", "Served", "Rejected", "Set aside", "Padding"], rows[:MOST_LISTED])
-        return Verdict(faults, {"files": files}, is_error=True)
+        return CheckVerdict(faults, {"files": files}, is_error=True)
 
-    def _drift(self) -> Verdict:
+    def _drift(self) -> CheckVerdict:
         faults = []
         # Only a load that was published shows that its headers are not cells.
         if self.run.status == "published":
@@ -357,9 +357,9 @@ class ShownLoad:
             faults.append("A column is not declared. `canovix quality` names it.")
         for name, values in self.report["drift"]["vanished"].items():
             faults.append(f"{name} no longer has {', '.join(values)}.")
-        return Verdict(faults, {})
+        return CheckVerdict(faults, {})
 
-    def _totals(self) -> Verdict:
+    def _totals(self) -> CheckVerdict:
         faults, rows = [], []
         for total in self.report["control_totals"]:
             column, stated, computed = total["column"], f"{total['stated']:,}", f"{total['computed']:,}"
@@ -369,4 +369,4 @@ class ShownLoad:
         metadata: Metadata = {"totals_compared": len(rows)}
         if rows:
             metadata["totals"] = _table(["Column", "Stated", "Computed"], rows[:MOST_LISTED])
-        return Verdict(faults, metadata)
+        return CheckVerdict(faults, metadata)

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from canovix_assets.config.table import Format, TableSpec
 from canovix_assets.errors import Refused
-from canovix_assets.layout.cells import Cells, matches
+from canovix_assets.layout.cells import SheetCells, matches
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.roles import Start, label_rows
 from canovix_assets.layout.table import locate
@@ -52,7 +52,7 @@ def _record_after(columns: list[pa.Array], last: int, value_columns: tuple[int, 
     """The index of the record that follows row `last` with nothing but subtotals between them."""
     if not columns or len(columns[0]) <= last + 1:
         return None
-    cells = Cells(columns)
+    cells = SheetCells(columns)
     roles = label_rows(cells, Start.AMID_RECORDS).roles
     # `Arad | Total` opens or closes a group. Only `Total` alone closes the table.
     labels = pa.array(

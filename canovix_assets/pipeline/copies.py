@@ -295,17 +295,17 @@ class _Policy:
                 self._judge_periods(overlap, are_alike_files=is_relisted and not are_sheets)
         elif one.named.edition != other.named.edition and overlap.same_labels_share > _MOST:
             # A key would keep the old rows in place of the corrected ones.
-            raise _doubt(SAME_THINGS, one, other)
+            raise _refusal(SAME_THINGS, one, other)
         elif self._has_key:
             logger.info("%s and %s overlap, which is left to the key", one.label, other.label)
         elif overlap.same_rows_share > (_TOO_MANY_SHARED if overlap.same_rows > _FEW_ROWS else _MOST):
-            raise _doubt(SAME_ROWS, one, other)
+            raise _refusal(SAME_ROWS, one, other)
         elif is_relisted and self._have_near_sums(overlap):
-            raise _doubt(REVISED_AMOUNTS, one, other)
+            raise _refusal(REVISED_AMOUNTS, one, other)
         elif is_relisted and are_sheets:
             self._leave_out(overlap.other, OTHER_MEASURE(other=one.label))
         elif is_relisted:
-            raise _doubt(SAME_THINGS, one, other)
+            raise _refusal(SAME_THINGS, one, other)
         else:
             self._judge_shared_rows(overlap)
 
@@ -320,7 +320,7 @@ class _Policy:
             return
         has_same_rows = overlap.same_rows_share > _MOST and overlap.same_rows > 1
         if has_same_rows or (are_alike_files and self._have_near_sums(overlap)):
-            raise _doubt(SNAPSHOTS, one, other)
+            raise _refusal(SNAPSHOTS, one, other)
         if are_alike_files and not self._result.warnings:
             self._result.warnings.append(PERIODS_ADDED(one=one.label, other=other.label))
 
@@ -330,7 +330,7 @@ class _Policy:
         # Chance repeats rows within a fragment as often as between two, and gives the same labels other amounts.
         repeats = self._rows.repeats[[overlap.one, overlap.other]].sum()
         if overlap.same_rows > max(_FEW_ROWS + repeats, _NEARLY_ALL * overlap.same_labels):
-            raise _doubt(OVERLAPPING, one, other, rows=overlap.same_rows)
+            raise _refusal(OVERLAPPING, one, other, rows=overlap.same_rows)
         if overlap.same_rows and not self._result.warnings:
             self._result.warnings.append(SHARED_ROWS(one=one.label, other=other.label, rows=overlap.same_rows))
 
@@ -343,7 +343,7 @@ class _Policy:
             for old in kept:
                 is_original = old.named.is_namesake_of(new.named) and not old.named.is_correction
                 if is_original and not new.named.covers_other_things_than(old.named):
-                    raise _doubt(UNLIKE_CORRECTION, old, new)
+                    raise _refusal(UNLIKE_CORRECTION, old, new)
 
     def _are_named_apart(self, overlap: Overlap) -> bool:
         return self._fragments[overlap.one].named.covers_other_things_than(self._fragments[overlap.other].named)
@@ -389,7 +389,7 @@ def _have_different_captions(one: Fragment, other: Fragment, *, but_for_sheet_na
     return len(subjects - {""}) == 2
 
 
-def _doubt(kind: ProblemKind, one: Fragment, other: Fragment, **figures: Any) -> Refused:
+def _refusal(kind: ProblemKind, one: Fragment, other: Fragment, **figures: Any) -> Refused:
     return Refused(kind(one=one.label, other=other.label, **figures), formats=_formats([one, other]))
 
 

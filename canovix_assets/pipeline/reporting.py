@@ -205,7 +205,7 @@ def _miscounting(load: Load) -> list[Problem]:
     spec = load.recipe.spec
     for fragment in load.fragments:
         table = load.located(fragment)
-        counted_twice = double_counting(spec, table.doubt, table.grand_total, table.times_total)
+        counted_twice = double_counting(spec, table.ambiguity, table.grand_total, table.times_total)
         if problem := counted_twice or cut_short(spec, fragment.table, table):
             return [WITHIN(place=fragment.label, problem=problem) if len(load.fragments) > 1 else problem]
     return []

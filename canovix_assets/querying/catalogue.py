@@ -11,7 +11,7 @@ from canovix_assets.entities.search import NoSuchEntity
 from canovix_assets.languages import ENGLISH, ROMANIAN, translate_config_text
 from canovix_assets.normalize.names import fold
 from canovix_assets.provenance.explaining import NoSuchRow, OpenFiles, UnclearRow, explain_row, find_row, served_runs
-from canovix_assets.querying.datasets import find_release, may_still_be_shown, open_rows
+from canovix_assets.querying.datasets import find_release, may_still_be_served, open_rows
 from canovix_assets.querying.engine import Engine
 from canovix_assets.querying.errors import BadParameter, Expired, NotFound
 from canovix_assets.querying.filters import search_terms
@@ -150,7 +150,7 @@ class Catalogue:
             if run.status == "published" and file_id in run.file_ids and release in (None, run.release):
                 replaced.append(run)
         for run in reversed(replaced):
-            if may_still_be_shown(self.home, stored, run):
+            if may_still_be_served(self.home, stored, run):
                 return [run]
         if replaced:
             raise Expired("That file has been replaced, and its rows are no longer kept.", "file")

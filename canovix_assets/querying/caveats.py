@@ -21,7 +21,7 @@ _OTHER_WARNINGS = {UNDECLARED_COLUMNS.code, WITHHELD.code, "message", "accepted"
 
 
 @dataclass(frozen=True)
-class Source:
+class CitedSource:
     """A dataset that some figures come from, and the runs of it that they read."""
 
     stored: StoredDataset
@@ -50,18 +50,18 @@ class Caveat:
         return self.run.release
 
 
-def sources(catalogue: Catalogue, stored: StoredDataset, runs: Sequence[Run]) -> list[Source]:
+def sources(catalogue: Catalogue, stored: StoredDataset, runs: Sequence[Run]) -> list[CitedSource]:
     """The dataset itself and, for a model, each dataset that its build read."""
-    found = [Source(stored, runs)]
+    found = [CitedSource(stored, runs)]
     if stored.is_model and runs:
         read = catalogue.engine.cached(("runs read", runs[-1].id), lambda: catalog.runs_read(catalogue.home, runs[-1]))
         for other in catalogue.datasets():
             if its_runs := [run for run in read if run.dataset_id == other.id]:
-                found.append(Source(other, its_runs))
+                found.append(CitedSource(other, its_runs))
     return found
 
 
-def query_sources(catalogue: Catalogue, inputs: Sequence[Input]) -> list[Source]:
+def query_sources(catalogue: Catalogue, inputs: Sequence[Input]) -> list[CitedSource]:
     """The sources behind the tables that a query reads, each dataset once."""
     datasets: dict[str, StoredDataset] = {}
     runs: dict[str, dict[str, Run]] = {}
@@ -69,10 +69,10 @@ def query_sources(catalogue: Catalogue, inputs: Sequence[Input]) -> list[Source]
         for source in sources(catalogue, one.stored, one.runs) if one.stored else ():
             datasets[source.stored.id] = source.stored
             runs.setdefault(source.stored.id, {}).update({run.id: run for run in source.runs})
-    return [Source(stored, list(runs[name].values())) for name, stored in datasets.items()]
+    return [CitedSource(stored, list(runs[name].values())) for name, stored in datasets.items()]
 
 
-def caveats(catalogue: Catalogue, of: Sequence[Source]) -> list[Caveat]:
+def caveats(catalogue: Catalogue, of: Sequence[CitedSource]) -> list[Caveat]:
     """The caveats of these sources, each source's newest release first."""
     found: list[Caveat] = []
     for source in of:
@@ -81,7 +81,7 @@ def caveats(catalogue: Catalogue, of: Sequence[Source]) -> list[Caveat]:
     return found
 
 
-def bearing_on(found: Sequence[Caveat], of: Sequence[Source], used: set[str]) -> list[Caveat]:
+def bearing_on(found: Sequence[Caveat], of: Sequence[CitedSource], used: set[str]) -> list[Caveat]:
     """The caveats, less their problems with columns that a figure does not use. `used` are of the first source."""
     stored = of[0].stored
     used = used | {column.from_ for column in stored.config.columns if column.name in used and column.from_}
@@ -102,7 +102,7 @@ def _columns_of(problem: Problem) -> set[str]:
     return {problem.column} if problem.column else set(problem.figures.get("corrected", ()))
 
 
-def _source_caveats(catalogue: Catalogue, source: Source) -> list[Caveat]:
+def _source_caveats(catalogue: Catalogue, source: CitedSource) -> list[Caveat]:
     analyses = findings_by_run(catalogue.home, source.stored.id)
     found = []
     for run in reversed(source.runs):

@@ -12,8 +12,8 @@ from canovix_assets.querying.engine import Engine, Session
 from canovix_assets.querying.errors import Expired, NotFound, NotReady, expired_cursor, nearest_choices
 from canovix_assets.querying.grouping import Group, Grouping
 from canovix_assets.querying.query import CITED, Query
-from canovix_assets.querying.selection import Selection
-from canovix_assets.querying.tables import PartGroup, Table, materialise, open_table
+from canovix_assets.querying.selection import RowSelection
+from canovix_assets.querying.tables import PartGroup, ServedTable, materialise, open_table
 from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog, schema, state
 from canovix_assets.store.citations import find_citation
@@ -35,7 +35,7 @@ class DatasetRows:
 
     stored: StoredDataset
     runs: Sequence[Run]
-    table: Table
+    table: ServedTable
     #: Where releases overlap, the key of which only the newest row is served.
     key: Sequence[str]
     #: Whether a citation chose the runs.
@@ -55,11 +55,11 @@ class DatasetRows:
             return bool(self.stored.key) and not self.key
         return True
 
-    def select(self, session: Session, query: Query) -> Selection:
+    def select(self, session: Session, query: Query) -> RowSelection:
         if not self.key:
-            return Selection.of(session, self.table, query)
+            return RowSelection.of(session, self.table, query)
         newest = f"SELECT max(_position) FROM {self.table.sql()} GROUP BY {', '.join(map(quote_name, self.key))}"
-        return Selection.of(session, self.table, query, f"_position IN ({newest})")
+        return RowSelection.of(session, self.table, query, f"_position IN ({newest})")
 
     def group(self, session: Session, query: Query, limit: int) -> tuple[list[Group], int]:
         """A page of groups, and how many there are. Releases that overlap are kept apart."""
@@ -96,23 +96,23 @@ def _cited_rows(engine: Engine, stored: StoredDataset, query: Query) -> DatasetR
     is_whole = len(runs) == len(citation.run_ids)
     if release not in (None, "all"):
         runs, key = [run for run in runs if run.release == release], []
-    shown = [part for run in runs if (part := _cached_shown_part(engine, stored, run))]
-    names = {column["name"] for column in merged_columns(shown)}
-    if not is_whole or len(shown) < len(runs) or (runs and not (names and names >= set(key))):
+    servable = [part for run in runs if (part := _cached_servable_part(engine, stored, run))]
+    names = {column["name"] for column in merged_columns(servable)}
+    if not is_whole or len(servable) < len(runs) or (runs and not (names and names >= set(key))):
         raise Expired(
             "The cited figures have been withdrawn: their release was removed, or a column is now withheld.", CITED
         )
     if not runs:
         raise NotFound("The citation does not hold the release {release}.", "release", release=release)
-    return replace(rows_of_runs(engine, stored, shown, key), is_cited=True)
+    return replace(rows_of_runs(engine, stored, servable, key), is_cited=True)
 
 
-def _cached_shown_part(engine: Engine, stored: StoredDataset, run: Run) -> Run | None:
+def _cached_servable_part(engine: Engine, stored: StoredDataset, run: Run) -> Run | None:
     if run in stored.published:
         return run
     with engine.home.read() as ledger:
         revision = state.revision(ledger)
-    return engine.cached(("shown part", run.id, revision), lambda: shown_part(engine.home, stored, run))
+    return engine.cached(("servable part", run.id, revision), lambda: servable_part(engine.home, stored, run))
 
 
 def _rows_of_edition(engine: Engine, stored: StoredDataset, edition: str, release: str | None) -> DatasetRows | None:
@@ -124,7 +124,7 @@ def _rows_of_edition(engine: Engine, stored: StoredDataset, edition: str, releas
         raise NotFound("The parameter `{parameter}` names no citation of this dataset.", CITED)
     for run in reversed(catalog.runs(engine.home, stored.id)):
         is_named = run.release == release and run.status == "published" and run.identity.startswith(edition)
-        if is_named and may_still_be_shown(engine.home, stored, run):
+        if is_named and may_still_be_served(engine.home, stored, run):
             return replace(rows_of_runs(engine, stored, [run]), is_cited=True)
     return None
 
@@ -174,18 +174,18 @@ def pinned_runs(home: Home, stored: StoredDataset, sequences: Sequence[int]) -> 
     if replaced:
         with home.read() as ledger:
             earlier = catalog.read_runs(ledger, schema.runs.c.sequence.in_(replaced))
-        found |= {run.sequence: run for run in earlier if may_still_be_shown(home, stored, run)}
+        found |= {run.sequence: run for run in earlier if may_still_be_served(home, stored, run)}
     if not found.keys() >= set(sequences):
         raise expired_cursor()
     return [found[sequence] for sequence in sequences]
 
 
-def may_still_be_shown(home: Home, stored: StoredDataset, run: Run) -> bool:
+def may_still_be_served(home: Home, stored: StoredDataset, run: Run) -> bool:
     """Whether a replaced run may be read whole."""
-    return shown_part(home, stored, run) == run
+    return servable_part(home, stored, run) == run
 
 
-def shown_part(home: Home, stored: StoredDataset, run: Run) -> Run | None:
+def servable_part(home: Home, stored: StoredDataset, run: Run) -> Run | None:
     """A replaced run without the columns that are withheld now. None once it is pruned or its release is removed."""
     if run.pruned or run.dataset_id != stored.id:
         return None
@@ -238,7 +238,7 @@ def may_read_column(sql: str, name: str) -> bool:
     return bool(is_unnamed) or name in re.findall(r"\w+", text)
 
 
-def open_history(session: Session, stored: StoredDataset, query: Query, of_changes: bool) -> tuple[Table, int]:
+def open_history(session: Session, stored: StoredDataset, query: Query, of_changes: bool) -> tuple[ServedTable, int]:
     """The dataset's changes or its records, and the version of its history, which a later query can pin."""
     if not (has_history(stored) and stored.published):
         raise NotFound(

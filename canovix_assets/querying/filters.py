@@ -12,7 +12,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.query import Query
-from canovix_assets.querying.tables import NESTED, Column, Table
+from canovix_assets.querying.tables import NESTED, Column, ServedTable
 from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import release_position_sql, sql_type
 
@@ -44,7 +44,7 @@ class Filter:
     parameter: str
 
 
-def read_filters(query: Query, table: Table) -> tuple[Filter, ...]:
+def read_filters(query: Query, table: ServedTable) -> tuple[Filter, ...]:
     """The query's search and filters, in a fixed order so that the same ones share a place in the cache."""
     texts = tuple(column["name"] for column in table.data_columns if column["type"] == "text")
     terms = search_terms(_tidy("q", " ".join(query.every("q"))))
@@ -87,7 +87,7 @@ def search_terms(text: str) -> list[tuple[str, ...]]:
     return list(dict.fromkeys(terms))
 
 
-def split_parameter(table: Table, parameter: str) -> tuple[str, str]:
+def split_parameter(table: ServedTable, parameter: str) -> tuple[str, str]:
     """The column and the operator. A column's own name comes first, even if it ends like an operator."""
     name, _, operator = parameter.rpartition("__")
     if parameter in table.columns or not name:
@@ -100,7 +100,7 @@ def split_parameter(table: Table, parameter: str) -> tuple[str, str]:
     return name, operator
 
 
-def _read_filter(table: Table, parameter: str, text: str) -> Filter:
+def _read_filter(table: ServedTable, parameter: str, text: str) -> Filter:
     name, operator = split_parameter(table, parameter)
     kind = table.columns[name]["type"]
     if operator in ("contains", "words") and kind != "text":
@@ -141,7 +141,7 @@ def folded_sql(sql: str) -> str:
     return f"strip_accents(lower({sql}))"
 
 
-def order_sql(session: Session, table: Table, name: str, value: str, descending: bool = False) -> str:
+def order_sql(session: Session, table: ServedTable, name: str, value: str, descending: bool = False) -> str:
     """The ORDER BY terms that sort `value`, which holds cells of the column `name`. Empty cells come last."""
     if name == "_release" and table.releases:
         terms = [release_position_sql(value, table.releases)]
@@ -154,7 +154,7 @@ def order_sql(session: Session, table: Table, name: str, value: str, descending:
     return ", ".join(f"{term} {'DESC' if descending else 'ASC'} NULLS LAST" for term in terms)
 
 
-def filter_sql(session: Session, table: Table, wanted: Filter) -> str:
+def filter_sql(session: Session, table: ServedTable, wanted: Filter) -> str:
     """A filter as an SQL condition, with its values read strictly as the column's type."""
     column = table.columns[wanted.columns[0]]
     cell = quote_name(column["name"])
@@ -179,7 +179,7 @@ def filter_sql(session: Session, table: Table, wanted: Filter) -> str:
     return f"{side} {_BOUNDS[wanted.operator]} {literal}"
 
 
-def _text_bound_sql(session: Session, table: Table, wanted: Filter) -> str:
+def _text_bound_sql(session: Session, table: ServedTable, wanted: Filter) -> str:
     """A bound on text. Releases compare by their periods, digits as numbers, and other text by its letters."""
     name, bound, sign = wanted.columns[0], wanted.values[0], _BOUNDS[wanted.operator]
     cell = quote_name(name)
@@ -199,7 +199,7 @@ def _text_bound_sql(session: Session, table: Table, wanted: Filter) -> str:
     return f"{_whole_number_sql(cell)} {sign} {_literal(wanted, {'type': 'integer'}, bound)}"
 
 
-def _holds_numbers(session: Session, table: Table, name: str) -> bool:
+def _holds_numbers(session: Session, table: ServedTable, name: str) -> bool:
     """Whether most of a text column's cells are numbers, as in a column of codes."""
     if name.startswith("_"):
         return False

@@ -8,8 +8,8 @@ from typing import Any, Self
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.filters import folded_sql, order_sql
 from canovix_assets.querying.query import CITED, Query
-from canovix_assets.querying.selection import Selection
-from canovix_assets.querying.tables import NUMERIC, Table
+from canovix_assets.querying.selection import RowSelection
+from canovix_assets.querying.tables import NUMERIC, ServedTable
 from canovix_assets.store.sql import quote_name
 
 _ORDERED = (*NUMERIC, "date", "timestamp")
@@ -44,7 +44,7 @@ class Grouping:
     sort: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, table: Table, query: Query, by_release: bool = False) -> Self:
+    def of(cls, table: ServedTable, query: Query, by_release: bool = False) -> Self:
         """What the query's `group_by`, `sum`, `avg`, `min`, `max` and `sort` ask for."""
         keys = [table.column(name, "group_by")["name"] for name in query.names("group_by")]
         if by_release and "_release" not in keys:
@@ -72,7 +72,7 @@ class Grouping:
         """The fields of each group."""
         return [*self.keys, self.count_name, *(measure.name for measure in self.measures)]
 
-    def page(self, selection: Selection, offset: int, limit: int) -> tuple[list[Group], int]:
+    def page(self, selection: RowSelection, offset: int, limit: int) -> tuple[list[Group], int]:
         """Some groups of the selected rows, and how many groups there are in all."""
         counts = selection.value_counts(self.keys[0]) if len(self.keys) == 1 and not self.measures else None
         if counts is None:
@@ -98,7 +98,7 @@ class Grouping:
             cells += [f"{measure.sql_function}({cell}) AS value{index}", f"count({cell}) AS n{index}"]
         return f"SELECT {', '.join([*cells, 'count(*) AS n'])} FROM {rows_sql} GROUP BY ALL"
 
-    def _sql(self, selection: Selection, groups: str) -> str:
+    def _sql(self, selection: RowSelection, groups: str) -> str:
         """The few `groups` of the rows as they are spelt, grouped again by their folded spelling."""
         aliases = [f"key{index}" for index in range(len(self.keys))]
         final = [*aliases, "coalesce(sum(n), 0)"]
@@ -117,7 +117,7 @@ class Grouping:
             sql += f" GROUP BY {', '.join(aliases)} ORDER BY {self._order_sql(selection, final)}"
         return sql
 
-    def _order_sql(self, selection: Selection, final: Sequence[str]) -> str:
+    def _order_sql(self, selection: RowSelection, final: Sequence[str]) -> str:
         values = dict(zip(self.names, final, strict=True))
         for measure in self.measures:
             if measure.function == "avg":
@@ -140,7 +140,7 @@ def _with_commonest_spelling(groups: str, key: str) -> str:
     return f"SELECT * EXCLUDE weight REPLACE ({commonest} AS {key}) FROM ({weighed})"
 
 
-def _checked(measure: Measure, table: Table, keys: Sequence[str]) -> Measure:
+def _checked(measure: Measure, table: ServedTable, keys: Sequence[str]) -> Measure:
     kind = table.column(measure.column, measure.function)["type"]
     if kind not in FUNCTIONS[measure.function]:
         raise BadParameter(

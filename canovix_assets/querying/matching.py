@@ -22,7 +22,7 @@ from canovix_assets.normalize.distinct import are_repetitive
 from canovix_assets.pipeline.workers import in_parallel
 from canovix_assets.querying.engine import Engine, Session
 from canovix_assets.querying.filters import Filter, folded_sql
-from canovix_assets.querying.tables import Segment, Table, read_text
+from canovix_assets.querying.tables import Segment, ServedTable, read_text
 
 TEXT_OPERATORS = ("in", "ne", "contains")
 
@@ -36,7 +36,7 @@ _HASH_BITS = 14
 _HASH_FACTOR = np.uint32(2_654_435_761)
 
 
-def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
+def matching_rows(session: Session, table: ServedTable, wanted: Filter) -> Flags:
     """A flag for each row of the table: whether it passes a filter with one of TEXT_OPERATORS."""
     texts = [text for text in _fold(session.engine, pa.array(wanted.values)).to_pylist() if text]
     matched = np.zeros(table.size, bool)
@@ -58,7 +58,7 @@ def matching_rows(session: Session, table: Table, wanted: Filter) -> Flags:
     return ~matched if wanted.operator == "ne" else matched
 
 
-def value_counts(session: Session, table: Table, name: str, picked: Flags) -> pa.Table | None:
+def value_counts(session: Session, table: ServedTable, name: str, picked: Flags) -> pa.Table | None:
     """The `value` of a text column and its number `n` of picked rows, or None if its values do not repeat.
 
     A value may come more than once. Counting the cached codes is many times quicker than reading the column again.
@@ -73,7 +73,7 @@ def value_counts(session: Session, table: Table, name: str, picked: Flags) -> pa
     return pa.concat_tables(counted)
 
 
-def _cached_column(session: Session, table: Table, segments: Sequence[Segment], name: str) -> "FoldedColumn":
+def _cached_column(session: Session, table: ServedTable, segments: Sequence[Segment], name: str) -> "FoldedColumn":
     with session.slow_work():
         key = (table.identity, segments[0].start, name)
         return session.engine.cached(key, partial(_folded_column, session, table, segments, name))
@@ -91,7 +91,7 @@ def _fold(engine: Engine, cells: pa.Array) -> pa.Array:
     return pc.replace_with_mask(lowered, has_accents, folded)
 
 
-def _folded_column(session: Session, table: Table, segments: Sequence[Segment], name: str) -> "FoldedColumn":
+def _folded_column(session: Session, table: ServedTable, segments: Sequence[Segment], name: str) -> "FoldedColumn":
     fold = partial(_fold, session.engine)
     first = read_text(session, table, segments[:1], name)
     if not (first and are_repetitive(first[0])):

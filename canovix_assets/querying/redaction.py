@@ -19,7 +19,7 @@ from canovix_assets.querying.datasets import LINEAGE, find_release, pinned_runs,
 from canovix_assets.querying.engine import Engine
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.query import Query
-from canovix_assets.querying.selection import Selection
+from canovix_assets.querying.selection import RowSelection
 from canovix_assets.querying.tables import NESTED, PartGroup, open_table
 from canovix_assets.report_problems import public_report
 from canovix_assets.semantics.personal import redact
@@ -98,7 +98,7 @@ def quarantine_page(engine: Engine, stored: StoredDataset, query: Query, limit: 
     table = open_table(engine, [PartGroup(run.quarantine, run_constants(run)) for run in runs], _QUARANTINE_COLUMNS)
     with engine.session() as session:
         condition = f"list_contains(reason_codes, {quote_text(reason)})" if reason else None
-        selection = Selection.of(session, table, Query(), condition)
+        selection = RowSelection.of(session, table, Query(), condition)
         rows, total = selection.page(query.offset, limit), selection.total
     run_ids = {row["_run_id"] for row in rows}
     redactors = {run.id: payload_redactor(engine.home, stored, run) for run in runs if run.id in run_ids}

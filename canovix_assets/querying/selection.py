@@ -21,7 +21,7 @@ from canovix_assets.querying.errors import QueryError
 from canovix_assets.querying.filters import Filter, filter_sql, order_sql, read_filters
 from canovix_assets.querying.matching import TEXT_OPERATORS, matching_rows, value_counts
 from canovix_assets.querying.query import Query
-from canovix_assets.querying.tables import Table, TemporaryTable
+from canovix_assets.querying.tables import ServedTable, TemporaryTable
 from canovix_assets.store.sql import quote_name
 
 #: Most readers stop within the first pages, which need no full sort.
@@ -32,9 +32,9 @@ _EXPORT_BATCH_CELLS = 500_000
 
 
 @dataclass(frozen=True)
-class Selection:
+class RowSelection:
     session: Session
-    table: Table
+    table: ServedTable
     filters: tuple[Filter, ...] = ()
     #: An SQL condition that the rows must also meet. It is written by Canovix, never by a visitor.
     fixed: str | None = None
@@ -44,7 +44,7 @@ class Selection:
     names: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, session: Session, table: Table, query: Query, fixed: str | None = None) -> Self:
+    def of(cls, session: Session, table: ServedTable, query: Query, fixed: str | None = None) -> Self:
         """What the query's `select`, `sort`, search and filters pick."""
         names = [table.column(name, "select")["name"] for name in query.names("select")]
         order = []
@@ -140,7 +140,9 @@ class Selection:
         return self.session.column(sql, bindings).to_numpy()
 
 
-def _fetch_rows(session: Session, table: Table, names: Sequence[str], positions: Sequence[int]) -> list[dict[str, Any]]:
+def _fetch_rows(
+    session: Session, table: ServedTable, names: Sequence[str], positions: Sequence[int]
+) -> list[dict[str, Any]]:
     """The rows at `positions`, in that order."""
     copy = session.engine.cached((table.identity, "unpacked"), lambda: UnpackedCopy(session.engine, table))
     rising = sorted(positions)
@@ -166,7 +168,7 @@ class UnpackedCopy:
     #: A byte of the cache's allowance stands for this many on disk.
     _DISK_SHARE = 4
 
-    def __init__(self, engine: Engine, table: Table) -> None:
+    def __init__(self, engine: Engine, table: ServedTable) -> None:
         self._engine, self._table = engine, table
         self._expected_bytes = (table.size * len(table.columns) + 1_000) * self._CELL_BYTES
         self._is_affordable = self._expected_bytes <= engine.megabytes * 10**6

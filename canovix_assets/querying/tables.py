@@ -56,7 +56,7 @@ class Segment:
 
 
 @dataclass(frozen=True)
-class Table:
+class ServedTable:
     #: Tells the table from every other, for caches and ETags.
     identity: str
     columns: Mapping[str, Column]
@@ -127,14 +127,14 @@ def _scan_sql(segments: Sequence[Segment]) -> str:
     )
 
 
-def open_table(engine: Engine, groups: Sequence[PartGroup], columns: Sequence[Column]) -> Table:
+def open_table(engine: Engine, groups: Sequence[PartGroup], columns: Sequence[Column]) -> ServedTable:
     """The parts as one table. A column that a part lacks is NULL in its rows."""
     identity = sha256(repr((groups, columns)).encode()).hexdigest()
 
-    def read_footers() -> Table:
+    def read_footers() -> ServedTable:
         releases = tuple(group.constants["_release"] for group in groups if "_release" in group.constants)
         by_name = {column["name"]: column for column in columns}
-        return Table(identity, by_name, list(_segments(engine, groups, columns)), releases=releases)
+        return ServedTable(identity, by_name, list(_segments(engine, groups, columns)), releases=releases)
 
     return engine.cached(identity, read_footers)
 
@@ -163,7 +163,7 @@ def _is_text(stored: pa.DataType) -> bool:
 
 
 def read_text(
-    session: Session, table: Table, segments: Sequence[Segment], name: str, as_dictionary: bool = False
+    session: Session, table: ServedTable, segments: Sequence[Segment], name: str, as_dictionary: bool = False
 ) -> list[pa.Array]:
     """One text column of some consecutive segments, in pieces. Arrow reads a stored one, and keeps its dictionary."""
     wanted = pa.dictionary(pa.int32(), pa.string()) if as_dictionary else pa.string()
@@ -188,7 +188,7 @@ def _cell_sql(column: Column, value: str) -> str:
 
 
 @dataclass(frozen=True)
-class TemporaryTable(Table):
+class TemporaryTable(ServedTable):
     """The result of a SELECT, stored in DuckDB under the name `identity`."""
 
     #: DuckDB moves it to disk when memory is short, so this is less than its full size.
@@ -208,11 +208,11 @@ class TemporaryTable(Table):
         return f"FROM {self.identity} WHERE _position IN {tuple(positions)}"
 
 
-def materialise(session: Session, sql: str, columns: Sequence[Column], order: tuple[str, ...]) -> Table:
+def materialise(session: Session, sql: str, columns: Sequence[Column], order: tuple[str, ...]) -> ServedTable:
     """Store the result of `sql` as a table. `order` must be unique, because the positions follow no rule."""
     engine = session.engine
 
-    def create() -> Table:
+    def create() -> ServedTable:
         name = f"result_{secrets.token_hex(8)}"
         position = "(row_number() OVER () - 1)::UINTEGER AS _position"
         [(size,)] = session.rows(f"CREATE TABLE {name} AS SELECT *, {position} FROM ({sql})")

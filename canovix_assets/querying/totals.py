@@ -63,7 +63,7 @@ class Total:
 
 
 @dataclass(frozen=True)
-class Totals:
+class GroupTotals:
     #: The runs that were counted.
     rows: DatasetRows
     roles: ColumnRoles
@@ -128,7 +128,7 @@ def measures(rows: DatasetRows) -> list[str]:
     return found
 
 
-def work_out(session: Session, stored: StoredDataset, request: TotalsRequest) -> Totals:
+def work_out(session: Session, stored: StoredDataset, request: TotalsRequest) -> GroupTotals:
     """Make the choices that the request leaves open, and add up its groups."""
     rows, releases, request = _choose_release(session, stored, request)
     roles = column_roles(session, rows)
@@ -148,7 +148,7 @@ def work_out(session: Session, stored: StoredDataset, request: TotalsRequest) ->
     groups, count = _add_up(session, rows, request.query, keys, measure.partition(":")[2])
     if count > MOST_GROUPS and (request.split or by in (RELEASE, roles.period)):
         raise TooHeavy("That makes more than {most:,} groups. Narrow it with a filter.", most=MOST_GROUPS)
-    return Totals(rows, roles, request, by, measure, releases, periods, groups, count)
+    return GroupTotals(rows, roles, request, by, measure, releases, periods, groups, count)
 
 
 def _keep_indicators_apart(
@@ -275,7 +275,7 @@ def cached_groups(
     return session.engine.cached((selection.identity, grouping, limit), lambda: grouping.page(selection, 0, limit))
 
 
-def by_county(totals: Totals) -> dict[str | None, Total]:
+def by_county(totals: GroupTotals) -> dict[str | None, Total]:
     """The groups by plate code, with different spellings of a county added together. None holds all the others."""
     merged: dict[str | None, Total] = {}
     for total in totals.groups:

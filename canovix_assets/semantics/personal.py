@@ -112,11 +112,11 @@ def mask(text: pa.Array, secret: bytes) -> pa.Array:
 
 def mask_published(raw: pa.Array, secret: bytes) -> pa.Array:
     """For cells not yet cleaned. An invisible character among the digits would hide a number from `mask`."""
-    shown = mask(raw, secret)
-    cleaned = clean_text(shown)
-    if cleaned is shown or (remasked := mask(cleaned, secret)) is cleaned:
-        return shown
-    return pc.if_else(pc.equal(remasked, cleaned), shown, remasked)
+    masked = mask(raw, secret)
+    cleaned = clean_text(masked)
+    if cleaned is masked or (remasked := mask(cleaned, secret)) is cleaned:
+        return masked
+    return pc.if_else(pc.equal(remasked, cleaned), masked, remasked)
 
 
 def redact(texts: Sequence[str]) -> list[str]:
@@ -140,8 +140,8 @@ def redact_names(names: Sequence[str | None]) -> list[str | None]:
     """Names of sheets or archive members without their personal numbers. They are numbered, and so stay distinct."""
     redacted = redact([name or "" for name in names])
     return [
-        shown.replace("CNP", f"CNP-{number}") if name and shown != name else name
-        for number, (name, shown) in enumerate(zip(names, redacted, strict=True), 1)
+        masked.replace("CNP", f"CNP-{number}") if name and masked != name else name
+        for number, (name, masked) in enumerate(zip(names, redacted, strict=True), 1)
     ]
 
 

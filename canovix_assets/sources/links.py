@@ -41,7 +41,7 @@ _ANY_YEAR = 2000
 
 
 @dataclass(frozen=True)
-class Link:
+class FileLink:
     url: str
     #: The file's name.
     name: str
@@ -61,7 +61,7 @@ class Link:
         return _DOWNLOAD_WORD.search(unaccented(f"{self.text} {path}").lower()) is not None
 
 
-def parse_page(markup: str, url: httpx.URL) -> tuple[str, list[Link]]:
+def parse_page(markup: str, url: httpx.URL) -> tuple[str, list[FileLink]]:
     """The title of a page that was served from `url`, and one link for each address that it leads to."""
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
     root = etree.fromstring(markup.encode(), parser)
@@ -70,14 +70,14 @@ def parse_page(markup: str, url: httpx.URL) -> tuple[str, list[Link]]:
     etree.strip_elements(root, "script", "style", "template", with_tail=False)
     for base in root.xpath("//base/@href")[:1]:
         url = _resolve(base, url) or url
-    by_url: dict[str, list[Link]] = {}
+    by_url: dict[str, list[FileLink]] = {}
     for link in _links(root, url):
         by_url.setdefault(link.url, []).append(link)
     titles = [_text(element) for element in root.xpath("//h1") + root.xpath("//title")]
     return next(filter(None, titles), ""), [_merge(same) for same in by_url.values()]
 
 
-def _merge(same: Sequence[Link]) -> Link:
+def _merge(same: Sequence[FileLink]) -> FileLink:
     """One link for several to the same file, such as an icon and a label."""
     if len(same) == 1:
         return same[0]
@@ -93,7 +93,7 @@ def _merge(same: Sequence[Link]) -> Link:
     return replace(same[0], text=" ".join(texts), format=format, period=period)
 
 
-def _links(root: etree._Element, base: httpx.URL) -> Iterator[Link]:
+def _links(root: etree._Element, base: httpx.URL) -> Iterator[FileLink]:
     """Walk the page in order, keeping the headings that are in force."""
     headings: dict[int, str] = {}
     row_labels: dict[etree._Element, list[str]] = {}
@@ -128,7 +128,7 @@ def _resolve(href: str, base: httpx.URL) -> httpx.URL | None:
     return url.copy_with(userinfo=b"") if url.userinfo else url
 
 
-def _link(anchor: etree._Element, url: httpx.URL, context: list[str], headings: list[str]) -> Link:
+def _link(anchor: etree._Element, url: httpx.URL, context: list[str], headings: list[str]) -> FileLink:
     text = _text(anchor) or anchor.get("title") or " ".join(anchor.xpath(".//img/@alt"))
     # `get.php?file=plati.xlsx` names its file in the query.
     places = (url.path, *url.params.values(), anchor.get("download", ""), text)
@@ -140,7 +140,7 @@ def _link(anchor: etree._Element, url: httpx.URL, context: list[str], headings: 
     if not name:
         name = names[0] or url.host
         format = "html" if name.lower().endswith((".htm", ".html")) else _mentioned_format(anchor, text)
-    return Link(str(url), name, text, format, tuple(context), period)
+    return FileLink(str(url), name, text, format, tuple(context), period)
 
 
 def _mentioned_format(anchor: etree._Element, text: str) -> str:

@@ -12,7 +12,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.normalize.periods import Period, path_period
 from canovix_assets.phrases import legible
 from canovix_assets.problems import ProblemKind
-from canovix_assets.sources.offer import Offer, OfferedFile, Skipped, may_be_table
+from canovix_assets.sources.offer import Offer, OfferedFile, SkippedFile, may_be_table
 from canovix_assets.sources.releases import ONLY_LEGENDS, DatedFile, arrange, is_legend, matches, without_spare_formats
 
 NO_SUCH_FILE = ProblemKind("no_such_file", "There is no file {path}.", public="The file does not exist.")
@@ -62,7 +62,7 @@ def local_offer(dataset: Dataset, read_period: ReadPeriod | None = None) -> Offe
     skipped = []
     # With no likelier file, the reader gets to say what these are.
     if tables := [file for file in files if may_be_table(file.name)]:
-        skipped = [Skipped(file.name, "not a table") for file in files if not may_be_table(file.name)]
+        skipped = [SkippedFile(file.name, "not a table") for file in files if not may_be_table(file.name)]
         files = tables
     dated = [DatedFile(_period(dataset, root, file), file) for file in files]
     dated = without_spare_formats(dataset, dated, skipped)

@@ -51,7 +51,7 @@ class OfferedFile:
 
 
 @dataclass(frozen=True)
-class Release:
+class OfferedRelease:
     key: str
     files: tuple[OfferedFile, ...]
 
@@ -65,7 +65,7 @@ class Release:
         return any(file.is_link or file.token is None for file in self.files)
 
 
-class Skipped(NamedTuple):
+class SkippedFile(NamedTuple):
     """A file that matched the source but is in no release."""
 
     name: str
@@ -80,15 +80,15 @@ class Skipped(NamedTuple):
 @dataclass(frozen=True)
 class Offer:
     #: Oldest first.
-    releases: tuple[Release, ...]
-    skipped: tuple[Skipped, ...] = ()
+    releases: tuple[OfferedRelease, ...]
+    skipped: tuple[SkippedFile, ...] = ()
 
 
-def summarise_skipped(skipped: Sequence[Skipped]) -> str:
+def summarise_skipped(skipped: Sequence[SkippedFile]) -> str:
     """One line for any number of files: each reason with its count and its last file."""
     if len(skipped) <= 3:
         return "; ".join(map(str, skipped))
-    by_reason: dict[str, list[Skipped]] = {}
+    by_reason: dict[str, list[SkippedFile]] = {}
     for file in skipped:
         by_reason.setdefault(file.reason, []).append(file)
     counts = [f"{reason}: {len(files):,}, such as {files[-1].name}" for reason, files in by_reason.items()]

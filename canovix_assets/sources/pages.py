@@ -13,13 +13,13 @@ from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.settings import Settings
 from canovix_assets.sources.addresses import site_at
 from canovix_assets.sources.fetching import is_html
-from canovix_assets.sources.links import Link, parse_page
+from canovix_assets.sources.links import FileLink, parse_page
 from canovix_assets.sources.offer import (
     OTHER_FORMATS,
     Offer,
     OfferedFile,
     Site,
-    Skipped,
+    SkippedFile,
     day_number,
 )
 from canovix_assets.sources.releases import DatedFile, arrange, is_legend, matches
@@ -62,9 +62,9 @@ UNDATED_LINKS = ProblemKind(
 class Page:
     site: Site
     title: str
-    links: Sequence[Link]
+    links: Sequence[FileLink]
 
-    def offered(self, link: Link) -> OfferedFile:
+    def offered(self, link: FileLink) -> OfferedFile:
         # A page gives no size or time to go by, so a file is fetched again once a day, or when its row changes.
         token = digest(link.url, link.text, link.context, day_number())
         return OfferedFile(
@@ -77,7 +77,7 @@ def page_offer(dataset: Dataset, page: Page, settings: Settings, deadline: float
     legends = [DatedFile(link.period, page.offered(link)) for link in page.links if is_legend(dataset, link.name)]
     links = [link for link in page.links if not is_legend(dataset, link.name)]
     wanted = [link for link in links if matches(dataset.source.resource, link.text, link.name)]
-    skipped = [Skipped(link.name, "not a table") for link in wanted if link.format in OTHER_FORMATS]
+    skipped = [SkippedFile(link.name, "not a table") for link in wanted if link.format in OTHER_FORMATS]
     dated = [DatedFile(link.period, page.offered(link)) for link in wanted if link.is_table]
     if not dated:
         raise Refused(_nothing_found(page, dataset.source.resource))
@@ -90,13 +90,13 @@ def page_offer(dataset: Dataset, page: Page, settings: Settings, deadline: float
     return arrange(dataset, with_distinct_names(dated + legends), skipped)
 
 
-def _without_whole_years(dated: Sequence[DatedFile], skipped: list[Skipped]) -> list[DatedFile]:
+def _without_whole_years(dated: Sequence[DatedFile], skipped: list[SkippedFile]) -> list[DatedFile]:
     """Beside the months of a year, a file for the whole year would count their rows again."""
     parts = {period for period, _ in dated if period and not period.exceeds_half_a_year}
     kept = []
     for period, file in dated:
         if period and period.days >= 365 and any(period.holds(part) for part in parts):
-            skipped.append(Skipped(file.name, "overlaps another period", period.key))
+            skipped.append(SkippedFile(file.name, "overlaps another period", period.key))
         else:
             kept.append(DatedFile(period, file))
     return kept

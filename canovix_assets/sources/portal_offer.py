@@ -11,7 +11,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.normalize.periods import Period, is_correction, nested_period, read_period, undated_words
 from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.sources.grouping import are_titled_alike
-from canovix_assets.sources.offer import Offer, OfferedFile, Site, Skipped, may_be_table
+from canovix_assets.sources.offer import Offer, OfferedFile, Site, SkippedFile, may_be_table
 from canovix_assets.sources.packages import Package, Resource
 from canovix_assets.sources.releases import DatedFile, arrange, is_legend, matches
 
@@ -49,7 +49,7 @@ def portal_offer(dataset: Dataset, packages: Iterable[Package]) -> Offer:
     source = dataset.source
     members = sorted(matching(source, packages), key=lambda package: (_is_correction(package), package.created))
     by_name = {package.name: package for package in members}
-    skipped: list[Skipped] = []
+    skipped: list[SkippedFile] = []
     by_period: dict[Period | None, list[OfferedFile]] = {}
     # Apart from the data, so that a correction of the data does not replace the legend of the same name.
     legends: dict[Period | None, list[OfferedFile]] = {}
@@ -75,7 +75,7 @@ def _is_correction(package: Package) -> bool:
     return is_correction(package.name) or is_correction(package.title)
 
 
-def _without_miscopied_titles(members: Sequence[Package], skipped: list[Skipped]) -> list[Package]:
+def _without_miscopied_titles(members: Sequence[Package], skipped: list[SkippedFile]) -> list[Package]:
     """Leave out a package named for June, whose title was copied from May's, so that it does not replace May.
 
     A title normally wins over a name. It is doubted when its period has a package already, and the name's has none.
@@ -87,13 +87,13 @@ def _without_miscopied_titles(members: Sequence[Package], skipped: list[Skipped]
     for package in members:
         own, titled = named[package.name], package.period
         if own and titled and titled in agreed and own not in taken and not own.holds(titled):
-            skipped.append(Skipped(package.name, "its name and title give different periods", package.title))
+            skipped.append(SkippedFile(package.name, "its name and title give different periods", package.title))
         else:
             kept.append(package)
     return kept
 
 
-def _wanted_resources(dataset: Dataset, package: Package, skipped: list[Skipped]) -> list[Resource]:
+def _wanted_resources(dataset: Dataset, package: Package, skipped: list[SkippedFile]) -> list[Resource]:
     wanted = []
     for resource in sorted(package.resources, key=lambda resource: resource.created):
         is_wanted = matches(dataset.source.resource, resource.title, resource.file_name)
@@ -103,7 +103,7 @@ def _wanted_resources(dataset: Dataset, package: Package, skipped: list[Skipped]
             wanted.append(resource)
         else:
             reason = "not a table" if resource.url else "has no URL"
-            skipped.append(Skipped(f"{package.name}/{resource.file_name}", reason))
+            skipped.append(SkippedFile(f"{package.name}/{resource.file_name}", reason))
     return wanted
 
 
@@ -150,7 +150,7 @@ def _add_package(
     files: list[OfferedFile],
     package: Package,
     packages: dict[str, Package],
-    skipped: list[Skipped],
+    skipped: list[SkippedFile],
 ) -> list[OfferedFile]:
     """The files of a period once a later package has brought `files` for it.
 
@@ -164,7 +164,7 @@ def _add_package(
             replaceable = earlier
     counterparts = [_namesakes(file, replaceable) for file in files]
     replaced = [old for old in replaceable if not all(counterparts) or any(old in olds for olds in counterparts)]
-    skipped += [Skipped(old.label, "replaced by a later package", package.name) for old in replaced]
+    skipped += [SkippedFile(old.label, "replaced by a later package", package.name) for old in replaced]
 
     kept = [old for old in earlier if old not in replaced]
     taken = {old.name for old in kept}

@@ -14,8 +14,8 @@ from canovix_assets.sources.offer import (
     RECORD_FORMATS,
     Offer,
     OfferedFile,
-    Release,
-    Skipped,
+    OfferedRelease,
+    SkippedFile,
     file_format,
     summarise_skipped,
 )
@@ -46,7 +46,7 @@ def is_legend(dataset: Dataset, name: str) -> bool:
     return dataset.format.legend is not None and re.search(dataset.format.legend, name) is not None
 
 
-def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[Skipped] = ()) -> Offer:
+def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[SkippedFile] = ()) -> Offer:
     """Group files, given in the order that they were published, into the dataset's releases.
 
     A file with no period is part of a `single` dataset, and is skipped in any other.
@@ -60,14 +60,14 @@ def arrange(dataset: Dataset, dated: Sequence[DatedFile], skipped: Iterable[Skip
         if one.period or is_single:
             by_key.setdefault(one.period.key if one.period else "", []).append(one)
         else:
-            skipped.append(Skipped(one.file.label, "names no period of its own"))
+            skipped.append(SkippedFile(one.file.label, "names no period of its own"))
 
     releases = []
     for key in sorted(by_key, key=release_order):
         files = [one.file for one in by_key[key]] if is_single else _of_one_span(key, by_key[key], skipped)
         if files:
             files = _without_earlier_uploads(files + _legends_of(by_key[key], legends), skipped)
-            releases.append(Release(key, tuple(sorted(files, key=lambda file: (file.name, file.url)))))
+            releases.append(OfferedRelease(key, tuple(sorted(files, key=lambda file: (file.name, file.url)))))
     for file in skipped:
         log.debug("%s: skipped %s", dataset.id, file)
     if not data:
@@ -86,14 +86,14 @@ def _legends_of(data: Sequence[DatedFile], legends: Sequence[DatedFile]) -> list
     return [legend.file for legend in wider if legend.file.package in packages]
 
 
-def _without_earlier_uploads(files: Sequence[OfferedFile], skipped: list[Skipped]) -> list[OfferedFile]:
+def _without_earlier_uploads(files: Sequence[OfferedFile], skipped: list[SkippedFile]) -> list[OfferedFile]:
     """Of resources with one name and title, keep the last. The load tells any other editions apart by their rows."""
     latest = {(file.name, file.title): file for file in files}
-    skipped += [Skipped(old.label, "uploaded again") for old in files if latest[old.name, old.title] != old]
+    skipped += [SkippedFile(old.label, "uploaded again") for old in files if latest[old.name, old.title] != old]
     return list(latest.values())
 
 
-def without_spare_formats(dataset: Dataset, dated: Sequence[DatedFile], skipped: list[Skipped]) -> list[DatedFile]:
+def without_spare_formats(dataset: Dataset, dated: Sequence[DatedFile], skipped: list[SkippedFile]) -> list[DatedFile]:
     """Leave out the JSON and XML files that only accompany a CSV or a workbook, as its copy or its description.
 
     One under a name of its own is kept where the config declares columns, since those can tell whether it is a part.
@@ -111,24 +111,24 @@ def without_spare_formats(dataset: Dataset, dated: Sequence[DatedFile], skipped:
         else:
             is_spare = period is None and bool(tables)
         if is_spare:
-            skipped.append(Skipped(file.label, "JSON or XML beside a table"))
+            skipped.append(SkippedFile(file.label, "JSON or XML beside a table"))
         else:
             kept.append(DatedFile(period, file))
     return kept
 
 
-def _of_one_span(key: str, dated: Sequence[DatedFile], skipped: list[Skipped]) -> list[OfferedFile]:
+def _of_one_span(key: str, dated: Sequence[DatedFile], skipped: list[SkippedFile]) -> list[OfferedFile]:
     """Where a release's files cover different spans of time, keep those that cover just the period of its key.
 
     `mai 2021` and `ianuarie - mai 2021` share a key. As parts of one release they would count May twice.
     """
     spans = {one.period for one in dated}
     wanted = dated[0].period if len(spans) == 1 else period_of_key(key)
-    skipped += [Skipped(one.file.label, "overlaps another period", key) for one in dated if one.period != wanted]
+    skipped += [SkippedFile(one.file.label, "overlaps another period", key) for one in dated if one.period != wanted]
     return [one.file for one in dated if one.period == wanted]
 
 
-def _as_one_release(dataset: Dataset, releases: Sequence[Release]) -> Release:
+def _as_one_release(dataset: Dataset, releases: Sequence[OfferedRelease]) -> OfferedRelease:
     dated = [release for release in releases if release.key]
     if len(dated) > 1 and dataset.releases is None:
         first, last = dated[0], dated[-1]
@@ -141,10 +141,12 @@ def _as_one_release(dataset: Dataset, releases: Sequence[Release]) -> Release:
                 last_file=last.files[0].name,
             )
         )
-    return Release(CURRENT, tuple(dict.fromkeys(file for release in releases for file in release.files)))
+    return OfferedRelease(CURRENT, tuple(dict.fromkeys(file for release in releases for file in release.files)))
 
 
-def releases_to_load(dataset: Dataset, offered: Sequence[Release], loaded: Collection[str]) -> list[Release]:
+def releases_to_load(
+    dataset: Dataset, offered: Sequence[OfferedRelease], loaded: Collection[str]
+) -> list[OfferedRelease]:
     """The releases to load by default: all or, with `backfill: false`, the newest and those loaded before."""
     if dataset.backfill:
         return list(offered)

@@ -30,7 +30,7 @@ class ControlTotal:
 
 
 def double_counting(
-    spec: TableSpec, doubt: Problem | None, grand_total: int | None, times_total: float | None
+    spec: TableSpec, ambiguity: Problem | None, grand_total: int | None, times_total: float | None
 ) -> Problem | None:
     """Why a sum over a table's served rows cannot be trusted. None if the config serves totals as rows anyway.
 
@@ -41,7 +41,7 @@ def double_counting(
     limit = spec.gate.max_over_total_pct
     if times_total is not None and (share := 100 * (times_total - 1)) > limit:
         return OVER_TOTAL(share=share, row=grand_total, limit=limit)
-    return doubt
+    return ambiguity
 
 
 def compare_total(column: str, header: str, stated: Decimal, served: pa.ChunkedArray) -> ControlTotal | None:

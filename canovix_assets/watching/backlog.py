@@ -15,7 +15,7 @@ from canovix_assets.errors import CanovixError
 from canovix_assets.ingestion.editions import is_archived, seen_key
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.problems import Problem
-from canovix_assets.sources.offer import Offer, Release, day_number
+from canovix_assets.sources.offer import Offer, OfferedRelease, day_number
 from canovix_assets.sources.releases import releases_to_load
 from canovix_assets.store import catalog, entries, state
 from canovix_assets.store.home import Home
@@ -89,7 +89,7 @@ class Backlog:
     #: Releases whose files a person gave.
     by_hand: Collection[str]
 
-    def due(self, offered: Sequence[Release]) -> list[Due]:
+    def due(self, offered: Sequence[OfferedRelease]) -> list[Due]:
         """Request the releases that need a run, newest first, so that a dataset is current before it is complete."""
         # One run moves every published release to new rules, so only the newest of them is requested.
         outdated = [release.key for release in offered if self._only_rules_differ(release)]
@@ -100,10 +100,10 @@ class Backlog:
                 found.append(due)
         return found
 
-    def is_settled(self, offered: Sequence[Release]) -> bool:
+    def is_settled(self, offered: Sequence[OfferedRelease]) -> bool:
         return all(self._current_request(release).done for release in offered)
 
-    def _current_request(self, release: Release) -> Request:
+    def _current_request(self, release: OfferedRelease) -> Request:
         """The request on record, or a new one if that no longer speaks for the release."""
         new = Request(digest(release.token, self.rules), day=day_number())
         old = self.requests.get(release.key, new)
@@ -125,13 +125,13 @@ class Backlog:
             return False
         return stored.latest.status != "published" and stored.latest.rules != self.rules
 
-    def _only_rules_differ(self, release: Release) -> bool:
+    def _only_rules_differ(self, release: OfferedRelease) -> bool:
         stored = self._stored(release.key)
         if stored is None or stored.served is None or release.key not in self.archived:
             return False
         return stored.served.file_ids == stored.file_ids and stored.served.rules != self.rules
 
-    def _request(self, release: Release) -> Due | None:
+    def _request(self, release: OfferedRelease) -> Due | None:
         key = release.key
         if key in self.busy:
             return None

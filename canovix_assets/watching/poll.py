@@ -18,8 +18,7 @@ from canovix_assets.release_keys import release_order
 from canovix_assets.settings import Settings
 from canovix_assets.sources.ckan import portal_packages
 from canovix_assets.sources.listing import list_offer
-from canovix_assets.sources.offer import Offer
-from canovix_assets.sources.offer import Release as Offered
+from canovix_assets.sources.offer import Offer, OfferedRelease
 from canovix_assets.sources.packages import Package
 from canovix_assets.sources.pages import Page, page_offer, read_page
 from canovix_assets.sources.portal_offer import matching, portal_offer
@@ -170,7 +169,7 @@ class _Looker:
             self._seconds_on_the_network += time.monotonic() - started_at
 
 
-def _is_fully_written(release: Offered) -> bool:
+def _is_fully_written(release: OfferedRelease) -> bool:
     """A file that is still being copied into the folder waits for the next poll, or half of it would be served."""
     for file in release.files:
         with suppress(FileNotFoundError):

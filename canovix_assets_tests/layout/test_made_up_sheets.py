@@ -17,7 +17,7 @@ def test_every_table_has_its_records_caption_and_unit(seed):
     for number in range(seed * 50, seed * 50 + 50):
         made = made_up_sheet(random.Random(number))
         regions = find_regions(made.sheet, Format())
-        assert not regions[0].reading.doubtful, number
+        assert not regions[0].reading.ambiguous, number
         found = [(region.title or "", region.captions.unit, region.records.tolist()) for region in regions]
         assert len(found) == len(made.tables), number
         for (title, *rest), (caption, *wanted) in zip(found, made.tables, strict=True):

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from canovix_assets.errors import Refused
 from canovix_assets.reading.grid import Dialect, TextFile
-from canovix_assets.reading.quoting import RowCutter
 from canovix_assets.reading.text import TextReader
 from canovix_assets_tests.seeded import examples
 
@@ -63,11 +62,9 @@ def test_any_text_loses_no_letter_and_reads_alike_in_any_blocks(rows_of, text, b
 
 @settings(seeded, max_examples=300)
 @given(st.lists(st.sampled_from(['"', '"a"', '""', ",", "\n", "\r\n", "a", " ", "a,1\n"]), max_size=25).map("".join))
-def test_the_quick_cut_agrees_with_the_careful_one(rows_of, text):
-    quick = rows_of(text)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(RowCutter, "_cut_between_pairs", lambda *_, **__: None)
-        assert rows_of(text) == quick
+def test_a_stray_quote_changes_no_other_row(rows_of, text):
+    """Text whose quotes all pair up is cut a quicker way, which one stray quote rules out."""
+    assert rows_of('x"y,1\n' + text)[1:] == rows_of("xy,1\n" + text)[1:]
 
 
 def test_a_stray_quote_is_data(rows_of):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from canovix_assets.api.pages.rendering import Wording
-from canovix_assets.querying.caveats import Caveat, Source
+from canovix_assets.querying.caveats import Caveat, CitedSource
 from canovix_assets.querying.redaction import redacted_name
 from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog
@@ -22,7 +22,7 @@ def release_span(words: Wording, releases: Sequence[str]) -> str:
     )
 
 
-def edition(home: Home, words: Wording, source: Source) -> str:
+def edition(home: Home, words: Wording, source: CitedSource) -> str:
     """The releases that were read. A dataset that has none goes by its file, or by the day that it was loaded."""
     if source.stored.kind != "single":
         return release_span(words, sorted((run.release for run in source.runs), key=release_order))
@@ -33,7 +33,7 @@ def edition(home: Home, words: Wording, source: Source) -> str:
     return words.say("loaded {when}", when=words.day(run.finished_at or run.started_at))
 
 
-def credit(home: Home, words: Wording, sources: Sequence[Source]) -> str:
+def credit(home: Home, words: Wording, sources: Sequence[CitedSource]) -> str:
     """The line under a chart. A model's sources and licences are those of the datasets that it read."""
     published = [source for source in sources if not source.stored.is_model] or sources
     names, licences = [], []

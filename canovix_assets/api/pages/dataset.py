@@ -26,7 +26,7 @@ from canovix_assets.querying.engine import Session
 from canovix_assets.querying.errors import BadParameter, Expired
 from canovix_assets.querying.query import CITED, Query
 from canovix_assets.querying.redaction import quarantine_page, redacted_name
-from canovix_assets.querying.selection import Selection
+from canovix_assets.querying.selection import RowSelection
 from canovix_assets.report_problems import gate_problems, warning_problems
 from canovix_assets.store import catalog, citations
 from canovix_assets.store.entries import Release, Run, StoredDataset
@@ -233,12 +233,12 @@ def _history(session: Session, stored: StoredDataset, pager: Pager) -> dict[str,
     table, version = open_history(session, stored, query, of_changes=True)
     records, _ = open_history(session, stored, Query(pin=version), of_changes=False)
     # Such a record is not removed until several releases in a row lack it.
-    missing = Selection.of(session, records, Query((("_last_seen__ne", newest),)))
+    missing = RowSelection.of(session, records, Query((("_last_seen__ne", newest),)))
     if here.get("kind") == "missing":
         search = [pair for pair in filters if pair[0] == "q"]
-        selection = Selection.of(session, records, Query((("_last_seen__ne", newest), *search)))
+        selection = RowSelection.of(session, records, Query((("_last_seen__ne", newest), *search)))
     else:
-        selection = Selection.of(session, table, query)
+        selection = RowSelection.of(session, table, query)
     by_kind = _counted(session, f"SELECT _release, kind, count(DISTINCT record_key) FROM {table.sql()} GROUP BY ALL")
     by_field = _counted(session, f"SELECT _release, field, count(*) FROM {table.sql()} GROUP BY ALL ORDER BY 3 DESC, 2")
     return {

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from canovix_assets.api.charts import MOST_SERIES, Chart, ChartKind, Number, Series
+from canovix_assets.api.charts import MOST_SERIES, Chart, ChartKind, ChartSeries, Number
 from canovix_assets.api.pages.credits import caveat_notes, credit, release_span
 from canovix_assets.api.pages.links import LANGUAGE, Link
 from canovix_assets.api.pages.rendering import UNNAMED_COLUMN, plain
@@ -23,7 +23,7 @@ from canovix_assets.querying.columns import SMALL_TABLE_ROWS, county_names, is_r
 from canovix_assets.querying.filters import read_filters
 from canovix_assets.querying.grouping import Grouping
 from canovix_assets.querying.query import CITED
-from canovix_assets.querying.totals import RELEASE, Total, Totals, by_county, cached_groups, measures
+from canovix_assets.querying.totals import RELEASE, GroupTotals, Total, by_county, cached_groups, measures
 
 _MOST_BARS = 45
 _MOST_TABLE_ROWS = 200
@@ -42,7 +42,7 @@ class Figure:
     """Totals as one visitor sees them: with labels, in order, and with the gaps between periods."""
 
     view: View
-    totals: Totals
+    totals: GroupTotals
     asked_kind: ChartKind | None
 
     @property
@@ -404,7 +404,7 @@ class Figure:
                 )
             )
         series = [
-            Series(name, tuple(row.values[index] for row in rows)) for index, name in enumerate(self.series_names)
+            ChartSeries(name, tuple(row.values[index] for row in rows)) for index, name in enumerate(self.series_names)
         ]
         title, subtitle = self.title, self.subtitle
         # A column called `value` does not say what it counts, and the dataset's title does.

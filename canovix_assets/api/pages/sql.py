@@ -12,7 +12,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse
 
 from canovix_assets.api.access import Admitted, require_key, require_own_page
-from canovix_assets.api.charts import MEDIA_TYPES, MOST_SERIES, Chart, ChartKind, Series, draw
+from canovix_assets.api.charts import MEDIA_TYPES, MOST_SERIES, Chart, ChartKind, ChartSeries, draw
 from canovix_assets.api.pages.credits import credit, edition
 from canovix_assets.api.pages.rendering import Wording, render, wording_of
 from canovix_assets.api.pages.timeline import timeline
@@ -22,7 +22,7 @@ from canovix_assets.api.v1.sql import as_csv, read_fields, run_sql
 from canovix_assets.errors import ConfigError
 from canovix_assets.exports import writers
 from canovix_assets.problems import Problem
-from canovix_assets.querying.caveats import Caveat, Source, caveats, query_sources
+from canovix_assets.querying.caveats import Caveat, CitedSource, caveats, query_sources
 from canovix_assets.querying.columns import cell_period
 from canovix_assets.querying.errors import BadParameter, TooHeavy
 from canovix_assets.querying.sql import SqlAnswer
@@ -38,12 +38,12 @@ _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-actio
 
 
 @dataclass(frozen=True)
-class Result:
+class QueryAnswer:
     """A query's answer as the page shows it."""
 
     home: Home
     answer: SqlAnswer
-    sources: Sequence[Source]
+    sources: Sequence[CitedSource]
     caveats: Sequence[Caveat]
     words: Wording
     #: The column that the visitor chose to draw.
@@ -108,7 +108,7 @@ class Result:
                 notes.append(say("Only {shown} of {count:,} groups are drawn.", shown=len(ticks), count=len(keys)))
         series = []
         for name in drawn:
-            series.append(Series(self.words.cell(name), tuple(_finite(points[name].get(key)) for key, _ in ticks)))
+            series.append(ChartSeries(self.words.cell(name), tuple(_finite(points[name].get(key)) for key, _ in ticks)))
         if is_over_time and any(each.gaps for each in series):
             notes.append(say("A dotted line crosses periods with no figure."))
         key_name = self.words.config_text(self.names[0].lstrip("_"))
@@ -126,7 +126,7 @@ class Result:
             notes.append(credit(self.home, self.words, self.sources))
         return notes
 
-    def edition(self, source: Source) -> str:
+    def edition(self, source: CitedSource) -> str:
         return edition(self.home, self.words, source)
 
     def picture(self, is_dark: bool = False) -> str:
@@ -167,9 +167,9 @@ def _download(request: Request, service: Service, answer: SqlAnswer, format: str
     return Response(draw(chart, format), media_type=MEDIA_TYPES[format])
 
 
-def _result(request: Request, service: Service, answer: SqlAnswer) -> Result:
+def _result(request: Request, service: Service, answer: SqlAnswer) -> QueryAnswer:
     read, measure = query_sources(service.catalogue, answer.inputs), request.query_params.get("_measure")
-    return Result(service.home, answer, read, caveats(service.catalogue, read), wording_of(request), measure)
+    return QueryAnswer(service.home, answer, read, caveats(service.catalogue, read), wording_of(request), measure)
 
 
 @router.post("/save", dependencies=[Depends(require_own_page)])

@@ -18,7 +18,7 @@ from canovix_assets.api.service import Service
 from canovix_assets.languages import ENGLISH
 from canovix_assets.normalize.names import fold
 from canovix_assets.querying.catalogue import summary
-from canovix_assets.querying.caveats import Caveat, Source, caveats, sources
+from canovix_assets.querying.caveats import Caveat, CitedSource, caveats, sources
 from canovix_assets.querying.columns import FEW_VALUES, column_roles, county_plate, value_names
 from canovix_assets.querying.datasets import DatasetRows
 from canovix_assets.querying.engine import Session
@@ -132,7 +132,7 @@ class View:
         return value_names(self.session, self.rows, name).get(value) or self.words.cell(value)
 
     @cached_property
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[CitedSource]:
         return sources(self.service.catalogue, self.stored, self.rows.runs)
 
     @cached_property
@@ -305,10 +305,12 @@ def citing(request: Request, rows: DatasetRows, link: Link, page: str = "") -> C
     current = None
     if is_revised:
         current = link.without(CITED, "file").at(Link.of(request).path)
-    return Citing(None, link, _citation_text(service.home, words, Source(stored, rows.runs), link), current, is_revised)
+    return Citing(
+        None, link, _citation_text(service.home, words, CitedSource(stored, rows.runs), link), current, is_revised
+    )
 
 
-def _citation_text(home: Home, words: Wording, source: Source, link: Link) -> str:
+def _citation_text(home: Home, words: Wording, source: CitedSource, link: Link) -> str:
     stored = source.stored
     title = f"{words.heading(stored.title)}, {edition(home, words, source)}"
     if stored.publisher:

@@ -18,7 +18,7 @@ from canovix_assets.querying.datasets import find_release, open_history, open_ro
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.grouping import GROUP_PARAMETERS
 from canovix_assets.querying.query import CITED, MOST_ROWS, ROW_PARAMETERS, Query
-from canovix_assets.querying.selection import Selection
+from canovix_assets.querying.selection import RowSelection
 from canovix_assets.querying.totals import RELEASE, allowed_values
 
 rows_router = APIRouter(prefix="/datasets/{id}", tags=["Rows"])
@@ -104,7 +104,7 @@ def records(id: str, request: Request, service: CurrentService) -> Response:
     query = paging.resume(read_query(request, _RECORDS_PARAMETERS))
     with service.engine.session() as session:
         table, version = open_history(session, stored, query, of_changes=False)
-        selection = Selection.of(session, table, query)
+        selection = RowSelection.of(session, table, query)
         page, total = selection.page(query.offset, query.limit()), selection.total
     return paging.respond(query, version, page, total)
 
@@ -119,6 +119,6 @@ def changes(id: str, request: Request, service: CurrentService) -> Response:
         narrowed = query.adding([("_release", find_release(stored, release).key)])
     with service.engine.session() as session:
         table, version = open_history(session, stored, query, of_changes=True)
-        selection = Selection.of(session, table, narrowed)
+        selection = RowSelection.of(session, table, narrowed)
         page, total = selection.page(query.offset, query.limit()), selection.total
     return paging.respond(query, version, page, total)

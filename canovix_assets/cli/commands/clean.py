@@ -15,7 +15,7 @@ import typer
 
 from canovix_assets.cli import output
 from canovix_assets.cli.hints import with_hints
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, note
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, note
 from canovix_assets.errors import ConfigError, Refused
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def clean(
             report.write_text(output.as_json(loaded.report) + "\n", "utf-8")
         try:
             if not out:
-                _print(rows, output.chosen(as_json, form or Format.CSV))
+                _print(rows, output.chosen(as_json, form or OutputFormat.CSV))
         finally:  # `| head` closes the pipe, and its user still wants the summary.
             note(summary(loaded))
 
@@ -96,12 +96,12 @@ def _config(hints: dict[str, Any], accept: bool, long: bool) -> dict[str, Any]:
     return {"format": hints, "gate": OPEN_GATE if accept else None, "unpivot": "auto" if long else None}
 
 
-def _clean_all(file: str, config: dict[str, Any], out: Path, form: Format | None) -> None:
+def _clean_all(file: str, config: dict[str, Any], out: Path, form: OutputFormat | None) -> None:
     """Write each table that can be loaded, with a list of them. Any that is refused is named, and fails the command."""
     from canovix_assets.exports.collection import Item, write_collection
     from canovix_assets.pipeline.listing import cleaning_all
 
-    if out.suffix.lower() in (".csv", ".parquet") or form not in (None, Format.CSV):
+    if out.suffix.lower() in (".csv", ".parquet") or form not in (None, OutputFormat.CSV):
         raise ConfigError("--all writes CSV files into a folder, or sheets into one .xlsx. Give --out one of those.")
     with on_disk(file) as path, cleaning_all(path, config) as results:
         items, refusals = [], []
@@ -194,10 +194,10 @@ def _reader(parts: Sequence[Path], names: list[str]) -> "pa.RecordBatchReader":
     return pa.RecordBatchReader.from_batches(pa.schema(map(schema.field, names)), batches)
 
 
-def _print(rows: "pa.RecordBatchReader", form: Format) -> None:
+def _print(rows: "pa.RecordBatchReader", form: OutputFormat) -> None:
     from canovix_assets.exports.writers import stream
 
-    if form is Format.CSV:
+    if form is OutputFormat.CSV:
         sys.stdout.buffer.writelines(stream(rows, "csv"))
     else:
         values = (row for batch in rows for row in zip(*batch.to_pydict().values(), strict=True))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_records
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_json, print_records
 
 if TYPE_CHECKING:
     from canovix_assets.sources.families import Family
@@ -30,7 +30,7 @@ def discover(
     packages = [one for one in portal_packages(settings, complete=True) if not publisher or one.is_by(publisher)]
     found = [family for family in families.discover(packages) if family.mentions(words)]
     note(f"{len(found):,} families in {len(packages):,} packages.")
-    if chosen(as_json, form) is Format.JSON:
+    if chosen(as_json, form) is OutputFormat.JSON:
         print_json([_in_full(family) for family in found[:limit]])
     else:
         print_records([_in_brief(family) for family in found[:limit]], chosen(as_json, form))

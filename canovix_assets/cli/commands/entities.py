@@ -6,9 +6,9 @@ import typer
 
 from canovix_assets.cli.decisions import print_decisions, split_assignment
 from canovix_assets.cli.output import (
-    Format,
     FormatOption,
     JsonFlag,
+    OutputFormat,
     chosen,
     note,
     print_json,
@@ -48,7 +48,7 @@ def search(
     from canovix_assets.entities.feeds import FIELDS
 
     found, form = search.search(_level_home(), " ".join(words or ()), limit), chosen(as_json, form)
-    names = ("entity_id", "name", "cui", "county", "domain") if form is Format.TABLE else ("entity_id", *FIELDS)
+    names = ("entity_id", "name", "cui", "county", "domain") if form is OutputFormat.TABLE else ("entity_id", *FIELDS)
     print_rows(names, ([entity[name] for name in names] for entity in found.entities), form)
     if found.total > limit:
         note(f"These are the first {limit:,} of {found.total:,}. Add a word, or raise --limit.")
@@ -74,13 +74,13 @@ def _say_profile(entity: dict[str, Any]) -> None:
     merged = f", with {', '.join(entity['duplicates'])} merged in" if entity["duplicates"] else ""
     say(f"{entity['name'] or 'No name'} ({entity['entity_id']}{merged})\n")
     values = [_provenance_row(row) for row in entity["provenance"]]
-    print_rows(("field", "value", "as published", "from", "match"), values, Format.TABLE)
+    print_rows(("field", "value", "as published", "from", "match"), values, OutputFormat.TABLE)
     for dataset in entity["datasets"]:
         shown = "" if len(dataset["rows"]) == dataset["total"] else f"{len(dataset['rows']):,} of "
         say(f"\n{dataset['dataset_id']}: {shown}{counted(dataset['total'], 'row')}")
         if rows := dataset["rows"]:
             names = ["_release", "_row", *(name for name in rows[0] if not name.startswith("_"))]
-            print_rows(names, ([row[name] for name in names] for row in rows), Format.TABLE)
+            print_rows(names, ([row[name] for name in names] for row in rows), OutputFormat.TABLE)
 
 
 def _provenance_row(row: dict[str, Any]) -> list[object]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, print_json, print_rows, say
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, print_json, print_rows, say
 
 app = typer.Typer()
 
@@ -29,10 +29,10 @@ def explain(
 
     explanation = explaining.explain(Home.open(), dataset_id, row, release, file, sheet)
     form = chosen(as_json, form)
-    if form is Format.JSON:
+    if form is OutputFormat.JSON:
         print_json(explanation)
         return
-    if form is Format.TABLE:
+    if form is OutputFormat.TABLE:
         _say_source(explanation["source"])
     rows = [(f["name"], f["value"], f["raw_value"], "; ".join(f["rules"])) for f in explanation["fields"]]
     print_rows(("name", "value", "raw_value", "rules"), rows, form)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_rows, say
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_json, print_rows, say
 from canovix_assets.phrases import counted
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ def findings(
 ) -> None:
     """Find the error patterns in a dataset's files, as they were published."""
     analysis = _analyse(target, release, force)
-    if (form := chosen(as_json, form)) is Format.JSON:
+    if (form := chosen(as_json, form)) is OutputFormat.JSON:
         print_json(analysis.as_json())
-    elif form is Format.CSV and analysis.findings is not None:
+    elif form is OutputFormat.CSV and analysis.findings is not None:
         print_rows(_FIELDS, ([finding[field] for field in _FIELDS] for finding in analysis.findings), form)
     elif analysis.analysed:
         _present(analysis)

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, progress_bar, say
+from canovix_assets.cli.output import (
+    FormatOption,
+    JsonFlag,
+    OutputFormat,
+    chosen,
+    note,
+    print_records,
+    progress_bar,
+    say,
+)
 from canovix_assets.counts import RUN_COUNTS
 from canovix_assets.errors import ConfigError
 from canovix_assets.phrases import counted, some
@@ -85,7 +94,7 @@ def _ingest_all(
     datasets: Sequence["Dataset"],
     every: bool,
     options: "Options",
-    form: Format,
+    form: OutputFormat,
     faults: list[ConfigError],
     skipped_steps: Sequence[str],
 ) -> bool:
@@ -121,21 +130,21 @@ def _ingest_all(
     return all(outcome.ok for outcome in outcomes)
 
 
-def print_summary(outcomes: Sequence["Outcome"], form: Format) -> None:
+def print_summary(outcomes: Sequence["Outcome"], form: OutputFormat) -> None:
     """For JSON and CSV, print every outcome as one record. A person has had a line for each already."""
-    if form is not Format.TABLE:
+    if form is not OutputFormat.TABLE:
         print_records([_record(outcome) for outcome in outcomes], form)
 
 
-def print_outcomes(outcomes: Sequence["Outcome"], form: Format) -> None:
+def print_outcomes(outcomes: Sequence["Outcome"], form: OutputFormat) -> None:
     """Print a line for each outcome of one dataset. Failures go to stderr in every format."""
     unchanged = [outcome for outcome in outcomes if outcome.status == "unchanged"]
-    if form is Format.TABLE and len(unchanged) > 1:
+    if form is OutputFormat.TABLE and len(unchanged) > 1:
         say(f"{unchanged[0].dataset_id}: {len(unchanged)} releases unchanged")
     for outcome in outcomes:
         if not outcome.ok:
             note(_line(outcome))
-        elif form is Format.TABLE and (outcome.status == "published" or len(unchanged) == 1):
+        elif form is OutputFormat.TABLE and (outcome.status == "published" or len(unchanged) == 1):
             say(_line(outcome))
 
 

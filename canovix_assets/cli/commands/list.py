@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_records
 from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ def list_datasets(as_json: JsonFlag = False, form: FormatOption = None) -> None:
     ids = sorted({*configs.datasets, *configs.broken, *stored} - catalog.removed(home))
     entries = [_entry(name, configs, stored.get(name)) for name in ids]
     form = chosen(as_json, form)
-    if form is Format.TABLE and not entries:
+    if form is OutputFormat.TABLE and not entries:
         return note(f"There are no configs in {settings.configs}. `canovix init` lays out a project with some.")
-    if form is Format.TABLE:
+    if form is OutputFormat.TABLE:
         entries = [{name: entry[name] for name in _IN_TABLE} for entry in entries]
     print_records(entries, form)
     for fault in configs.broken.values():

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_records, progress_bar, say
+from canovix_assets.cli.output import (
+    FormatOption,
+    JsonFlag,
+    OutputFormat,
+    chosen,
+    note,
+    print_records,
+    progress_bar,
+    say,
+)
 from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.phrases import counted
 
@@ -28,7 +37,7 @@ def verify(ids: Ids = None, as_json: JsonFlag = False, form: FormatOption = None
 
     home, form = Home.open(), chosen(as_json, form)
     verdict = verifying.verify(home, [catalog.dataset(home, name).id for name in ids] if ids else None, progress_bar)
-    if form is not Format.TABLE:
+    if form is not OutputFormat.TABLE:
         print_records([vars(damage) for damage in verdict.damage], form)
     else:
         for damage in verdict.damage:

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_rows, say
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_json, print_rows, say
 from canovix_assets.errors import ConfigError
 from canovix_assets.phrases import shortened
 
 if TYPE_CHECKING:
-    from canovix_assets.onboarding.onboard import Result
+    from canovix_assets.onboarding.onboard import FileOutcome
 
 app = typer.Typer()
 
@@ -60,7 +60,7 @@ def onboard(
     note(f"Files: {loaded:,} loaded, {kept:,} loaded before, {queued:,} in `canovix queue`.")
 
 
-def _line(result: "Result") -> str:
+def _line(result: "FileOutcome") -> str:
     reason = shortened(result.reason, 110)
     if result.status == "queued":
         return f"queued  {result.resource}: {reason}"
@@ -80,7 +80,7 @@ def queue(as_json: JsonFlag = False, form: FormatOption = None) -> None:
     from canovix_assets.settings import Settings
 
     entries = read_queue(Settings.from_environment().configs)
-    if chosen(as_json, form) is not Format.TABLE:
+    if chosen(as_json, form) is not OutputFormat.TABLE:
         print_rows(Queued._fields, entries, chosen(as_json, form))
         return
     # A table would wrap the commands, which are there to be copied.

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_json, print_records, say
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_json, print_records, say
 from canovix_assets.counts import ROW_COUNTS
 from canovix_assets.phrases import counted
 
@@ -22,9 +22,9 @@ def quality(
 ) -> None:
     """Show the quality report of the load that is served."""
     report, form = _report(dataset_id, release, latest), chosen(as_json, form)
-    if form is Format.JSON:
+    if form is OutputFormat.JSON:
         print_json(report)
-    elif form is Format.CSV:
+    elif form is OutputFormat.CSV:
         print_records(_columns(report), form)
     else:
         _print_report(dataset_id, report)
@@ -73,7 +73,7 @@ def _print_report(dataset_id: str, report: Mapping[str, Any]) -> None:
     for records in _sections(report) if report["measured"] else ():
         if records:
             say()
-            print_records(records, Format.TABLE)
+            print_records(records, OutputFormat.TABLE)
     return None
 
 
@@ -88,7 +88,7 @@ def _print_runs_read(report: Mapping[str, Any]) -> None:
             read = catalog.runs_read(home, build)
             say()
             print_records(
-                [{"read": run.dataset_id, "release": run.release, "run": run.id} for run in read], Format.TABLE
+                [{"read": run.dataset_id, "release": run.release, "run": run.id} for run in read], OutputFormat.TABLE
             )
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_query, writable
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_query, writable
 from canovix_assets.errors import ConfigError, Refused
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def _require_reading(sql: str) -> None:
             )
 
 
-def _save(home: "Home", model_id: str, sql: str, form: Format) -> None:
+def _save(home: "Home", model_id: str, sql: str, form: OutputFormat) -> None:
     from canovix_assets.alerts.delivery import deliver
     from canovix_assets.cli.commands.ingest import print_outcomes, print_summary
     from canovix_assets.settings import Settings

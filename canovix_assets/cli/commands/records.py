@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canovix_assets.cli.decisions import print_decisions, split_assignment
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, chosen, note, print_query, say
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_query, say
 from canovix_assets.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _rebuild_models(home: "Home", dataset_id: str) -> None:
         note(f"{outcome.dataset_id}: {outcome.status}. {outcome.reason or ''}".strip())
 
 
-def _list_decisions(home: "Home", dataset_id: str, form: Format) -> None:
+def _list_decisions(home: "Home", dataset_id: str, form: OutputFormat) -> None:
     from canovix_assets.history.updating import update
     from canovix_assets.store import catalog, decisions
 
@@ -77,7 +77,9 @@ def _list_decisions(home: "Home", dataset_id: str, form: Format) -> None:
     print_decisions(decisions.made(home, dataset_id), applied, form)
 
 
-def _show(home: "Home", dataset_id: str, as_of: str | None, changes: bool, key: list[str] | None, form: Format) -> None:
+def _show(
+    home: "Home", dataset_id: str, as_of: str | None, changes: bool, key: list[str] | None, form: OutputFormat
+) -> None:
     from canovix_assets.history.reading import listing
     from canovix_assets.history.updating import update
     from canovix_assets.store.workbench import reader

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from canovix_assets.cli.hints import with_hints
-from canovix_assets.cli.output import Format, JsonFlag, note, print_json, print_rows, say
+from canovix_assets.cli.output import JsonFlag, OutputFormat, note, print_json, print_rows, say
 from canovix_assets.errors import Refused
 from canovix_assets.phrases import counted, shortened
 
@@ -62,7 +62,7 @@ def _preview(one: "Scaffolded") -> None:
     say(f"Wrote {one.file}\nRows: {accounts(draft.report)}. Key: {', '.join(draft.key) or 'none'}.")
     rows = islice(zip(*(column.sample for column in draft.columns[:_PREVIEW_COLUMNS]), strict=True), _PREVIEW_ROWS)
     names = [_short(column.name) for column in draft.columns[:_PREVIEW_COLUMNS]]
-    print_rows(names, ([_short(value) for value in row] for row in rows), Format.TABLE)
+    print_rows(names, ([_short(value) for value in row] for row in rows), OutputFormat.TABLE)
     more = len(draft.columns) - _PREVIEW_COLUMNS
     say(f"and {counted(more, 'more column')}\n" if more > 0 else "")
     for warning in draft.report["warnings"]:

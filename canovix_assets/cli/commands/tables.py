@@ -8,7 +8,7 @@ import typer
 from canovix_assets.cli import output
 from canovix_assets.cli.commands.clean import on_disk
 from canovix_assets.cli.hints import with_hints
-from canovix_assets.cli.output import Format, FormatOption, JsonFlag, note
+from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, note
 from canovix_assets.errors import Refused
 
 app = typer.Typer()
@@ -30,7 +30,7 @@ def tables(
     if not listed:
         raise Refused(f"{file} holds no table. `canovix clean` says what it holds instead.")
     chosen = output.chosen(as_json, form)
-    if chosen is not Format.TABLE:
+    if chosen is not OutputFormat.TABLE:
         rows = [asdict(table) | {"headers": list(table.headers)} for table in listed]
         output.print_rows(list(rows[0]), [list(row.values()) for row in rows], chosen)
         return

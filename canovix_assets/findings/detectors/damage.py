@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.findings.column import Column
+from canovix_assets.findings.column import SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.typed_cells import as_published
@@ -20,7 +20,7 @@ _BESIDE_A_LETTER = r"\pL\?|\?\pL"
 _WEB_ADDRESS = r"(?i)://|www\.|\?\w+="
 
 
-def lost_letters(column: Column) -> Iterator[Pattern]:
+def lost_letters(column: SearchedColumn) -> Iterator[Pattern]:
     """Find letters that an encoding destroyed: `CARA?-SEVERIN`, `BraÈ™ov`."""
     if not column.mentions(_SUSPECT):
         return
@@ -43,7 +43,7 @@ _DAMAGED = f"{_FORMULA_ERROR}|{_ROUNDED_CODE}|{_SHOWN_AS_DATE}"
 _TEMPORAL = "dat[aei]|datare|an|anul|year|luna|month|perioada|period|termen"
 
 
-def spreadsheet_damage(column: Column) -> Iterator[Pattern]:
+def spreadsheet_damage(column: SearchedColumn) -> Iterator[Pattern]:
     """Find values that a spreadsheet rewrote: `9-3` as a date, a long code as `1.23E+12`, a formula as `#REF!`."""
     if not column.mentions(f"{typed_cells.DATE}|{_DAMAGED}"):
         return
@@ -66,7 +66,7 @@ _PHONE = "tel|telefon|telefonul|phone|telephone|fax"
 _ROMANIAN_PHONE_WITHOUT_ZERO = r"^[237]\d{8}$"
 
 
-def lost_zeros(column: Column) -> Iterator[Pattern]:
+def lost_zeros(column: SearchedColumn) -> Iterator[Pattern]:
     """Find codes that were treated as numbers, and so lost their leading zeros."""
     if column.heading.says(_PHONE) and column.heading.is_code:
         yield from _phones(column)
@@ -74,7 +74,7 @@ def lost_zeros(column: Column) -> Iterator[Pattern]:
         yield from _codes(column)
 
 
-def _phones(column: Column) -> Iterator[Pattern]:
+def _phones(column: SearchedColumn) -> Iterator[Pattern]:
     short = column.matching(_ROMANIAN_PHONE_WITHOUT_ZERO)
     if column.share(short | column.matching(r"^(0|\+?40)")) >= 0.8:
         yield of_values(
@@ -82,7 +82,7 @@ def _phones(column: Column) -> Iterator[Pattern]:
         )
 
 
-def _codes(column: Column) -> Iterator[Pattern]:
+def _codes(column: SearchedColumn) -> Iterator[Pattern]:
     is_named = column.heading.says(_FIXED_WIDTH)
     if not is_named and not column.probe.matching(r"^0\d{3,}$").any():
         return

@@ -9,9 +9,9 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cpdist
 
-from canovix_assets.findings.column import Column, Heading, Indexes, Numbers
+from canovix_assets.findings.column import Heading, Indexes, Numbers, SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.problems import phrase
@@ -28,7 +28,7 @@ class Violations:
     Each array has one entry for each of `rows`. The columns themselves are not kept in memory.
     """
 
-    def __init__(self, key: Column, column: Column) -> None:
+    def __init__(self, key: SearchedColumn, column: SearchedColumn) -> None:
         self.key, self.column = key.heading, column.heading
         result = vote(key.codes, column.codes)
         self.rows = np.flatnonzero((column.codes != result.winners[key.codes]) & (column.codes > 0) & (key.codes > 0))
@@ -77,7 +77,7 @@ class Violations:
         return bool(self.is_one_to_one and len(self.rows) >= 8 and self.are_scattered and is_explained)
 
 
-def _likeness(column: Column, own: Indexes, usual: Indexes, is_stray: Flags) -> Numbers:
+def _likeness(column: SearchedColumn, own: Indexes, usual: Indexes, is_stray: Flags) -> Numbers:
     """How like the usual value each stray one is: 1 for a single slip, and 0 for none of it in common."""
     pairs, places = np.unique(own[is_stray].astype(np.int64) << 32 | usual[is_stray], return_inverse=True)
     strays, usuals = column.texts(pairs >> 32), column.texts(pairs & 0xFFFFFFFF)
@@ -94,7 +94,7 @@ def _masked(text: str) -> str:
     return re.sub(r"[\d.,]*\d", "9", text)
 
 
-def dependencies(table: Table) -> Iterator[Pattern]:
+def dependencies(table: SearchedTable) -> Iterator[Pattern]:
     """Find rows that contradict what one column otherwise says of another, such as a town in a second county."""
     keys = _keys(table)
     decided = Counter[Heading]()
@@ -122,7 +122,7 @@ def dependencies(table: Table) -> Iterator[Pattern]:
                 yield Pattern(column, ErrorType.CONSISTENCY, description, rows, [key])
 
 
-def _keys(table: Table) -> dict[Heading, list[Heading]]:
+def _keys(table: SearchedTable) -> dict[Heading, list[Heading]]:
     """For each column, the columns that seem to decide it."""
     grouped = (column for column in table.samples if column.is_grouped and column.filled >= _LEAST_ROWS)
     repeating = [column for column in grouped if 2 < len(column.values) < column.filled][:MOST_COLUMNS]
@@ -153,7 +153,7 @@ def _suspects(violations: Violations, siblings: list[Violations], decided: int) 
     return rows[differing < max(1, (decided - 1) / 2)]
 
 
-def _not_explained_by(table: Table, column: Column, rows: Indexes, keys: list[Heading]) -> Indexes:
+def _not_explained_by(table: SearchedTable, column: SearchedColumn, rows: Indexes, keys: list[Heading]) -> Indexes:
     """Leave out the rows that are borne out by another column which decides this one."""
     for heading in keys:
         if len(rows):

@@ -14,10 +14,10 @@ from itertools import permutations
 
 import numpy as np
 
-from canovix_assets.findings.column import Column, Indexes, Numbers
+from canovix_assets.findings.column import Indexes, Numbers, SearchedColumn
 from canovix_assets.findings.detectors.dependencies import MOST_COLUMNS
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.problems import phrase
@@ -37,7 +37,7 @@ _LEAST_WITNESSES = 2
 _MARGIN = 3
 
 
-def disagreements(table: Table) -> Iterator[Pattern]:
+def disagreements(table: SearchedTable) -> Iterator[Pattern]:
     """Find a column of sources and a column of subjects, and the other columns in which the sources differ."""
     samples = [column for column in table.samples if column.is_grouped and len(column.values) > _LEAST_SOURCES]
     for source, subject in _grids(samples[:MOST_COLUMNS]):
@@ -50,7 +50,7 @@ def disagreements(table: Table) -> Iterator[Pattern]:
             return
 
 
-def _grids(columns: list[Column]) -> list[tuple[Column, Column]]:
+def _grids(columns: list[SearchedColumn]) -> list[tuple[SearchedColumn, SearchedColumn]]:
     """Sources and subjects such that each source reports once on many of the subjects. The best come first."""
     sources = [column for column in columns if column.is_text and not column.heading.says(_PERIOD)]
     fits = {}
@@ -66,7 +66,7 @@ def _grids(columns: list[Column]) -> list[tuple[Column, Column]]:
     return sorted(best.items(), key=fits.__getitem__)
 
 
-def _patterns(source: Column, subject: Column, facts: list[Column]) -> Iterator[Pattern]:
+def _patterns(source: SearchedColumn, subject: SearchedColumn, facts: list[SearchedColumn]) -> Iterator[Pattern]:
     """For each fact, the cells that are clearly wrong, and then the others that are in dispute."""
     related = [source.heading, subject.heading]
     for fact, is_wrong in zip(facts, _clearly_wrong(source, subject, facts), strict=True):
@@ -90,7 +90,7 @@ def _patterns(source: Column, subject: Column, facts: list[Column]) -> Iterator[
         yield Pattern(fact, ErrorType.CONSISTENCY, description, rows, related, blames=False)
 
 
-def _clearly_wrong(source: Column, subject: Column, facts: list[Column]) -> list[Flags]:
+def _clearly_wrong(source: SearchedColumn, subject: SearchedColumn, facts: list[SearchedColumn]) -> list[Flags]:
     """For each fact, the rows whose value the leading one overrules."""
     if len(source.values) > _MOST_COMPARED_SOURCES:
         return [np.zeros(len(source.codes), bool) for _ in facts]

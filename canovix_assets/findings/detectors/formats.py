@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from canovix_assets.findings.column import Column
+from canovix_assets.findings.column import SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values, quoted
 from canovix_assets.normalize import typed_cells
 from canovix_assets.normalize.buffers import Flags
@@ -21,7 +21,7 @@ _SIGNS = {"$": "money", "€": "money", "£": "money", "%": "share"}
 _ONE_LETTER_UNITS = ("g", "h", "l", "m", "t")
 
 
-def units(column: Column) -> Iterator[Pattern]:
+def units(column: SearchedColumn) -> Iterator[Pattern]:
     """Find numbers written with a unit among plain ones, or with their unit in several ways."""
     probe = column.probe
     if column.heading.is_code or probe.share(probe.matching(_AMOUNT)) < 0.8:
@@ -51,7 +51,7 @@ def units(column: Column) -> Iterator[Pattern]:
         yield of_values(column, ErrorType.FORMAT, description, has_unit)
 
 
-def _forms(probe: Column) -> Counter[str]:
+def _forms(probe: SearchedColumn) -> Counter[str]:
     """How many rows have each form, such as `# kg`. A plain number's form is empty."""
     forms = Counter[str]()
     for text, rows, is_amount in zip(probe.texts(), probe.counts.tolist(), probe.matching(_AMOUNT), strict=True):
@@ -61,7 +61,7 @@ def _forms(probe: Column) -> Counter[str]:
     return forms
 
 
-def _among_plain_numbers(column: Column, has_unit: Flags) -> Iterator[Pattern]:
+def _among_plain_numbers(column: SearchedColumn, has_unit: Flags) -> Iterator[Pattern]:
     marked = column.at(column.rows_with(has_unit)).probe
     forms = _forms(marked)
     if _one_dimension(forms):
@@ -90,7 +90,7 @@ def _dimension(form: str) -> str | None:
 _PAIRS = ("da|nu", "yes|no", "true|false", "1|0", "y|n", "d|n")
 
 
-def booleans(column: Column) -> Iterator[Pattern]:
+def booleans(column: SearchedColumn) -> Iterator[Pattern]:
     """Find yes and no said in a second way, such as `1` among `da` and `nu`."""
     any_pair = f"(?i)^({'|'.join(_PAIRS)})$"
     if column.probe.share(column.probe.matching(any_pair)) < 0.95:
@@ -110,7 +110,7 @@ _GROUPED = r"^[-+]?\d{1,3}([., ]\d{3})+$"
 _UNGROUPED = r"^[-+]?\d{4,}$"
 
 
-def number_formats(column: Column) -> Iterator[Pattern]:
+def number_formats(column: SearchedColumn) -> Iterator[Pattern]:
     """Find text among numbers, and numbers written by two conventions."""
     if column.number_share < 0.85 or column.filled < 8:
         return
@@ -124,7 +124,7 @@ def number_formats(column: Column) -> Iterator[Pattern]:
         yield from _conventions(column)
 
 
-def _conventions(column: Column) -> Iterator[Pattern]:
+def _conventions(column: SearchedColumn) -> Iterator[Pattern]:
     """The numbers with the rarer decimal mark, or with the rarer way of writing thousands."""
     is_written = ~column.typed(typed_cells.NUMBER)
     spelled = is_written & column.is_spelled
@@ -151,7 +151,7 @@ _EMAIL = r"[^ @]@[\pL\d-]+(\.[\pL\d-]+)*\.\pL{2,}"
 _LEAST_CODES = 20
 
 
-def shapes(column: Column) -> Iterator[Pattern]:
+def shapes(column: SearchedColumn) -> Iterator[Pattern]:
     """Find values that lack the shape of the rest: a second date format, a broken code or e-mail address."""
     probe = column.probe
     if column.filled < 5 or column.number_share >= 0.85:
@@ -168,7 +168,7 @@ def shapes(column: Column) -> Iterator[Pattern]:
         yield from _unlike_the_usual(column, least_share=0.95, is_temporal=False)
 
 
-def _unlike_the_usual(column: Column, least_share: float, is_temporal: bool) -> Iterator[Pattern]:
+def _unlike_the_usual(column: SearchedColumn, least_share: float, is_temporal: bool) -> Iterator[Pattern]:
     """The values without the column's commonest shape, if at least `least_share` of its rows have that shape."""
     shapes, instances = Counter[str](), dict[str, str]()
     for text, rows in zip(column.probe.texts(), column.probe.counts.tolist(), strict=True):

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.findings.column import Column, Indexes
+from canovix_assets.findings.column import Indexes, SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.problems import Problem, phrase
@@ -18,7 +18,7 @@ _MOST_COLUMNS = 30
 _KNOWN_ROWS = 5
 
 
-def misplaced(table: Table) -> Iterator[Pattern]:
+def misplaced(table: SearchedTable) -> Iterator[Pattern]:
     """Find values in the wrong column: swapped with a neighbour, shifted along the row, or run together."""
     for left, right in pairwise(table.samples):
         if left.is_text and right.is_text and _has_vocabulary(right) and right.filled < len(right.codes):
@@ -36,32 +36,32 @@ def misplaced(table: Table) -> Iterator[Pattern]:
             yield from _displaced(table.whole(column), table.whole(owner), rows, np.concatenate([rows[:0], *intruded]))
 
 
-def _has_vocabulary(column: Column) -> bool:
+def _has_vocabulary(column: SearchedColumn) -> bool:
     """Whether most rows hold one of a set of values that recur."""
     return column.is_grouped and column.share(column.counts >= _KNOWN_ROWS) >= 0.7
 
 
-def _vocabulary(column: Column) -> pa.Array:
+def _vocabulary(column: SearchedColumn) -> pa.Array:
     return as_published(column.take(np.flatnonzero(column.counts >= _KNOWN_ROWS)))
 
 
-def _among(column: Column, words: pa.Array) -> Flags:
+def _among(column: SearchedColumn, words: pa.Array) -> Flags:
     return column.each(lambda chunk: flags(pc.is_in(as_published(chunk), words)))
 
 
-def _counts_in(other: Column, column: Column) -> Indexes:
+def _counts_in(other: SearchedColumn, column: SearchedColumn) -> Indexes:
     """For each of a column's values, how many rows of the other column hold it."""
     places = pc.index_in(as_published(column.values), as_published(other.values).combine_chunks())
     return other.counts.take(np.asarray(places.fill_null(0)))
 
 
-def _strays(column: Column, owner: Column) -> Indexes:
+def _strays(column: SearchedColumn, owner: SearchedColumn) -> Indexes:
     """The rows in which a column holds a value that is far commoner in another."""
     in_owner = _counts_in(owner, column)
     return column.rows_with((in_owner >= _KNOWN_ROWS) & (in_owner >= 3 * column.counts))
 
 
-def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) -> Iterator[Pattern]:
+def _displaced(column: SearchedColumn, owner: SearchedColumn, rows: Indexes, intruded: Indexes) -> Iterator[Pattern]:
     """Report the `rows` in which `column` holds a value of `owner`, if the owner's own cell is wrong there too.
 
     That cell is wrong if it is empty, holds another column's value (as in the rows `intruded`), or occurs only once.
@@ -86,7 +86,7 @@ def _displaced(column: Column, owner: Column, rows: Indexes, intruded: Indexes) 
         yield Pattern(owner, ErrorType.CONSISTENCY, description, rows[is_swapped], [column.heading])
 
 
-def _run_together(left: Column, right: Column) -> Iterator[Pattern]:
+def _run_together(left: SearchedColumn, right: SearchedColumn) -> Iterator[Pattern]:
     """Report cells such as "Dej, Cluj" beside an empty cell that should hold "Cluj"."""
     words = as_published(right.values.combine_chunks()[1:])
     rows = np.flatnonzero((right.codes == 0) & (left.codes > 0))
@@ -100,7 +100,7 @@ def _run_together(left: Column, right: Column) -> Iterator[Pattern]:
         yield Pattern(left, ErrorType.CONSISTENCY, description, rows[has_ending[bare.codes]], [right.heading])
 
 
-def _ends_with(column: Column, words: pa.Array) -> Flags:
+def _ends_with(column: SearchedColumn, words: pa.Array) -> Flags:
     last_word, last_two = (
         flags(pc.is_in(pc.struct_field(pc.extract_regex(column.values.chunk(0), ending), "end"), words))
         for ending in (r"[ ,;](?P<end>[^ ,;]+)$", r"[ ,;](?P<end>[^ ,;]+ [^ ,;]+)$")
@@ -111,7 +111,7 @@ def _ends_with(column: Column, words: pa.Array) -> Flags:
 _MOST_PAIRED_COLUMNS = 60
 
 
-def emptiness(table: Table) -> Iterator[Pattern]:
+def emptiness(table: SearchedTable) -> Iterator[Pattern]:
     """Find cells whose emptiness is no accident, because it goes with what another column holds."""
     partly_filled = [column for column in table.samples if 0 < column.filled < len(column.codes)][:_MOST_PAIRED_COLUMNS]
     for samples in permutations(partly_filled, 2):
@@ -122,7 +122,7 @@ def emptiness(table: Table) -> Iterator[Pattern]:
                 yield Pattern(column, ErrorType.CONSISTENCY, description, rows, [other.heading])
 
 
-def _relation(column: Column, other: Column) -> Problem | None:
+def _relation(column: SearchedColumn, other: SearchedColumn) -> Problem | None:
     """A description of how the column's empty cells depend on `other`, if they do."""
     height, both = len(column.codes), int(np.logical_and(column.codes, other.codes).sum())
     empty, alone = height - column.filled, other.filled - both

@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.findings.column import Column, Indexes, Numbers
+from canovix_assets.findings.column import Indexes, Numbers, SearchedColumn
 from canovix_assets.findings.detectors.spelling import skeletons
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.problems import phrase
 
 _LEAST_ROWS = 8
@@ -18,7 +18,7 @@ _MOST_COLUMNS = 40
 _LEAP = 50
 
 
-def releases(table: Table) -> Iterator[Pattern]:
+def releases(table: SearchedTable) -> Iterator[Pattern]:
     """Find changes of unit, figures that leapt, and columns that changed places."""
     if table.previous is None or not any(column.is_measure for column in table.samples):
         return
@@ -38,7 +38,7 @@ def releases(table: Table) -> Iterator[Pattern]:
             return
 
 
-def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
+def _rescaled(table: SearchedTable, now: SearchedColumn, then: SearchedColumn) -> Iterator[Pattern]:
     """A column whose median leapt since the release before, as when lei become thousands of lei."""
     sizes = [amounts[amounts > 0] for amounts in (np.abs(now.amounts()), np.abs(then.amounts()))]
     if min(map(len, sizes)) >= _LEAST_ROWS:
@@ -53,7 +53,7 @@ def _rescaled(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
             yield Pattern(column, ErrorType.VALUE, description, column.rows_with(np.abs(column.numbers) > 0))
 
 
-def _flattened(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
+def _flattened(table: SearchedTable, now: SearchedColumn, then: SearchedColumn) -> Iterator[Pattern]:
     """One figure in every row of a column whose rows nearly all differed before, as when a national rate is copied."""
     varied_before = len(then.values) - 1 >= max(_LEAST_ROWS, then.filled / 2)
     if varied_before and len(now.values) == 2 and now.filled >= _LEAST_ROWS:
@@ -65,13 +65,13 @@ def _flattened(table: Table, now: Column, then: Column) -> Iterator[Pattern]:
             yield Pattern(column, ErrorType.VALUE, description, np.flatnonzero(column.codes))
 
 
-def _is_label(column: Column) -> bool:
+def _is_label(column: SearchedColumn) -> bool:
     """Whether each row has its own value, which finds it in another release. A running number does not."""
     is_name = column.is_text or (column.heading.is_code and not column.heading.says("crt|index"))
     return is_name and len(column.values) - 1 == column.filled >= 0.95 * len(column.codes)
 
 
-def _matched(label: Column, earlier: Column) -> tuple[Indexes, Indexes]:
+def _matched(label: SearchedColumn, earlier: SearchedColumn) -> tuple[Indexes, Indexes]:
     """The rows whose label is in both releases, and where each was in the earlier one."""
     now, then = (skeletons(column.values.combine_chunks()) for column in (label, earlier))
     codes = pc.index_in(now, then).fill_null(0).to_numpy()[label.codes]
@@ -82,7 +82,12 @@ def _matched(label: Column, earlier: Column) -> tuple[Indexes, Indexes]:
 
 
 def _row_by_row(
-    table: Table, previous: Table, measures: list[tuple[Column, Column]], label: Column, rows: Indexes, earlier: Indexes
+    table: SearchedTable,
+    previous: SearchedTable,
+    measures: list[tuple[SearchedColumn, SearchedColumn]],
+    label: SearchedColumn,
+    rows: Indexes,
+    earlier: Indexes,
 ) -> Iterator[Pattern]:
     """Compare each of `rows` with the `earlier` row of the same label, for leaps and for swapped columns."""
     logs = {}

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from canovix_assets.findings.column import Column, Indexes
+from canovix_assets.findings.column import Indexes, SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.findings.voting import Pairs, vote
 from canovix_assets.normalize.buffers import Flags, flags
 from canovix_assets.normalize.typed_cells import as_published
@@ -23,7 +23,7 @@ _LEAST_ROWS_PER_VALUE = 2
 _ADDRESS = r"@|://|^www\."
 
 
-def spellings(table: Table) -> Iterator[Pattern]:
+def spellings(table: SearchedTable) -> Iterator[Pattern]:
     """Find one thing spelled in several ways that differ only in case, accents, spaces or punctuation."""
     for sample in table.samples:
         if sample.is_grouped and sample.is_text and sample.probe.share(sample.probe.matching(_ADDRESS)) < 0.5:
@@ -39,7 +39,7 @@ def skeletons(values: pa.Array) -> pa.Array:
     return pc.replace_substring_regex(numbers_apart, r"(_._)|[\p{Mn} .,;:'\"’„”“()-]", r"\1")
 
 
-def _variants(table: Table, sample: Column, column: Column) -> Iterator[Pattern]:
+def _variants(table: SearchedTable, sample: SearchedColumn, column: SearchedColumn) -> Iterator[Pattern]:
     groups = pc.dictionary_encode(skeletons(column.values.chunk(0))).indices.to_numpy()
     own = np.arange(len(groups))
     usual = vote(groups, own, weights=column.counts).winners[groups]
@@ -50,14 +50,14 @@ def _variants(table: Table, sample: Column, column: Column) -> Iterator[Pattern]
     yield of_values(column, ErrorType.CONSISTENCY, description, is_variant)
 
 
-def _region(table: Table, column: Column) -> Column | None:
+def _region(table: SearchedTable, column: SearchedColumn) -> SearchedColumn | None:
     """The broadest column that this one's values mostly lie within, as villages do in counties."""
     pairs = Pairs(column)
     broader = (other for other in table.samples if other.chance <= 0.1 and 5 * len(other.values) <= len(column.values))
     return min((other for other in broader if pairs.agreement(other) >= 0.6), key=lambda c: len(c.values), default=None)
 
 
-def _names_another_place(column: Column, usual: Indexes, region: Column) -> Flags:
+def _names_another_place(column: SearchedColumn, usual: Indexes, region: SearchedColumn) -> Flags:
     """Which values differ from the usual spelling only by accents and never share its region: other villages."""
     letters = pc.utf8_normalize(column.values.chunk(0), "NFKD")
     bare = pc.replace_substring_regex(letters, r"\p{Mn}", "")
@@ -77,14 +77,14 @@ _WORD = re.compile(r"[^\W\d_]+")
 _NUMBERS_AND_SIGNS = re.compile(r"\d+|[+<>%]")
 
 
-def typos(table: Table) -> Iterator[Pattern]:
+def typos(table: SearchedTable) -> Iterator[Pattern]:
     """Find rare values that are a slip or two away from a common one."""
     for sample in table.samples:
         if sample.is_grouped and sample.is_text:
             yield from _typos(table.whole(sample))
 
 
-def _typos(column: Column) -> Iterator[Pattern]:
+def _typos(column: SearchedColumn) -> Iterator[Pattern]:
     counts = column.counts
     by_count = np.argsort(-counts, kind="stable")[:-1]
     common = by_count[: min(_MOST_COMMON, np.count_nonzero(counts >= _COMMON_ROWS))]

@@ -6,9 +6,9 @@ from math import isclose
 import numpy as np
 import pyarrow as pa
 
-from canovix_assets.findings.column import Column, Numbers
+from canovix_assets.findings.column import Numbers, SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Part, Table
+from canovix_assets.findings.table import SearchedFragment, SearchedTable
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.numbers import approximate
 from canovix_assets.problems import phrase
@@ -20,7 +20,7 @@ _LEAST_SHARE = 0.85
 _FLOAT_ERROR = 1e-12
 
 
-def row_sums(table: Table) -> Iterator[Pattern]:
+def row_sums(table: SearchedTable) -> Iterator[Pattern]:
     """Find rows whose parts miss their total, in a table where neighbouring columns otherwise add up to another."""
     measures = [column for column in table.samples if column.is_measure][:_MOST_COLUMNS]
     if len(measures) < 3:
@@ -68,7 +68,9 @@ def _equal(one: Numbers, other: Numbers, slack: float | Numbers) -> Flags:
     return np.abs(one - other) <= slack + _FLOAT_ERROR * np.abs(other)
 
 
-def _misses(table: Table, sample: Column, parts: Sequence[Column], measures: Sequence[Column]) -> Iterator[Pattern]:
+def _misses(
+    table: SearchedTable, sample: SearchedColumn, parts: Sequence[SearchedColumn], measures: Sequence[SearchedColumn]
+) -> Iterator[Pattern]:
     """The rows in which `parts` do not add up to the column of `sample`."""
     total = table.whole(sample)
     stated = total.amounts()
@@ -88,7 +90,7 @@ def _misses(table: Table, sample: Column, parts: Sequence[Column], measures: Seq
     yield Pattern(total, ErrorType.CONSISTENCY, description, rows, [part.heading for part in parts])
 
 
-def total_row(table: Table) -> Iterator[Pattern]:
+def total_row(table: SearchedTable) -> Iterator[Pattern]:
     """Report the load's control totals that disagree, and find a total's figure that was copied into every row."""
     measures = [column for column in table.samples if column.is_measure]
     for part in table.parts:
@@ -103,7 +105,7 @@ def total_row(table: Table) -> Iterator[Pattern]:
             yield from _copied(column, part, stated)
 
 
-def _missed(table: Table, column: Column, part: Part, stated: float) -> Iterator[Pattern]:
+def _missed(table: SearchedTable, column: SearchedColumn, part: SearchedFragment, stated: float) -> Iterator[Pattern]:
     """The part's total cell, if the load found that its rows do not add up to it."""
     for total in table.control_totals:
         if total["column"] == column.name and not total["agrees"] and isclose(total["stated"], stated):
@@ -116,7 +118,7 @@ def _missed(table: Table, column: Column, part: Part, stated: float) -> Iterator
             return
 
 
-def _copied(column: Column, part: Part, stated: float) -> Iterator[Pattern]:
+def _copied(column: SearchedColumn, part: SearchedFragment, stated: float) -> Iterator[Pattern]:
     rows = part.span.start + np.flatnonzero(column.amounts()[part.span.start : part.span.stop] == stated)
     # A whole number that never varies is more likely a year or a tax rate than a measurement.
     if len(rows) >= max(_LEAST_ROWS, 0.8 * len(part.span)) and stated % 1:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.findings.column import Column, Indexes, Numbers
+from canovix_assets.findings.column import Indexes, Numbers, SearchedColumn
 from canovix_assets.findings.pattern import ErrorType, Pattern, of_values
 from canovix_assets.normalize.buffers import Flags, present
 from canovix_assets.normalize.dates import Calendar, Dates
@@ -22,7 +22,7 @@ _LOOKS_LIKE_A_DATE = r"^(\d\d?[./-]\d\d?[./-]\d{4}|\d{4}-\d\d?-\d\d?)( |T|$)"
 _FULL_YEAR = r"\d{4}"
 
 
-def dates(column: Column) -> Iterator[Pattern]:
+def dates(column: SearchedColumn) -> Iterator[Pattern]:
     """Find dates that do not exist, lie centuries from the rest, or have their day and month the other way round."""
     if column.date_share < 0.6:
         return
@@ -51,7 +51,7 @@ def _years(values: pa.Array) -> Numbers:
     return np.column_stack([each.to_numpy(zero_copy_only=False) for each in years])
 
 
-def _far_out(column: Column, years: Numbers) -> Iterator[Pattern]:
+def _far_out(column: SearchedColumn, years: Numbers) -> Iterator[Pattern]:
     is_known = years > 0
     if column.counts[is_known].sum() < 5:
         return
@@ -86,7 +86,7 @@ _OTHERS = (
 _CHANGE = "change|growth|crestere|cresterea|variatie|variatia|indice|diferenta|realizare|executie|spor|sold|fata|vs"
 
 
-def ranges(column: Column) -> Iterator[Pattern]:
+def ranges(column: SearchedColumn) -> Iterator[Pattern]:
     """Find numbers that cannot be, given what their column is: a negative age, a share of 140%."""
     if not column.is_measure or column.filled < 5 or column.heading.says(_CHANGE):
         return
@@ -97,7 +97,7 @@ def ranges(column: Column) -> Iterator[Pattern]:
             yield of_values(column, ErrorType.VALUE, bounds.fault, is_outside)
 
 
-def _ranges_of(column: Column) -> Iterator[Range]:
+def _ranges_of(column: SearchedColumn) -> Iterator[Range]:
     heading, probe = column.heading, column.probe
     yield from (bounds for bounds in _OTHERS if heading.says(bounds.words))
     # A header such as `Age 15-19` stands over numbers of people.
@@ -115,7 +115,7 @@ _WRITTEN_LIKE_ONE = r"^(RO ?)?[1-9]\d{3,9}$"
 _TELLING_VALUES = 20
 
 
-def tax_ids(column: Column) -> Iterator[Pattern]:
+def tax_ids(column: SearchedColumn) -> Iterator[Pattern]:
     """Find tax ids (CUI) whose check digit is wrong."""
     probe = column.probe
     candidates = probe.matching(_WRITTEN_LIKE_ONE)
@@ -140,7 +140,7 @@ _MOST_SHARE = 0.05
 _STEPS = 128
 
 
-def outliers(column: Column) -> Iterator[Pattern]:
+def outliers(column: SearchedColumn) -> Iterator[Pattern]:
     """Find amounts far from all the others, as when a decimal mark slips or one row is in another unit."""
     if not column.is_measure:
         return
@@ -164,7 +164,7 @@ def outliers(column: Column) -> Iterator[Pattern]:
             yield of_values(column, ErrorType.VALUE, description, is_beyond)
 
 
-def _has_stand_in(column: Column) -> bool:
+def _has_stand_in(column: SearchedColumn) -> bool:
     """Whether the only negative value is a code for "missing", such as -999."""
     negatives = column.numbers[column.numbers < 0]
     if not len(negatives) or negatives.min() != negatives.max():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from canovix_assets.findings.column import Column
+from canovix_assets.findings.column import SearchedColumn
 
 _MOST_ROWS = 100
 #: In a column of numbers, the text as published is under this suffix.
@@ -26,7 +26,7 @@ description states a fact in one sentence, with no counts and no corrections.
 A false alarm is worse than a miss. If nothing is clearly wrong, answer {{"findings": []}}."""
 
 
-def question(columns: Sequence[Column], height: int) -> str:
+def question(columns: Sequence[SearchedColumn], height: int) -> str:
     """`columns` hold a sample of the table's `height` rows."""
     statistics = "\n".join(json.dumps(_statistics(column), ensure_ascii=False) for column in columns)
     rows = np.random.default_rng(0).permutation(len(columns[0].codes))[:_MOST_ROWS]
@@ -36,7 +36,7 @@ def question(columns: Sequence[Column], height: int) -> str:
     return f"The table has {height} rows.\nColumns:\n{statistics}\nSample rows:\n" + "\n".join(lines[:fitting])
 
 
-def _statistics(column: Column) -> dict[str, Any]:
+def _statistics(column: SearchedColumn) -> dict[str, Any]:
     commonest = np.argsort(-column.counts, kind="stable")[: min(5, len(column.values) - 1)]
     statistics = {
         "name": column.name,

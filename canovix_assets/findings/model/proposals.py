@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow as pa
 
 from canovix_assets.errors import Refused
-from canovix_assets.findings.column import Column
+from canovix_assets.findings.column import SearchedColumn
 from canovix_assets.findings.model import prompt
 from canovix_assets.findings.model.confinement import run_confined
 from canovix_assets.findings.model.providers import Cooldown, ask
 from canovix_assets.findings.model.settings import ModelSettings
 from canovix_assets.findings.pattern import ErrorType, Pattern
-from canovix_assets.findings.table import Table
+from canovix_assets.findings.table import SearchedTable
 from canovix_assets.normalize.buffers import Flags
 from canovix_assets.normalize.typed_cells import as_published
 from canovix_assets.semantics.personal import mask
@@ -34,7 +34,7 @@ class Proposal(NamedTuple):
     predicate: str
 
 
-def find(table: Table, secret: bytes, cooldown: Cooldown) -> Iterator[Pattern]:
+def find(table: SearchedTable, secret: bytes, cooldown: Cooldown) -> Iterator[Pattern]:
     if not (settings := ModelSettings.from_environment()):
         return
     # Undeclared columns may hold what the config chose not to publish.
@@ -53,7 +53,7 @@ def find(table: Table, secret: bytes, cooldown: Cooldown) -> Iterator[Pattern]:
         raise Refused(f"{len(causes)} of the model's {len(results)} predicates could not be run ({causes[0]}).")
 
 
-def _masked(column: Column, secret: bytes) -> Column:
+def _masked(column: SearchedColumn, secret: bytes) -> SearchedColumn:
     return replace(column, values=pa.chunked_array([mask(chunk, secret) for chunk in column.values.chunks]))
 
 
@@ -69,7 +69,9 @@ def _read(answer: str) -> list[Proposal]:
     return [each for each in complete if len(each.predicate) <= _LONGEST_PREDICATE][:_MOST_PROPOSALS]
 
 
-def _cells(table: Table, samples: Sequence[Column], proposals: Sequence[Proposal], secret: bytes) -> pa.Table:
+def _cells(
+    table: SearchedTable, samples: Sequence[SearchedColumn], proposals: Sequence[Proposal], secret: bytes
+) -> pa.Table:
     """Every row of the columns that the predicates name."""
     named = " ".join(f"{each.column} {each.predicate}".lower() for each in proposals)
     cells: dict[str, pa.Array] = {}
@@ -79,7 +81,7 @@ def _cells(table: Table, samples: Sequence[Column], proposals: Sequence[Proposal
     return pa.table(cells)
 
 
-def _typed(column: Column, is_measure: bool) -> Mapping[str, pa.Array]:
+def _typed(column: SearchedColumn, is_measure: bool) -> Mapping[str, pa.Array]:
     codes = pa.array(column.codes, mask=column.codes == 0)
     text = pa.DictionaryArray.from_arrays(codes, as_published(column.values).combine_chunks())
     if not is_measure:
@@ -88,7 +90,7 @@ def _typed(column: Column, is_measure: bool) -> Mapping[str, pa.Array]:
     return {column.name: pa.array(amounts, mask=np.isnan(amounts)), column.name + prompt.TEXT_SUFFIX: text}
 
 
-def _pattern(column: Column, proposal: Proposal, is_wrong: Flags) -> Iterator[Pattern]:
+def _pattern(column: SearchedColumn, proposal: Proposal, is_wrong: Flags) -> Iterator[Pattern]:
     is_empty = column.codes == 0
     # An empty cell is an error only in the light of another, so a test for emptiness alone finds nothing.
     if proposal.error_type != ErrorType.CONSISTENCY or is_wrong[is_empty].all():

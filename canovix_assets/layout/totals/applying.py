@@ -5,7 +5,7 @@ from statistics import median_low
 
 import numpy as np
 
-from canovix_assets.layout.cells import Cells, Indexes, Mask
+from canovix_assets.layout.cells import Indexes, Mask, SheetCells
 from canovix_assets.layout.located import Breakdown, Located
 from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.finding import Totals, find_totals
@@ -19,7 +19,7 @@ _NAMING_PARTS = 3
 
 def with_totals(
     located: Located,
-    cells: Cells,
+    cells: SheetCells,
     record_rows: Indexes,
     section_labels: Indexes,
     is_label: Mask,
@@ -50,12 +50,12 @@ def with_verdict(located: Located, totals: Totals) -> Located:
         reasons={**located.reasons, **reasons},
         grand_total=None if totals.grand is None else totals.row_number(totals.grand),
         breakdowns=_breakdowns(totals),
-        doubt=totals.doubt,
+        ambiguity=totals.ambiguity,
         times_total=_times_total(totals),
     )
 
 
-def shows_structure(cells: Cells, record_rows: Indexes, is_label: Mask) -> bool:
+def shows_structure(cells: SheetCells, record_rows: Indexes, is_label: Mask) -> bool:
     """Whether the first rows of a long table already hold subtotals, or labels that are printed once for a group."""
     if len(record_rows) < 2:
         return False
@@ -64,7 +64,7 @@ def shows_structure(cells: Cells, record_rows: Indexes, is_label: Mask) -> bool:
     return not totals.is_flat or bool(totals.forest.breakdowns) or bool(fill_down(records, totals))
 
 
-def prints_labels_once(cells: Cells, record_rows: Indexes, is_label: Mask) -> bool:
+def prints_labels_once(cells: SheetCells, record_rows: Indexes, is_label: Mask) -> bool:
     """Whether some rows lack a label that is printed above them, and would have it filled down."""
     if len(record_rows) < 2:
         return False

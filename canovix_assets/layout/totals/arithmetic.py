@@ -144,7 +144,7 @@ def _bits_of_sum(stated: int, values: list[int], largest: float, count: int) -> 
     # Round amounts meet by chance as easily as their quotients do. A miss could have fallen on either side.
     resolution = max(math.gcd(stated, *values), 4 * miss)
     bits = math.log2(max(spread / resolution, 1))
-    return min(bits, _bits_as_multiples(largest, abs(stated))) if bits > weights.DOUBT else bits
+    return min(bits, _bits_as_multiples(largest, abs(stated))) if bits > weights.SUGGESTIVE else bits
 
 
 def _bits_as_multiples(part: float, whole: int) -> float:

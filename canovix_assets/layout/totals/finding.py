@@ -59,7 +59,7 @@ class Totals:
     #: The total of all the served rows, where the table states one.
     grand: int | None = None
     #: Why a sum over the served rows cannot be trusted.
-    doubt: Problem | None = None
+    ambiguity: Problem | None = None
 
     def is_set_aside(self) -> Mask:
         is_aside = np.zeros(len(self.records), bool)
@@ -76,7 +76,7 @@ class Totals:
     def is_flat(self) -> bool:
         """Whether every row set aside stands before all the records or after them all, and nothing is in doubt."""
         served = np.flatnonzero(~self.is_set_aside())
-        return self.doubt is None and len(served) > 0 and served[-1] - served[0] + 1 == len(served)
+        return self.ambiguity is None and len(served) > 0 and served[-1] - served[0] + 1 == len(served)
 
 
 def find_totals(records: Records) -> Totals:
@@ -123,14 +123,16 @@ def judge(records: Records, margins: dict[int, Mask]) -> Totals:
         _take_in_later_rows(totals, amounts, rows)
         totals.reasons |= _reasons_of_forest(totals)
         totals.reasons |= _reasons_of_sums_apart(totals, amounts, hints)
-        totals.doubt = totals.doubt or _doubt_of_search(totals, hints)
+        totals.ambiguity = totals.ambiguity or _ambiguity_of_search(totals, hints)
     if len(rows) > 1:
         _set_aside_by_label(totals, rows)
     if len(closing) and _are_statistics(totals, closing):
         totals.reasons |= dict.fromkeys(closing.tolist(), STATISTIC())
     if totals.grand is None:
         totals.grand = _grand_total(totals, rows, margins)
-    logger.debug("%d of %d rows are totals or parts. In doubt: %s", len(totals.reasons), len(records), totals.doubt)
+    logger.debug(
+        "%d of %d rows are totals or parts. Ambiguity: %s", len(totals.reasons), len(records), totals.ambiguity
+    )
     return totals
 
 
@@ -202,8 +204,8 @@ def _join_equal_blocks(totals: Totals, amounts: Amounts, rows: Indexes) -> None:
             shares_labels = _share_labels(labels[start : end + 1], labels[end + 1 : last + 1])
             if shares_labels or is_lone_record or records.is_called_total[first]:
                 forest.add(first, Relation.SUM, tuple(later), amounts.rarity(first))
-            elif amounts.rarity(first) >= weights.DOUBT:
-                totals.doubt = MAY_BE_RESTATED(row=totals.row_number(first), other=totals.row_number(later[0]))
+            elif amounts.rarity(first) >= weights.SUGGESTIVE:
+                totals.ambiguity = MAY_BE_RESTATED(row=totals.row_number(first), other=totals.row_number(later[0]))
 
 
 def _share_labels(block: Indexes, others: Indexes) -> bool:
@@ -268,10 +270,10 @@ def _reasons_of_sums_apart(totals: Totals, amounts: Amounts, hints: Hints) -> di
     return reasons
 
 
-def _doubt_of_search(totals: Totals, hints: Hints) -> Problem | None:
+def _ambiguity_of_search(totals: Totals, hints: Hints) -> Problem | None:
     forest = totals.forest
-    if forest.doubtful is not None:
-        return MAY_BE_TOTAL(row=totals.row_number(forest.doubtful))
+    if forest.ambiguous is not None:
+        return MAY_BE_TOTAL(row=totals.row_number(forest.ambiguous))
     for row in sorted(hints.open_ended - forest.spans.keys() - totals.reasons.keys()):
         if not totals.records.is_called_total[row]:
             return UNBOUNDED_PARTS(row=totals.row_number(row))
@@ -305,7 +307,7 @@ def _set_aside_by_label(totals: Totals, rows: Indexes) -> None:
         is_total |= says_total
         if says_total.sum() > len(totals.reasons):
             first = totals.row_number(int(says_total.argmax()))
-            totals.doubt = totals.doubt or UNEXPLAINED_TOTALS(row=first, count=says_total.sum())
+            totals.ambiguity = totals.ambiguity or UNEXPLAINED_TOTALS(row=first, count=says_total.sum())
     totals.reasons |= dict.fromkeys(np.flatnonzero(is_total).tolist(), CALLED_TOTAL())
 
 

@@ -41,7 +41,7 @@ class Forest:
     size: int
     groups: list[Group] = field(default_factory=list)
     #: A row that may be a total, where the evidence is too strong for chance and too weak for proof.
-    doubtful: int | None = None
+    ambiguous: int | None = None
     #: For each row that has groups, the first and last row that it stands over, itself among them.
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
     #: For each total, its groups. More than one count the same things twice.

@@ -6,11 +6,11 @@ from typing import NamedTuple
 from canovix_assets.layout.totals.forest import Relation
 
 
-class Run(NamedTuple):
+class ProposedGroup(NamedTuple):
     """The rows that a total stands over, how, and the evidence for it. A total with two breakdowns has two runs."""
 
     relation: Relation
-    parts: list["Reading"]
+    parts: list["RowReading"]
     bits: float
     #: Whether more than one part has an amount, and they add up to the total.
     is_true_sum: bool = False
@@ -18,7 +18,7 @@ class Run(NamedTuple):
     is_declared: bool = False
 
 
-class Reading(NamedTuple):
+class RowReading(NamedTuple):
     """One way to read the row at `position`, with the rows that it stands over. A record has no runs."""
 
     position: int
@@ -26,7 +26,7 @@ class Reading(NamedTuple):
     stop: int
     #: The bits of all the groups inside it, less their costs.
     score: float = 0.0
-    runs: tuple[Run, ...] = ()
+    runs: tuple[ProposedGroup, ...] = ()
     #: What it costs for a chain of totals to start or end with it.
     border: float = 0.0
     #: Whether a sign sets it off from its parts.
@@ -43,15 +43,15 @@ class Path(NamedTuple):
     score: float
     #: The sum of their rows in the column that is being searched.
     sum: int
-    last: Reading | None = None
+    last: RowReading | None = None
     before: "Path | None" = None
     #: Whether every reading is a plain record. That path is never dropped, so a flat list can always be added up.
     is_flat: bool = True
     #: At how many rows its sum has been past the total. Negative amounts may still bring it back.
     overshoot: int = 0
 
-    def readings(self) -> list[Reading]:
-        found: list[Reading] = []
+    def readings(self) -> list[RowReading]:
+        found: list[RowReading] = []
         path: Path | None = self
         while path and path.last:
             found.append(path.last)
@@ -59,7 +59,7 @@ class Path(NamedTuple):
         return found[::-1]
 
 
-def parents_first(readings: Sequence[Reading]) -> Iterator[Reading]:
+def parents_first(readings: Sequence[RowReading]) -> Iterator[RowReading]:
     """Every total among these readings and inside them."""
     waiting = [reading for reading in readings if reading.runs]
     while waiting:
@@ -68,7 +68,7 @@ def parents_first(readings: Sequence[Reading]) -> Iterator[Reading]:
         waiting += [part for run in reading.runs for part in run.parts if part.runs]
 
 
-def count_sums(readings: Sequence[Reading]) -> int:
+def count_sums(readings: Sequence[RowReading]) -> int:
     """How many true sums there are among these readings and inside them."""
     runs = (run for reading in parents_first(readings) for run in reading.runs)
     return sum(run.is_true_sum for run in runs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow.compute as pc
 
-from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask
+from canovix_assets.layout.cells import Floats, Indexes, Mask, SheetCells
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.lazy import lazy
 from canovix_assets.reading.grid import RowStyles
@@ -18,7 +18,7 @@ _LABEL_CELLS = 4
 class Records:
     """A table's rows of data. Each array has one item, or one row, for each of them."""
 
-    cells: Cells
+    cells: SheetCells
     #: Each one's row in `cells`, and its `_row`.
     rows: Indexes
     row_numbers: Indexes
@@ -166,7 +166,9 @@ class Records:
         return is_announced
 
 
-def read_records(cells: Cells, rows: Indexes, is_label: Mask, top: int = 0, styles: RowStyles | None = None) -> Records:
+def read_records(
+    cells: SheetCells, rows: Indexes, is_label: Mask, top: int = 0, styles: RowStyles | None = None
+) -> Records:
     """The records at `rows` of a block of cells that starts at row index `top` of its sheet."""
     amount_columns = np.flatnonzero(~is_label)
     numbers = cells.amounts(rows, amount_columns)
@@ -179,7 +181,7 @@ def read_records(cells: Cells, rows: Indexes, is_label: Mask, top: int = 0, styl
     return Records(cells, rows, row_numbers, row_numbers, label_columns, numbers[:, is_amount], counts, styles)
 
 
-def _hold_codes(cells: Cells, rows: Indexes, columns: Indexes, numbers: Floats) -> Mask:
+def _hold_codes(cells: SheetCells, rows: Indexes, columns: Indexes, numbers: Floats) -> Mask:
     """Which columns of numbers are codes that no header names as such. They are no evidence against a sum."""
     is_whole = ~(numbers > np.floor(numbers)).any(axis=0)
     is_name = cells.is_text[rows].mean(axis=0) > 0.5
@@ -194,7 +196,7 @@ def _hold_codes(cells: Cells, rows: Indexes, columns: Indexes, numbers: Floats) 
     return np.asarray(is_empty | (is_whole & is_before_names) if is_code.all() else is_code)
 
 
-def _has_margins(cells: Cells, rows: Indexes, columns: Indexes) -> Mask:
+def _has_margins(cells: SheetCells, rows: Indexes, columns: Indexes) -> Mask:
     """Which columns say `Total` or `toate` more than once among their numbers, as numbered categories do."""
     at, column = np.nonzero(cells.is_text[np.ix_(rows, columns)])
     says_all = cells.match(f"{words.ONLY_TOTAL}|{words.ALL_OF_THEM}", rows[at], columns[column])

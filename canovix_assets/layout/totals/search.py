@@ -24,7 +24,7 @@ import numpy as np
 from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.arithmetic import Amounts
 from canovix_assets.layout.totals.forest import Forest, Relation
-from canovix_assets.layout.totals.readings import Path, Reading, count_sums, parents_first
+from canovix_assets.layout.totals.readings import Path, RowReading, count_sums, parents_first
 from canovix_assets.layout.totals.signs import Hints, Sign
 from canovix_assets.layout.totals.weighing import Weigher
 
@@ -79,7 +79,7 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
     """
     forest = Forest(len(amounts.counts))
     rows: list[int] = np.flatnonzero(hints.takes_part).tolist()
-    is_proven, evidence, doubtful = False, 0.0, None
+    is_proven, evidence, ambiguous = False, 0.0, None
     misadded: list[tuple[int, tuple[int, ...]]] = []
     unsure: list[int] = []
     while len(rows) > 1:
@@ -89,8 +89,8 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
         if not sweep.chosen or sweep.score < (weights.LINK if is_proven else -weights.LINK):
             break
         evidence += sweep.score
-        if sweep.is_doubtful and doubtful is None:
-            doubtful = sweep.rows[sweep.chosen[0].position]
+        if sweep.is_ambiguous and ambiguous is None:
+            ambiguous = sweep.rows[sweep.chosen[0].position]
         misadded += sweep.record_in(forest)
         unsure += sweep.unsure_totals()
         left = np.intersect1d(forest.roots(), rows).tolist()
@@ -100,15 +100,15 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
         logger.debug("A round brought the groups to %d, with %.1f bits", len(forest.groups), evidence)
         is_proven |= evidence >= weights.PROOF
     if not is_proven:
-        return Forest(forest.size, doubtful=doubtful)
+        return Forest(forest.size, ambiguous=ambiguous)
     on_top = set(rows)
     for total, parts in misadded:
         if total not in forest.breakdowns and on_top.issuperset((total, *parts)):
             forest.add(total, Relation.MISADDED, parts, -weights.MISADDED)
             on_top.difference_update(parts)
-    forest.doubtful = min(on_top.intersection(unsure), default=None)
+    forest.ambiguous = min(on_top.intersection(unsure), default=None)
     if _rests_on_tiny_amounts(forest, on_top, amounts, hints):
-        forest.doubtful = min(forest.spans)
+        forest.ambiguous = min(forest.spans)
     return forest
 
 
@@ -129,7 +129,7 @@ class _Sweep:
         self._weigher = Weigher(amounts, hints, forest, rows)
         self._columns = [[column[row] for row in rows] for column in amounts.columns]
         self._records = [0, *np.cumsum([amounts.counts[row] for row in rows]).tolist()]
-        self._readings: list[list[Reading]] = [[] for _ in range(self._size + 1)]
+        self._readings: list[list[RowReading]] = [[] for _ in range(self._size + 1)]
         #: The best score of the rows from each position on, if rows under no total cost nothing.
         self._rest = [0.0] * (self._size + 1)
         for position in reversed(range(self._size)):
@@ -145,11 +145,11 @@ class _Sweep:
         return bool(self._weigher.part_stops) or (self._size > weights.FEW_ROWS and self.score > self._size / 2)
 
     @property
-    def is_doubtful(self) -> bool:
+    def is_ambiguous(self) -> bool:
         """Whether these totals explain too much of the table to be passed over, should they fall short of proof."""
         strays, sums = self._strays(self.chosen), count_sums(self.chosen)
         if sums > 1:
-            return self.score >= (weights.DOUBT if strays else 0) and strays <= 1
+            return self.score >= (weights.SUGGESTIVE if strays else 0) and strays <= 1
         if strays or len(self.chosen) != 1 or self._hints.identifiers[self.rows[self.chosen[0].position]]:
             return False
         total = self.chosen[0]
@@ -168,7 +168,7 @@ class _Sweep:
             if not total.looks_like_total and other.runs and other.stop in stops and self._adds_up_exactly(other)
         ]
 
-    def _adds_up_exactly(self, total: Reading) -> bool:
+    def _adds_up_exactly(self, total: RowReading) -> bool:
         parts = [self.rows[part.position] for part in total.runs[0].parts]
         return self._amounts.ratio(self.rows[total.position], parts) == 1
 
@@ -190,9 +190,9 @@ class _Sweep:
 
     # The readings of one row.
 
-    def _read(self, position: int) -> list[Reading]:
+    def _read(self, position: int) -> list[RowReading]:
         """The few best readings of the row, the best first. A plain record is among them unless it is out of doubt."""
-        record = Reading(position, position + 1)
+        record = RowReading(position, position + 1)
         row = self.rows[position]
         if position + 1 == self._size or not self._hints.may_be_total[row]:
             return [record]
@@ -207,20 +207,20 @@ class _Sweep:
             return found
         return [*found, record]
 
-    def _worth(self, reading: Reading) -> float:
+    def _worth(self, reading: RowReading) -> float:
         """What makes readings of different lengths comparable: each is counted with the best that can follow it."""
         return reading.score + self._rest[reading.stop]
 
-    def _best_readings(self, readings: list[Reading]) -> list[Reading]:
+    def _best_readings(self, readings: list[RowReading]) -> list[RowReading]:
         """The best few, no two of which end at the same row, and the row as the total of the next alone."""
-        by_stop: dict[int, Reading] = {}
+        by_stop: dict[int, RowReading] = {}
         for reading in sorted(readings, key=self._worth, reverse=True):
             by_stop.setdefault(reading.stop, reading)
         best = list(by_stop.values())
         pairs = [reading for reading in best[weights.MOST_READINGS :] if reading.stop == reading.position + 2]
         return best[: weights.MOST_READINGS] + pairs
 
-    def _as_sum(self, reading: Reading) -> Iterator[Reading]:
+    def _as_sum(self, reading: RowReading) -> Iterator[RowReading]:
         """Each way in which the rows after `reading` add up to its row."""
         seen: set[tuple[int, ...]] = set()
         for column in self._amounts.search_columns(self.rows[reading.position]):
@@ -244,7 +244,7 @@ class _Sweep:
         best = sorted(paths, key=promise, reverse=True)[: weights.MOST_WEIGHED]
         return [*best, min(paths, key=lambda path: (abs(stated - path.sum), not path.is_flat))]
 
-    def _as_marked(self, record: Reading, summed_stops: set[int]) -> Iterator[Reading]:
+    def _as_marked(self, record: RowReading, summed_stops: set[int]) -> Iterator[RowReading]:
         """The row over the runs that its signs propose, whether or not they add up."""
         position = record.position
         stops = set(self._weigher.part_stops.get(position, ()))
@@ -259,7 +259,7 @@ class _Sweep:
             if path and (found := self._weigh(record, path, stop, is_proposed=True)):
                 yield found
 
-    def _weigh(self, reading: Reading, path: Path, stop: int, *, is_proposed: bool) -> Reading | None:
+    def _weigh(self, reading: RowReading, path: Path, stop: int, *, is_proposed: bool) -> RowReading | None:
         ends_at_total = stop < self._size and self._starts_total(stop)
         return self._weigher.weigh(reading, path, is_proposed=is_proposed, ends_at_total=ends_at_total)
 
@@ -320,7 +320,7 @@ class _Sweep:
                         best[reading.stop] = longer
         return best.get(stop)
 
-    def _extended(self, path: Path, reading: Reading, start: int, total: int, overshoot: int) -> Path:
+    def _extended(self, path: Path, reading: RowReading, start: int, total: int, overshoot: int) -> Path:
         score, last = path.score + reading.score, path.last
         # The parts of a total are mostly all records or all totals. A lone sum among records had many chances.
         if last and bool(last.runs) != bool(reading.runs) and not (last.is_marked or reading.is_marked):
@@ -330,7 +330,7 @@ class _Sweep:
 
     # The whole table.
 
-    def _choose(self) -> tuple[float, list[Reading]]:
+    def _choose(self) -> tuple[float, list[RowReading]]:
         """The best sequence of totals over all the rows, and its score.
 
         Rows under no total either stray inside a chain of totals, at a cost for each, or lie outside every chain,
@@ -359,14 +359,14 @@ class _Sweep:
         scored = [self._with_bonus(path) for path in (inside[0], outside[0]) if path.last]
         return max(scored, key=lambda one: one[0], default=(-math.inf, []))
 
-    def _with_bonus(self, path: Path) -> tuple[float, list[Reading]]:
+    def _with_bonus(self, path: Path) -> tuple[float, list[RowReading]]:
         chosen = path.readings()[::-1]
         sums, strays = count_sums(chosen), self._strays(chosen)
         score = path.score - self._bits_of_equal_rows(chosen, strays)
         # Totals that leave no row over had hardly another way to be read.
         return score + (weights.LINK * sums if sums > 1 and not strays else 0), chosen
 
-    def _bits_of_equal_rows(self, chosen: list[Reading], strays: int) -> float:
+    def _bits_of_equal_rows(self, chosen: list[RowReading], strays: int) -> float:
         """How much of the score rests on equal neighbours, where a flat list would have them too."""
         totals = list(parents_first(chosen))
         others = [run for total in totals for run in total.runs if not run.is_true_sum]
@@ -386,14 +386,14 @@ class _Sweep:
             return 0.0
         return weights.STRAY * self._amounts.counts[row]
 
-    def _strays(self, chosen: list[Reading]) -> int:
+    def _strays(self, chosen: list[RowReading]) -> int:
         is_stray = np.array([self._stray_cost(position) > 0 for position in range(self._size)])
         for reading in chosen:
             is_stray[reading.position : reading.stop] = False
         return int(is_stray.sum())
 
 
-def _may_be_restated(reading: Reading) -> bool:
+def _may_be_restated(reading: RowReading) -> bool:
     """Only a row that is surely a total is searched for a second breakdown."""
     first = reading.runs[0]
     is_sure = reading.position == 0 or reading.is_marked or (len(first.parts) > 1 and first.bits > 0)

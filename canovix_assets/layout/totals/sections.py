@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from canovix_assets.layout.cells import Cells, Indexes, Mask
+from canovix_assets.layout.cells import Indexes, Mask, SheetCells
 from canovix_assets.layout.totals import words
 from canovix_assets.layout.totals.finding import Totals
 from canovix_assets.layout.totals.records import Records
@@ -148,7 +148,7 @@ def _depths(totals: Totals, labels: Indexes) -> dict[int, int]:
     return dict(zip(labels.tolist(), depths.tolist(), strict=True))
 
 
-def _sections_of_labels(cells: Cells, labels: Indexes, records: Indexes, depths: dict[int, int]) -> list[Section]:
+def _sections_of_labels(cells: SheetCells, labels: Indexes, records: Indexes, depths: dict[int, int]) -> list[Section]:
     """A label holds until the next of its level.
 
     One that stands inside a subtotal is below those outside it. Otherwise indents give the levels, or else the last of
@@ -186,7 +186,7 @@ def _cut_short(labels: list[Section], subtotals: list[Section]) -> list[Section]
     return cut
 
 
-def _that_add(cells: Cells, served: Indexes, sections: list[Section], filled: dict[int, Indexes]) -> list[Section]:
+def _that_add(cells: SheetCells, served: Indexes, sections: list[Section], filled: dict[int, Indexes]) -> list[Section]:
     """The sections that hold served rows, unless they call every row the same or a column says as much already."""
     firsts = np.searchsorted(served, [section.first for section in sections])
     stops = np.searchsorted(served, [section.last for section in sections], side="right")
@@ -203,7 +203,7 @@ def _that_add(cells: Cells, served: Indexes, sections: list[Section], filled: di
     return [] if told > len(sample) * 0.9 else list(rows_under)
 
 
-def _is_told_by_a_column(cells: Cells, section: Section, rows: Indexes, filled: dict[int, Indexes]) -> bool:
+def _is_told_by_a_column(cells: SheetCells, section: Section, rows: Indexes, filled: dict[int, Indexes]) -> bool:
     name = f" {fold(section.name)}"
     for column in range(cells.width):
         sources = filled[column][rows] if column in filled else rows

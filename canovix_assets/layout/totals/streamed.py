@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from canovix_assets.layout.cells import Cells, Floats, Indexes, Mask, matches
+from canovix_assets.layout.cells import Floats, Indexes, Mask, SheetCells, matches
 from canovix_assets.layout.totals import weights, words
 from canovix_assets.layout.totals.finding import Totals, judge
 from canovix_assets.layout.totals.records import Records
@@ -56,7 +56,9 @@ def says_total_or_part(labels: pa.Array) -> Mask:
 
 def judge_excerpts(excerpts: Sequence[Excerpt], amount_columns: Sequence[int]) -> Totals:
     """The verdict on a whole table, from the excerpts of its blocks in order."""
-    cells = Cells([pa.concat_arrays(pieces) for pieces in zip(*(excerpt.cells for excerpt in excerpts), strict=True)])
+    cells = SheetCells(
+        [pa.concat_arrays(pieces) for pieces in zip(*(excerpt.cells for excerpt in excerpts), strict=True)]
+    )
     columns = [column for column in excerpts[0].sums if all(column in excerpt.sums for excerpt in excerpts)]
     numbers = np.empty((cells.height, len(columns)))
     for index, column in enumerate(columns):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from canovix_assets.layout.totals import weights
 from canovix_assets.layout.totals.arithmetic import Amounts, Fit
 from canovix_assets.layout.totals.forest import Forest, Relation
-from canovix_assets.layout.totals.readings import Path, Reading, Run, parents_first
+from canovix_assets.layout.totals.readings import Path, ProposedGroup, RowReading, parents_first
 from canovix_assets.layout.totals.signs import Hints, Sign
 
 
@@ -34,7 +34,7 @@ class Weigher:
         #: By position, where the `din care` rows below it may stop.
         self.part_stops = hints.part_stops(rows) if self._is_downwards else {}
 
-    def weigh(self, reading: Reading, path: Path, *, is_proposed: bool, ends_at_total: bool) -> Reading | None:
+    def weigh(self, reading: RowReading, path: Path, *, is_proposed: bool, ends_at_total: bool) -> RowReading | None:
         """`reading` with the rows of `path` as one more run, or None if its row cannot stand over them.
 
         `is_proposed` says that a sign proposed the run, and `ends_at_total` that a total follows it.
@@ -47,7 +47,7 @@ class Weigher:
             marks = Marks(min(marks.bits, 0), 0, is_strong=False)
             run = self._as_restated(reading, parts, marks)
         elif (bits := self._bits_as_sum(reading, parts, marks)) is not None:
-            run = Run(Relation.SUM, parts, bits)
+            run = ProposedGroup(Relation.SUM, parts, bits)
         else:
             run = self._as_unequal(position, parts, marks, is_proposed, ends_at_total)
         if run is None:
@@ -60,7 +60,7 @@ class Weigher:
             run = run._replace(is_declared=True)
         return self._with_run(reading, run, path.score, marks)
 
-    def _with_run(self, reading: Reading, run: Run, parts_score: float, marks: Marks) -> Reading:
+    def _with_run(self, reading: RowReading, run: ProposedGroup, parts_score: float, marks: Marks) -> RowReading:
         if reading.runs:
             border, is_marked = reading.border, reading.is_marked
         elif marks.alike:
@@ -68,27 +68,27 @@ class Weigher:
         else:
             border, is_marked = weights.BORDER + math.log2(self._record_count), False
         filled = [part for part in run.parts if not self._amounts.is_zero[self.rows[part.position]]]
-        return Reading(
+        return RowReading(
             position=reading.position,
             stop=run.parts[-1].stop,
             score=reading.score + parts_score + run.bits,
             runs=(*reading.runs, run._replace(is_true_sum=run.relation is Relation.SUM and len(filled) > 1)),
             border=border,
             is_marked=is_marked,
-            has_many=run.bits >= weights.DOUBT if len(filled) > 1 else any(map(self._has_many, filled)),
+            has_many=run.bits >= weights.SUGGESTIVE if len(filled) > 1 else any(map(self._has_many, filled)),
             looks_like_total=reading.looks_like_total or marks.alike > 0,
         )
 
-    def _as_restated(self, reading: Reading, parts: list[Reading], marks: Marks) -> Run | None:
+    def _as_restated(self, reading: RowReading, parts: list[RowReading], marks: Marks) -> ProposedGroup | None:
         """`parts` as a second breakdown of a row that is a total already, if they add up to it too."""
         bits = self._bits_as_sum(reading, parts, marks)
         if bits is None or len(parts) == 1:
             return None
         is_whole_table = reading.position == 0 and parts[-1].stop == self._size
         bits -= 0 if is_whole_table else weights.RESTATED + self.exception_cost
-        return Run(Relation.SUM, parts, bits) if bits >= -weights.LINK else None
+        return ProposedGroup(Relation.SUM, parts, bits) if bits >= -weights.LINK else None
 
-    def _bits_as_sum(self, reading: Reading, parts: list[Reading], marks: Marks) -> float | None:
+    def _bits_as_sum(self, reading: RowReading, parts: list[RowReading], marks: Marks) -> float | None:
         """The evidence that the row is the sum of `parts`, less its cost. None if it is not their sum."""
         position = reading.position
         amounts, row = self._amounts, self.rows[position]
@@ -122,7 +122,7 @@ class Weigher:
         bits += self._bits_of_pairs(parts) if fit.is_exact else -weights.LINK
         return bits + marks.bits - weights.LINK
 
-    def _bits_as_only_child(self, position: int, parts: list[Reading], fit: Fit, marks: Marks) -> float | None:
+    def _bits_as_only_child(self, position: int, parts: list[RowReading], fit: Fit, marks: Marks) -> float | None:
         """The evidence that the row is the total of the one row that it equals."""
         row, differs = self.rows[position], fit.dissenting or fit.abstaining
         may_differ = marks.is_strong and self._is_declared(position, parts[-1].stop)
@@ -137,14 +137,14 @@ class Weigher:
             equality = min(self._amounts.equality(row), 0)
         return equality + marks.bits - (weights.LINK if marks.alike else weights.ABSTENTION)
 
-    def _bits_of_pairs(self, parts: list[Reading]) -> float:
+    def _bits_of_pairs(self, parts: list[RowReading]) -> float:
         """Equal neighbours count for something where a sum above them takes the pair once."""
         pairs = [part for part in parts if part.runs and part.stop == part.position + 2 and not part.is_marked]
         return sum(max(self._amounts.equality(self.rows[part.position]), 0) for part in pairs)
 
     def _as_unequal(
-        self, position: int, parts: list[Reading], marks: Marks, is_proposed: bool, ends_at_total: bool
-    ) -> Run | None:
+        self, position: int, parts: list[RowReading], marks: Marks, is_proposed: bool, ends_at_total: bool
+    ) -> ProposedGroup | None:
         """How the row stands over parts that do not add up to it, if it can."""
         amounts, row, stop = self._amounts, self.rows[position], parts[-1].stop
         part_rows = [self.rows[part.position] for part in parts]
@@ -156,12 +156,12 @@ class Weigher:
         if is_stated or (is_outlined and not is_full and amounts.could_hold(row, part_rows)):
             if position == 0 and stop == self._size and len(parts) > 1:
                 # Such rows are all that the table has to serve, though they fall short of its total.
-                return Run(Relation.MISADDED, parts, -weights.MISADDED)
+                return ProposedGroup(Relation.MISADDED, parts, -weights.MISADDED)
             if self._is_sum_of_records(row, parts):
-                return Run(Relation.SUM, parts, 0.0)
+                return ProposedGroup(Relation.SUM, parts, 0.0)
             is_short = ratio < 1 / weights.MARKED_MISADDED_FACTOR
             if is_stated or is_short or not self._hints.is_called[row]:
-                return Run(Relation.OF_WHICH, parts, -weights.ABSTENTION)
+                return ProposedGroup(Relation.OF_WHICH, parts, -weights.ABSTENTION)
         if marks.is_strong and is_proposed:
             factor, cost = weights.MARKED_MISADDED_FACTOR, weights.MISADDED
         elif stop == self._size or ends_at_total:
@@ -170,17 +170,17 @@ class Weigher:
             return None
         is_record = self._hints.identifiers[row] >= weights.IDENTIFIERS_OF_A_RECORD
         if len(parts) > 1 and 1 / factor <= ratio <= factor and not is_record and amounts.could_hold(row, part_rows):
-            return Run(Relation.MISADDED, parts, -cost)
+            return ProposedGroup(Relation.MISADDED, parts, -cost)
         return None
 
-    def _is_sum_of_records(self, row: int, parts: list[Reading]) -> bool:
+    def _is_sum_of_records(self, row: int, parts: list[RowReading]) -> bool:
         """Whether the records under `parts` add up to the row, as they do when only a subtotal between is wrong."""
         inner = [part for total in parents_first(parts) for part in total.runs[0].parts]
         records = [self.rows[part.position] for part in parts + inner if not part.runs]
         fit = self._amounts.fit(row, records, weights.TOLERANCE)
         return bool(inner) and fit.is_exact and fit.agreeing > fit.dissenting
 
-    def _ratio(self, position: int, parts: list[Reading]) -> float:
+    def _ratio(self, position: int, parts: list[RowReading]) -> float:
         return self._amounts.ratio(self.rows[position], [self.rows[part.position] for part in parts])
 
     def _outline_over(self, position: int, stop: int) -> Sign | None:
@@ -205,14 +205,14 @@ class Weigher:
         is_called = self._hints.is_called[self.rows[position]]
         return is_called or position in self.part_stops or self._outline_over(position, stop) is not None
 
-    def _is_total(self, reading: Reading) -> bool:
+    def _is_total(self, reading: RowReading) -> bool:
         """Whether this round or an earlier one has read the row as a total."""
         return bool(reading.runs) or self.rows[reading.position] in self._forest.breakdowns
 
-    def _has_many(self, reading: Reading) -> bool:
+    def _has_many(self, reading: RowReading) -> bool:
         return reading.has_many or self._forest.count_leaves(self.rows[reading.position]) > 1
 
-    def _marks(self, position: int, parts: list[Reading]) -> Marks:
+    def _marks(self, position: int, parts: list[RowReading]) -> Marks:
         """Add up the signs that set the row off from `parts`, less those that set a part off from the row."""
         stop, row = parts[-1].stop, self.rows[position]
         records = [part.position for part in parts if not self._is_total(part)]

@@ -8,7 +8,7 @@ Evidence is counted in bits: n bits is a coincidence that a flat list shows abou
 #: Proves a tree. A flat list then passes for one less than once in a thousand tables.
 PROOF = 10.0
 #: Short of proof, but too much for chance when the sums also leave no row over. Such a table fails the gate.
-DOUBT = 5.0
+SUGGESTIVE = 5.0
 #: What each total costs, so that a long chain of weak sums proves nothing. It is returned when no row is left over.
 LINK = 2.0
 #: What a row costs that lies under no total, beside rows that do: a real hierarchy repeats.

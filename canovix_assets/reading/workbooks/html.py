@@ -13,7 +13,7 @@ from canovix_assets.problems import ProblemKind
 from canovix_assets.reading.dialect import detect_encoding
 from canovix_assets.reading.grid import Merge
 from canovix_assets.reading.signatures import HEADED_PAGE, PAGE, NotATable
-from canovix_assets.reading.workbooks.stored import Run, StoredSheet, Style, check_width, damaged, text_of_runs
+from canovix_assets.reading.workbooks.stored import StoredSheet, Style, TextRun, check_width, damaged, text_of_runs
 
 PAGE_CUT_SHORT = ProblemKind(
     "page_cut_short", "The page ends in the middle of a table, so it was cut short. Download it again."
@@ -116,7 +116,7 @@ def _read_cell(cell: etree._Element, looks: Looks, classes: dict[str, Looks]) ->
     filled = [piece.looks for piece in pieces if piece.text.strip()]
     throughout = frozenset.intersection(*filled) if filled else frozenset()
     is_struck = "struck" in throughout
-    runs = [Run(text, "struck" in own and not is_struck, "raised" in own) for text, own in pieces]
+    runs = [TextRun(text, "struck" in own and not is_struck, "raised" in own) for text, own in pieces]
     return ("bold" in throughout) + 2 * is_struck, text_of_runs(runs)
 
 

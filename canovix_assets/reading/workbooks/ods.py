@@ -24,9 +24,9 @@ from canovix_assets.reading.workbooks.stored import (
     TRUE,
     UNSAVED_FORMULA,
     Formula,
-    Run,
     StoredCells,
     StoredSheet,
+    TextRun,
     check_size,
     damaged,
     text_of_runs,
@@ -289,8 +289,8 @@ class _Cells:
         return unescaped(spliced(markup, rich, pc.replace_substring_regex(texts, "<[^>]*>", "")))
 
 
-def _runs(markup: str, marked: dict[str, Run]) -> list[Run]:
-    fonts, runs = [Run("")], []
+def _runs(markup: str, marked: dict[str, TextRun]) -> list[TextRun]:
+    fonts, runs = [TextRun("")], []
     for piece in re.split("(<[^>]*>)", markup):
         if piece.startswith("<text:span") and not piece.endswith("/>"):
             name = re.search('style-name="([^"]*)"', piece)

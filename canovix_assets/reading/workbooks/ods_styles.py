@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from canovix_assets.reading.workbooks.number_formats import Kind, read_number_format
-from canovix_assets.reading.workbooks.stored import Run, Style
+from canovix_assets.reading.workbooks.stored import Style, TextRun
 
 _CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6}
 #: LibreOffice's step of indent, which is 10 points.
@@ -26,11 +26,11 @@ class OdsStyles:
         #: The styles that cells have used so far.
         self.cell_styles = [Style()]
         #: By name, the fonts of stretches of text that are struck through or raised.
-        self.marked_spans: dict[str, Run] = {}
+        self.marked_spans: dict[str, TextRun] = {}
         for family, name in self._named:
             if family == "text" and name:
                 properties = self._properties(family, name)
-                font = Run(
+                font = TextRun(
                     "", _is_struck(properties), bool(re.match("super|[1-9]", properties.get("text-position", "")))
                 )
                 if font.is_struck or font.is_raised:

@@ -64,7 +64,7 @@ class Style(NamedTuple):
     indent: int = 0
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A stretch of a cell's text that has one font."""
 
     text: str
@@ -72,7 +72,7 @@ class Run(NamedTuple):
     is_raised: bool = False
 
 
-def text_of_runs(runs: Sequence[Run]) -> str:
+def text_of_runs(runs: Sequence[TextRun]) -> str:
     """A cell's text without what is struck out, and with raised digits as superscripts: `215¹`, never `2151`."""
     kept = [run for run in runs if not run.is_struck]
     if not any(run.text.strip() for run in kept):

@@ -14,7 +14,16 @@ from canovix_assets.normalize.typed_cells import ERROR
 from canovix_assets.reading.grid import Merge
 from canovix_assets.reading.signatures import PASSWORD
 from canovix_assets.reading.workbooks.number_formats import BUILT_IN
-from canovix_assets.reading.workbooks.stored import FALSE, TRUE, Formula, Run, StoredSheet, Style, damaged, text_of_runs
+from canovix_assets.reading.workbooks.stored import (
+    FALSE,
+    TRUE,
+    Formula,
+    StoredSheet,
+    Style,
+    TextRun,
+    damaged,
+    text_of_runs,
+)
 from canovix_assets.reading.workbooks.sums import column_letters, only_sums
 
 #: The formats below this number are built in, unless the file spells them out.
@@ -92,10 +101,10 @@ def _cells(book: Any, sheet: Any, styles: int) -> Iterator[tuple[int, int, int, 
 
 
 def _rich_text(book: Any, text: str, font_changes: list[tuple[int, int]]) -> str:
-    runs = [Run(text[: font_changes[0][0]])] if font_changes else [Run(text)]
+    runs = [TextRun(text[: font_changes[0][0]])] if font_changes else [TextRun(text)]
     for (start, index), (end, _) in pairwise([*font_changes, (len(text), 0)]):
         font = _font(book, index)
-        runs.append(Run(text[start:end], bool(font.struck_out), font.escapement == _SUPERSCRIPT))
+        runs.append(TextRun(text[start:end], bool(font.struck_out), font.escapement == _SUPERSCRIPT))
     return text_of_runs(runs)
 
 

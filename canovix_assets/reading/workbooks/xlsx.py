@@ -27,10 +27,10 @@ from canovix_assets.reading.workbooks.stored import (
     TRUE,
     UNSAVED_FORMULA,
     Formula,
-    Run,
     StoredCells,
     StoredSheet,
     Style,
+    TextRun,
     check_size,
     damaged,
     text_of_runs,
@@ -187,7 +187,7 @@ def _strings(tags: Tags, prefix: bytes, holders: Indexes) -> pa.Array:
     for holder in marked:
         indexes = range(offsets[holder], offsets[holder + 1])
         mended.append(
-            text_of_runs([Run(texts[at].as_py(), at in struck_pieces, at in raised_pieces) for at in indexes])
+            text_of_runs([TextRun(texts[at].as_py(), at in struck_pieces, at in raised_pieces) for at in indexes])
         )
     return spliced(strings, marked, pa.array(mended, pa.string())) if mended else strings
 

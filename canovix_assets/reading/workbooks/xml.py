@@ -16,9 +16,9 @@ from canovix_assets.reading.workbooks.stored import (
     TRUE,
     UNSAVED_FORMULA,
     Formula,
-    Run,
     StoredSheet,
     Style,
+    TextRun,
     check_size,
     check_width,
     damaged,
@@ -129,7 +129,7 @@ def _value(cell: Element) -> tuple[float | str, str | None]:
     data = cell.find(f"{_SS}Data")
     if data is None:
         return UNSAVED_FORMULA if cell.get(f"{_SS}Formula") else "", None
-    text = text_of_runs(list(_runs(data, Run("")))) if len(data) else data.text or ""
+    text = text_of_runs(list(_runs(data, TextRun("")))) if len(data) else data.text or ""
     kind = data.get(f"{_SS}Type")
     try:
         if kind == "Number" and math.isfinite(number := float(text)):
@@ -144,9 +144,9 @@ def _value(cell: Element) -> tuple[float | str, str | None]:
     return ERROR + text if kind == "Error" else text, None
 
 
-def _runs(element: Element, font: Run) -> Iterator[Run]:
+def _runs(element: Element, font: TextRun) -> Iterator[TextRun]:
     tag = element.tag.rpartition("}")[2]
-    font = Run("", font.is_struck or tag == "S", font.is_raised or tag == "Sup")
+    font = TextRun("", font.is_struck or tag == "S", font.is_raised or tag == "Sup")
     if element.text:
         yield font._replace(text=element.text)
     for child in element:
