@@ -7,7 +7,7 @@ from canovix_assets.layout.totals.forest import Relation
 
 
 class ProposedGroup(NamedTuple):
-    """The rows that a total stands over, how, and the evidence for it. A total with two breakdowns has two runs."""
+    """The rows that a total stands over, how, and the evidence for it. A total with two breakdowns has two groups."""
 
     relation: Relation
     parts: list["RowReading"]
@@ -19,14 +19,14 @@ class ProposedGroup(NamedTuple):
 
 
 class RowReading(NamedTuple):
-    """One way to read the row at `position`, with the rows that it stands over. A record has no runs."""
+    """One way to read the row at `position`, with the rows that it stands over. A record has no groups."""
 
     position: int
     #: The first position after it.
     stop: int
     #: The bits of all the groups inside it, less their costs.
     score: float = 0.0
-    runs: tuple[ProposedGroup, ...] = ()
+    groups: tuple[ProposedGroup, ...] = ()
     #: What it costs for a chain of totals to start or end with it.
     border: float = 0.0
     #: Whether a sign sets it off from its parts.
@@ -61,14 +61,14 @@ class Path(NamedTuple):
 
 def parents_first(readings: Sequence[RowReading]) -> Iterator[RowReading]:
     """Every total among these readings and inside them."""
-    waiting = [reading for reading in readings if reading.runs]
+    waiting = [reading for reading in readings if reading.groups]
     while waiting:
         reading = waiting.pop()
         yield reading
-        waiting += [part for run in reading.runs for part in run.parts if part.runs]
+        waiting += [part for group in reading.groups for part in group.parts if part.groups]
 
 
 def count_sums(readings: Sequence[RowReading]) -> int:
     """How many true sums there are among these readings and inside them."""
-    runs = (run for reading in parents_first(readings) for run in reading.runs)
-    return sum(run.is_true_sum for run in runs)
+    runs = (group for reading in parents_first(readings) for group in reading.groups)
+    return sum(group.is_true_sum for group in runs)

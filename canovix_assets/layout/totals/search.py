@@ -153,7 +153,7 @@ class _Sweep:
         if strays or len(self.chosen) != 1 or self._hints.identifiers[self.rows[self.chosen[0].position]]:
             return False
         total = self.chosen[0]
-        return self.score >= 0 and len(total.runs[0].parts) > 2 and self._adds_up_exactly(total)
+        return self.score >= 0 and len(total.groups[0].parts) > 2 and self._adds_up_exactly(total)
 
     def unsure_totals(self) -> list[int]:
         """The chosen totals that have no sign, and whose last record could itself be the total of the rows after it.
@@ -165,11 +165,11 @@ class _Sweep:
             self.rows[total.position]
             for total in self.chosen
             for other in self._readings[total.stop - 1]
-            if not total.looks_like_total and other.runs and other.stop in stops and self._adds_up_exactly(other)
+            if not total.looks_like_total and other.groups and other.stop in stops and self._adds_up_exactly(other)
         ]
 
     def _adds_up_exactly(self, total: RowReading) -> bool:
-        parts = [self.rows[part.position] for part in total.runs[0].parts]
+        parts = [self.rows[part.position] for part in total.groups[0].parts]
         return self._amounts.ratio(self.rows[total.position], parts) == 1
 
     def record_in(self, forest: Forest) -> list[tuple[int, tuple[int, ...]]]:
@@ -177,15 +177,15 @@ class _Sweep:
 
         Those wait until the end, since a later round may find that they are exact in the other direction.
         """
-        waiting = {reading.position for reading in self.chosen if reading.runs[0].bits < 0}
+        waiting = {reading.position for reading in self.chosen if reading.groups[0].bits < 0}
         misadded = []
         for reading in reversed(list(parents_first(self.chosen))):
-            for run in reading.runs:
-                parts = tuple(sorted(self.rows[part.position] for part in run.parts))
-                if run.relation is Relation.MISADDED and reading.position in waiting:
+            for group in reading.groups:
+                parts = tuple(sorted(self.rows[part.position] for part in group.parts))
+                if group.relation is Relation.MISADDED and reading.position in waiting:
                     misadded.append((self.rows[reading.position], parts))
                 else:
-                    forest.add(self.rows[reading.position], run.relation, parts, run.bits)
+                    forest.add(self.rows[reading.position], group.relation, parts, group.bits)
         return misadded
 
     # The readings of one row.
@@ -203,7 +203,7 @@ class _Sweep:
             sums = self._best_readings([again for reading in sums for again in self._as_sum(reading)])
             found += sums
         found = self._best_readings(found)
-        if found and found[0].is_marked and found[0].runs[0].bits >= 2 * weights.PROOF:
+        if found and found[0].is_marked and found[0].groups[0].bits >= 2 * weights.PROOF:
             return found
         return [*found, record]
 
@@ -323,10 +323,10 @@ class _Sweep:
     def _extended(self, path: Path, reading: RowReading, start: int, total: int, overshoot: int) -> Path:
         score, last = path.score + reading.score, path.last
         # The parts of a total are mostly all records or all totals. A lone sum among records had many chances.
-        if last and bool(last.runs) != bool(reading.runs) and not (last.is_marked or reading.is_marked):
+        if last and bool(last.groups) != bool(reading.groups) and not (last.is_marked or reading.is_marked):
             chances = self._records[reading.position] - self._records[start] + 1
             score -= max(math.log2(chances), self._weigher.exception_cost)
-        return Path(score, total, reading, path, path.is_flat and not reading.runs, overshoot)
+        return Path(score, total, reading, path, path.is_flat and not reading.groups, overshoot)
 
     # The whole table.
 
@@ -340,12 +340,12 @@ class _Sweep:
         inside, outside = [end] * (self._size + 1), [end] * (self._size + 1)
         for position in reversed(range(self._size)):
             cost = self._stray_cost(position)
-            if any(reading.runs and self._adds_up_exactly(reading) for reading in self._readings[position]):
+            if any(reading.groups and self._adds_up_exactly(reading) for reading in self._readings[position]):
                 cost += self._weigher.exception_cost
             best_inside = inside[position + 1]._replace(score=inside[position + 1].score - cost)
             best_outside = outside[position + 1]
             for reading in self._readings[position]:
-                if not reading.runs:
+                if not reading.groups:
                     continue
                 rest, rest_score = inside[reading.stop], inside[reading.stop].score
                 if outside[reading.stop].score - reading.border > rest_score:
@@ -369,14 +369,14 @@ class _Sweep:
     def _bits_of_equal_rows(self, chosen: list[RowReading], strays: int) -> float:
         """How much of the score rests on equal neighbours, where a flat list would have them too."""
         totals = list(parents_first(chosen))
-        others = [run for total in totals for run in total.runs if not run.is_true_sum]
-        if not others or any(run.is_declared for run in others):
+        others = [group for total in totals for group in total.groups if not group.is_true_sum]
+        if not others or any(group.is_declared for group in others):
             return 0.0
         if not strays and all(total.looks_like_total for total in totals):
             return 0.0
         if not count_sums(chosen) and (strays or self._amounts.has_many_equals):
             return math.inf
-        return sum(max(run.bits, 0) for run in others) if self._amounts.has_many_equals else 0.0
+        return sum(max(group.bits, 0) for group in others) if self._amounts.has_many_equals else 0.0
 
     def _stray_cost(self, position: int) -> float:
         """What the row costs if it lies under no total, among rows that do."""
@@ -395,7 +395,7 @@ class _Sweep:
 
 def _may_be_restated(reading: RowReading) -> bool:
     """Only a row that is surely a total is searched for a second breakdown."""
-    first = reading.runs[0]
+    first = reading.groups[0]
     is_sure = reading.position == 0 or reading.is_marked or (len(first.parts) > 1 and first.bits > 0)
     return first.relation is Relation.SUM and is_sure
 

@@ -35,47 +35,47 @@ class Weigher:
         self.part_stops = hints.part_stops(rows) if self._is_downwards else {}
 
     def weigh(self, reading: RowReading, path: Path, *, is_proposed: bool, ends_at_total: bool) -> RowReading | None:
-        """`reading` with the rows of `path` as one more run, or None if its row cannot stand over them.
+        """`reading` with the rows of `path` as one more group, or None if its row cannot stand over them.
 
-        `is_proposed` says that a sign proposed the run, and `ends_at_total` that a total follows it.
+        `is_proposed` says that a sign proposed the group, and `ends_at_total` that a total follows it.
         """
         parts = path.readings()
         position, stop = reading.position, parts[-1].stop
         marks = self._marks(position, parts)
         if self._is_total(reading):
-            # The signs speak for a total's first run. Another has only its arithmetic.
+            # The signs speak for a total's first group. Another has only its arithmetic.
             marks = Marks(min(marks.bits, 0), 0, is_strong=False)
-            run = self._as_restated(reading, parts, marks)
+            group = self._as_restated(reading, parts, marks)
         elif (bits := self._bits_as_sum(reading, parts, marks)) is not None:
-            run = ProposedGroup(Relation.SUM, parts, bits)
+            group = ProposedGroup(Relation.SUM, parts, bits)
         else:
-            run = self._as_unequal(position, parts, marks, is_proposed, ends_at_total)
-        if run is None:
+            group = self._as_unequal(position, parts, marks, is_proposed, ends_at_total)
+        if group is None:
             return None
         if self._is_stated_as_whole(position, stop):
-            overlaps = run.relation is Relation.OF_WHICH and self._ratio(position, parts) > 1
-            run = run._replace(bits=max(run.bits, 0) + (weights.DECISIVE / 2 if overlaps else weights.DECISIVE))
+            overlaps = group.relation is Relation.OF_WHICH and self._ratio(position, parts) > 1
+            group = group._replace(bits=max(group.bits, 0) + (weights.DECISIVE / 2 if overlaps else weights.DECISIVE))
             marks = Marks(marks.bits, 1, is_strong=True)
-        if run.bits >= weights.DECISIVE and self._is_declared(position, stop):
-            run = run._replace(is_declared=True)
-        return self._with_run(reading, run, path.score, marks)
+        if group.bits >= weights.DECISIVE and self._is_declared(position, stop):
+            group = group._replace(is_declared=True)
+        return self._with_group(reading, group, path.score, marks)
 
-    def _with_run(self, reading: RowReading, run: ProposedGroup, parts_score: float, marks: Marks) -> RowReading:
-        if reading.runs:
+    def _with_group(self, reading: RowReading, group: ProposedGroup, parts_score: float, marks: Marks) -> RowReading:
+        if reading.groups:
             border, is_marked = reading.border, reading.is_marked
         elif marks.alike:
             border, is_marked = weights.LINK + math.log2(marks.alike), marks.is_strong
         else:
             border, is_marked = weights.BORDER + math.log2(self._record_count), False
-        filled = [part for part in run.parts if not self._amounts.is_zero[self.rows[part.position]]]
+        filled = [part for part in group.parts if not self._amounts.is_zero[self.rows[part.position]]]
         return RowReading(
             position=reading.position,
-            stop=run.parts[-1].stop,
-            score=reading.score + parts_score + run.bits,
-            runs=(*reading.runs, run._replace(is_true_sum=run.relation is Relation.SUM and len(filled) > 1)),
+            stop=group.parts[-1].stop,
+            score=reading.score + parts_score + group.bits,
+            groups=(*reading.groups, group._replace(is_true_sum=group.relation is Relation.SUM and len(filled) > 1)),
             border=border,
             is_marked=is_marked,
-            has_many=run.bits >= weights.SUGGESTIVE if len(filled) > 1 else any(map(self._has_many, filled)),
+            has_many=group.bits >= weights.SUGGESTIVE if len(filled) > 1 else any(map(self._has_many, filled)),
             looks_like_total=reading.looks_like_total or marks.alike > 0,
         )
 
@@ -139,7 +139,7 @@ class Weigher:
 
     def _bits_of_pairs(self, parts: list[RowReading]) -> float:
         """Equal neighbours count for something where a sum above them takes the pair once."""
-        pairs = [part for part in parts if part.runs and part.stop == part.position + 2 and not part.is_marked]
+        pairs = [part for part in parts if part.groups and part.stop == part.position + 2 and not part.is_marked]
         return sum(max(self._amounts.equality(self.rows[part.position]), 0) for part in pairs)
 
     def _as_unequal(
@@ -175,8 +175,8 @@ class Weigher:
 
     def _is_sum_of_records(self, row: int, parts: list[RowReading]) -> bool:
         """Whether the records under `parts` add up to the row, as they do when only a subtotal between is wrong."""
-        inner = [part for total in parents_first(parts) for part in total.runs[0].parts]
-        records = [self.rows[part.position] for part in parts + inner if not part.runs]
+        inner = [part for total in parents_first(parts) for part in total.groups[0].parts]
+        records = [self.rows[part.position] for part in parts + inner if not part.groups]
         fit = self._amounts.fit(row, records, weights.TOLERANCE)
         return bool(inner) and fit.is_exact and fit.agreeing > fit.dissenting
 
@@ -207,7 +207,7 @@ class Weigher:
 
     def _is_total(self, reading: RowReading) -> bool:
         """Whether this round or an earlier one has read the row as a total."""
-        return bool(reading.runs) or self.rows[reading.position] in self._forest.breakdowns
+        return bool(reading.groups) or self.rows[reading.position] in self._forest.breakdowns
 
     def _has_many(self, reading: RowReading) -> bool:
         return reading.has_many or self._forest.count_leaves(self.rows[reading.position]) > 1
