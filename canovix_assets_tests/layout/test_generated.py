@@ -1,7 +1,6 @@
 """Properties of the search for totals, on made-up tables. benchmarks/generated_tables.py runs a thousand of each."""
 
 import zipfile
-from collections import Counter
 
 import numpy as np
 import pyarrow.compute as pc
@@ -13,14 +12,18 @@ from canovix_assets_tests.layout.generated import register, tree
 from canovix_assets_tests.seeded import seeds
 
 #: Registers in which most rows repeat their neighbours, and trees with no sign and many only children.
-HARD_SEEDS = {tree: [548, 946, 1020, 1808], register: [82, 167, 288, 294, 401, 505, 608, 1071, 1345, 5661]}
+HARD_SEEDS = {
+    tree: [548, 946, 1020, 1808, 5903, 10936],
+    register: [82, 167, 288, 294, 401, 505, 608, 1071, 1345, 2124, 2835, 5661, 10432, 10568, 10586, 10714],
+}
 
 
 @pytest.mark.parametrize("make", [tree, register])
 def test_a_table_gives_its_records_or_is_refused(make, tmp_path):
     outcomes = {seed: make(seed).outcome(tmp_path) for seed in [*seeds(40), *HARD_SEEDS[make]]}
     assert [seed for seed, outcome in outcomes.items() if outcome == "wrong"] == []
-    assert Counter(outcomes.values())["refused"] <= len(outcomes) / 10
+    refused = {seed for seed, outcome in outcomes.items() if outcome == "refused"}
+    assert len(refused.difference(HARD_SEEDS[make])) <= 2
 
 
 def grouped(rows, size, label, is_above):

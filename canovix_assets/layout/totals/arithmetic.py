@@ -110,6 +110,10 @@ class Amounts:
         """The evidence in a neighbour being equal to this row. Less than none where equal neighbours are the rule."""
         return min(self.rarity(row) / 2, self._most_for_equality)
 
+    def are_equal(self, row: int, other: int) -> bool:
+        """Whether two rows have the same amounts, and not just zeros."""
+        return not self.is_zero[row] and all(column[row] == column[other] for column in self.columns)
+
     def are_tiny(self) -> bool:
         """Whether in every column the usual amount is only a few times the column's unit, or its price."""
         filled = [[abs(amount) for amount in column if amount] for column in self.columns]

@@ -70,5 +70,5 @@ def parents_first(readings: Sequence[RowReading]) -> Iterator[RowReading]:
 
 def count_sums(readings: Sequence[RowReading]) -> int:
     """How many true sums there are among these readings and inside them."""
-    runs = (group for reading in parents_first(readings) for group in reading.groups)
-    return sum(group.is_true_sum for group in runs)
+    groups = (group for reading in parents_first(readings) for group in reading.groups)
+    return sum(group.is_true_sum for group in groups)

@@ -22,6 +22,7 @@ from operator import attrgetter
 import numpy as np
 
 from canovix_assets.layout.totals import weights
+from canovix_assets.layout.totals.ambiguity import could_be_chance, misadded_by_repeats
 from canovix_assets.layout.totals.arithmetic import Amounts
 from canovix_assets.layout.totals.forest import Forest, Relation
 from canovix_assets.layout.totals.readings import Path, RowReading, count_sums, parents_first
@@ -82,6 +83,7 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
     is_proven, evidence, ambiguous = False, 0.0, None
     misadded: list[tuple[int, tuple[int, ...]]] = []
     unsure: list[int] = []
+    two_way: list[int] = []
     while len(rows) > 1:
         sweep = _Sweep(amounts, hints, forest, rows)
         if not sweep.comes_first:
@@ -93,6 +95,7 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
             ambiguous = sweep.rows[sweep.chosen[0].position]
         misadded += sweep.record_in(forest)
         unsure += sweep.unsure_totals()
+        two_way += sweep.two_way_totals()
         left = np.intersect1d(forest.roots(), rows).tolist()
         if len(left) == len(rows):
             break
@@ -106,18 +109,12 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
         if total not in forest.breakdowns and on_top.issuperset((total, *parts)):
             forest.add(total, Relation.MISADDED, parts, -weights.MISADDED)
             on_top.difference_update(parts)
-    forest.ambiguous = min(on_top.intersection(unsure), default=None)
-    if _rests_on_tiny_amounts(forest, on_top, amounts, hints):
+    forest.ambiguous = min(
+        [*on_top.intersection(unsure), *two_way, *misadded_by_repeats(forest, amounts)], default=None
+    )
+    if forest.groups and could_be_chance(forest, on_top, amounts, hints):
         forest.ambiguous = min(forest.spans)
     return forest
-
-
-def _rests_on_tiny_amounts(forest: Forest, on_top: set[int], amounts: Amounts, hints: Hints) -> bool:
-    """Counts of 1, 2 and 3 add up everywhere. A tree of them must say that it is one, or leave no row over."""
-    has_strays = any(row not in forest.spans and not amounts.is_zero[row] for row in on_top)
-    is_outlined = any(sign.is_trusted for sign in hints.signs) or bool(hints.stated_parts)
-    is_declared = is_outlined or any(hints.is_called[total] for total in forest.spans)
-    return bool(forest.spans) and has_strays and not is_declared and amounts.are_tiny()
 
 
 class _Sweep:
@@ -167,6 +164,27 @@ class _Sweep:
             for other in self._readings[total.stop - 1]
             if not total.looks_like_total and other.groups and other.stop in stops and self._adds_up_exactly(other)
         ]
+
+    def two_way_totals(self) -> list[int]:
+        """The chosen totals with no sign that take two equal rows as one, where their first part takes both.
+
+        86     5 + 11 + 18 + 52, if the first 18 is the total of the second
+        52     5 + 11 + 18 + 18, if it is not
+        18
+        18
+        11
+         5
+        """
+        found = []
+        for total in parents_first(self.chosen):
+            first, *others = total.groups[0].parts
+            has_pair = any(part.groups and part.stop == part.position + 2 for part in others)
+            if total.looks_like_total or first.groups or not has_pair:
+                continue
+            alternatives = [one for one in self._readings[first.position] if one.groups and one.stop == total.stop]
+            if any(map(self._adds_up_exactly, alternatives)):
+                found.append(self.rows[total.position])
+        return found
 
     def _adds_up_exactly(self, total: RowReading) -> bool:
         parts = [self.rows[part.position] for part in total.groups[0].parts]

@@ -19,6 +19,9 @@ BORDER = 3.0
 RESTATED = 6.0
 #: What a total costs that its rows miss by more than the tolerance. Less than the stray rows that it explains.
 MISADDED = 3.0
+#: A list with repeated rows shows this many sums by chance. So few prove a tree only if they are worth this many bits.
+FEW_SUMS = 2
+BEYOND_CHANCE = 30.0
 
 # What a row's looks add, when they set it off from all its parts. They subtract as much when they point the other way.
 
