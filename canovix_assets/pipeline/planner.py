@@ -120,7 +120,18 @@ def _plan_file(file: Fragment, columns: Sequence[Bound], evidence: Mapping[str, 
         context = Context(header, keys.unit, keys.decimal_mark, keys.date_order, proofs, printed_unit)
         declared = column.declared
         plan = plan_declared(found, declared, context) if declared else plan_inferred(found, context, marks)
+        if not declared and plan.type.is_numeric and _is_from_parent(file, column):
+            # It is repeated on each child, so its sum would be a multiple of the true one. Text has no sum.
+            plan = Plan()
         if should_mask(found.tally, header):
             plan = replace(plan if declared else Plan(), is_masked=True)
         plans[column.name] = plan
     return plans
+
+
+def _is_from_parent(file: Fragment, column: Bound) -> bool:
+    """Whether the column holds a field that nested records take from their parents."""
+    reader, positions = file.table.reader, file.table.located.positions
+    if reader is None or column.index is None or column.index >= len(positions):
+        return False
+    return positions[column.index] in reader.file.parent_fields

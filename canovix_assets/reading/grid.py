@@ -93,6 +93,8 @@ class TextFile:
     start: int = 0
     #: True when the file lines its columns up with spaces, and `path` is a copy with tabs between them.
     is_fixed_width: bool = False
+    #: For nested records, the indexes of the fields that are a parent's, and so are repeated on each of its children.
+    parent_fields: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -110,12 +110,43 @@ def test_an_object_of_objects_gives_its_keys(clean):
 def test_an_xml_record_carries_its_parents(clean):
     with pytest.raises(canovix.Refused, match=r"Oprire \(3\), Tren \(2\)"):
         clean(TRAINS)
-    assert rows(clean(TRAINS, records="Tren")) == [[11, "Alfa", 2024], [12, "Beta", 2024]]
+    assert rows(clean(TRAINS, records="Tren")) == [[11, "Alfa", "2024"], [12, "Beta", "2024"]]
     assert rows(clean(TRAINS, records="Oprire")) == [
-        ["Iaşi", 0, 11, "Alfa", 2024],
-        ["Roman", 114, 11, "Alfa", 2024],
-        ["Dej", 59, 12, "Beta", 2024],
+        ["Iaşi", 0, "11", "Alfa", "2024"],
+        ["Roman", 114, "11", "Alfa", "2024"],
+        ["Dej", 59, "12", "Beta", "2024"],
     ]
+
+
+BUDGETS = {
+    "json": json.dumps(
+        [
+            {"judet": "AB", "buget": 1200.5, "sate": [{"sat": "Bistra", "n": 5}, {"sat": "Ciugud", "n": 70}]},
+            {"judet": "AR", "buget": 900, "sate": [{"sat": "Șiria", "n": 31}]},
+        ]
+    ),
+    "xml": """<tara><parent judet="AB"><buget>1200.5</buget><sate sat="Bistra" n="5"/><sate sat="Ciugud" n="70"/>
+        </parent><parent judet="AR"><buget>900</buget><sate sat="Șiria" n="31"/></parent></tara>""",
+}
+
+
+@pytest.mark.parametrize("kind", BUDGETS)
+def test_a_parents_amount_is_on_each_child_but_cannot_be_added_up(project, cli, kind):
+    assert cli("scaffold", project.write("f", BUDGETS[kind]), "--records", "sate", "--id", "drafted").code == 0
+    project.config("inferred", source={"path": "f"}, format={"records": "sate"})
+    for name in ("drafted", "inferred"):
+        project.ingest(name)
+        assert project.query(f"SELECT parent_buget FROM silver.{name}") == [("1200.5",), ("1200.5",), ("900",)]
+        assert project.query(f"SELECT sum(n) FROM silver.{name}") == [(106,)]
+        assert cli("query", f"SELECT sum(parent_buget) FROM silver.{name}").code == 2
+
+
+def test_a_config_can_give_a_parents_field_its_type(project):
+    project.write("data/d/f.xml", TRAINS)
+    columns = [{"name": "train", "source": "Tren.numar", "type": "integer"}]
+    project.config("d", format={"records": "Oprire"}, columns=columns)
+    project.ingest("d")
+    assert project.query("SELECT train FROM silver.d") == [(11,), (11,), (12,)]
 
 
 def test_xml_of_one_kind_of_record_needs_no_choice(clean):

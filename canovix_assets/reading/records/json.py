@@ -20,7 +20,7 @@ from canovix_assets.normalize.floats import without_binary_tails
 from canovix_assets.normalize.typed_cells import BOOLEAN, NUMBER
 from canovix_assets.problems import ProblemKind
 from canovix_assets.reading.dialect import copy_as_utf8, detect_encoding
-from canovix_assets.reading.records.spool import Batch, check_fields, choose, in_batches
+from canovix_assets.reading.records.spool import FROM_PARENT, Batch, check_fields, choose, in_batches
 from canovix_assets.reading.signatures import JSON, NotATable
 
 CUT_SHORT = ProblemKind("json_cut_short", "The JSON ends in the middle, so the file was cut short. Download it again.")
@@ -199,7 +199,7 @@ def _nested(records: Iterable[Record], keys: list[str], parent: str) -> Iterator
         carried = {key: value for key, value in record.items() if not isinstance(value, list | dict)}
         children = _as_records(inner if isinstance(inner, list) else [inner])
         for child in _nested(children, keys[1:], keys[0]) if keys[1:] else children:
-            yield {**child, **{f"{parent}.{key}": value for key, value in carried.items()}}
+            yield {**child, **{f"{FROM_PARENT}{parent}.{key}": value for key, value in carried.items()}}
 
 
 def _flattened(records: list[Record], prefix: str = "") -> Batch:

@@ -20,6 +20,8 @@ from canovix_assets.reading.signatures import EMPTY, NotATable
 T = TypeVar("T")
 #: Some records, as one array of text for each field. Typed values are behind the marks of `normalize.typed_cells`.
 Batch = dict[str, pa.Array]
+#: In a batch, it starts the name of a field that a record takes from its parent. It is a Unicode noncharacter.
+FROM_PARENT = "\ufdd4"
 
 SEVERAL_LISTS = ProblemKind(
     "several_record_lists",
@@ -82,7 +84,7 @@ def _write_csv(batches: Iterable[Batch], scratch: Path) -> TextFile:
         if not count:
             raise NotATable(EMPTY())
         waiting.seek(0)
-        schema = pa.schema([(name, pa.string()) for name in names])
+        schema = pa.schema([(name.removeprefix(FROM_PARENT), pa.string()) for name in names])
         with (
             tempfile.NamedTemporaryFile(dir=scratch, prefix="records-", delete=False) as file,
             pyarrow.csv.CSVWriter(file, schema) as csv_writer,
@@ -93,4 +95,5 @@ def _write_csv(batches: Iterable[Batch], scratch: Path) -> TextFile:
                 csv_writer.write_table(
                     pa.table([table[name] if name in present else absent for name in names], schema=schema)
                 )
-    return TextFile(Path(file.name), Dialect("utf-8", ",", '"'), "utf-8")
+    parent_fields = frozenset(index for index, name in enumerate(names) if name.startswith(FROM_PARENT))
+    return TextFile(Path(file.name), Dialect("utf-8", ",", '"'), "utf-8", parent_fields=parent_fields)

@@ -13,7 +13,7 @@ from lxml import etree
 from canovix_assets.config.table import Format
 from canovix_assets.errors import Refused
 from canovix_assets.problems import ProblemKind
-from canovix_assets.reading.records.spool import Batch, check_fields, choose, in_batches
+from canovix_assets.reading.records.spool import FROM_PARENT, Batch, check_fields, choose, in_batches
 from canovix_assets.reading.signatures import OTHER_XML, NotATable
 
 INVALID = ProblemKind(
@@ -105,7 +105,7 @@ def _inherited_fields(element: etree._Element, kinds: set[str]) -> Record:
             if not len(sibling) and _name(sibling) not in kinds and (sibling.text or "").strip():
                 fields[_name(sibling)] = sibling.text
         for key, value in fields.items():
-            carried.setdefault(f"{_name(ancestor)}.{key}", value)
+            carried.setdefault(f"{FROM_PARENT}{_name(ancestor)}.{key}", value)
         element = ancestor
     return carried
 
