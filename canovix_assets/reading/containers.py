@@ -2,6 +2,7 @@
 
 import gzip
 import lzma
+import re
 import shutil
 import tempfile
 import zipfile
@@ -19,7 +20,7 @@ from canovix_assets.errors import Refused, Unavailable
 from canovix_assets.problems import ProblemKind
 from canovix_assets.reading.archives import COMPANION, check_unpacked_size, open_gzip, open_member, sort_members
 from canovix_assets.reading.dialect import open_text
-from canovix_assets.reading.grid import RECORD_CONTAINERS, Document, Skipped
+from canovix_assets.reading.grid import RECORD_CONTAINERS, Document, Skipped, TextFile
 from canovix_assets.reading.signatures import NotATable, identify
 
 DAMAGED = ProblemKind(
@@ -48,6 +49,7 @@ NOT_A_FILE = ProblemKind("no_file", "{path} is not a file.", public="The file is
 # The stubs of zlib-ng take its exception for an instance.
 _UNPACKING_FAULTS = (zlib.error, cast(type[Exception], zlib_ng.error), lzma.LZMAError)
 _DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, *_UNPACKING_FAULTS, EOFError)
+_NOTES = re.compile(r"read.?me|cite[sșş]te.?m[aă]|licen[cs]e|licen[tțţ][aă]")
 
 
 def open_documents(path: Path, format: Format, scratch: Path) -> tuple[list[Document], list[Skipped]]:
@@ -78,6 +80,15 @@ def _check_file(path: Path) -> None:
     limits.check_file_size("The file", path.stat().st_size)
 
 
+def _is_prose(document: Document) -> bool:
+    """Whether a member is plain text that describes the data: it has no columns, or is named as such."""
+    if not isinstance(document.content, TextFile) or document.is_records or document.member is None:
+        return False
+    name = Path(document.member.lower())
+    has_columns = bool(document.content.dialect.delimiter)
+    return name.suffix in ("", ".txt") and (not has_columns or bool(_NOTES.fullmatch(name.stem)))
+
+
 @dataclass
 class _Opener:
     format: Format
@@ -88,12 +99,15 @@ class _Opener:
 
     def open_all(self, path: Path) -> list[Document]:
         documents = list(self._open(path, None))
-        if documents:
+        if not all(map(_is_prose, documents)):
             self.skipped += [Skipped(name, COMPANION()) for name, _ in self.waiting]
             return documents
-        return [
+        records = [
             document for name, member in self.waiting for document in self._open_member(member, name, may_wait=False)
         ]
+        if records:
+            self.skipped += [Skipped(str(document.member), COMPANION()) for document in documents]
+        return records or documents
 
     def _open(self, path: Path, member: str | None, *, may_wait: bool = True) -> Iterator[Document]:
         container = identify(path)

@@ -166,6 +166,14 @@ def test_dbf_keeps_its_types_and_leaves_out_deleted_records(clean):
 
 def test_records_beside_a_table_in_an_archive_are_its_companions(clean):
     assert rows(clean(zipped({"meta.json": json.dumps(TOWNS), "a.csv": "k;v\na;1\nb;20\n"}))) == [["a", 1], ["b", 20]]
+    assert rows(clean(zipped({"meta.json": json.dumps(TOWNS), "licente.txt": "k;v\na;1\nb;20\n"})))[0] == ["a", 1]
+
+
+@pytest.mark.parametrize(
+    "note", [{"despre.txt": "Orașe\nSursa: primăria\nDin mai\n"}, {"README.txt": "Orașe, porturi\nSursa: INS, 2024\n"}]
+)
+def test_a_note_beside_records_in_an_archive_is_not_the_table(clean, note):
+    assert rows(clean(zipped({"orase.json": json.dumps(TOWNS), **note}))) == TOWN_ROWS
 
 
 @pytest.mark.parametrize(
