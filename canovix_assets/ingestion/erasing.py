@@ -51,8 +51,8 @@ def erase_withheld_columns(home: Home, dataset: Dataset, options: Options) -> No
         if runs := _runs_to_erase(home, dataset):
             _erase(home, dataset, runs)
     models += withdraw_models(home, dataset.id)
-    home.compact()
     warehouse.refresh(home, afresh=True)
+    home.compact()
     options.note(f"{dataset.id}: the columns that the config withholds are erased from its earlier loads.")
     if models:
         options.note(f"{dataset.id}: the models that read them must be built again: {', '.join(models)}.")

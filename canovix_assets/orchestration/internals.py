@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Collection
-from contextlib import AbstractContextManager
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -18,7 +17,11 @@ from dagster._core.instance.utils import RUNLESS_JOB_NAME, RUNLESS_RUN_ID
 from dagster._core.scheduler.instigation import InstigatorStatus
 from dagster._core.storage.event_log import SqlEventLogStorage, SqlEventLogStorageTable, SqliteEventLogStorage
 from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, AssetKeyTable
-from sqlalchemy import Connection, or_
+from sqlalchemy import or_
+
+from canovix_assets.store.vacuum import rewrite_tables
+
+_ASSET_TABLES = (AssetCheckExecutionsTable, AssetKeyTable)
 
 
 @cache
@@ -60,7 +63,7 @@ def delete_runless_checks(instance: dg.DagsterInstance, key: dg.AssetKey, partit
 
 
 def erase_assets(instance: dg.DagsterInstance, keys: Collection[dg.AssetKey], run_ids: Collection[str]) -> None:
-    """Delete these assets' events and check results, and these runs, leaving none of their bytes in a SQLite file.
+    """Delete these assets' events and check results, and these runs, leaving none of their bytes in the database.
 
     `wipe_assets` only hides events, and goes on hiding those that are later reported with an earlier time.
     `delete_run` misses the events of no run.
@@ -78,22 +81,18 @@ def erase_assets(instance: dg.DagsterInstance, keys: Collection[dg.AssetKey], ru
         connection.execute(deletion)
     with storage.index_connection() as connection:
         connection.execute(deletion)
-        for table in (AssetCheckExecutionsTable, AssetKeyTable):
+        for table in _ASSET_TABLES:
             connection.execute(table.delete().where(table.c.asset_key.in_(names)))
     if isinstance(storage, SqliteEventLogStorage):
         for run_id in run_ids:
             shard = Path(storage.path_for_shard(run_id))
             for file in shard.parent.glob(f"{shard.name}*"):
                 file.unlink()
-        _vacuum(storage.index_connection())
-        _vacuum(storage.run_connection(RUNLESS_RUN_ID))
-
-
-def _vacuum(connecting: AbstractContextManager[Connection]) -> None:
-    """SQLite keeps deleted rows in its free pages and its log until they are written over."""
-    with connecting as connection:
-        connection.exec_driver_sql("VACUUM")
-        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        with storage.run_connection(RUNLESS_RUN_ID) as connection:
+            rewrite_tables(connection, ())
+    with storage.index_connection() as connection:
+        if connection.dialect.name in ("sqlite", "postgresql"):
+            rewrite_tables(connection, [table.name for table in (SqlEventLogStorageTable, *_ASSET_TABLES)])
 
 
 def reset_stopped(instance: dg.DagsterInstance, names: Collection[str]) -> None:

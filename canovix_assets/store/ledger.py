@@ -13,6 +13,8 @@ from sqlalchemy import Connection, Engine, QueuePool, create_engine, func, make_
 from sqlalchemy.exc import ArgumentError, DatabaseError, DataError, IntegrityError, ProgrammingError
 
 from canovix_assets.errors import ConfigError, Unavailable
+from canovix_assets.store.schema import metadata
+from canovix_assets.store.vacuum import rewrite_tables
 
 LEDGER_FILE = "ledger.sqlite"
 _BUSY_SECONDS = 120
@@ -96,11 +98,11 @@ def transaction(engine: Engine) -> Iterator[Connection]:
 
 
 def compact(engine: Engine) -> None:
-    """Rewrite a SQLite ledger, so that deleted text is in neither its free pages nor its log."""
-    if engine.name == "sqlite":
-        with connected(engine) as connection:
-            connection.exec_driver_sql("VACUUM")
-            connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    """Rewrite the ledger, so that no deleted text stays in its files."""
+    with connected(engine) as connection:
+        if engine.name != "sqlite":
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+        rewrite_tables(connection, metadata.tables)
 
 
 def _lock_number(name: str) -> int:

@@ -11,6 +11,7 @@ from canovix_assets.orchestration import assets
 from canovix_assets.settings import Settings
 from canovix_assets.store import catalog, schema
 from canovix_assets_tests.orchestration.months import BROKEN, COLUMNS, month, series, single
+from canovix_assets_tests.store.postgres_files import database_files_holding
 
 GATE = dg.AssetCheckKey(dg.AssetKey(["jobless", "silver"]), "quality_gate")
 
@@ -271,6 +272,19 @@ def test_dropped_and_undeclared_values_leave_no_trace_in_dagster(project, dagste
     assert files_holding(folder, "NAMED") == []
     assert "| Alba | 1 |" in dagster.shown("jobless/silver")["preview"]
     assert list(dagster.statuses("jobless").values()) == ["MATERIALIZED", "MATERIALIZED", "FAILED"]
+
+
+def test_dropped_values_leave_the_files_of_dagsters_postgresql(project, dagster, tmp_path, postgres_url):
+    storage = {"storage": {"postgres": {"postgres_url": postgres_url.replace("://", "+psycopg2://")}}}
+    with dg.DagsterInstance.local_temp(str(tmp_path), overrides=storage) as dagster.instance:
+        single(project, "judet;someri;nume\nAlba;1;NAMED\n", columns=[*COLUMNS, {"name": "nume"}])
+        project.ingest("jobless")
+        dagster.show_ledger()
+        with dagster.instance.event_log_storage.index_connection() as connection:
+            assert database_files_holding(connection, "NAMED")
+            project.config("jobless", columns=[*COLUMNS, {"name": "nume", "personal": "drop"}])
+            dagster.show_ledger()
+            assert database_files_holding(connection, "NAMED") == []
 
 
 def test_the_password_and_token_of_an_address_reach_neither_dagster_nor_an_alert(project, dagster, portal, webhook):
