@@ -1,7 +1,7 @@
 """A config's assets (raw, silver, quarantine and quality, or a model's gold), and what materializing them does."""
 
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 import dagster as dg
@@ -11,7 +11,7 @@ from canovix_assets.errors import ConfigError, Refused
 from canovix_assets.findings import stored as findings
 from canovix_assets.ingestion.ingest import FAULTS, archive
 from canovix_assets.ingestion.options import Options, Outcome
-from canovix_assets.orchestration import naming
+from canovix_assets.orchestration import naming, versions
 from canovix_assets.orchestration.naming import ALL_RELEASES, DATASET_TAG, FAILURE_TAG, asset_key
 from canovix_assets.orchestration.normalizer import Normalizer, plain_failures, without_secrets
 from canovix_assets.orchestration.results import (
@@ -23,10 +23,9 @@ from canovix_assets.orchestration.results import (
     checks_of,
     combined_verdicts,
     paragraphs,
-    raw_metadata,
+    raw_result,
 )
 from canovix_assets.release_keys import CURRENT
-from canovix_assets.semantics.lookups import upstream_datasets
 from canovix_assets.store import catalog
 from canovix_assets.store.entries import Release, Run
 
@@ -72,10 +71,10 @@ def dataset_assets(dataset: Dataset, compute: Compute | None = None) -> dg.Asset
 
 
 def _specs(dataset: Dataset, partitions: dg.DynamicPartitionsDefinition | None) -> list[dg.AssetSpec]:
-    def spec(stage: str, description: str, deps: Sequence[dg.AssetKey], days: int | None = None) -> dg.AssetSpec:
+    def spec(stage: str, description: str, days: int | None = None) -> dg.AssetSpec:
         return dg.AssetSpec(
             asset_key(dataset.id, stage),
-            deps=deps,
+            deps=naming.parent_keys(dataset, stage),
             description=description,
             group_name=dataset.id,
             partitions_def=partitions,
@@ -87,13 +86,13 @@ def _specs(dataset: Dataset, partitions: dg.DynamicPartitionsDefinition | None) 
     if dataset.is_model:
         # Indented, it is a block of code whatever it holds.
         query = textwrap.indent(str(dataset.source.sql), "    ")
-        return [spec(naming.GOLD, f"{about}\n\n{query}", sorted(naming.input_keys(dataset)), dataset.stale_after_days)]
-    lookups = [asset_key(name, "silver") for name in upstream_datasets(dataset) if name != dataset.id]
-    raw = spec("raw", "The source's files, archived as published.", [])
-    silver = spec("silver", about, [raw.key, *lookups], dataset.stale_after_days)
-    quarantine = spec("quarantine", "The rows that are not served, and why.", [silver.key])
-    quality = spec("quality", "The quality report, and the error patterns in the files.", [quarantine.key])
-    return [raw, silver, quarantine, quality]
+        return [spec(naming.GOLD, f"{about}\n\n{query}", dataset.stale_after_days)]
+    return [
+        spec("raw", "The source's files, archived as published."),
+        spec("silver", about, dataset.stale_after_days),
+        spec("quarantine", "The rows that are not served, and why."),
+        spec("quality", "The quality report, and the error patterns in the files."),
+    ]
 
 
 def broken_config(name: str, fault: ConfigError) -> dg.AssetSpec:
@@ -125,20 +124,19 @@ class _LoadStep:
         return self._one_release(self.context.partition_key)
 
     def _one_release(self, release: str) -> Iterator[Result]:
-        stages = self.stages
         if self.is_loading:
             run = self._load(release)
+            load = MirroredLoad(self.home, self.dataset, run)
+            yield from self._every_stage(load)
         else:
-            if "raw" in stages:
-                file_ids = self._archive(release)
-                metadata = raw_metadata(self.home, self.dataset.id, file_ids)
-                yield dg.MaterializeResult(asset_key=asset_key(self.dataset.id, "raw"), metadata=metadata)
-            stages = stages - {"raw"}
+            if "raw" in self.stages:
+                yield raw_result(self.home, self.dataset.id, self._archive(release))
+            stages = self.stages - {"raw"}
             if not stages and not self.checks:
                 return
             run = self._latest_run(release)
-        load = MirroredLoad(self.home, self.dataset, run)
-        yield from load.results(stages, self.checks, analyse=True)
+            load = MirroredLoad(self.home, self.dataset, run)
+            yield from load.results(stages, self.checks, analyse=True)
         # Last, because a new analysis withdraws the old in the same write.
         findings.update(self.home, self.dataset.id)
         if run.status != "published":
@@ -146,6 +144,17 @@ class _LoadStep:
             # The blocking check would fail the step without its reasons, and can be left out of a run.
             if self.is_loading or run.status == "refused":
                 raise Refused(load.failure)
+
+    def _every_stage(self, load: MirroredLoad) -> Iterator[Result]:
+        """A load makes every stage. Those that the run was not asked for are reported, each in its turn."""
+        instance = self.context.instance
+        for result in load.results(naming.stages_of(self.dataset), self.checks, analyse="quality" in self.stages):
+            if not isinstance(result, dg.MaterializeResult):
+                yield result
+            elif result.asset_key in self.context.selected_asset_keys:
+                yield versions.after_own_stages(instance, load, result)
+            elif not versions.is_shown(instance, load, result):
+                versions.report(instance, load, result)
 
     def _every_release(self) -> Iterator[Result]:
         """Load or check all releases at once. The `ledger` sensor then shows each on a partition of its own."""
@@ -157,11 +166,12 @@ class _LoadStep:
             self._archive(None)
         stored = catalog.find_dataset(self.home, self.dataset.id)
         loads = [MirroredLoad(self.home, self.dataset, run) for run in stored.latest] if stored else []
-        # Whatever fails from here on is in the ledger already, or has loaded nothing.
-        self._tag({FAILURE_TAG: "failed"})
         if self.checks and not loads and not failures:
-            raise Refused(f"{self.dataset.id} has not been loaded. Materialize it first.")
+            failures = [f"{self.dataset.id} has not been loaded. Materialize it first."]
         verdicts = combined_verdicts(loads, self.checks) if loads else {}
+        if failures or (GATE in verdicts and verdicts[GATE].is_error):
+            # It is in the ledger already, or has loaded nothing.
+            self._tag({FAILURE_TAG: "failed"})
         for name, verdict in verdicts.items():
             result = verdict.result(self.dataset, name)
             yield result if self.context.has_partition_key else as_evaluation(self.context.instance, result, None)

@@ -9,6 +9,7 @@ from typing import Any
 
 import alembic.util
 import dagster as dg
+from dagster._core.definitions import data_version as versioning
 from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as Target,
 )
@@ -48,6 +49,29 @@ def report_materialization(instance: dg.DagsterInstance, made: dg.AssetMateriali
     kind = dg.DagsterEventType.ASSET_MATERIALIZATION.value
     event = dg.DagsterEvent(kind, RUNLESS_JOB_NAME, event_specific_data=StepMaterializationData(made))
     instance.report_dagster_event(event, RUNLESS_RUN_ID, timestamp=moment.timestamp())
+
+
+def data_version(made: dg.EventLogRecord | None) -> dg.DataVersion:
+    found = made and versioning.extract_data_version_from_entry(made.event_log_entry)
+    return found or versioning.DEFAULT_DATA_VERSION
+
+
+def version_tags(version: dg.DataVersion) -> dict[str, str]:
+    """The tags that give a materialization its version. Without a version of the code, its inputs' are not read."""
+    return {
+        versioning.DATA_VERSION_TAG: version.value,
+        versioning.DATA_VERSION_IS_USER_PROVIDED_TAG: "true",
+        versioning.CODE_VERSION_TAG: "reported",
+    }
+
+
+def input_tags(key: dg.AssetKey, version: dg.DataVersion, newest: dg.EventLogRecord | None) -> dict[str, str]:
+    """The tags that say which version of an input a materialization was made from."""
+    pointer = str(newest.storage_id) if newest else versioning.NULL_EVENT_POINTER
+    return {
+        versioning.get_input_data_version_tag(key): version.value,
+        versioning.get_input_event_pointer_tag(key): pointer,
+    }
 
 
 def check_target(made: dg.EventLogRecord) -> Target:

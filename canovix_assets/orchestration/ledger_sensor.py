@@ -6,7 +6,7 @@ that no asset's own run has shown: those of the command line and of the jobs. Th
 
 import time
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import asdict, dataclass, field
 
@@ -18,8 +18,8 @@ from canovix_assets.alerts.messages import REPORTED_TAG
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.loading import Configs
 from canovix_assets.errors import CanovixError, Refused, problem_of
-from canovix_assets.ingestion.dependencies import dependent_models
-from canovix_assets.orchestration import internals, naming
+from canovix_assets.ingestion.dependencies import dependent_models, upstream_first
+from canovix_assets.orchestration import internals, naming, versions
 from canovix_assets.orchestration.assets import dataset_assets
 from canovix_assets.orchestration.instance import fail_dead_runs
 from canovix_assets.orchestration.naming import ALL_RELEASES, DATASET_TAG, GOLD, STAGES, UNFINISHED
@@ -65,6 +65,8 @@ class MirrorState:
 
 def ledger_sensor(configs: Configs) -> dg.SensorDefinition:
     downstream = Downstream(configs.datasets.values())
+    # A model is shown after its inputs, since it records the versions that they then have.
+    in_order = upstream_first(configs.datasets.values())
     on_disk = deque(one for one in configs.datasets.values() if one.source.path and naming.is_partitioned(one))
     loaded_at = time.time()
 
@@ -78,7 +80,7 @@ def ledger_sensor(configs: Configs) -> dg.SensorDefinition:
         fail_dead_runs(context.instance)
         with closing(Home.open()) as home:
             tick = _Tick(context, home, configs, loaded_at)
-            tick.mirror_changes()
+            tick.mirror_changes(in_order)
             tick.list_in_turn(on_disk)
             requests = downstream.requests(context.instance, home, tick.changed, tick.published)
         reason = None if requests else f"Read {tick.loads_read} new loads from the ledger."
@@ -104,14 +106,14 @@ class _Tick:
         self.published: set[str] = set()
         self.loads_read = 0
 
-    def mirror_changes(self) -> None:
+    def mirror_changes(self, datasets: Sequence[Dataset]) -> None:
         """Bring each dataset that has changed level with the ledger, as many as fit in a tick."""
         deadline = time.monotonic() + WORK_SECONDS
         with self.home.read() as ledger:
             revisions = dict(ledger.execute(select(schema.datasets.c.id, schema.datasets.c.revision)).all())
         self._forget_the_gone(revisions)
         # Those that are known come first, so that a thousand new configs do not hold up a failed load.
-        for dataset in sorted(self.configs.datasets.values(), key=lambda one: one.id not in self.mirrors):
+        for dataset in sorted(datasets, key=lambda one: one.id not in self.mirrors):
             if not self._has_changed(dataset, revisions.get(dataset.id, 0)):
                 continue
             self.changed.add(dataset.id)
@@ -288,10 +290,10 @@ class _Tick:
             return
         load = MirroredLoad(self.home, dataset, run)
         try:
-            if made := self._stages_made(load):
-                _report(self.instance, load, set(naming.stages_of(dataset)) - made, checks=())
-            elif run.status == "published":
-                _report(self.instance, load, naming.stages_of(dataset), checks_of(dataset))
+            if self._is_shown_by_its_run(load):
+                return
+            if run.status == "published":
+                _report(self.instance, load)
             else:
                 _report_failure(self.instance, load)
         except Exception as fault:
@@ -300,17 +302,13 @@ class _Tick:
                 f"The load {run.id} of {run.dataset_id} cannot be shown: {problem_of(fault).worded()}"
             )
 
-    def _stages_made(self, load: MirroredLoad) -> set[str]:
-        """The stages that the load's own Dagster run has shown, or is about to."""
+    def _is_shown_by_its_run(self, load: MirroredLoad) -> bool:
+        """Whether the Dagster run that made the load has shown it, or is about to."""
         run_id = naming.run_id_in(load.run.origin)
         maker = self.instance.get_run_by_id(run_id) if run_id else None
         if maker is None or DATASET_TAG not in maker.tags or naming.release_of(maker) != load.run.release:
-            return set()
-        if load.run.sequence <= self.mirrors[load.dataset.id].erased_until:
-            return set()
-        if maker.asset_selection is None:
-            return set(naming.stages_of(load.dataset))
-        return {key.path[-1] for key in maker.asset_selection if key.path[0] == load.dataset.id}
+            return False
+        return load.run.sequence > self.mirrors[load.dataset.id].erased_until
 
 
 def _current_runs(stored: StoredDataset) -> list[Run]:
@@ -326,19 +324,16 @@ def _releases_on_disk(dataset: Dataset) -> set[str]:
     return set()
 
 
-def _report(instance: dg.DagsterInstance, load: MirroredLoad, stages: Collection[str], checks: Collection[str]) -> None:
-    """Report a load's results with no run. They bear the time of the load, so an old one does not pass for fresh."""
-    key = naming.served_key(load.dataset)
+def _report(instance: dg.DagsterInstance, load: MirroredLoad) -> None:
+    """Report a load's results with no run."""
     partition = naming.partition_of(load.run.release)
-    if partition and checks:
-        internals.delete_runless_checks(instance, key, partition)
-    for result in list(load.results(stages, checks)):
+    if partition:
+        internals.delete_runless_checks(instance, naming.served_key(load.dataset), partition)
+    for result in list(load.results(naming.stages_of(load.dataset), checks_of(load.dataset))):
         if isinstance(result, dg.AssetCheckResult):
             instance.report_runless_asset_event(as_evaluation(instance, result, partition))
         elif isinstance(result, dg.MaterializeResult):
-            assert result.asset_key
-            made = dg.AssetMaterialization(result.asset_key, None, result.metadata, partition)
-            internals.report_materialization(instance, made, load.run.finished_at)
+            versions.report(instance, load, result)
 
 
 def _report_failure(instance: dg.DagsterInstance, load: MirroredLoad) -> None:

@@ -5,6 +5,7 @@ import dagster as dg
 from canovix_assets.alerts.messages import DAGSTER_ORIGIN
 from canovix_assets.config.dataset import Dataset, Releases
 from canovix_assets.release_keys import CURRENT
+from canovix_assets.semantics.lookups import upstream_datasets
 from canovix_assets.store.queries import model_inputs
 
 DEFINITIONS_MODULE = "canovix_assets.definitions"
@@ -49,6 +50,15 @@ def input_keys(model: Dataset) -> set[dg.AssetKey]:
     stages = {"gold": GOLD, "records": "history", "changes": "history"}
     tables = model_inputs(model)
     return {asset_key(table.dataset_id, stages.get(table.schema, "silver")) for table in tables if table.dataset_id}
+
+
+def parent_keys(dataset: Dataset, stage: str) -> list[dg.AssetKey]:
+    """The assets that one stage of a load is made from."""
+    if stage == GOLD:
+        return sorted(input_keys(dataset))
+    earlier = [asset_key(dataset.id, name) for name in STAGES[: STAGES.index(stage)][-1:]]
+    lookups = upstream_datasets(dataset) if stage == "silver" else ()
+    return earlier + [asset_key(name, "silver") for name in lookups if name != dataset.id]
 
 
 def partitions_name(dataset_id: str) -> str:

@@ -14,6 +14,7 @@ import dagster as dg
 from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.reasons import REASONS
 from canovix_assets.counts import ROW_COUNTS, RUN_COUNTS
+from canovix_assets.digests import fingerprint
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.stored import analyse_dataset, read_findings
 from canovix_assets.maintenance.verifying import check_run
@@ -97,7 +98,12 @@ def newly_hidden(before: Mapping[str, str], now: Mapping[str, str] | None) -> se
     return hidden
 
 
-def raw_metadata(home: Home, dataset_id: str, file_ids: Sequence[str]) -> Metadata:
+def raw_result(home: Home, dataset_id: str, file_ids: Sequence[str]) -> dg.MaterializeResult[None]:
+    metadata, version = _raw_metadata(home, dataset_id, file_ids), dg.DataVersion(fingerprint(list(file_ids)))
+    return dg.MaterializeResult(asset_key=asset_key(dataset_id, "raw"), metadata=metadata, data_version=version)
+
+
+def _raw_metadata(home: Home, dataset_id: str, file_ids: Sequence[str]) -> Metadata:
     stored = catalog.dataset(home, dataset_id)
     files = catalog.source_files(home, file_ids)
     rows = []
@@ -220,7 +226,7 @@ class MirroredLoad:
         """
         is_measured = self.report["measured"]
         if "raw" in stages:
-            yield self._made("raw", raw_metadata(self.home, self.dataset.id, self.run.file_ids))
+            yield raw_result(self.home, self.dataset.id, self.run.file_ids)
         served = served_key(self.dataset).path[-1]
         if served in stages and self.run.status == "published":
             yield self._made(served, self._served(served))
@@ -232,7 +238,9 @@ class MirroredLoad:
             yield self._made("quality", self._quality() | self._findings(analyse))
 
     def _made(self, stage: str, metadata: Metadata) -> Result:
-        return dg.MaterializeResult(asset_key=asset_key(self.dataset.id, stage), metadata=metadata)
+        # The version is the load's, so showing the same load again puts nothing downstream out of date.
+        key, version = asset_key(self.dataset.id, stage), dg.DataVersion(self.run.id)
+        return dg.MaterializeResult(asset_key=key, metadata=metadata, data_version=version)
 
     def _row_count(self, count: int) -> Metadata:
         return {"dagster/partition_row_count" if partition_of(self.run.release) else "dagster/row_count": count}
@@ -257,7 +265,7 @@ class MirroredLoad:
             "load": self.run.id,
         }
         if self.run.file_ids:
-            metadata["source"] = raw_metadata(self.home, self.dataset.id, self.run.file_ids[:1])["source"]
+            metadata["source"] = _raw_metadata(self.home, self.dataset.id, self.run.file_ids[:1])["source"]
         elif self.report["warnings"]:
             # A model has no `quality` asset to show them.
             metadata["warnings"] = _bullets(self.report["warnings"])

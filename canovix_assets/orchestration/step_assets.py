@@ -113,6 +113,8 @@ def _asset(step: Step, dataset_id: str, feeding: Sequence[Dataset]) -> dg.Assets
         recovery = occasion.says("success", "recovered", f"The {step.name} is level with what is served.")
         with home.write() as connection:
             record(connection, dataset_id, step.name, recovery)
-        return dg.MaterializeResult(metadata=built.note["counts"] if built else {"empty": "Nothing is published yet."})
+        if built is None:
+            return dg.MaterializeResult(metadata={"empty": "Nothing is published yet."})
+        return dg.MaterializeResult(metadata=built.note["counts"], data_version=dg.DataVersion(built.fingerprint))
 
     return build

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 import dagster as dg
+from dagster._core.definitions.data_version import CachingStaleStatusResolver, StaleStatus
+from dagster._core.loader import LoadingContextForTest
 
 from canovix_assets.orchestration.assembly import build_definitions
 from canovix_assets.orchestration.naming import STAGES
@@ -50,6 +52,24 @@ class Dagster:
         releases = self.partitions(dataset_id)
         found = self.instance.get_status_by_partition(silver.key, releases, silver.partitions_def) or {}
         return {release: found.get(release) and found[release].value for release in releases}
+
+    def unsynced(self):
+        """The assets and partitions that have the UI's "Unsynced" badge."""
+        graph = self.defs.resolve_asset_graph()
+        resolver = CachingStaleStatusResolver(self.instance, graph, LoadingContextForTest(self.instance))
+        return {
+            (key.to_user_string(), release)
+            for key in graph.materializable_asset_keys
+            for release in (self.partitions(key.path[0]) if graph.get(key).is_partitioned else [None])
+            if resolver.get_status(key, release) is StaleStatus.STALE
+        }
+
+    def settle(self):
+        """Show the ledger, and run what the sensor asks for, until it is idle."""
+        defs = self.defs
+        while not ((tick := self.tick("ledger", defs)).skip_message or "").startswith("Read 0 "):
+            for request in tick.run_requests or ():
+                assert self.run(request.asset_selection).success
 
     def run_job(self, name, **config):
         job = self.defs.resolve_job_def(name)

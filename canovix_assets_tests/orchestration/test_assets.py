@@ -197,7 +197,9 @@ def test_executing_all_checks_of_a_series_checks_every_release_and_sends_no_aler
     assert "has not been loaded" in failure(dagster.execute_checks("jobless"))
     project.ingest("jobless")
     dagster.show_ledger()
-    assert list(verdicts(dagster.execute_checks("jobless")).values()) == [True] * 5
+    passed = dagster.execute_checks("jobless")
+    assert list(verdicts(passed).values()) == [True] * 5
+    assert "canovix/failure" not in dagster.instance.get_run_by_id(passed.run_id).tags
     series(project, months={"2023-12": BROKEN})
     project.ingest("jobless")
     gate, *_ = dagster.execute_checks("jobless").get_asset_check_evaluations()
