@@ -10,7 +10,7 @@ source:
     FROM silver.unemployment_rate AS u
     LEFT JOIN silver.population USING (county_plate)
     LEFT JOIN ref.counties AS c USING (county_plate)
-    ORDER BY month, county_plate
+    ORDER BY release_order(month), county_plate
 key: [month, county_plate]
 gate: {max_rejected_pct: 0}
 columns:

@@ -29,7 +29,7 @@ from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.report_problems import with_gate_problems, with_warnings
 from canovix_assets.semantics.personal import redact
 from canovix_assets.store.home import Home
-from canovix_assets.store.queries import confined, find_inputs, model_inputs
+from canovix_assets.store.queries import check_release_order, confined, find_inputs, model_inputs
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.workbench import MEMORY_LIMIT
 from canovix_assets.validate.expectations import RowResults, check_rows, with_own_expectations
@@ -83,6 +83,7 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
     """Run a model's query over its inputs, and write the result as Parquet parts under `folder`."""
     model = rules.dataset
     try:
+        check_release_order(str(model.source.sql), rules.inputs)
         with confined(rules.home.path, rules.inputs, spill=folder / "spill", memory_limit=MEMORY_LIMIT) as connection:
             outputs = _run_query(connection, model)
             writer = _PartWriter(model, outputs, folder)
@@ -104,8 +105,10 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
 
 def check_query(home: Home, model: Dataset) -> None:
     """Raise a ConfigError if a model's query names a table or a column that is not there. It is not run."""
+    inputs = find_inputs(home, model_inputs(model))
+    check_release_order(str(model.source.sql), inputs)
     try:
-        with confined(home.path, find_inputs(home, model_inputs(model))) as connection:
+        with confined(home.path, inputs) as connection:
             _served_names(connection.sql(str(model.source.sql)).columns)
     except duckdb.Error as fault:
         raise ConfigError(str(fault)) from None

@@ -4,11 +4,12 @@ import csv
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 
+from canovix_assets.normalize.periods import Period, period_of_key
 from canovix_assets.querying.engine import Session
 from canovix_assets.querying.errors import BadParameter
 from canovix_assets.querying.query import Query
@@ -179,12 +180,25 @@ def filter_sql(session: Session, table: ServedTable, wanted: Filter) -> str:
     return f"{side} {_BOUNDS[wanted.operator]} {literal}"
 
 
+def _ending(releases: Sequence[str], sign: str, period: Period) -> list[str]:
+    """The releases that end before, after or within a period, as `sign` asks. One with no period passes no bound."""
+    passing = []
+    for key in releases:
+        if own := period_of_key(key):
+            side = "<" if own.last < period.first else ">" if own.last > period.last else "="
+            if side in sign:
+                passing.append(key)
+    return passing
+
+
 def _text_bound_sql(session: Session, table: ServedTable, wanted: Filter) -> str:
     """A bound on text. Releases compare by their periods, digits as numbers, and other text by its letters."""
     name, bound, sign = wanted.columns[0], wanted.values[0], _BOUNDS[wanted.operator]
     cell = quote_name(name)
     if name == "_release" and bound in table.releases:
         return f"{release_position_sql(cell, table.releases)} {sign} {table.releases.index(bound) + 1}"
+    if name == "_release" and table.releases and (period := period_of_key(bound)):
+        return f"list_contains([{', '.join(map(quote_text, _ending(table.releases, sign, period)))}], {cell})"
     is_number = re.fullmatch(_NUMBER_WITH_MARKS, bound, re.ASCII)
     if not (is_number and _holds_numbers(session, table, name)):
         return f"{folded_sql(cell)} {sign} {folded_sql(quote_text(bound))}"

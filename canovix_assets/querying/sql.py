@@ -22,7 +22,7 @@ from canovix_assets.errors import ConfigError
 from canovix_assets.querying.child_process import IDLE_MEGABYTES, ChildPool, Stopped
 from canovix_assets.querying.errors import BadParameter, QueryError, TooHeavy, damaged_files
 from canovix_assets.store.home import Home
-from canovix_assets.store.queries import Input, confined, find_inputs, tables_read
+from canovix_assets.store.queries import Input, check_release_order, confined, find_inputs, tables_read
 from canovix_assets.store.sql import quote_name
 
 #: A larger answer is refused and never cut short, since a sum over part of one would pass for the whole.
@@ -152,6 +152,7 @@ def _outcome(function: Callable[..., object], arguments: Sequence[object]) -> tu
 
 def _execute(folder: Path, inputs: Sequence[Input], sql: str, megabytes: int) -> tuple[pa.Table, list[dict[str, str]]]:
     """Run the query in the child, and return its rows and their columns."""
+    check_release_order(sql, inputs)
     with _connection(folder, inputs, megabytes) as connection:
         relation = connection.sql(sql)
         columns, cells = [], []

@@ -11,6 +11,7 @@ from sqlalchemy import Connection
 
 from canovix_assets.store import catalog, meta, reference, schema
 from canovix_assets.store.home import Home
+from canovix_assets.store.release_sql import CREATE_MACROS, MACRO_NAMES
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.views import SCHEMAS, dataset_views
 
@@ -43,6 +44,8 @@ def connect(home: Home | None = None, sql: str | None = None) -> "DuckDBPyConnec
         views = list(_views(home, ledger, words))
     connection = bare(home)
     connection.execute("".join(f"CREATE SCHEMA {name};" for name in SCHEMAS))
+    if words is None or words.intersection(MACRO_NAMES):
+        connection.execute(CREATE_MACROS)
     for schema_name, name, select in views:
         if words is None or {schema_name, name} <= words:
             create_view(connection, schema_name, name, select)

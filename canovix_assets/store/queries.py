@@ -8,17 +8,21 @@ import json
 import re
 import secrets
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from canovix_assets.digests import fingerprint
 from canovix_assets.errors import ConfigError
 from canovix_assets.problems import ProblemKind
+from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog, reference, schema
 from canovix_assets.store.entries import Derived, Run, StoredDataset
 from canovix_assets.store.home import Home
+from canovix_assets.store.release_sql import CREATE_MACROS
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.views import Root, dataset_views
 
@@ -45,6 +49,8 @@ _BARRED_FUNCTIONS = {
     "pg_get_viewdef",
     "write_log",
 }
+#: The aggregates that pick by order, and the place of the argument that they compare.
+_EXTREMES = {"max": 0, "min": 0} | dict.fromkeys(("arg_max", "arg_min", "argmax", "argmin", "max_by", "min_by"), 1)
 
 NOT_SQL = ProblemKind("not_sql", "{message}")
 NOT_ONE_QUERY = ProblemKind(
@@ -61,6 +67,11 @@ UNKNOWN_TABLE = ProblemKind("unknown_table", "There is no table {name}.")
 OTHER_SCHEMA = ProblemKind("other_schema", "There is no table {name}. That dataset is served as {served}.")
 NO_HISTORY = ProblemKind("no_history", "There is no table {name}. History needs a `key` and `releases: snapshot`.")
 NOT_PUBLISHED = ProblemKind("not_published", "There is no table {name}: no load of {dataset} is published.")
+RELEASES_AS_TEXT = ProblemKind(
+    "releases_as_text",
+    "The query compares _release as text, but in {name} the release {later} comes after {earlier}. "
+    "Write newest_release(_release), or compare release_order(_release).",
+)
 
 
 class TableName(NamedTuple):
@@ -92,7 +103,7 @@ def tables_read(sql: str) -> list[TableName]:
     for node in nodes:
         _check_node(node)
         if node.get("type") == "BASE_TABLE":
-            path = [part.lower() for part in node["qualified_name"]["path"]]
+            path = _path(node)
             if len(path) == 2 and path[0] in READABLE_SCHEMAS:
                 tables.add(TableName(*path))
             elif len(path) > 1 or path[0] not in common_tables or _INNER_TABLE.match(path[0]):
@@ -145,6 +156,10 @@ def _parse(sql: str) -> list[dict[str, Any]]:
     if tree["error"]:
         raise ConfigError(NOT_ONE_QUERY())
     return nodes
+
+
+def _path(table: dict[str, Any]) -> list[str]:
+    return [part.lower() for part in table["qualified_name"]["path"]]
 
 
 def _is_writing(node: dict[str, Any]) -> bool:
@@ -221,6 +236,45 @@ def _find_input(table: TableName, stored: StoredDataset | None, builds: Sequence
     return Input(table, stored, own)
 
 
+def check_release_order(sql: str, inputs: Sequence[Input]) -> None:
+    """Raise a ConfigError if the query's values depend on the order of `_release`, and text has it wrong."""
+    for one in inputs:
+        keys = sorted((run.release for run in one.runs), key=release_order)
+        for earlier, later in pairwise(keys):
+            if later < earlier and any(map(_is_release, _compared(sql))):
+                raise ConfigError(RELEASES_AS_TEXT(name=str(one.table), earlier=earlier, later=later))
+
+
+def check_own_query(home: Home, sql: str) -> None:
+    """`check_release_order` for a statement of the operator's, which may read anything. DuckDB names other faults."""
+    # Looking for the word first spares most queries the parser.
+    if "_release" not in sql.lower():
+        return
+    inputs = []
+    with suppress(ConfigError):
+        paths = [_path(node) for node in _parse(sql) if node.get("type") == "BASE_TABLE"]
+        tables = [TableName(*path) for path in paths if len(path) == 2 and path[0] in READABLE_SCHEMAS]
+        inputs = find_inputs(home, tables)
+    check_release_order(sql, inputs)
+
+
+def _compared(sql: str) -> Iterator[dict[str, Any]]:
+    """The expressions whose order decides a value or a row: in `max`, a window, an ordered aggregate or a `LIMIT`."""
+    for node in _parse(sql):
+        if (place := _EXTREMES.get(str(node.get("function_name")).lower())) is not None:
+            yield from (argument["expression"] for argument in node.get("arguments", [])[place : place + 1])
+        sorts = [node] if node.get("class") == "WINDOW" else [node.get("order_bys", {})]
+        modifiers = node.get("modifiers", [])
+        if any(one["type"] == "LIMIT_MODIFIER" or one.get("distinct_on_targets") for one in modifiers):
+            sorts += modifiers
+        for sort in sorts:
+            yield from (order["expression"] for order in (*sort.get("orders", ()), *sort.get("arg_orders", ())))
+
+
+def _is_release(expression: dict[str, Any]) -> bool:
+    return bool(expression.get("column_names", [""])[-1].lower() == "_release")
+
+
 def confined(
     home_path: Path, inputs: Sequence[Input], spill: Path | None = None, **settings: str | int
 ) -> "DuckDBPyConnection":
@@ -254,6 +308,7 @@ def confined(
 
 
 def _view_statements(inputs: Sequence[Input], root: Root) -> Iterator[str]:
+    yield CREATE_MACROS
     for one in inputs:
         yield f"CREATE SCHEMA IF NOT EXISTS {one.table.schema}"
         yield f"CREATE VIEW {one.table.schema}.{quote_name(one.table.name)} AS {one.select(root)}"

@@ -17,6 +17,7 @@ from canovix_assets.errors import Unavailable
 from canovix_assets.store import catalog, meta, reference, schema, state
 from canovix_assets.store.connection import bare, create_view
 from canovix_assets.store.home import Home
+from canovix_assets.store.release_sql import CREATE_MACROS
 from canovix_assets.store.sql import quote_name, quote_text
 from canovix_assets.store.views import SCHEMAS, dataset_views, folder_sql
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 WAREHOUSE_FILE = "warehouse.duckdb"
 #: Raised by any change to the SQL of the views, so that an existing file is written anew.
-VIEWS_VERSION = "4"
+VIEWS_VERSION = "5"
 _BATCH_SECONDS = 10
 #: For each home that is being `batched`, the time before which the file is not written.
 _not_before: dict[Home, float] = {}
@@ -118,6 +119,8 @@ def _patch(home: Home, file: Path) -> int:
         dropped = {name for name in held.split() if name in changed or name not in revisions}
         _drop_datasets(warehouse, dropped)
         _add_datasets(warehouse, ledger, changed)
+        if since < 0:
+            warehouse.execute(CREATE_MACROS)
         if since < 0 or "siruta" in changed | dropped:
             _replace_ref_views(warehouse, ledger)
         if (state.get(ledger, "derived_revision") or 0) > since:

@@ -20,6 +20,9 @@ import duckdb, json, sys
 client = duckdb.connect(sys.argv[1], read_only=True, config={"threads": 4})
 tables = client.execute("SELECT table_schema || '.' || table_name FROM information_schema.tables").fetchall()
 rows = {name: sorted(map(str, client.execute(f"FROM {name}").fetchall())) for (name,) in tables}
+if "releases.d" in rows:
+    macros = "SELECT newest_release(key), arg_min(key, release_order(key)) FROM (VALUES ('2025'), ('2025-S1')) t(key)"
+    rows["macros"] = client.execute(macros).fetchone()
 print(json.dumps([duckdb.__version__, rows]))
 """
 COLUMNS = [{"name": "name"}, {"name": "amount", "type": "decimal"}, {"name": "day", "type": "date"}]
@@ -64,6 +67,7 @@ def test_every_table_reads_as_in_the_current_client(project, tmp_path, version):
     assert (its_version, tables) == (version, expected)
     counts = {"silver.d": 14, "quarantine.d": 7, "releases.firms": 12, "records.firms": 4, "silver.recurring": 4}
     assert {name: len(tables[name]) for name in counts} == counts and tables["meta.entities"]
+    assert tables["macros"] == ["2025", "2025-S1"]
 
 
 @pytest.mark.parametrize("releases", [200, 201])

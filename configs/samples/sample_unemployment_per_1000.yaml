@@ -10,7 +10,7 @@ source:
     FROM silver.sample_unemployment AS u
     LEFT JOIN silver.sample_population USING (county_code)
     LEFT JOIN ref.counties AS c ON c.county_plate = county_code
-    ORDER BY month, county_code
+    ORDER BY release_order(month), county_code
 key: [month, county_code]
 columns:
   - {name: people, required: true}

@@ -48,7 +48,7 @@ def query(
         format_of(output)
     text, home = _given_sql(sql), Home.open()
     with _explaining_errors(home, text):
-        _require_reading(text)
+        _check(home, text)
     if save is not None:
         _save(home, save, text, chosen(as_json, form))
         if not output:
@@ -74,11 +74,11 @@ def _given_sql(argument: str | None) -> str:
         raise ConfigError("The SQL on standard input is not UTF-8. Save it as UTF-8.") from None
 
 
-def _require_reading(sql: str) -> None:
-    """Refuse SQL that creates or changes something. It would seem to work, and be gone when the command ends."""
+def _check(home: "Home", sql: str) -> None:
+    """Refuse SQL that would only seem to work: a change, which is gone when the command ends, or a wrong `max`."""
     import duckdb
 
-    from canovix_assets.store.queries import writes_inside
+    from canovix_assets.store.queries import check_own_query, writes_inside
 
     statements = duckdb.extract_statements(sql)
     if not statements:
@@ -89,6 +89,7 @@ def _require_reading(sql: str) -> None:
                 "`canovix query` only reads. To keep a result as a table, give its SELECT with --save ID. "
                 "To write it to a file, give -o FILE."
             )
+        check_own_query(home, statement.query)
 
 
 def _save(home: "Home", model_id: str, sql: str, form: OutputFormat) -> None:
