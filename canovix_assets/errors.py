@@ -94,6 +94,17 @@ def problem_of(fault: BaseException, *, may_quote: bool = True) -> Problem:
     return BUG(exception=type(fault).__name__, cells={"detail": detail})
 
 
+def disk_fault(fault: Exception, place: os.PathLike[str]) -> OSError | None:
+    """DuckDB's error as any other write would raise it, if it was the disk that refused.
+
+    DuckDB keeps no error number, but quotes the system's words for it among its own.
+    """
+    for number in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+        if os.strerror(number) in str(fault):
+            return OSError(number, os.strerror(number), os.fspath(place))
+    return None
+
+
 def as_bug(fault: Exception, *, may_quote: bool = True) -> Bug:
     """The error to raise for a fault that nothing expected. With CANOVIX_DEBUG set, the fault itself is raised."""
     if os.environ.get("CANOVIX_DEBUG"):

@@ -18,7 +18,7 @@ from canovix_assets.config.dataset import Dataset
 from canovix_assets.config.reasons import Action
 from canovix_assets.counts import REPORT_COUNTS
 from canovix_assets.disk import sync
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import ConfigError, Refused, disk_fault
 from canovix_assets.ingestion.rules import Rules
 from canovix_assets.normalize.buffers import arrow_flags, flags, present
 from canovix_assets.normalize.names import snake_case
@@ -92,7 +92,7 @@ def build_model(rules: Rules, folder: Path, baseline: Baseline | None) -> Loaded
         raise MemoryError from None
     except duckdb.IOException as fault:
         # Its only files are those that it spills to, so the disk is at fault, and not the query.
-        raise OSError(str(fault)) from None
+        raise disk_fault(fault, folder) or OSError(str(fault)) from None
     except (duckdb.Error, ConfigError, pa.ArrowInvalid) as fault:
         raise Refused(QUERY_FAILED(cells={"config": model.file, "message": fault})) from None
     columns = [

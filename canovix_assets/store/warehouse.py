@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, select
 
 from canovix_assets.disk import sync
-from canovix_assets.errors import Unavailable
+from canovix_assets.errors import Unavailable, disk_fault
 from canovix_assets.store import catalog, meta, reference, schema, state
 from canovix_assets.store.connection import bare, create_view
 from canovix_assets.store.home import Home
@@ -94,7 +94,7 @@ def _replace(home: Home, copy: Path, afresh: bool) -> None:
         revision = _patch(home, copy)
     except duckdb.Error as fault:
         if afresh:
-            raise Unavailable(f"{target} could not be written: {fault}") from None
+            raise disk_fault(fault, target) or Unavailable(f"{target} could not be written: {fault}") from None
         copy.unlink(missing_ok=True)
         return _replace(home, copy.with_name("afresh.duckdb"), afresh=True)
     sync(copy)

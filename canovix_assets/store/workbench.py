@@ -9,7 +9,7 @@ from typing import Any
 
 import duckdb
 
-from canovix_assets.errors import Unavailable
+from canovix_assets.errors import Unavailable, disk_fault
 from canovix_assets.store.connection import bare
 from canovix_assets.store.entries import Part
 from canovix_assets.store.home import Home
@@ -67,8 +67,12 @@ def reader(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
             yield connection
     except duckdb.OutOfMemoryException:
         raise Unavailable("There was not enough memory or disk space. Free some, and try again.") from None
-    except (duckdb.IOException, duckdb.InvalidInputException) as fault:
-        way_out = "If the disk is not full, `canovix verify` says what is damaged and `canovix rebuild` restores it."
+    except duckdb.Error as fault:
+        if refusal := disk_fault(fault, home.path):
+            raise refusal from None
+        if not isinstance(fault, duckdb.IOException | duckdb.InvalidInputException):
+            raise
+        way_out = "`canovix verify` says what is damaged, and `canovix rebuild` restores it."
         raise Unavailable(f"{str(fault).splitlines()[0]}. {way_out}") from None
 
 

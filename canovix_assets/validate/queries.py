@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from canovix_assets.config.table import Series
+from canovix_assets.errors import disk_fault
 
 _WHERE_FROM = "_source_file_id, _sheet, _row"
 
@@ -71,4 +72,4 @@ def _fetch(query: str, scratch: Path, **parts: Sequence[Path]) -> list[tuple[Any
         with duckdb.connect(config=settings) as connection:  # type: ignore[arg-type]
             return connection.execute(query, paths).fetchall()
     except (duckdb.IOException, duckdb.OutOfMemoryException) as fault:
-        raise OSError(str(fault)) from None
+        raise disk_fault(fault, scratch) or OSError(str(fault)) from None

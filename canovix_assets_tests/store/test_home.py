@@ -1,15 +1,18 @@
 import shutil
 import threading
+import time
 from datetime import timedelta
 
 import pytest
 from sqlalchemy.exc import DBAPIError
 
-from canovix_assets.errors import ConfigError, Refused, Unavailable
+from canovix_assets.errors import ConfigError, Refused, Unavailable, describe_fault
 from canovix_assets.maintenance.pruning import prune
 from canovix_assets.store import catalog, schema, state
 from canovix_assets.store.home import Home
-from canovix_assets_tests.editions import loaded
+from canovix_assets.store.workbench import reader
+from canovix_assets_tests.editions import COLUMNS, loaded
+from canovix_assets_tests.store.postgres_files import database_files_holding
 
 
 @pytest.mark.parametrize("change", [schema.source_files.update().values(name="x"), schema.source_files.delete()])
@@ -91,3 +94,40 @@ def test_a_full_disk_still_answers_and_can_be_pruned(project, monkeypatch):
     prune(project.home, timedelta(0))
     assert catalog.runs(project.home, "d")[0].pruned and not part.exists()
     assert project.ingest("d", force=True)[0].ok
+
+
+def test_a_full_disk_is_named_when_it_is_duckdb_that_writes(project):
+    with pytest.raises(OSError) as fault, reader(project.home) as connection:
+        connection.execute("COPY (FROM range(100000)) TO '/dev/full' (FORMAT parquet, USE_TMP_FILE false)")
+    said = describe_fault(fault.value)
+    assert said.startswith(f"{project.home.path}: No space left on device. Free some space")
+
+
+@pytest.mark.parametrize("way", ["drop", "remove"])
+def test_erased_values_leave_the_files_of_postgresql(project, cli, postgres_url, monkeypatch, way):
+    monkeypatch.setenv("CANOVIX_DATABASE_URL", postgres_url)
+    columns = [*COLUMNS, {"name": "who"}]
+    project.config("d", releases="snapshot", key="name", columns=columns)
+    project.write("data/d/2024.csv", "name,amount,who\na,1,x\nb,2,y\n")
+    cli("ingest", "d")
+    for key in "ab":
+        cli("records", "d", "--key", key, "--set", "who=Secretescu", "--reason", "A letter")
+    with project.home.write() as ledger:
+        ledger.exec_driver_sql("ANALYZE")
+        assert database_files_holding(ledger, "Secretescu")
+
+    is_reading = threading.Event()
+
+    def read_slowly():
+        with project.home.read() as ledger:
+            ledger.exec_driver_sql("SELECT 1")
+            is_reading.set()
+            time.sleep(1.5)
+
+    (older_reader := threading.Thread(target=read_slowly)).start()
+    is_reading.wait()
+    project.config("d", releases="snapshot", key="name", columns=[*COLUMNS, {"name": "who", "personal": "drop"}])
+    assert (cli("ingest", "d") if way == "drop" else cli("remove", "d", "--yes")).code == 0
+    older_reader.join()
+    with project.home.read() as ledger:
+        assert database_files_holding(ledger, "Secretescu") == []

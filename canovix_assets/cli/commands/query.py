@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from canovix_assets.cli.output import FormatOption, JsonFlag, OutputFormat, chosen, note, print_query, writable
-from canovix_assets.errors import ConfigError, Refused
+from canovix_assets.errors import ConfigError, Refused, disk_fault
 
 if TYPE_CHECKING:
     from canovix_assets.store.home import Home
@@ -134,7 +134,7 @@ def _explaining_errors(home: "Home", sql: str) -> Iterator[None]:
     except (duckdb.ParserException, duckdb.BinderException) as fault:
         raise ConfigError(str(fault)) from None
     except duckdb.Error as fault:
-        raise Refused(str(fault)) from None
+        raise disk_fault(fault, home.path) or Refused(str(fault)) from None
 
 
 @contextmanager
