@@ -28,6 +28,13 @@ _AFTER_WORDS = re.compile(rf"(?:,|\b[iî]n) {UNIT}{_GLOSS}{_CLOSE}", re.IGNORECA
 _AMID_WORDS = re.compile(rf"(?:[(\[]|\s[-–—])\s*{_IN}{UNIT}\s*(?:[)\]]|[-–—]\s)", re.IGNORECASE)
 _BARE = re.compile(rf"[\s_](?P<unit>(?:{_SCALE}[ _])?(?:{CURRENCY})|%)$", re.IGNORECASE)
 _SCALED_MONEY = re.compile(rf"(?<![^\s_])(?<!\d )(?P<unit>{_SCALE}[ _](?:{CURRENCY}))(?![^\s_])", re.IGNORECASE)
+#: Under `501 - 1000 lei` stand the people who are paid so much, and no lei.
+_BAND = re.compile(
+    r"(?:\d ?[-–]|\b(?:sub|peste|p[aâ]n[aă] la)|[<>]) ?"
+    # A year or a day is no limit: `Plăți până la 31.12.2023 mii lei`.
+    rf"(?!199[0-8]\b|20(?!00)[0-4]\d\b)\d+(?:[. ]\d{{3}})*(?:,\d+)? ?{_KNOWN}\)?$",
+    re.IGNORECASE,
+)
 _IN_A_SENTENCE = re.compile(
     rf"\b(?:sumele|valorile|datele|cifrele)\b[^.,;]{{0,40}}? [iî]n {UNIT}(?![\w/])(?! (?:[sșş]i|sau) )", re.IGNORECASE
 )
@@ -72,6 +79,14 @@ def unit_of_caption(text: str) -> str | None:
     return _spelled(closing) or _only_unit_amid(text) or unit_of_sentence(text)
 
 
+def unit_of_label(text: str) -> str | None:
+    """The unit that closes a label. `Credite în euro` gives none, since such loans may be counted in lei."""
+    ending = _reworded(text[-80:])
+    if re.search(rf"\w [iî]n (?:{CURRENCY})$", ending, re.IGNORECASE):
+        return None
+    return _spelled(_BRACKETED.search(ending) or _AFTER_WORDS.search(ending))
+
+
 def unit_of_sentence(text: str) -> str | None:
     """The unit that a sentence gives the whole table: `Sumele sunt exprimate în mii lei`."""
     return _spelled(_IN_A_SENTENCE.search(text))
@@ -79,6 +94,8 @@ def unit_of_sentence(text: str) -> str | None:
 
 def unit_of_heading(text: str) -> str | None:
     """The unit of a header's cell. It needs no marks if it is money: `Valoare lei`."""
+    if _BAND.search(text):
+        return None
     bare = _BARE.search(text[-80:]) or _SCALED_MONEY.search(text)
     return unit_of_line(text) or unit_of_caption(text) or _spelled(bare)
 

@@ -12,7 +12,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import combinations
 from typing import Literal
 
@@ -27,6 +26,8 @@ from canovix_assets.layout.located import Located
 from canovix_assets.normalize.date_forms import MONTH_NUMBERS, ROMANIAN_MONTHS
 from canovix_assets.normalize.names import fold
 from canovix_assets.normalize.numbers import approximate
+from canovix_assets.normalize.unaccented import search_unaccented
+from canovix_assets.pipeline import bands
 from canovix_assets.problems import ProblemKind
 
 logger = logging.getLogger(__name__)
@@ -37,7 +38,7 @@ _SAMPLE_ROWS = 300
 _TOLERANCE = 0.01
 _MOST_ROWS = 0.9
 
-_YEAR = r"(?<![\d.,])(?:19|20)\d\d(?:\s?[-/–]\s?(?:19|20)\d\d)?(?!\d(?!\)))"
+_YEAR = r"(?<![\d.,])(?:19|20)\d\d(?:\s?[-/–]\s?(?:19|20)\d\d|[-/]\d\d$)?(?!\d(?!\)))"
 #: A header may cut a month's name anywhere, as in `Noiem.`, or give it in Russian.
 _MONTH_NAMES = {
     *MONTH_NUMBERS,
@@ -45,17 +46,13 @@ _MONTH_NAMES = {
     *fold("январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь").split(),
 }
 _MONTH = rf"\b(?:{'|'.join(sorted(_MONTH_NAMES, key=lambda name: (-len(name), name)))})\b"
-_YEARS_OLD = r"(?:\s*(?:de\s+)?(?:ani?|years?|luni)\b)"
 #: What `unpivot: auto` looks for, by the name of the column that it gives. The first that two headers have is used.
 _DIMENSIONS = {
     "day": rf"\b\d\d?[./-]\d\d?[./-]\d{{4}}\b|\b\d{{4}}-\d\d-\d\d\b|\b\d\d?[ .-]{_MONTH}(?:[ .-]+\d{{4}})?",
     "month": rf"{_MONTH}(?:[.'-] ?\d\d(?!\d))?|\b(?:19|20)\d\d[-/m](?:0[1-9]|1[0-2])\b"
     r"|\b(?:0?[1-9]|1[0-2])[./-](?:19|20)\d\d\b",
     "quarter": r"\b(?:trim(?:estrul)?\.?|[tq])\s?(?:iv|i{1,3}|[1-4])\b",
-    "age": rf"(?<![\d.,])(?:\d{{1,3}}\s*[-–]\s*\d{{1,3}}(?!\d){_YEARS_OLD}?"
-    rf"|\b(?:de la|intre) \d{{1,3}} (?:(?:pana )?la|si) \d{{1,3}}(?!\d){_YEARS_OLD}?"
-    rf"|(?:\b(?:sub|peste|pana la|under|over)|[<>]=?)\s*\d{{1,3}}(?!\d){_YEARS_OLD}?"
-    rf"|\d{{1,3}}{_YEARS_OLD}?\s*(?:\+|(?:si|sau)\s+(?:peste|mai\s+mult\w*)|and\s+over){_YEARS_OLD}?|\d{{1,3}}{_YEARS_OLD})",
+    "band": bands.BAND,
     "year": _YEAR,
 }
 _ROMAN_MONTHS = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
@@ -173,33 +170,25 @@ def _match_groups(headers: Sequence[str], pattern: str) -> _Groups:
     """What the pattern's named groups find in each header. With none, the whole header is the `heading`."""
     groups = {}
     for index, header in enumerate(headers):
-        if found := _search(pattern, header):
+        if found := search_unaccented(pattern, header):
             said = {name: header[slice(*found.span(name))] for name in found.re.groupindex}
             groups[index] = said or {"heading": header}
     return groups
 
 
-def _search(pattern: str, header: str) -> re.Match[str] | None:
-    """Search in any letter case, and with or without accents. The match's positions are those of the header."""
-    return re.search(_unaccented(pattern), _unaccented(header), re.IGNORECASE)
-
-
-@lru_cache(maxsize=4096)
-def _unaccented(text: str) -> str:
-    """The text with each accented letter as one plain letter, so that its length stays the same."""
-    letters = []
-    for letter in text:
-        plain = letter if letter.isascii() else fold(letter)
-        letters.append(plain if len(plain) == 1 and letter.isalpha() else letter)
-    return "".join(letters)
-
-
 def _guess_groups(located: Located) -> _Groups:
-    """The headers that are days, months, quarters, age bands or years."""
+    """The headers that are days, months, quarters, bands or years."""
     headers = {index: header for index, header in enumerate(located.headers) if not _holds_words(located, index)}
     # A change, a share or a mean beside the amounts names a period too, but does not add up with them.
-    amounts = {index: header for index, header in headers.items() if not _search(_WORKED_OUT, header)}
-    return _groups_of_one_dimension(amounts) or _groups_of_one_dimension(headers)
+    amounts = {index: header for index, header in headers.items() if not search_unaccented(_WORKED_OUT, header)}
+    groups = _groups_of_one_dimension(amounts) or _groups_of_one_dimension(headers)
+    named = {said["band"]: located.headers[index] for index, said in groups.items() if "band" in said}
+    if not bands.are_ages(named, located.title):
+        return groups
+    return {
+        index: {"age" if name == "band" else name: text for name, text in said.items()}
+        for index, said in groups.items()
+    }
 
 
 def _groups_of_one_dimension(headers: Mapping[int, str]) -> _Groups:
@@ -210,7 +199,9 @@ def _groups_of_one_dimension(headers: Mapping[int, str]) -> _Groups:
     if set(_ROMAN_MONTHS) <= set(headers.values()):
         return {index: {"month": header} for index, header in headers.items() if header in _ROMAN_MONTHS}
     for dimension, pattern in _DIMENSIONS.items():
-        matches = {index: found for index, header in headers.items() if (found := _search(pattern, header))}
+        matches = {index: found for index, header in headers.items() if (found := search_unaccented(pattern, header))}
+        if dimension == "band":
+            matches = bands.with_single_numbers(matches, headers)
         is_whole_header = any(len(found[0]) == len(headers[index]) for index, found in matches.items())
         if len(matches) > 1 or is_whole_header:
             return _split_headers(dimension, matches, headers)
@@ -225,9 +216,9 @@ def _split_headers(dimension: str, matches: Mapping[int, re.Match[str]], headers
         header = headers[index]
         groups[index] = {dimension: header[found.start() : found.end()]}
         rests[index] = f"{header[: found.start()]} {header[found.end() :]}"
-    if dimension == "age":
+    if dimension == "band":
         for index, header in headers.items():
-            if _search(_NOT_STATED, header.replace(" ", "")):
+            if search_unaccented(_NOT_STATED, header.replace(" ", "")):
                 groups[index], rests[index] = {dimension: header}, ""
     years = {index: re.search(_YEAR, rest) for index, rest in rests.items()}
     if dimension != "year" and all(years.values()):
@@ -239,14 +230,14 @@ def _split_headers(dimension: str, matches: Mapping[int, re.Match[str]], headers
     categories = _without_shared_words(rests)
     are_told_apart = len({tuple(said.values()) for said in groups.values()}) == len(groups)
     # A heading merged over some of the bands reaches only their headers, and says nothing of them.
-    if any(categories.values()) and not (dimension == "age" and are_told_apart):
+    if any(categories.values()) and not (dimension == "band" and are_told_apart):
         groups = {index: {**said, "category": categories[index]} for index, said in groups.items()}
     return dict(sorted(groups.items()))
 
 
 def _without_shared_words(texts: Mapping[int, str]) -> dict[int, str]:
     words = {
-        index: [word for word in text.split() if re.search(r"[\w%]", word) and not _search(_FILLER, word)]
+        index: [word for word in text.split() if re.search(r"[\w%]", word) and not search_unaccented(_FILLER, word)]
         for index, text in texts.items()
     }
     shared = set.intersection(*(set(own) for own in words.values()))
@@ -280,7 +271,8 @@ def _wholes_and_parts(groups: _Groups, numbers: _Numbers) -> tuple[list[int], li
     for index, said in groups.items():
         by_period[tuple(text for name, text in said.items() if name != "category")].append(index)
     is_whole = {
-        index: not said.get("category") or bool(_search(_TOTAL, said["category"])) for index, said in groups.items()
+        index: not said.get("category") or bool(search_unaccented(_TOTAL, said["category"]))
+        for index, said in groups.items()
     }
     wholes, parts = [], []
     for columns in by_period.values():
@@ -315,7 +307,9 @@ def _one_breakdown(whole: int, parts: list[int], numbers: _Numbers) -> list[int]
 
 def _subtotals(groups: _Groups, numbers: _Numbers) -> list[int]:
     """The matched columns that are called totals beside others that are not, or that add up their neighbours."""
-    called_total = [index for index, said in groups.items() if any(_search(_TOTAL, text) for text in said.values())]
+    called_total = [
+        index for index, said in groups.items() if any(search_unaccented(_TOTAL, text) for text in said.values())
+    ]
     if len(called_total) == len(groups):
         called_total = []
     return [index for index in groups if index in called_total or _adds_up_neighbours(index, groups, numbers)]
@@ -353,9 +347,9 @@ def _find_total(candidates: list[int], parts: list[int], headers: Sequence[str],
     for index in candidates:
         if _agreement(numbers[:, [index]], sums, _TOLERANCE)[0] >= _MOST_ROWS:
             return index
-    called_total = [index for index in candidates if _search(_TOTAL, headers[index])]
+    called_total = [index for index in candidates if search_unaccented(_TOTAL, headers[index])]
     # `Total 2023` adds up only that year's columns.
-    if len(called_total) == 1 and not _search(rf"{_RATE}|\d", headers[called_total[0]]):
+    if len(called_total) == 1 and not search_unaccented(rf"{_RATE}|\d", headers[called_total[0]]):
         return called_total[0]
     return None
 
@@ -379,15 +373,9 @@ def _refuse_changing_units(groups: _Groups, located: Located) -> None:
 
 def _refuse_overlapping_bands(groups: _Groups) -> None:
     """Refuse `15 - 24` beside `16 - 19`. Bands such as `80 - 85` and `85 +` only meet, and are left alone."""
-    bands = [said for said in groups.values() if re.search(r"\d", said.get("age", ""))]
-    for one, other in combinations(bands, 2):
-        (low, high), (other_low, other_high) = _limits(one["age"]), _limits(other["age"])
-        if {**one, "age": ""} == {**other, "age": ""} and max(low, other_low) < min(high, other_high):
-            raise Refused(OVERLAPPING_BANDS(cells={"headers": [one["age"], other["age"]]}))
-
-
-def _limits(band: str) -> tuple[float, float]:
-    ages = [int(number) / (12 if _search("luni", band) else 1) for number in re.findall(r"\d+", band)]
-    if _search(r"sub|^pana|under|<", band):
-        return 0, ages[0]
-    return ages[0], np.inf if _search(r"peste|over|mult|[+>]", band) else ages[-1]
+    name = "age" if "age" in next(iter(groups.values())) else "band"
+    limited = [said for said in groups.values() if re.search(r"\d", said.get(name, ""))]
+    for one, other in combinations(limited, 2):
+        (low, high), (other_low, other_high) = bands.limits(one[name]), bands.limits(other[name])
+        if {**one, name: ""} == {**other, name: ""} and max(low, other_low) < min(high, other_high):
+            raise Refused(OVERLAPPING_BANDS(cells={"headers": [one[name], other[name]]}))

@@ -63,6 +63,9 @@ def test_a_value_that_breaks_a_rule_is_rejected_alone(load):
         (["Trim. I", "Trim. II"], ["quarter"], ["Trim. I"]),
         (["Doze 01.03.2024", "Doze 02.03.2024"], ["day"], ["2024-03-01"]),
         (["0 -4", "5 - 9", "10 +", "Vârsta nedeclarată"], ["age"], ["0 -4"]),
+        (["2019 - 0-14 ani", "2019 - 15-64 ani", "2020 - 0-14 ani"], ["year", "age"], [2019, "0-14 ani"]),
+        (["2019-20", "2020-21"], ["year"], ["2019-20"]),
+        (["2019-2020", "2020-2021", "din care sub 18 ani"], ["year"], ["2019-2020"]),
         (["2019 Băieți", "2019 Fete", "2020 Băieți", "2020 Fete"], ["year", "category"], [2019, "Băieți"]),
     ],
 )
@@ -102,6 +105,29 @@ def test_auto_keeps_the_period_whole_and_no_more(load, headers, periods):
     assert [row[1:-1] for row in rows] == [(period,) for period in periods or headers.split(";")]
 
 
+@pytest.mark.parametrize(
+    ("title", "headers", "name"),
+    [
+        ("Firme", "0-9;10-49;50-249;250 și peste", "band"),
+        ("Firme", "0;1-9 salariați;10-49 salariați;peste 50 salariați", "band"),
+        ("Ferme", "sub 1 ha;1-5 ha;5,01-10 ha;peste 10 ha", "band"),
+        ("Pensionari", "până la 1900 lei;1901-2000 lei;2001-3.000 lei;peste 3.000 lei", "band"),
+        ("Șomeri", "sub 3 luni;3-6 luni;6 luni - 1 an;peste 1 an", "band"),
+        ("Salariați după vechime", "sub 5 ani;5-9 ani;10 ani și peste", "band"),
+        ("Salariați", "sub 25 ani;25-49 ani;50 ani și peste", "age"),
+        ("Populația pe grupe de vârstă", "0-14;15-64;65+", "age"),
+        ("Populația", ";".join(f"{low}-{low + 4}" for low in range(0, 40, 5)), "age"),
+    ],
+)
+def test_bands_are_called_ages_only_when_something_says_so(load, title, headers, name):
+    bands = headers.split(";")
+    result = load(f"{title}{';' * len(bands)}\n{wide(*bands)}", unpivot="auto")
+
+    assert list(result.report["columns"])[1:] == [name, "value"]
+    assert [row[1] for row in result.rows] == bands * 2
+    assert not result.report["columns"]["value"].get("unit")
+
+
 def test_a_band_that_adds_up_its_neighbours_is_not_served(load):
     text = "Loc;0 - 9;0 - 4;5 - 9;10 - 14\nAiud;1733;902;831;797\nBlaj;1318;641;677;715\n"
 
@@ -115,6 +141,7 @@ def test_a_band_that_adds_up_its_neighbours_is_not_served(load):
         (["Femei", "Barbati"], BY_AGE, "nothing_to_unpivot"),
         (["Femei 0 - 4 ani", "Barbati 0 - 4 ani"], BY_AGE, "unpivot_same_groups"),
         (["15 - 24", "16 - 19", "25 - 34"], "auto", "unpivot_overlap"),
+        (["sub 1 an", "3 - 6 luni", "peste 1 an"], "auto", "unpivot_overlap"),
     ],
 )
 def test_what_cannot_be_unpivoted_rightly_is_refused(load, headers, unpivot, code):
