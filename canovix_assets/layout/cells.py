@@ -101,6 +101,10 @@ class SheetCells:
     def numbers(self, row: int | Indexes) -> Floats:
         return np.asarray(self._numbers[self._raw_ids[row]])
 
+    def numbers_at(self, rows: Indexes, columns: Indexes) -> Floats:
+        """The number in the cell at each row and its column."""
+        return np.asarray(self._numbers[self._raw_ids[rows, columns]])
+
     def amounts(self, rows: Indexes, columns: Indexes) -> Floats:
         """The numbers in these cells. A lone group such as 1.234 is read as its own column reads it."""
         amounts: Floats = self._numbers[self._raw_ids[:, columns][rows]]

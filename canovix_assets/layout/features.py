@@ -1,6 +1,6 @@
 """A sheet's odd rows, and the features that their shapes and their contrast with the records give.
 
-`header_features.py` and `body_features.py` add the rest. `weights.py` says what each means and counts for.
+The other `_features` modules add the rest. `weights.py` says what each means and counts for.
 """
 
 import re
@@ -11,6 +11,9 @@ import numpy as np
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import Mask
 from canovix_assets.layout.neighbours import Neighbours
+
+#: A label this long is a sentence, unless the records' labels are as long.
+SENTENCE_LENGTH = 30
 
 
 class OddRows:
@@ -29,6 +32,7 @@ class OddRows:
         self.labels = self.cells.labels(self.rows)
         #: Which rows start as footnotes do. `add_note_features` fills it in.
         self.is_marked: Mask = np.zeros(len(self.rows), bool)
+        self.is_coded_heading: Mask = np.isin(self.rows, near.coded_headings)
         self._add_shapes()
         self._add_contrast()
 
@@ -74,7 +78,7 @@ class OddRows:
         values = is_value.sum(axis=1)
         is_heading = (cells.is_text[rows] | near.is_period[rows]) & near.below.holds_values
         recurs = self._words_of_records(is_heading.sum(axis=1) >= np.maximum(values, 1))
-        self.is_heading: Mask = is_heading & ~recurs
+        self.is_heading: Mask = is_heading & ~recurs & ~self.is_coded_heading[:, None]
         count = self.is_heading.sum(axis=1)
         for index in np.flatnonzero((count > values) & ((values > 0) | (count < 3))).tolist():
             self.is_heading[index] &= [not words.NEARLY_A_NUMBER.search(text) for text in cells.texts(rows[index])]

@@ -9,6 +9,7 @@ from canovix_assets.layout.cells import Floats
 from canovix_assets.layout.features import OddRows
 from canovix_assets.layout.header_rows import HeaderCandidate, counts_off, declared_rows
 from canovix_assets.layout.neighbours import HEADER_REACH
+from canovix_assets.layout.second_lists import opens_another_list
 from canovix_assets.reading.grid import Merge
 
 #: A header over a list of words has at most this many rows.
@@ -34,6 +35,9 @@ def _add_strength_of_headings(odd: OddRows) -> None:
     covers_most = odd.is_heading.sum(axis=1) >= near.below.holds_values.sum(axis=1) * 0.6
     features["heads_most_values"] = is_heading_row & covers_most & (odd.headings > 1)
     features["heads_many_values"] = is_heading_row & covers_most & (odd.headings > 2)
+    fits_below = (odd.cells.is_filled[odd.rows] == near.below.is_used).all(axis=1) & (near.below.fill == odd.fill)
+    is_unlike_above = near.has_value[odd.rows - 1] & (np.abs(near.above.fill - odd.fill) > 1)
+    features["heads_other_columns"] = features["heads_most_values"] & fits_below & is_unlike_above
     is_apart = ~near.is_wide[odd.rows - 1] & (odd.rows > near.start)
     is_varied = odd.headings >= np.minimum(odd.is_heading.sum(axis=1), 2)
     is_captioned = np.append(False, (odd.is_lone & odd.follows_gap)[:-1])
@@ -162,7 +166,7 @@ def _add_header_words(odd: OddRows) -> None:
         is_signed = words.SIGNATURE.search(odd.labels[index]) or words.NOTE.search(odd.labels[index])
         has_rows_below = near.below.nearest[index] >= 0
         if has_rows_below and not is_signed and not near.is_one_column:
-            features["heads_words"][index] = _opens_another_list(odd, index, shares[index])
+            features["heads_words"][index] = opens_another_list(odd, index, shares[index])
 
     for index in np.flatnonzero((~odd.has_values & (odd.headings == 0))[:3]).tolist():
         features["is_keyed"][index] = _is_keyed(odd, index)
@@ -176,26 +180,6 @@ def _gives_way(odd: OddRows, index: int, following: int, shares: Floats) -> bool
         return not shares[index]
     is_named = odd.headings[following] > 0 and shares[following] > shares[index]
     return bool(odd.fill[following] + is_named > odd.fill[index])
-
-
-def _opens_another_list(odd: OddRows, index: int, header_words: float) -> bool:
-    """Whether the row has a header's words, or it and the next two are words unlike the record above."""
-    near, cells, row = odd.near, odd.cells, odd.rows[index]
-    position = int(np.searchsorted(near.wide, row))
-    previous, following = near.wide[position - 1], near.wide[position + 1 : position + 3]
-    if header_words > 0.6:
-        return True
-    if header_words > 0.3 and not near.has_value[following].any():
-        known = [column for column, text in enumerate(cells.texts(row)) if words.is_header_word(text)]
-        if (cells.ids[:, known] == cells.ids[row, known]).sum(axis=0).max() <= 2:
-            return True
-    is_filled = cells.is_filled[row]
-    if len(following) < 2 or near.has_value[following].any() or not cells.is_filled[following][:, is_filled].all():
-        return False
-    if ((cells.ids[following] == cells.ids[row]) & is_filled).any():
-        return False
-    has_words_for_values = odd.fill[index] > 2 and (cells.is_text[row] & near.is_value[previous]).any()
-    return bool(has_words_for_values or near.below.is_used[index].sum() * 2 <= cells.fill[previous])
 
 
 def _is_keyed(odd: OddRows, index: int) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import DATE, Indexes, Mask, SheetCells
+from canovix_assets.layout.coded_headings import coded_headings
 from canovix_assets.lazy import lazy
 
 #: How many records show what the columns hold at one place.
@@ -41,7 +42,9 @@ class Neighbours:
         #: The rows that are not blank. A row of nothing but dashes is blank.
         self.filled: Indexes = np.flatnonzero(cells.said[start:]) + start
         fills = cells.fill[self.filled]
-        is_wide = fills > 1
+        #: Section labels such as `A | Lucrări noi`, which count as one cell.
+        self.coded_headings = coded_headings(cells, self.filled)
+        is_wide = (fills > 1) & ~self._marking(self.coded_headings)[self.filled]
         self.is_one_column = not is_wide.any() or (len(fills) > 40 and is_wide.mean() < 0.05)
         #: The rows of more than one cell, which titles and notes seldom are. In a single column, every row.
         self.wide: Indexes = self.filled if self.is_one_column else self.filled[is_wide]
@@ -97,17 +100,31 @@ class Neighbours:
             return is_regular and len(steps) > 1
         if has_values_above and self.cells.is_value[row - 1].any() and row - self.wide[0] > 3:
             is_regular &= len(set(steps.tolist())) == 1
+        is_first_record = not has_values_above and self._is_under_a_whole_header(row)
+        if is_first_record and cells.is_text[row, cells.lead[row]] and (steps != 1).any():
+            return words.is_header_word(cells.label(row))
         if is_regular or (not is_year.any() and cells.is_value[row].sum() > 1):
             return True
         if len(steps) and np.median(steps) > 25:
             return False
         # Any other years could be a record's, unless the row stands or reads as only a header does.
-        is_unlabelled = not cells.is_text[row, cells.lead[row]] or not cells.is_filled[row, cells.lead[self.wide[-1]]]
+        holds_words = cells.is_text[row + 1 :].sum(axis=0) > cells.is_value[row + 1 :].sum(axis=0)
+        is_unlabelled = not cells.is_text[row, cells.lead[row]] or not (cells.is_text[row] & holds_words).any()
         opens_a_table = not self.is_wide[row - 1] or row == self.wide[0]
         if has_values_above:
             is_unlabelled &= row - self.wide[0] < HEADER_REACH and not cells.is_text[row, cells.lead[row]]
             opens_a_table &= len(steps) > 1
+        opens_a_table &= not is_first_record
         return bool(is_unlabelled or opens_a_table or words.is_header_word(cells.label(row)))
+
+    def _is_under_a_whole_header(self, row: int) -> bool:
+        """Whether the wide row above has a name of its own for each of this row's cells, many known to the glossary."""
+        cells, is_filled = self.cells, self.cells.is_filled[row]
+        if row <= self.wide[0]:
+            return False
+        above = int(self.wide[self.wide < row][-1])
+        is_named = cells.is_text[above, is_filled].all() and len(set(cells.ids[above, is_filled])) == is_filled.sum()
+        return bool(is_named and words.header_word_share(cells.texts(above)) >= 0.5)
 
     def _preamble(self) -> list[int]:
         """The title rows of several cells above the first header: `Județul: | Alba`, a cut sentence, a total."""
@@ -118,7 +135,7 @@ class Neighbours:
             texts = [text for text in cells.texts(row) if text] if cells.fill[row] == 2 else []
             if [text.endswith(":") for text in texts] == [True, False] or self._is_cut_title(row):
                 found.append(row)
-            elif self._is_letterhead(row):
+            elif self._is_letterhead(row) or self._is_in_letterhead(row):
                 found.append(row)
                 over_a_header = found.copy()
             elif not self.has_value[row]:
@@ -137,6 +154,19 @@ class Neighbours:
         is_thin = cells.fill[row] == 2 or (cells.fill[row] == 3 and (self.has_value[row] or self.usual_fill > 3))
         is_set_apart = is_thin and not cells.fill[row : row + _LETTERHEAD_ROWS].all()
         return bool(is_set_apart and words.LETTERHEAD.search(cells.line(row)))
+
+    def _is_in_letterhead(self, row: int) -> bool:
+        """Whether the narrow rows around this one, down to a blank row, are approvals or give the table's period."""
+        cells = self.cells
+        blanks = np.flatnonzero(cells.fill[: row + _LETTERHEAD_ROWS] == 0)
+        if cells.fill[row] > 3 or blanks.max(initial=0) <= row or not (self.wide > blanks[blanks > row][0]).any():
+            return False
+        rows = self.wide[(self.wide > blanks[blanks < row].max(initial=-1)) & (self.wide < blanks[blanks > row][0])]
+        valued = rows[cells.is_value[rows].any(axis=1)]
+        if cells.fill[rows].max() > 3 or not all(map(words.LETTERHEAD_KEY.search, cells.labels(valued))):
+            return False
+        has_period = len(valued) > 0 and cells.fill[rows].max() == 2 < cells.fill.max()
+        return bool(has_period or all(map(words.APPROVAL.search, filter(None, cells.texts(rows[0])))))
 
     def _is_title_with_numbers(self, row: int, following: int, is_first: bool) -> bool:
         """Whether a row over a header is thin, a total, or a first line such as `Nr. | 123 | din | 01.02.2023`."""
@@ -180,6 +210,8 @@ class Neighbours:
         # The row below an odd one may be a row of column codes, and the last may count the others.
         is_odd[1:] |= is_odd[:-1].copy()
         is_odd[-2:] = True
+        if (is_late_break := is_break[-CLOSING_ROWS:] & (positions[-CLOSING_ROWS:] > 0)).any():
+            is_odd[-CLOSING_ROWS:] |= np.logical_or.accumulate(is_late_break)
         return np.asarray(rows[is_odd])
 
     @lazy

@@ -14,6 +14,7 @@ from canovix_assets.errors import Refused
 from canovix_assets.layout import words
 from canovix_assets.layout.captions import Captions, read_captions
 from canovix_assets.layout.cells import Indexes, Mask, SheetCells
+from canovix_assets.layout.copied_lines import copies_of_a_line
 from canovix_assets.layout.headers import HeaderPath, header_paths, label_columns, value_columns
 from canovix_assets.layout.roles import RowRoles, Start, label_rows
 from canovix_assets.layout.weights import Role
@@ -46,7 +47,12 @@ class Window:
     @lazy
     def cells(self) -> SheetCells:
         columns = self.sheet.columns[self.column_range.start : self.column_range.stop]
-        return SheetCells([column.slice(0, self.height) for column in columns])
+        columns = [column.slice(0, self.height) for column in columns]
+        cells = SheetCells(columns)
+        is_copy = copies_of_a_line(cells)
+        if not is_copy.any():
+            return cells
+        return SheetCells([pc.if_else(is_copy[:, index], "", column) for index, column in enumerate(columns)])
 
     @lazy
     def merges(self) -> list[Merge]:

@@ -8,11 +8,12 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from canovix_assets.layout.body_features import add_label_features, add_note_features
 from canovix_assets.layout.cells import Floats, Indexes, Mask, SheetCells
 from canovix_assets.layout.features import OddRows
 from canovix_assets.layout.header_features import add_header_features
+from canovix_assets.layout.label_features import add_label_features
 from canovix_assets.layout.neighbours import Neighbours
+from canovix_assets.layout.note_features import add_note_features
 from canovix_assets.layout.weights import CLOSE, DEFAULT_REASONS, ENDINGS, STEPS, WEIGHTS, Role
 from canovix_assets.reading.grid import Merge
 

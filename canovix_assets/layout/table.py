@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,8 @@ from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.layout import refusals
 from canovix_assets.layout.captions import column_units
-from canovix_assets.layout.cells import Indexes
+from canovix_assets.layout.cells import MARK, Indexes
+from canovix_assets.layout.coded_headings import are_code_and_label
 from canovix_assets.layout.headers import columns_with_data, starts_with_serial
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.regions import Region, has_unread_rows, split, top_window
@@ -69,11 +71,8 @@ def located(region: Region) -> Located:
         raise refusals.empty_sheet(region.sheet)
     ends_early = region.is_whole and (region.rows.stop < region.sheet.height or region.sheet.is_head)
     amended = _completed_labels(region)
-    sheet = region.sheet
-    if amended:
-        sheet = replace(sheet, columns=[amended.get(index, own) for index, own in enumerate(sheet.columns)])
     table = Located(
-        sheet=sheet,
+        sheet=_with_columns(region.sheet, amended),
         amended=frozenset(amended),
         headers=tuple(region.headers[column] for column in columns),
         positions=tuple(window.column_range.start + column for column in columns),
@@ -91,10 +90,11 @@ def located(region: Region) -> Located:
     if not region.is_whole:
         _refuse_unless_streamable(region)
         return table
-    if amended:
-        cells = replace(window, sheet=table.sheet).cells
-    struck = _struck_rows(region)
     sections = region.body_rows(Role.SECTION)
+    coded = sections[are_code_and_label(cells, sections)]
+    if named := _coded_headings_joined(region, coded, amended):
+        cells = replace(window, sheet=_with_columns(region.sheet, named)).cells
+    struck = _struck_rows(region)
     groups = {
         "note_row": region.body_rows(*set(Role) - {Role.RECORD, Role.BLANK}).tolist(),
         "repeated_header": region.repeats,
@@ -103,6 +103,12 @@ def located(region: Region) -> Located:
     table = replace(table, set_aside={row + 1: code for code, rows in groups.items() for row in rows})
     records = np.setdiff1d(region.records, struck) if len(struck) else region.records
     return with_totals(table, cells, records, sections, region.is_label, left=window.column_range.start)
+
+
+def _with_columns(sheet: Sheet, changed: dict[int, pa.Array]) -> Sheet:
+    if not changed:
+        return sheet
+    return replace(sheet, columns=[changed.get(index, own) for index, own in enumerate(sheet.columns)])
 
 
 def _refuse_unless_streamable(top: Region) -> None:
@@ -170,7 +176,7 @@ def _merged_labels_copied(region: Region) -> dict[int, pa.Array]:
 
 def _join_wrapped_labels(region: Region, changed: dict[int, pa.Array]) -> None:
     """Join the lines of each wrapped label on its record, the row that has the amounts."""
-    cells, left = region.cells, region.window.column_range.start
+    cells = region.cells
     wrapped = region.body_rows(Role.WRAPPED)
     if not len(wrapped):
         return
@@ -185,7 +191,23 @@ def _join_wrapped_labels(region: Region, changed: dict[int, pa.Array]) -> None:
             " ".join(filter(None, (cells.text(row, column) for row in sorted([record, *rows]))))
             for record, rows in lines.items()
         ]
-        is_joined = np.zeros(region.sheet.height, bool)
-        is_joined[list(lines)] = True
-        own = changed.get(left + column, region.sheet.columns[left + column])
-        changed[left + column] = pc.replace_with_mask(own, arrow_flags(is_joined), pa.array(joined, own.type))
+        _put(region, changed, column, list(lines), joined)
+
+
+def _coded_headings_joined(region: Region, rows: Indexes, amended: dict[int, pa.Array]) -> dict[int, pa.Array]:
+    """The amended columns, with the label of each coded heading joined to its code, which then names the section."""
+    cells, changed = region.cells, dict(amended)
+    for column in np.unique(cells.lead[rows]).tolist():
+        own = rows[cells.lead[rows] == column].tolist()
+        said = (compress(cells.texts(row), cells.kinds[row] > MARK) for row in own)
+        _put(region, changed, column, own, list(map(" ".join, said)))
+    return changed
+
+
+def _put(region: Region, changed: dict[int, pa.Array], column: int, rows: list[int], texts: list[str]) -> None:
+    """Write the texts on these rows of one of the region's columns."""
+    index = region.window.column_range.start + column
+    is_put = np.zeros(region.sheet.height, bool)
+    is_put[rows] = True
+    own = changed.get(index, region.sheet.columns[index])
+    changed[index] = pc.replace_with_mask(own, arrow_flags(is_put), pa.array(texts, own.type))

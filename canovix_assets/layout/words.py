@@ -36,6 +36,14 @@ NOTE = _pattern(
     rf"|data (?:gener|actualiz|raport|extrag|tip{_A}r)|{_EXCHANGE_RATE}"
     r"|(?:actualizat|generat|ultima actualizare|last (?:modified|updated))\b|©|\(?\d+ rows? (?:selected|affected))"
 )
+EXCHANGE_RATE = _pattern(rf"^(?:{_EXCHANGE_RATE})")
+#: Of the ways in which a footnote starts, those in which no record's label does.
+ONLY_A_NOTE = _pattern(rf"[:=©]|^\W*(?:{_SOURCE}|{_REMARK})?[\W\d]*$|^(?:data|actualizat|generat|ultima|last)\b")
+#: The number of an item in a list, which is also how footnotes are numbered.
+ITEM_NUMBER = _pattern(r"^\(?(\d\d?)\)")
+TELEPHONE = _pattern(r"(?<![\d.,])0\d{2,3}[ ./-]?\d{3}[ ./-]?\d{3,4}$")
+#: The header of a column whose rows each measure something else.
+INDICATORS = _pattern(r"indicator|specifica|ipotez")
 _POST = (
     rf"director|{_S}ef|contabil|primar|pre{_S}edinte|secretar|ministru|manager|ordonator|conduc{_A}tor|inspector"
     r"|consilier|responsabil|директор|руководитель|главный бухгалтер|примар|igazgat[oó]|polg[aá]rmester"
@@ -45,6 +53,10 @@ POST = _pattern(rf"^(?:{_POST})")
 SIGNATURE = _pattern(
     rf"^(?:{_I}ntocmit|elaborat|verificat|avizat|aprobat|vizat|redactat|semn{_A}tur|data:|executor:|исполнитель|{_POST})"
 )
+#: A signature's verb with a thing after it, where a signature has a name: `Elaborat studiu`.
+WORK_DONE = _pattern(rf"^(?:{_I}ntocmit|elaborat|redactat) (?!de\b|la\b)(?-i:[a-zăâîșşțţ])[^:]*$")
+#: The count of a council's vote, which follows the signatures under its decision.
+VOTES = _pattern(rf"^(?:(?:nr\.?|num{_A}r|total) )*(?:de )?(?:voturi|consilieri|ab{_T}ineri)\b")
 ROW_COUNT = _pattern(
     rf"^(?:nr|num{_A}r|total)\b.*(?:{_I}nregistr|r{_A}nduri|linii|pozi{_T}ii)|^(?:row|record)s?(?: count|:|$)"
 )
@@ -61,10 +73,15 @@ CARRIES_ON = _pattern(rf"^(?:{_S}i|sau|and) ")
 LIST_ITEM = _pattern(r"^[a-z]{1,3}[.)] ")
 _PAGE = r"pag(?:ina|e)?\.? ?\d+(?: ?(?:din|of|/) ?\d+)?|continuare|continued"
 PAGE_NUMBER = _pattern(rf"^\W*(?:{_PAGE})\W*$")
+LINK = _pattern(r"^(?:https?://|www\.)\S+$")
+LEGEND = _pattern(rf"^\W*(?:legend{_A}?|abrevieri|prescurt{_A}ri|semne conven{_T}ionale|note|not{_A})\W*$")
+ABBREVIATION = re.compile(r"^[A-ZĂÂÎȘŞȚŢ.]{1,6}$")
 PAGE_MARK = _pattern(rf"[\s(-]*\b(?:{_PAGE})\W*$")
 #: A whole row that closes a table. A post needs its comma, and a telephone more digits than its bill has.
 CLOSING_LINE = _pattern(
     rf"^(?:{_EXCHANGE_RATE}|(?:{_I}ntocmit|elaborat|redactat|persoan{_A} de contact)\b"
+    r"|(?:date de )?contact\b(?::| (?-i:[A-ZĂÂÎȘŞȚŢ][a-zăâîșşțţ]+ [A-ZĂÂÎȘŞȚŢ]))|e-?mail\W+\S+@"
+    r"|sursa\b.*(?::|(?-i:[A-Z]{3})).* (?:19|20)\d\d$"
     rf"|(?:{_POST})[\w .-]{{0,30}}[,:](?: (?-i:[A-ZĂÂÎȘŞȚŢ])|$)"
     r"|tel(?:efon)?\W*\d[\d ./-]{7,}$|data\W*\d+[-./]\d+[-./]\d+$)"
     r"|\bpag(?:ina|e)?\.? ?\d+ ?(?:din|of|/) ?\d+$"
@@ -73,6 +90,14 @@ CLOSING_LINE = _pattern(
 LETTERHEAD = _pattern(
     rf"(?-i:Anex[aă]|ANEX[AĂ])(?: nr)?\W*\d+\w?$|^(?:c\.?u\.?i|c\.?i\.?f|cod fiscal)\W*(?:ro ?)?\d{{4,}}$"
     rf"|^(?:anex{_A}\b.* )?la (?:h\.?c\.?[lj]|hot{_A}r{_A}rea)|\bnr\W*\d+ ?(?:/|din) ?\d+[-./]\d+[-./]\d+$"
+)
+#: How the signatures start that stand above a table.
+APPROVAL = _pattern(rf"^(?:aprobat?|se aprob{_A}|avizat|vizat|de acord)\W*$")
+#: The label of a letterhead's line that has a number for its value: `Anul | 2023`.
+LETTERHEAD_KEY = _pattern(
+    rf"^(?:an(?:ul)?|luna|trimestrul?|semestrul?|perioada|data|exerci{_T}iul|c\.?u\.?i|c\.?i\.?f|cod (?:fiscal|siruta)"
+    rf"|tel(?:efon)?|fax|(?:nr\.?|num{_A}r) (?:de )?{_I}nreg\w*)"
+    r"(?: (?:de )?(?:raport|referin|financiar|bugetar)\w*)?\W*$"
 )
 #: An amount that will not parse, as accountants and statisticians mark one. `(1,000)` is a unit.
 MARKED_AMOUNT = _pattern(r"^[(<>~]?=?[-+]?[\d., ]*(?:[2-9]|\d[\d., ]*1|[.,]00?\b)[\d., ]*[)*]*$")
@@ -96,6 +121,16 @@ _FOREIGN_HEADING = _pattern(
 
 #: A cell of a header's row of units, known or not.
 UNIT_CELL = _pattern(rf"^\(.*\)$|^-.+-$|^(?:{UNIT}|nr\.?|num{_A}r)$")
+#: A unit that says no more than that things are counted, and so is given to no column.
+COUNT_UNIT = _pattern(rf"^[-–(\s]*(num{_A}r|nr\.?|number|(?:cifre|date|valori) absolute)[-–)\s]*$")
+#: The label of a block of counts: `Numărul salariaților`.
+COUNT_LABEL = _pattern(rf"^(?:num{_A}r(?:ul)?|nr\.?) \w")
+#: The units that a count may be in.
+HEADS = _pattern(r"^(?:persoane|persons|locuitori|capete|buc\w*)$")
+#: The end of a label of rates: `la 1000 de locuitori`.
+PER_THOUSAND = _pattern(r"\b(la 10{0,2}[ .]?000 (?:de )?[^\W\d_]+(?: [^\W\d_]+)?)\W*$")
+#: The label of a block that gives the rows above it again, as percentages.
+AS_SHARES = _pattern(rf"^\W*(?:(?:{_I}n )?(?:%|procente)|structura \(?%\)?)(?:\W*$| (?:din|fa{_T}{_A} de) )")
 MONEY = _pattern(rf"\b(?:{CURRENCY})\b")
 RATE = _pattern(rf"[%‰]|\b(?:procent|pondere|rat{_A}\b|grad|indice|percent|rate\b|share\b|dinamic|curs)")
 MEASURE = _pattern(

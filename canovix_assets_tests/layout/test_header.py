@@ -275,3 +275,15 @@ def test_merged_labels_are_copied_down_and_merged_amounts_are_not():
     drawing = "H Nr.|Județ|Comuna|Suma\n d 1|Alba|Bistra|500\n d ||Ciugud|\n d 2|Cluj|Aiton|70"
     table = located(drawing, merges="A2:A3 B2:B3 D2:D3")
     assert [column[2].as_py() for column in table.sheet.columns] == ["1", "Alba", "Ciugud", ""]
+
+
+def test_a_first_amount_that_looks_like_a_year_is_no_header():
+    table = located("H Denumire|Suma|Plăți\n N Județul Alba\n d Alfa|2039|2044\n d Beta|733|12\n d Gama|12|9")
+    assert table.headers == ("Denumire", "Suma", "Plăți")
+    located("H Cod|Denumire|Suma\n d |Alfa|2039\n d X|Beta|733\n d Y|Gama|12")
+
+
+def test_a_period_or_approvals_above_a_blank_row_are_no_header():
+    body = "\n .\n H Firma|Oraș|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733"
+    located(". Anul|2023\n . Luna|5" + body)
+    located(". Aprobat,||Avizat,\n . Ion Exemplu||Ana Exemplu" + body)

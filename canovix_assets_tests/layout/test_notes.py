@@ -117,6 +117,40 @@ BODIES = {
     "a secret salary": "H Funcția|Nume|Salariu\n d Referent|Pop|100\n d Director general|Rus|confidențial",
     "a key to the marks": "H Județ|2022|2023\n d Alba|1204|1377\n d Arad|2011|2260\n N p : date provizorii",
     "sparse codes": "d 5000.01.01\n d 5037.02|X-1\n d 5074.03\n .\n d 6100.03.01|X-2\n d 5481.05|X-7",
+    "a rate among indicators": "H Indicator|Valoare\n d PIB|1409\n d Export|910\n .\n d Curs de schimb|4,93",
+    "a rate for each year": "H Denumire|2022|2023\n d PIB|1409|1605\n d Export|910|77\n .\n d Curs euro|4,93|4,95",
+    "a loss on the exchange": "H Cheltuiala|Suma\n d Salarii|1409\n d Chirii|910\n .\n d Curs de schimb|312",
+    "the rate of the amounts": "H Firma|Suma\n d Alfa|1409\n d Beta|910\n d Gama|12\n .\n N Curs euro|4,9746",
+    "a rate with its day": "H Firma|Lei|Euro\n d Alfa|1409|285\n d Beta|910|184\n .\n N Curs euro|31.12.2023|4,97",
+    "a rate under the total": "H Indicator|Suma\n d Taxe|1409\n d Chirii|910\n T Total|2319\n .\n N Curs BNR|4,93",
+    "work that reads as a signature": "H Lucrare|Suma\n d Pod|1409\n d Drum|910\n .\n d Elaborat studiu|12000",
+    "a signature with a number": "H Firma|Suma\n d Alfa|1409\n d Beta|910\n d Gama|33\n .\n N Întocmit Ion Pop|1234",
+    "a source with its year": "H Firma|Suma\n d Alfa|1409\n d Beta|910\n d Gama|33\n .\n N Sursa INS|2023",
+    "a source of funds": "H Finanțare|Lei|Euro\n d Buget|1409|285\n d Credite|910|184\n .\n d Sursa A|40",
+    "items numbered as footnotes": "H Venit|Lei|Euro\n d 1) Taxe|1409|285\n d 2) Chirii|910|184\n d 3) Dobânzi",
+    "a footnote in two cells": "H Firma|Oraș|Suma\n d Alfa|Dej|1409\n d Beta|Cluj|910\n N * Date provizorii|Dej",
+    "the next number": "H Nr.|Firma|Oraș|Suma\n d 1|Alfa|Dej|410\n d 2|Beta|Cluj|733\n .\n d 3|Gama",
+    "a date alone": "H Firma|Oraș|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733\n .\n N 12.03.2024",
+    "a link": "H Firma|Oraș|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733\n N https://example.org/date",
+    "a key to the codes": "H Firma|Tip|Suma\n d Alfa|CJ|410\n d Beta|CL|733\n .\n N Legendă\n N CJ|consiliu județean",
+    "a balance below the total": """
+        H Nr.|Firma|Oraș|Suma
+        d 1|Alfa|Dej|410
+        d 2|Beta|Cluj|733
+        T |Total||1143
+        .
+        N |Disponibil||2945
+        """,
+    "votes below the signatures": """
+        H Firma|Suma
+        d Alfa|410
+        d Beta|733
+        d Gama|9
+        .
+        N Președinte,|Secretar,
+        N Ion Exemplu|Ana Exemplu
+        N Voturi pentru|11
+        """,
     "a note among the records": "H Județ|Ferme|Ha\n d Alba|41|1203\n N * revizuit\n d Arad|17|866",
 }
 
@@ -216,3 +250,19 @@ def test_a_label_inside_a_subtotal_does_not_end_the_one_above_it():
         """
     )
     assert [path.split(" > ")[0] for path in paths(table)] == ["URBAN", "URBAN", "RURAL", "RURAL"]
+
+
+def test_a_label_that_is_copied_across_its_row_is_one_label():
+    table = located(
+        """
+        . Plăți|Plăți|Plăți
+        H Comuna|Mici|Mari
+        N Județul Alba|Județul Alba|Județul Alba
+        d Bistra|41|12
+        d Ciugud|17|9
+        N Județul Cluj|Județul Cluj|Județul Cluj
+        d Aiton|5|77
+        """
+    )
+    assert (table.title, paths(table)) == ("Plăți", ["Județul Alba", "Județul Alba", "Județul Cluj"])
+    located("H Județ|Reședința|Oraș\n d Arad|Arad|Arad\n d Alba|Alba Iulia|Aiud\n d Cluj|Cluj-Napoca|Dej")
