@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
+import numpy as np
+
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import Mask, SheetCells
 from canovix_assets.layout.headers import HeaderPath
@@ -22,6 +24,8 @@ class Captions:
     unit: str | None = None
     #: Whether the unit is printed above the table's last caption, and so holds for the tables below.
     is_unit_shared: bool = False
+    #: Whether they stand over a later block of rows, for which the units in the header no longer hold.
+    overrules_header: bool = False
 
     @property
     def paragraphs(self) -> tuple[str, ...]:
@@ -67,20 +71,35 @@ def column_units(paths: Sequence[HeaderPath], is_amount: Mask, stated: str | Non
     units = {}
     # The corner over the labels may hold nothing but the table's unit.
     stated = stated or (unit_of_line(" ".join(paths[0])) if paths and not is_amount[0] else None)
+    stated = stated or _unit_under_periods([path for path, is_own in zip(paths, is_amount, strict=True) if is_own])
     of_span = _units_of_spans(paths)
     for index, path in enumerate(paths):
         if not is_amount[index]:
             continue
         own = [unit_of_heading(heading) for heading in reversed(path)]
-        header = " ".join(path)
         shared = (of_span.get(path[0]) if path else None) or stated
-        # A rate is not in the table's unit, nor is a count in its currency.
-        has_own_kind = words.RATE.search(header) or (
-            shared and words.MONEY.search(shared) and words.COUNT.search(header)
-        )
-        if unit := next(filter(None, own), None if has_own_kind else shared):
+        if unit := next(filter(None, own), None if shared and _has_own_kind(path, shared) else shared):
             units[index] = unit
     return units
+
+
+def block_units(paths: Sequence[HeaderPath], is_amount: Mask, unit: str | None) -> dict[int, str]:
+    """The units of a block that states its own, whatever the header gave the rows above it."""
+    amounts = np.flatnonzero(is_amount).tolist()
+    return {index: unit for index in amounts if unit and not _has_own_kind(paths[index], unit)}
+
+
+def _has_own_kind(path: HeaderPath, unit: str) -> bool:
+    """A rate is not in the table's unit, nor is a count in its currency."""
+    header = " ".join(path)
+    return bool(words.RATE.search(header) or (words.MONEY.search(unit) and words.COUNT.search(header)))
+
+
+def _unit_under_periods(paths: Sequence[HeaderPath]) -> str | None:
+    """A unit that is typed under just one of a row of years or months, and is that of them all."""
+    units = [unit_of_line(path[1]) for path in paths if len(path) == 2]
+    are_periods = all(0 < len(path) < 3 and words.PERIOD.search(path[0]) for path in paths)
+    return units[0] if are_periods and len(units) == 1 else None
 
 
 def _units_of_spans(paths: Sequence[HeaderPath]) -> dict[str, str]:

@@ -76,7 +76,7 @@ def listed(regions: Sequence[Region]) -> str:
     """A line for each table, with its rows and what it is called."""
     lines = []
     for region in regions[:MOST_LISTED]:
-        first_row = min((*region.header_rows, region.first_row)) + 1
+        first_row = max(min((*region.header_rows, region.first_row)), region.rows.start) + 1
         lines.append(f"  row {first_row}: {shortened(region.name, 100)}")
     if len(regions) > MOST_LISTED:
         lines.append(f"  and {len(regions) - MOST_LISTED} more")
@@ -91,6 +91,8 @@ def keys_for(region: Region, among: Sequence[Region]) -> Keys:
     keys = _keys(region, header_row=header_key(region.header_rows))
     if not region.header_rows:
         keys["first_row"] = region.first_row + 1
+    elif region.header_rows[0] < region.rows.start:
+        keys["first_row"] = region.rows.start + 1
     if region.is_whole:
         keys["last_row"] = region.rows.stop
     if any(other.window.column_range != column_range for other in among):

@@ -17,6 +17,7 @@ from canovix_assets.layout.roles import Start, label_rows
 from canovix_assets.layout.weights import Role
 from canovix_assets.normalize.buffers import byte_view, bytes_at
 from canovix_assets.normalize.distinct import Distinct
+from canovix_assets.normalize.printed_units import unit_of_line
 
 #: Of each kind of suspect row, so many are labelled in one block. They are spread evenly over it.
 _MOST_SUSPECTS = 150
@@ -29,7 +30,7 @@ class Interruption(NamedTuple):
 
     #: Its `_row`.
     row: int
-    #: Whether it is a second table's header. Otherwise it is a section label.
+    #: Whether it is a second table's header. Otherwise it is a section label or a unit.
     is_header: bool
 
 
@@ -54,6 +55,11 @@ def find_interruption(
     headers = rows[roles == Role.HEADER]
     if len(starts):
         return Interruption(first_row + int(next(iter(headers[headers >= starts[0]]), starts[0])), is_header=True)
+    wordy = np.flatnonzero((cells.said > 0) & ~cells.is_value.any(axis=1) & is_data[rows] & bool(value_columns))
+    for index, label in zip(wordy.tolist(), cells.labels(wordy), strict=True):
+        # One unit is enough, since the amounts below it may not add up with those above.
+        if len(set(filter(None, cells.texts(index)))) == 1 and unit_of_line(label):
+            return Interruption(first_row + int(rows[index]), is_header=False)
     labels = rows[(roles == Role.SECTION) | (roles == Role.WRAPPED)]
     return Interruption(first_row + int(labels[0]), is_header=False) if len(labels) > 1 else None
 

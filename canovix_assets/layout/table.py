@@ -12,13 +12,14 @@ import pyarrow.compute as pc
 from canovix_assets import limits
 from canovix_assets.config.table import Format
 from canovix_assets.layout import refusals
-from canovix_assets.layout.captions import column_units
+from canovix_assets.layout.captions import block_units, column_units
 from canovix_assets.layout.cells import MARK, Indexes
 from canovix_assets.layout.coded_headings import are_code_and_label
 from canovix_assets.layout.headers import columns_with_data, starts_with_serial
 from canovix_assets.layout.located import Located
 from canovix_assets.layout.regions import Region, has_unread_rows, split, top_window
 from canovix_assets.layout.totals.applying import prints_labels_once, shows_structure, with_totals
+from canovix_assets.layout.unit_blocks import unit_blocks
 from canovix_assets.layout.weights import Role
 from canovix_assets.normalize.buffers import arrow_flags, flags
 from canovix_assets.reading.grid import Merge, Sheet
@@ -41,7 +42,7 @@ def find_regions(sheet: Sheet, format: Format, expected: Sequence[str] = ()) -> 
             regions = split(replace(window, height=height, is_whole=True), expected)
     if format.header_row is None and not sheet.is_records:
         refusals.refuse_form(regions)
-    return regions
+    return [block for region in regions for block in unit_blocks(region)]
 
 
 def only_table(regions: Sequence[Region]) -> Region:
@@ -71,6 +72,7 @@ def located(region: Region) -> Located:
         raise refusals.empty_sheet(region.sheet)
     ends_early = region.is_whole and (region.rows.stop < region.sheet.height or region.sheet.is_head)
     amended = _completed_labels(region)
+    units_of = block_units if region.captions.overrules_header else column_units
     table = Located(
         sheet=_with_columns(region.sheet, amended),
         amended=frozenset(amended),
@@ -84,7 +86,7 @@ def located(region: Region) -> Located:
         has_serial=len(columns) > 2 and starts_with_serial(cells, region.records),
         is_searched=region.is_whole,
         title=region.title,
-        units=column_units([region.paths[column] for column in columns], ~region.is_label[columns], region.unit),
+        units=units_of([region.paths[column] for column in columns], ~region.is_label[columns], region.unit),
         column_range=window.column_range,
     )
     if not region.is_whole:
