@@ -117,7 +117,8 @@ def _warm_up() -> None:
 def keep_as_dataset(home: Home, settings: Settings, upload: Upload, trial: Trial, about: dict[str, str]) -> str:
     """Copy the file into the project, write a config for the trial's table, and load it. Returns the dataset's id.
 
-    `about` has the config's `title`, and may have its `publisher` and `licence`.
+    The config stays even if the load is not published. `about` has its `title`, and may have its `publisher` and
+    `licence`.
     """
     with home.lock("onboarding"):
         taken = {*config_files(settings.configs), *(each.id for each in catalog.datasets(home)), *catalog.removed(home)}

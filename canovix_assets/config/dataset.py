@@ -139,10 +139,10 @@ class Dataset(TableSpec):
         """Whether a release is of this config's kind. An edit of `releases` can leave the other kind behind."""
         return (key == CURRENT) == (self.kind is Releases.SINGLE)
 
-    def require_served(self, key: str, names: tuple[str, ...]) -> None:
+    def require_served(self, setting: str, names: tuple[str, ...]) -> None:
         # A model's `columns` describe only some of its columns. The names are checked against its query's result.
         if not self.is_model:
-            super().require_served(key, names)
+            super().require_served(setting, names)
 
     @model_validator(mode="before")
     @classmethod

@@ -169,8 +169,9 @@ class TableSpec(Model):
                 raise ValueError(f"patches[{number}]: {fault}") from None
         return self
 
-    def require_served(self, key: str, names: tuple[str, ...]) -> None:
+    def require_served(self, setting: str, names: tuple[str, ...]) -> None:
+        """Raise if a setting names a column that is undeclared or dropped."""
         served = [column.name for column in self.columns if column.personal != "drop"]
         for name in names:
             if name not in served:
-                raise ValueError(f"{key}: {name!r} is not a served column; the choices are {', '.join(served)}")
+                raise ValueError(f"{setting}: {name!r} is not a served column; the choices are {', '.join(served)}")

@@ -11,7 +11,7 @@ from canovix_assets.errors import Refused, problem_of
 from canovix_assets.findings.analysis import Analysis
 from canovix_assets.findings.column import Indexes
 from canovix_assets.findings.gathering import gather, totals_in
-from canovix_assets.findings.model.providers import Cooldown
+from canovix_assets.findings.llm.providers import Cooldown
 from canovix_assets.findings.search import search
 from canovix_assets.findings.table import SearchedTable
 from canovix_assets.pipeline.job import InputFile

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from canovix_assets.config.table import TableSpec
 from canovix_assets.findings.gathering import Totals, gather, totals_in
-from canovix_assets.findings.model.providers import Cooldown
-from canovix_assets.findings.model.settings import ModelSettings
+from canovix_assets.findings.llm.providers import Cooldown
+from canovix_assets.findings.llm.settings import ModelSettings
 from canovix_assets.findings.search import Collector, search
 from canovix_assets.pipeline.clean import file_at, spec_of
 from canovix_assets.pipeline.job import InputFile, Surroundings

@@ -24,8 +24,8 @@ from canovix_assets.findings.detectors import (
     sums,
     values,
 )
-from canovix_assets.findings.model import proposals
-from canovix_assets.findings.model.providers import Cooldown
+from canovix_assets.findings.llm import proposals
+from canovix_assets.findings.llm.providers import Cooldown
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import SearchedFragment, SearchedTable
 from canovix_assets.normalize.typed_cells import MARKS

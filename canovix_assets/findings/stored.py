@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from canovix_assets.findings.analysis import Analysis
-from canovix_assets.findings.model.settings import chosen_model
+from canovix_assets.findings.llm.settings import chosen_model
 from canovix_assets.store import catalog, derived
 from canovix_assets.store.entries import Run, StoredDataset
 from canovix_assets.store.home import Home

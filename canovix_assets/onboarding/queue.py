@@ -121,7 +121,7 @@ def reason_line(problem: Problem, file_name: str, language: str = ENGLISH) -> st
 
 
 def read_problem(home: Path, entry: Queued) -> Problem | None:
-    """Why the file waits. It may quote cells. None for a line that a person or an earlier version wrote."""
+    """The problem recorded when the file was queued, if any, even if its line was edited since. It may quote cells."""
     stored = _read_record(home, entry.place).get("problem")
     return Problem.from_json(stored) if stored else None
 

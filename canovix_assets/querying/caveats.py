@@ -54,7 +54,9 @@ def sources(catalogue: Catalogue, stored: StoredDataset, runs: Sequence[Run]) ->
     """The dataset itself and, for a model, each dataset that its build read."""
     found = [CitedSource(stored, runs)]
     if stored.is_model and runs:
-        read = catalogue.engine.cached(("runs read", runs[-1].id), lambda: catalog.runs_read(catalogue.home, runs[-1]))
+        read = catalogue.engine.cached(
+            ("upstream runs", runs[-1].id), lambda: catalog.upstream_runs(catalogue.home, runs[-1])
+        )
         for other in catalogue.datasets():
             if its_runs := [run for run in read if run.dataset_id == other.id]:
                 found.append(CitedSource(other, its_runs))

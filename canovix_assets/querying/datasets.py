@@ -235,7 +235,7 @@ def _withheld_columns(home: Home, stored: StoredDataset, run: Run) -> set[str] |
 
 def _reads_withheld_data(home: Home, build: Run) -> bool:
     """Whether a model's build may hold values from a release that is removed, or from a column that is withheld."""
-    read = catalog.runs_read(home, build)
+    read = catalog.upstream_runs(home, build)
     queries = [catalog.run_config(home, run).source.sql or "" for run in (build, *read) if not run.file_ids]
     inputs = {stored.id: stored for stored in catalog.datasets(home, {run.dataset_id for run in read})}
     recorded = {run_id for run_ids in catalog.inputs(home, build).get("read", {}).values() for run_id in run_ids}

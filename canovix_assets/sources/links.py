@@ -187,7 +187,7 @@ def _read(label: str, year: Period | None) -> Period | None:
 
 
 def _first_year(labels: Sequence[str]) -> Period | None:
-    """The first whole year that the labels name, which a link called `Martie` can borrow."""
+    """The first period of over half a year that the labels name. A link called `Martie` can borrow its year."""
     periods = filter(None, map(read_period, labels))
     return next((period for period in periods if period.exceeds_half_a_year), None)
 

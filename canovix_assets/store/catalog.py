@@ -188,8 +188,11 @@ def inputs(home: Home, run: Run) -> dict[str, Any]:
     return _detail(home, run, "inputs")
 
 
-def runs_read(home: Home, run: Run) -> list[Run]:
-    """The runs that a model's build read, and then those that they read in turn. Empty for a load of files."""
+def upstream_runs(home: Home, run: Run) -> list[Run]:
+    """The runs that a model's build read, and then those that they read in turn. Empty for a load of files.
+
+    They give a model its sources and caveats, and show whether it may hold withheld data.
+    """
     found: dict[str, Run] = {}
     waiting = [run]
     while waiting:

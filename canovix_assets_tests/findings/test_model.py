@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 import canovix_assets as canovix
-from canovix_assets.findings.model.confinement import run_confined
+from canovix_assets.findings.llm.confinement import run_confined
 from canovix_assets.findings.stored import analyse_dataset
 from canovix_assets_tests.servers.models import ModelService
 

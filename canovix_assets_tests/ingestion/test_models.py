@@ -48,7 +48,7 @@ def test_publishing_an_input_rebuilds_only_what_depends_on_it_in_order(chain, cl
     assert chain.query("SELECT month, total FROM gold.monthly ORDER BY 1") == totals
     assert built(cli("ingest", "d", "monthly", "--json")) == []
 
-    read = catalog.runs_read(chain.home, catalog.dataset(chain.home, "monthly").served_run())
+    read = catalog.upstream_runs(chain.home, catalog.dataset(chain.home, "monthly").served_run())
     names = [f"{run.dataset_id} {run.release}" for run in read]
     assert names == ["shares current", "d 2024-01", "d 2024-02", "sizes current"]
     assert canovix.read("monthly")["total"].sum() == Decimal("137.50")

@@ -48,7 +48,7 @@ def _analyse(target: str, release: str | None, force: bool) -> "Analysis":
         if release:
             raise typer.BadParameter("a file has no releases", param_hint="--release")
         return search_file(file_at(target), TableSpec()).analysis()
-    from canovix_assets.findings.model.settings import ModelSettings
+    from canovix_assets.findings.llm.settings import ModelSettings
     from canovix_assets.findings.stored import analyse_dataset
     from canovix_assets.store import catalog
     from canovix_assets.store.home import Home

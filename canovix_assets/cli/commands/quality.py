@@ -85,7 +85,7 @@ def _print_runs_read(report: Mapping[str, Any]) -> None:
     if report["ingestion"] and not report["files"]:
         home = Home.open()
         for build in catalog.runs_by_id(home, [report["ingestion"]["run_id"]]):
-            read = catalog.runs_read(home, build)
+            read = catalog.upstream_runs(home, build)
             say()
             print_records(
                 [{"read": run.dataset_id, "release": run.release, "run": run.id} for run in read], OutputFormat.TABLE

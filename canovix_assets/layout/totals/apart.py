@@ -33,7 +33,9 @@ def find_margins(records: Records) -> dict[int, Mask]:
     margins |= _interleaved_totals(records)
     if not records.has_clues:
         return margins
-    may_be_margin = records.cells_saying("|".join([words.ONLY_TOTAL, words.TOTAL, words.EVERYTHING, *words.GROUPS]))
+    may_be_margin = records.cells_saying(
+        "|".join([words.ONLY_TOTAL, words.TOTAL, words.EVERYTHING, *words.SUMMARY_LABELS])
+    )
     for index in np.flatnonzero(may_be_margin.sum(axis=0) > 1).tolist():
         is_margin = _margin_of(records, index, may_be_margin[:, index])
         if is_margin.any():

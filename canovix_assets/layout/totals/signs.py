@@ -140,7 +140,7 @@ def _depth_by_words(records: Records) -> Indexes:
         is_edge & records.is_called_total & (label_counts < label_counts[records.is_called_total].max(initial=0))
     )
     ranks = [is_widest | (is_everything & is_edge), records.is_called_total | is_everything]
-    ranks += [records.cells_marked(pattern).any(axis=1) for pattern in words.GROUPS]
+    ranks += [records.cells_marked(pattern).any(axis=1) for pattern in words.SUMMARY_LABELS]
     return np.asarray(np.column_stack([*ranks, np.ones(len(records), bool)]).argmax(axis=1))
 
 

@@ -43,7 +43,7 @@ FIRM = r"\b(?:s\.? ?r\.? ?l|s\.?a|p\.?f\.?a|s\.?n\.?c|i\.?f\.?n|ltd|limited|gmbh
 ALL_OF_THEM = rf"^(?:ambele sexe|both sexes){_FOOTNOTE}$|^(?:toate|to{_T}i|all)(?: |$)"
 EVERYTHING = rf"^{_COUNTRY}{_FOOTNOTE}$|{ALL_OF_THEM}"
 #: Names that often stand for other rows together, the widest first.
-GROUPS = (
+SUMMARY_LABELS = (
     r"^macroregiunea ",
     r"^regiunea |^(?:nord|sud)\W+(?:est|vest|muntenia)|^(?:centru|vest)$|^sem(?:estrul?|\.)? ?[i12]+\b",
     rf"^(?:jude{_T}(?:ul)?|jud\.|raionul) |^sum{_A}?$|^trim(?:estrul?|\.)? ?[iv1-4]+\b"
@@ -72,7 +72,7 @@ CLUE = "|".join(
         r"sector|^(?:la )?nivel|^medi|^average|^m(?:in|ax)im|^diferen",
         rf"^\W*(?:{_I}n )?(?:%|procent|percent|ponder)",
         EVERYTHING,
-        *GROUPS,
+        *SUMMARY_LABELS,
     ]
 )
 

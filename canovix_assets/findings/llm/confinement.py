@@ -1,6 +1,7 @@
-"""Running SQL that is not ours, in a child process that can open no file or socket, under a memory and a time cap.
+"""Running the SQL predicates that a language model proposes, which cannot be trusted.
 
-The child reads the table from its standard input, and writes one line of JSON for each predicate as it finishes.
+A child process runs them. It can open no file or socket, and has a cap on its memory and its time. It reads the table
+from its standard input, and writes one line of JSON for each predicate as it finishes.
 """
 
 import base64

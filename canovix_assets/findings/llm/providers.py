@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from canovix_assets.errors import ConfigError, Unavailable
-from canovix_assets.findings.model.settings import Login, ModelSettings
+from canovix_assets.findings.llm.settings import Login, ModelSettings
 
 #: SCAYLE's tokens, kept for the life of the process so that each dataset does not log in again.
 _tokens: dict[Login, str] = {}

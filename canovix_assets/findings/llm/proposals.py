@@ -12,10 +12,10 @@ import pyarrow as pa
 
 from canovix_assets.errors import Refused
 from canovix_assets.findings.column import SearchedColumn
-from canovix_assets.findings.model import prompt
-from canovix_assets.findings.model.confinement import run_confined
-from canovix_assets.findings.model.providers import Cooldown, ask
-from canovix_assets.findings.model.settings import ModelSettings
+from canovix_assets.findings.llm import prompt
+from canovix_assets.findings.llm.confinement import run_confined
+from canovix_assets.findings.llm.providers import Cooldown, ask
+from canovix_assets.findings.llm.settings import ModelSettings
 from canovix_assets.findings.pattern import ErrorType, Pattern
 from canovix_assets.findings.table import SearchedTable
 from canovix_assets.normalize.buffers import Flags
