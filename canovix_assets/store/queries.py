@@ -49,6 +49,9 @@ _BARRED_FUNCTIONS = {
     "pg_get_viewdef",
     "write_log",
 }
+#: The words for the present moment. The parser takes the keywords among them for columns.
+_CLOCK_KEYWORDS = re.compile(r"current_(date|time|timestamp)|localtime(stamp)?")
+_CLOCK_FUNCTIONS = re.compile(r"now|today|ago|(get_)?current_(date|(local)?time(stamp)?)|transaction_timestamp")
 #: The aggregates that pick by order, and the place of the argument that they compare.
 _EXTREMES = {"max": 0, "min": 0} | dict.fromkeys(("arg_max", "arg_min", "argmax", "argmin", "max_by", "min_by"), 1)
 
@@ -67,6 +70,11 @@ UNKNOWN_TABLE = ProblemKind("unknown_table", "There is no table {name}.")
 OTHER_SCHEMA = ProblemKind("other_schema", "There is no table {name}. That dataset is served as {served}.")
 NO_HISTORY = ProblemKind("no_history", "There is no table {name}. History needs a `key` and `releases: snapshot`.")
 NOT_PUBLISHED = ProblemKind("not_published", "There is no table {name}: no load of {dataset} is published.")
+READS_CLOCK = ProblemKind(
+    "reads_clock",
+    "{name} cannot be used in a model, which is built only when its inputs change, and would fall behind the date. "
+    "Serve the dates, and compare them with today's where you query the model.",
+)
 RELEASES_AS_TEXT = ProblemKind(
     "releases_as_text",
     "The query compares _release as text, but in {name} the release {later} comes after {earlier}. "
@@ -89,10 +97,22 @@ class TableName(NamedTuple):
 
 def model_inputs(dataset: "Dataset") -> list[TableName]:
     """The tables that a model reads, and none for any other dataset. Bad SQL is a ConfigError that names the config."""
+    if not dataset.source.sql:
+        return []
     try:
-        return tables_read(dataset.source.sql) if dataset.source.sql else []
+        _check_no_clock(dataset.source.sql)
+        return tables_read(dataset.source.sql)
     except ConfigError as fault:
         raise ConfigError(f"{dataset.file}: source.sql: {fault}") from None
+
+
+def _check_no_clock(sql: str) -> None:
+    for node in _parse(sql):
+        function, column = node.get("function_name", "").lower(), ".".join(node.get("column_names", ())).lower()
+        # With one argument, `age` counts up to today.
+        is_age_today = function == "age" and len(node["arguments"]) == 1
+        if is_age_today or _CLOCK_FUNCTIONS.fullmatch(function) or _CLOCK_KEYWORDS.fullmatch(column):
+            raise ConfigError(READS_CLOCK(name=function or column))
 
 
 def tables_read(sql: str) -> list[TableName]:
@@ -241,7 +261,7 @@ def check_release_order(sql: str, inputs: Sequence[Input]) -> None:
     for one in inputs:
         keys = sorted((run.release for run in one.runs), key=release_order)
         for earlier, later in pairwise(keys):
-            if later < earlier and any(map(_is_release, _compared(sql))):
+            if later < earlier and _compares_releases(sql):
                 raise ConfigError(RELEASES_AS_TEXT(name=str(one.table), earlier=earlier, later=later))
 
 
@@ -271,8 +291,14 @@ def _compared(sql: str) -> Iterator[dict[str, Any]]:
             yield from (order["expression"] for order in (*sort.get("orders", ()), *sort.get("arg_orders", ())))
 
 
-def _is_release(expression: dict[str, Any]) -> bool:
-    return bool(expression.get("column_names", [""])[-1].lower() == "_release")
+def _compares_releases(sql: str) -> bool:
+    """Whether the query depends on the order of `_release`, under that name or an alias."""
+
+    def column(node: dict[str, Any]) -> str:
+        return str(node.get("column_names", [""])[-1]).lower()
+
+    names = {"_release", *(node["alias"].lower() for node in _parse(sql) if column(node) == "_release")} - {""}
+    return any(column(expression) in names for expression in _compared(sql))
 
 
 def confined(

@@ -182,3 +182,16 @@ def test_ref_localities_gives_a_village_its_commune_and_county(project, cli):
     model(project, "m", "SELECT name, uat, county FROM ref.localities")
     assert cli("ingest", "siruta").code == 0
     assert project.query("SELECT name, uat, county FROM gold.m") == [("MOSTRA DE JOS", "MOSTRA", "Alba")]
+
+
+@pytest.mark.parametrize("moment", ["current_date", "CURRENT_TIMESTAMP", "now()", "today()", "age(DATE '2020-01-01')"])
+def test_a_model_that_would_fall_behind_the_date_is_refused(project, cli, moment):
+    refused = cli("query", f"SELECT {moment} IS NOT NULL AS known", "--save", "m")
+    assert refused.code == 2 and "would fall behind the date" in refused.err
+    assert not (project.configs / "m.yaml").exists()
+    assert (
+        cli(
+            "query", "SELECT today FROM (SELECT age(DATE '2021-01-01', DATE '2020-01-01') AS today)", "--save", "m"
+        ).code
+        == 0
+    )

@@ -42,6 +42,7 @@ def test_every_client_has_the_newest_release_and_max_is_refused(project, cli):
         "SELECT last(amount ORDER BY {}) FROM releases.d",
         "SELECT DISTINCT first(amount) OVER (ORDER BY {} DESC) FROM releases.d",
         "SELECT amount FROM releases.d ORDER BY {} DESC LIMIT 1",
+        "SELECT amount FROM (SELECT amount, {} AS year FROM releases.d) ORDER BY year DESC LIMIT 1",
         "SELECT DISTINCT ON (name) amount FROM releases.d ORDER BY {} DESC",
     ],
 )
