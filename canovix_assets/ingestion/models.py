@@ -29,7 +29,8 @@ from canovix_assets.problems import Problem, ProblemKind
 from canovix_assets.report_problems import with_gate_problems, with_warnings
 from canovix_assets.semantics.personal import redact
 from canovix_assets.store.home import Home
-from canovix_assets.store.queries import check_release_order, confined, find_inputs, model_inputs
+from canovix_assets.store.queries import confined, find_inputs, model_inputs
+from canovix_assets.store.release_checks import check_release_order
 from canovix_assets.store.sql import quote_name
 from canovix_assets.store.workbench import MEMORY_LIMIT
 from canovix_assets.validate.expectations import RowResults, check_rows, with_own_expectations

@@ -22,7 +22,8 @@ from canovix_assets.errors import ConfigError
 from canovix_assets.querying.child_process import IDLE_MEGABYTES, ChildPool, Stopped
 from canovix_assets.querying.errors import BadParameter, QueryError, TooHeavy, damaged_files
 from canovix_assets.store.home import Home
-from canovix_assets.store.queries import Input, check_release_order, confined, find_inputs, tables_read
+from canovix_assets.store.queries import Input, confined, find_inputs, tables_read
+from canovix_assets.store.release_checks import check_release_order
 from canovix_assets.store.sql import quote_name
 
 #: A larger answer is refused and never cut short, since a sum over part of one would pass for the whole.

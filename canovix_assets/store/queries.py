@@ -8,17 +8,14 @@ import json
 import re
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from canovix_assets.digests import fingerprint
 from canovix_assets.errors import ConfigError
 from canovix_assets.problems import ProblemKind
-from canovix_assets.release_keys import release_order
 from canovix_assets.store import catalog, reference, schema
 from canovix_assets.store.entries import Derived, Run, StoredDataset
 from canovix_assets.store.home import Home
@@ -52,8 +49,6 @@ _BARRED_FUNCTIONS = {
 #: The words for the present moment. The parser takes the keywords among them for columns.
 _CLOCK_KEYWORDS = re.compile(r"current_(date|time|timestamp)|localtime(stamp)?")
 _CLOCK_FUNCTIONS = re.compile(r"now|today|ago|(get_)?current_(date|(local)?time(stamp)?)|transaction_timestamp")
-#: The aggregates that pick by order, and the place of the argument that they compare.
-_EXTREMES = {"max": 0, "min": 0} | dict.fromkeys(("arg_max", "arg_min", "argmax", "argmin", "max_by", "min_by"), 1)
 
 NOT_SQL = ProblemKind("not_sql", "{message}")
 NOT_ONE_QUERY = ProblemKind(
@@ -74,11 +69,6 @@ READS_CLOCK = ProblemKind(
     "reads_clock",
     "{name} cannot be used in a model, which is built only when its inputs change, and would fall behind the date. "
     "Serve the dates, and compare them with today's where you query the model.",
-)
-RELEASES_AS_TEXT = ProblemKind(
-    "releases_as_text",
-    "The query compares _release as text, but in {name} the release {later} comes after {earlier}. "
-    "Write newest_release(_release), or compare release_order(_release).",
 )
 
 
@@ -107,7 +97,7 @@ def model_inputs(dataset: "Dataset") -> list[TableName]:
 
 
 def _check_no_clock(sql: str) -> None:
-    for node in _parse(sql):
+    for node in tree_nodes(sql):
         function, column = node.get("function_name", "").lower(), ".".join(node.get("column_names", ())).lower()
         # With one argument, `age` counts up to today.
         is_age_today = function == "age" and len(node["arguments"]) == 1
@@ -117,13 +107,13 @@ def _check_no_clock(sql: str) -> None:
 
 def tables_read(sql: str) -> list[TableName]:
     """The tables that one query names, sorted. Anything that is not a query of published tables is a ConfigError."""
-    nodes = _parse(sql)
+    nodes = tree_nodes(sql)
     common_tables = {entry["key"].lower() for node in nodes for entry in node.get("cte_map", {}).get("map", ())}
     tables = set()
     for node in nodes:
         _check_node(node)
         if node.get("type") == "BASE_TABLE":
-            path = _path(node)
+            path = table_path(node)
             if len(path) == 2 and path[0] in READABLE_SCHEMAS:
                 tables.add(TableName(*path))
             elif len(path) > 1 or path[0] not in common_tables or _INNER_TABLE.match(path[0]):
@@ -137,7 +127,7 @@ def writes_inside(statement: str) -> bool:
     if not re.search(r"(?i)\b(copy|insert|update|delete|merge)\b", statement):
         return False
     try:
-        return any(map(_is_writing, _parse(statement)))
+        return any(map(_is_writing, tree_nodes(statement)))
     except ConfigError:
         return False
 
@@ -151,7 +141,7 @@ def _parser() -> "DuckDBPyConnection":
 
 
 @lru_cache(maxsize=256)
-def _parse(sql: str) -> list[dict[str, Any]]:
+def tree_nodes(sql: str) -> list[dict[str, Any]]:
     """Every node of the tree of one SELECT statement."""
     import duckdb
 
@@ -178,7 +168,7 @@ def _parse(sql: str) -> list[dict[str, Any]]:
     return nodes
 
 
-def _path(table: dict[str, Any]) -> list[str]:
+def table_path(table: dict[str, Any]) -> list[str]:
     return [part.lower() for part in table["qualified_name"]["path"]]
 
 
@@ -254,51 +244,6 @@ def _find_input(table: TableName, stored: StoredDataset | None, builds: Sequence
     elif table.schema != "ref" and stored.is_model != (table.schema == "gold"):
         raise ConfigError(OTHER_SCHEMA(name=str(table), served=stored.table))
     return Input(table, stored, own)
-
-
-def check_release_order(sql: str, inputs: Sequence[Input]) -> None:
-    """Raise a ConfigError if the query's values depend on the order of `_release`, and text has it wrong."""
-    for one in inputs:
-        keys = sorted((run.release for run in one.runs), key=release_order)
-        for earlier, later in pairwise(keys):
-            if later < earlier and _compares_releases(sql):
-                raise ConfigError(RELEASES_AS_TEXT(name=str(one.table), earlier=earlier, later=later))
-
-
-def check_own_query(home: Home, sql: str) -> None:
-    """`check_release_order` for a statement of the operator's, which may read anything. DuckDB names other faults."""
-    # Looking for the word first spares most queries the parser.
-    if "_release" not in sql.lower():
-        return
-    inputs = []
-    with suppress(ConfigError):
-        paths = [_path(node) for node in _parse(sql) if node.get("type") == "BASE_TABLE"]
-        tables = [TableName(*path) for path in paths if len(path) == 2 and path[0] in READABLE_SCHEMAS]
-        inputs = find_inputs(home, tables)
-    check_release_order(sql, inputs)
-
-
-def _compared(sql: str) -> Iterator[dict[str, Any]]:
-    """The expressions whose order decides a value or a row: in `max`, a window, an ordered aggregate or a `LIMIT`."""
-    for node in _parse(sql):
-        if (place := _EXTREMES.get(str(node.get("function_name")).lower())) is not None:
-            yield from (argument["expression"] for argument in node.get("arguments", [])[place : place + 1])
-        sorts = [node] if node.get("class") == "WINDOW" else [node.get("order_bys", {})]
-        modifiers = node.get("modifiers", [])
-        if any(one["type"] == "LIMIT_MODIFIER" or one.get("distinct_on_targets") for one in modifiers):
-            sorts += modifiers
-        for sort in sorts:
-            yield from (order["expression"] for order in (*sort.get("orders", ()), *sort.get("arg_orders", ())))
-
-
-def _compares_releases(sql: str) -> bool:
-    """Whether the query depends on the order of `_release`, under that name or an alias."""
-
-    def column(node: dict[str, Any]) -> str:
-        return str(node.get("column_names", [""])[-1]).lower()
-
-    names = {"_release", *(node["alias"].lower() for node in _parse(sql) if column(node) == "_release")} - {""}
-    return any(column(expression) in names for expression in _compared(sql))
 
 
 def confined(

@@ -78,7 +78,8 @@ def _check(home: "Home", sql: str) -> None:
     """Refuse SQL that would only seem to work: a change, which is gone when the command ends, or a wrong `max`."""
     import duckdb
 
-    from canovix_assets.store.queries import check_own_query, writes_inside
+    from canovix_assets.store.queries import writes_inside
+    from canovix_assets.store.release_checks import check_own_query
 
     statements = duckdb.extract_statements(sql)
     if not statements:
