@@ -9,7 +9,7 @@ from canovix_assets.errors import ConfigError, Unavailable
 from canovix_assets.history import reading
 from canovix_assets.history.timeline import has_history
 from canovix_assets.querying.engine import Engine, Session
-from canovix_assets.querying.errors import BadParameter, Expired, NotFound, NotReady, expired_cursor, nearest_choices
+from canovix_assets.querying.errors import Expired, NotFound, NotReady, expired_cursor, nearest_choices
 from canovix_assets.querying.grouping import Group, Grouping
 from canovix_assets.querying.query import CITED, Query
 from canovix_assets.querying.selection import RowSelection
@@ -64,27 +64,7 @@ class DatasetRows:
     def group(self, session: Session, query: Query, limit: int) -> tuple[list[Group], int]:
         """A page of groups, and how many there are. Releases that overlap are kept apart."""
         grouping = Grouping.of(self.table, query, by_release=self.releases_overlap)
-        selection = self.select(session, query.without("sort"))
-        groups, total = grouping.page(selection, query.offset, limit)
-        if self._may_add_releases_unasked(query, grouping):
-            _, total_by_release = Grouping((*grouping.keys, "_release")).page(selection, 0, 1)
-            if total_by_release > total:
-                raise BadParameter(
-                    "The sum would add several releases together, which is wrong for a count taken in each. "
-                    "Give `release={newest}` for the newest, group by `_release`, or give `release=all` to add them.",
-                    "release",
-                    newest=self.runs[-1].release,
-                )
-        return groups, total
-
-    def _may_add_releases_unasked(self, query: Query, grouping: Grouping) -> bool:
-        """Whether the query sums a series and says nothing of its releases. Only the asker knows if they add up."""
-        is_asked = query.one("release") or _filters_release(query) or "_release" in grouping.keys
-        return self.stored.kind == "series" and len(self.runs) > 1 and bool(query.names("sum")) and not is_asked
-
-
-def _filters_release(query: Query) -> bool:
-    return any(name.partition("__")[0] == "_release" for name, _ in query.filters)
+        return grouping.page(self.select(session, query.without("sort")), query.offset, limit)
 
 
 def open_rows(engine: Engine, stored: StoredDataset, query: Query) -> DatasetRows:
@@ -95,7 +75,8 @@ def open_rows(engine: Engine, stored: StoredDataset, query: Query) -> DatasetRow
     if cited := _cited_rows(engine, stored, query):
         return cited
     release = query.one("release")
-    if release is None and stored.kind == "snapshot" and _filters_release(query):
+    filters_release = any(name.partition("__")[0] == "_release" for name, _ in query.filters)
+    if release is None and stored.kind == "snapshot" and filters_release:
         # Among the newest snapshot's rows alone, a filter for an earlier release would find none.
         release = "all"
     runs = _runs_of_release(stored, release)

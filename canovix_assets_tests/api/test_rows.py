@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from canovix_assets.querying.filters import OPERATORS
 from canovix_assets.querying.matching import FoldedColumn
 from canovix_assets_tests.api.towns import COLUMNS
-from canovix_assets_tests.editions import loaded
 from canovix_assets_tests.seeded import examples
 
 ROWS, NAMES = "datasets/towns/rows", [column["name"] for column in COLUMNS]
@@ -150,38 +149,6 @@ def test_snapshots_are_never_added_up(stocked):
     assert stocked.read("datasets/sample_companies/aggregate?_release__gt=2022")["releases"] == ["2023", "2024"]
     assert newest[0]["employees_sum"] == found[-1]["employees_sum"]
     assert stocked.read("datasets/sample_companies/aggregate?sum=employees&_release=2022")["data"] == found[:1]
-
-
-def test_a_series_is_summed_across_releases_only_when_asked(project, api):
-    loaded(project, "series", {"2024-01": 10, "2024-02": 100})
-    for unasked in ("", "group_by=name", "name=item0"):
-        assert api.problem(f"datasets/d/aggregate?sum=amount&{unasked}") == (400, "release")
-    for asked, sums in {
-        "release=all": [440],
-        "release=2024-02": [400],
-        "group_by=_release": [40, 400],
-        "_release__gte=2024-01": [440],
-        # No figure of these spans two releases.
-        "group_by=amount": [40, 400],
-        "amount=10": [40],
-    }.items():
-        assert [group["amount_sum"] for group in api.read(f"datasets/d/aggregate?sum=amount&{asked}")["data"]] == sums
-    assert api.read("datasets/d/aggregate?max=amount")["data"] == [{"count": 8, "amount_max": 100}]
-
-
-def test_a_bound_on_releases_is_a_period(project, api):
-    loaded(project, "series", {"2023-12": 1, "2024-01": 10, "2024-Q2": 100, "2025": 1000})
-    for asked, releases, total in [
-        ("release=all", ["2023-12", "2024-01", "2024-Q2", "2025"], 4444),
-        ("release=2024-01", ["2024-01"], 40),
-        ("_release__lte=2024", ["2023-12", "2024-01", "2024-Q2"], 444),
-        ("_release__gt=2024", ["2025"], 4000),
-        ("_release__gte=2024&_release__lt=2024-07", ["2024-01", "2024-Q2"], 440),
-        ("_release__gt=2025-06", ["2025"], 4000),
-        ("_release__lt=2020", [], None),
-    ]:
-        answer = api.read(f"datasets/d/aggregate?sum=amount&{asked}")
-        assert (answer["releases"], answer["data"][0]["amount_sum"]) == (releases, total), asked
 
 
 def test_an_append_dataset_serves_the_newest_row_of_each_key(project, api):

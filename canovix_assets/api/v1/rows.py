@@ -47,7 +47,7 @@ def rows(id: str, request: Request, service: CurrentService) -> Response:
 
 @endpoint(rows_router, "/aggregate", Groups, GROUP_PARAMETERS, filters=True)
 def aggregate(id: str, request: Request, service: CurrentService) -> Response:
-    """Counts and totals by group. Snapshots are kept apart, and a series' releases are summed only when asked."""
+    """Counts and totals by group. Releases that count the same things again are kept apart, by `_release`."""
     stored, paging = service.catalogue.dataset(id), Paging(request, f"aggregate {id}")
     query = paging.resume(read_query(request, GROUP_PARAMETERS))
     served = open_rows(service.engine, stored, query)
