@@ -15,8 +15,8 @@ _CLOSING_CELLS = 4
 def add_closing_features(odd: OddRows) -> None:
     """Add the features of the rows that close a table. Their numbers then no longer count as a record's values."""
     _add_closing_numbers(odd)
-    _add_numbered_notes(odd)
     _add_closing_lines(odd)
+    _add_numbered_notes(odd)
     _add_afterword(odd)
     _add_stray_dates(odd)
     _add_legend(odd)
@@ -43,7 +43,8 @@ def _add_numbered_notes(odd: OddRows) -> None:
     """Last rows such as `1 | Date provizorii`, numbered from 1, under a wider table."""
     cells, rows = odd.cells, odd.rows
     is_pair = (odd.fill == 2) & cells.is_number[rows, cells.lead[rows]] & cells.is_text[rows].any(axis=1)
-    is_closing = np.logical_and.accumulate((is_pair | odd.is_lone)[::-1])[::-1]
+    is_pair &= ~odd.features["is_closing_line"]
+    is_closing = np.logical_and.accumulate((is_pair | odd.is_lone | odd.features["is_closing_line"])[::-1])[::-1]
     # With no blank row above, the number must stand where records have words, and the words where they have values.
     holds_values = odd.near.above.holds_values
     is_crosswise = (cells.is_text[rows] & holds_values).any(axis=1) & ~(cells.is_number[rows] & holds_values).any(

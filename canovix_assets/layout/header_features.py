@@ -8,8 +8,8 @@ from canovix_assets.layout import words
 from canovix_assets.layout.cells import Floats
 from canovix_assets.layout.features import OddRows
 from canovix_assets.layout.header_rows import HeaderCandidate, counts_off, declared_rows
-from canovix_assets.layout.neighbours import HEADER_REACH
 from canovix_assets.layout.second_lists import opens_another_list
+from canovix_assets.layout.weights import HEADER_REACH
 from canovix_assets.reading.grid import Merge
 
 #: A header over a list of words has at most this many rows.

@@ -17,7 +17,8 @@ import numpy as np
 
 from canovix_assets.layout import words
 from canovix_assets.layout.cells import Indexes, Mask
-from canovix_assets.layout.neighbours import HEADER_REACH, Neighbours
+from canovix_assets.layout.neighbours import Neighbours
+from canovix_assets.layout.weights import HEADER_REACH
 from canovix_assets.normalize.names import find_header, is_known_name
 from canovix_assets.normalize.printed_units import unit_of_line
 from canovix_assets.reading.grid import Merge

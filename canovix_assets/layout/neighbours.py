@@ -9,14 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from canovix_assets.layout import words
-from canovix_assets.layout.cells import DATE, Indexes, Mask, SheetCells
+from canovix_assets.layout.cells import Indexes, Mask, SheetCells
 from canovix_assets.layout.coded_headings import coded_headings
+from canovix_assets.layout.periods import find_periods
+from canovix_assets.layout.weights import HEADER_REACH
 from canovix_assets.lazy import lazy
 
 #: How many records show what the columns hold at one place.
 SAMPLE_RECORDS = 6
-#: A header's first row is at most this many filled rows above its first record.
-HEADER_REACH = 24
 #: So many of a sheet's last rows are looked at, since signatures can be as full as records.
 CLOSING_ROWS = 8
 _LETTERHEAD_ROWS = 8
@@ -51,7 +51,7 @@ class Neighbours:
         #: How many cells the sheet's wide rows usually fill.
         self.usual_fill = int(np.sort(cells.fill[self.wide])[len(self.wide) * 3 // 5])
         self.is_wide = self._marking(self.wide)
-        self.is_period = self._periods()
+        self.is_period = find_periods(cells, self.wide)
         self.is_value: Mask = cells.is_value & ~self.is_period
         #: For each row of the sheet, whether it is wide and holds a number or a date that names no column.
         self.has_value: Mask = self.is_wide & self.is_value.any(axis=1)
@@ -65,66 +65,6 @@ class Neighbours:
         is_marked = np.zeros(self.cells.height, bool)
         is_marked[rows] = True
         return is_marked
-
-    def _periods(self) -> Mask:
-        """The years and dates that name columns: their row holds no other value, and their columns hold others."""
-        cells = self.cells
-        is_date = cells.kinds == DATE
-        is_dated = cells.is_year | is_date
-        dated, values = is_dated.sum(axis=1), cells.is_value.sum(axis=1)
-        is_period = np.zeros(is_dated.shape, bool)
-        # Among several years, one may have a footnote's number run into it, as in 20161.
-        rows = np.flatnonzero((dated > 0) & ((dated == values) | ((dated > 2) & (dated * 2 > values))))
-        if not len(rows):
-            return is_period
-        in_column = cells.is_value.sum(axis=0)
-        holds_years, holds_dates = cells.is_year.sum(axis=0) > in_column * 0.6, is_date.sum(axis=0) > in_column * 0.5
-        is_out_of_place = (cells.is_year[rows] & ~holds_years) | (is_date[rows] & ~holds_dates)
-        # Over amounts that all lie near 2000, only its place tells a header.
-        opens_a_table = (dated[rows] > 2) & (~self.is_wide[rows - 1] | (rows == self.wide[0]))
-        opens_a_table |= (dated[rows] > 1) & (len(self.wide) == 1)
-        counts_years = (np.diff(cells.numbers(rows), axis=1) == 1).sum(axis=1) == dated[rows] - 1
-        rows = rows[is_out_of_place.any(axis=1) | (opens_a_table & counts_years)]
-        first_valued = self.wide[values[self.wide] > 0][:1]
-        for row in rows.tolist():
-            if self._reads_as_periods(row, has_values_above=bool((first_valued < row).any())):
-                is_period[row] = cells.is_value[row]
-        return is_period
-
-    def _reads_as_periods(self, row: int, has_values_above: bool) -> bool:
-        """Whether a row's years are those of a header, and no amounts that happen to lie near 2000."""
-        cells, is_year = self.cells, self.cells.is_year[row]
-        steps = np.abs(np.diff(cells.numbers(row)[is_year]))
-        is_regular = len(steps) > 0 and bool(np.isin(steps, (1, 5, 10)).mean() > 0.7)
-        if (cells.is_value[row] & ~is_year & (cells.kinds[row] != DATE)).any():
-            return is_regular and len(steps) > 1
-        if has_values_above and self.cells.is_value[row - 1].any() and row - self.wide[0] > 3:
-            is_regular &= len(set(steps.tolist())) == 1
-        is_first_record = not has_values_above and self._is_under_a_whole_header(row)
-        if is_first_record and cells.is_text[row, cells.lead[row]] and (steps != 1).any():
-            return words.is_header_word(cells.label(row))
-        if is_regular or (not is_year.any() and cells.is_value[row].sum() > 1):
-            return True
-        if len(steps) and np.median(steps) > 25:
-            return False
-        # Any other years could be a record's, unless the row stands or reads as only a header does.
-        holds_words = cells.is_text[row + 1 :].sum(axis=0) > cells.is_value[row + 1 :].sum(axis=0)
-        is_unlabelled = not cells.is_text[row, cells.lead[row]] or not (cells.is_text[row] & holds_words).any()
-        opens_a_table = not self.is_wide[row - 1] or row == self.wide[0]
-        if has_values_above:
-            is_unlabelled &= row - self.wide[0] < HEADER_REACH and not cells.is_text[row, cells.lead[row]]
-            opens_a_table &= len(steps) > 1
-        opens_a_table &= not is_first_record
-        return bool(is_unlabelled or opens_a_table or words.is_header_word(cells.label(row)))
-
-    def _is_under_a_whole_header(self, row: int) -> bool:
-        """Whether the wide row above has a name of its own for each of this row's cells, many known to the glossary."""
-        cells, is_filled = self.cells, self.cells.is_filled[row]
-        if row <= self.wide[0]:
-            return False
-        above = int(self.wide[self.wide < row][-1])
-        is_named = cells.is_text[above, is_filled].all() and len(set(cells.ids[above, is_filled])) == is_filled.sum()
-        return bool(is_named and words.header_word_share(cells.texts(above)) >= 0.5)
 
     def _preamble(self) -> list[int]:
         """The title rows of several cells above the first header: `Județul: | Alba`, a cut sentence, a total."""
@@ -165,7 +105,9 @@ class Neighbours:
         valued = rows[cells.is_value[rows].any(axis=1)]
         if cells.fill[rows].max() > 3 or not all(map(words.LETTERHEAD_KEY.search, cells.labels(valued))):
             return False
-        has_period = len(valued) > 0 and cells.fill[rows].max() == 2 < cells.fill.max()
+        # In a table of two columns, `Telefon | 410` under a header is a cost, and `Anul | 2023` alone is the header.
+        is_no_table = cells.fill.max() > 2 or len(valued) == len(rows) > 1
+        has_period = len(valued) > 0 and cells.fill[rows].max() == 2 and is_no_table
         return bool(has_period or all(map(words.APPROVAL.search, filter(None, cells.texts(rows[0])))))
 
     def _is_title_with_numbers(self, row: int, following: int, is_first: bool) -> bool:

@@ -31,6 +31,8 @@ TITLE, HEADER, CODE_ROW, RECORD, SECTION, WRAPPED, NOTE, BLANK = Role
 
 #: Readings whose scores differ by less than this cannot be told apart, and the table is refused.
 CLOSE = 0.75
+#: A header's first row is at most this many filled rows above its first record.
+HEADER_REACH = 24
 
 
 class Transition(NamedTuple):

@@ -77,13 +77,13 @@ LINK = _pattern(r"^(?:https?://|www\.)\S+$")
 LEGEND = _pattern(rf"^\W*(?:legend{_A}?|abrevieri|prescurt{_A}ri|semne conven{_T}ionale|note|not{_A})\W*$")
 ABBREVIATION = re.compile(r"^[A-ZĂÂÎȘŞȚŢ.]{1,6}$")
 PAGE_MARK = _pattern(rf"[\s(-]*\b(?:{_PAGE})\W*$")
-#: A whole row that closes a table. A post needs its comma, and a telephone more digits than its bill has.
+#: A whole row that closes a table. A post needs its comma, and a telephone a prefix or more digits than its bill has.
 CLOSING_LINE = _pattern(
     rf"^(?:{_EXCHANGE_RATE}|(?:{_I}ntocmit|elaborat|redactat|persoan{_A} de contact)\b"
     r"|(?:date de )?contact\b(?::| (?-i:[A-ZĂÂÎȘŞȚŢ][a-zăâîșşțţ]+ [A-ZĂÂÎȘŞȚŢ]))|e-?mail\W+\S+@"
     r"|sursa\b.*(?::|(?-i:[A-Z]{3})).* (?:19|20)\d\d$"
     rf"|(?:{_POST})[\w .-]{{0,30}}[,:](?: (?-i:[A-ZĂÂÎȘŞȚŢ])|$)"
-    r"|tel(?:efon)?\W*\d[\d ./-]{7,}$|data\W*\d+[-./]\d+[-./]\d+$)"
+    r"|tel(?:efon)?\W*(?:0\d[\d ./()-]{6,}|(?:40|373)[\d ./-]{9,}|\d{9})$|data\W*\d+[-./]\d+[-./]\d+$)"
     r"|\bpag(?:ina|e)?\.? ?\d+ ?(?:din|of|/) ?\d+$"
 )
 #: A whole row of a letterhead: `Ministerul Muncii | Anexa nr. 3`, `Cod fiscal | 4562346`.

@@ -283,7 +283,27 @@ def test_a_first_amount_that_looks_like_a_year_is_no_header():
     located("H Cod|Denumire|Suma\n d |Alfa|2039\n d X|Beta|733\n d Y|Gama|12")
 
 
+@pytest.mark.parametrize(
+    "top",
+    [
+        "H Vârsta|Total\n .\n T Total|1984",
+        "H |2006\n .\n d Bistra|1984",
+        "H |Ferme în 2006\n .\n d Bistra|1984",
+        "H |Ferme\n .\n d Bistra|2063",
+        "H Comuna|Suma\n .\n d Bistra|2023",
+        ". |Situația la 01.01.2024\n .\n H Cultura|2023",
+        ". |Producția\n H Cultura|2023",
+        ". Situația|la 31.12.2023\n .\n H Cultura|2019",
+        ". |- persoane -\n H Total locuitori|2011",
+    ],
+)
+def test_the_rows_above_tell_a_lone_year_from_an_amount(top):
+    located(top + "\n d Aiton|1207\n d Ciugud|413\n d Lunca|364")
+
+
 def test_a_period_or_approvals_above_a_blank_row_are_no_header():
     body = "\n .\n H Firma|Oraș|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733"
     located(". Anul|2023\n . Luna|5" + body)
+    located(". Anul|2023\n . Luna|5\n .\n H Firma|Suma\n d Alfa|410\n d Beta|733")
+    located("H Cheltuiala|Suma\n d Telefon|410\n d Fax|12\n .\n d Chirii|733")
     located(". Aprobat,||Avizat,\n . Ion Exemplu||Ana Exemplu" + body)

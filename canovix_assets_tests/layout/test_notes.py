@@ -60,6 +60,17 @@ BODIES = {
         N 1|Date provizorii
         N 2|Fără pășuni
         """,
+    "numbered footnotes, then signatures": """
+        H Județ|Ferme|Hectare
+        d Alba|41|1203
+        d Arad|17|866
+        d Cluj|52|390
+        .
+        N 1|Date provizorii
+        .
+        N Director,||Întocmit,
+        N Ion Exemplu||Ana Exemplu
+        """,
     "a source in a table of two columns": "H Județ|Ferme\n d Alba|41\n d Arad|\n d Cluj|9\n d Dolj|\n N Sursa: APIA",
     "records with no values": """
         H Județ|Ferme|Hectare
@@ -130,6 +141,7 @@ BODIES = {
     "items numbered as footnotes": "H Venit|Lei|Euro\n d 1) Taxe|1409|285\n d 2) Chirii|910|184\n d 3) Dobânzi",
     "a footnote in two cells": "H Firma|Oraș|Suma\n d Alfa|Dej|1409\n d Beta|Cluj|910\n N * Date provizorii|Dej",
     "the next number": "H Nr.|Firma|Oraș|Suma\n d 1|Alfa|Dej|410\n d 2|Beta|Cluj|733\n .\n d 3|Gama",
+    "a telephone bill": "H Cheltuiala|Suma\n d Salarii|1409\n d Chirii|910\n d Apă|33\n .\n d Telefon|12500.50",
     "a date alone": "H Firma|Oraș|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733\n .\n N 12.03.2024",
     "a link": "H Firma|Oraș|Suma\n d Alfa|Dej|410\n d Beta|Cluj|733\n N https://example.org/date",
     "a key to the codes": "H Firma|Tip|Suma\n d Alfa|CJ|410\n d Beta|CL|733\n .\n N Legendă\n N CJ|consiliu județean",

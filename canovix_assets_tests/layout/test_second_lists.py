@@ -45,3 +45,7 @@ def test_a_narrower_table_needs_no_blank_row_above_it():
 def test_a_short_table_below_a_total_is_no_afterword():
     first = "Nr.|Firma|Oraș|Suma / 1|Alfa|Dej|410 / 2|Beta|Cluj|733 / |Total||1143"
     assert record_counts(f"{first} / / Cultura|Ha|Tone / Grâu|12|77 / Orz|9|31") == [3, 2]
+
+
+def test_two_years_far_apart_head_a_wider_table():
+    assert record_counts("Județ|Suma / Alba|410 / Arad|177 / / Cultura|2002|2011 / Grâu|41|7 / Orz|17|9") == [2, 2]
