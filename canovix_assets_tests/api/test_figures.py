@@ -159,13 +159,13 @@ def test_missing_months_in_a_row_take_one_line_of_the_table(project, api):
 
 def test_rows_that_measure_different_things_are_not_added_up(project, api):
     project.config("d", unpivot="auto")
-    project.write("data/d/d.csv", "Indicator,25-34,<25\nTestate,200,50\nPozitive,30,4\nPrevalența (%),15,8\n")
+    project.write("data/d/d.csv", "Indicator,25-34 ani,<25 ani\nTestate,200,50\nPozitive,30,4\nPrevalența (%),15,8\n")
     project.ingest("d")
     by_age = parsed(api, "/datasets/d/totals?_by=age")
-    assert figures(by_age) == [["<25", "50", "4", "8"], ["25-34", "200", "30", "15"]]
+    assert figures(by_age) == [["<25 ani", "50", "4", "8"], ["25-34 ani", "200", "30", "15"]]
     assert not by_age.find_class("overall")
     chosen = parsed(api, "/datasets/d/totals?_by=age&indicator=Pozitive")
-    assert figures(chosen) == [["<25", "4"], ["25-34", "30"]]
+    assert figures(chosen) == [["<25 ani", "4"], ["25-34 ani", "30"]]
     # Its headline is the dataset's title, since `value` says nothing, and its source is named by the file.
     described = chosen.xpath("//picture//img/@alt")[0]
     assert described.startswith("D. value, by age") and "Source: D (d.csv)" in described
