@@ -18,7 +18,8 @@ def could_be_chance(forest: Forest, on_top: set[int], amounts: Amounts, hints: H
     if is_outlined or any(hints.is_called[total] for total in forest.spans):
         return False
     has_strays = any(row not in forest.spans and not amounts.is_zero[row] for row in on_top)
-    return (has_strays and amounts.are_tiny()) or _rests_on_repeated_rows(forest, on_top, hints)
+    is_slight = has_strays or len(forest.groups) <= weights.FEW_SUMS
+    return (is_slight and amounts.are_tiny()) or _rests_on_repeated_rows(forest, on_top, hints)
 
 
 def _rests_on_repeated_rows(forest: Forest, on_top: set[int], hints: Hints) -> bool:
