@@ -13,8 +13,28 @@ from canovix_assets_tests.seeded import seeds
 
 #: Registers in which most rows repeat their neighbours, and trees with no sign and many only children.
 HARD_SEEDS = {
-    tree: [548, 946, 1020, 1808, 5465, 5903, 10936],
-    register: [82, 167, 288, 294, 401, 505, 608, 1071, 1345, 2124, 2835, 5661, 10432, 10568, 10586, 10714, 30536],
+    tree: [548, 946, 1020, 1808, 5465, 5903, 10936, 40741],
+    register: [
+        82,
+        167,
+        288,
+        294,
+        401,
+        505,
+        608,
+        1071,
+        1345,
+        2124,
+        2835,
+        5661,
+        10432,
+        10568,
+        10586,
+        10714,
+        30536,
+        50665,
+        50965,
+    ],
 }
 
 
