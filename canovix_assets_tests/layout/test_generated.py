@@ -11,31 +11,10 @@ from canovix_assets.limits import FULL_SEARCH_ROWS
 from canovix_assets_tests.layout.generated import register, tree
 from canovix_assets_tests.seeded import seeds
 
-#: Registers in which most rows repeat their neighbours, and trees with no sign and many only children.
-HARD_SEEDS = {
-    tree: [548, 946, 1020, 1808, 5465, 5903, 10936, 40741],
-    register: [
-        82,
-        167,
-        288,
-        294,
-        401,
-        505,
-        608,
-        1071,
-        1345,
-        2124,
-        2835,
-        5661,
-        10432,
-        10568,
-        10586,
-        10714,
-        30536,
-        50665,
-        50965,
-    ],
-}
+#: Tables in which rows repeat their neighbours, or add up by chance.
+HARD_TREES = [548, 946, 1020, 1808, 5465, 5903, 10936, 40741, 70422, 70468]
+REPEATING_REGISTERS = [82, 167, 288, 294, 401, 505, 608, 1071, 1345, 2124, 2835, 5661, 10432, 10568, 10586, 10714]
+HARD_SEEDS = {tree: HARD_TREES, register: [*REPEATING_REGISTERS, 30536, 50665, 50965, 60401, 80186]}
 
 
 @pytest.mark.parametrize("make", [tree, register])

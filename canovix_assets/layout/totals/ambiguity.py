@@ -25,9 +25,13 @@ def could_be_chance(forest: Forest, on_top: set[int], amounts: Amounts, hints: H
 
 
 def _rests_on_weak_sums(forest: Forest, sums: list[Group], on_top: set[int], strays: list[int], hints: Hints) -> bool:
-    """Whether the tree is one weak sum amid plain records, or a weak sum or two amid rows that equal a neighbour."""
-    has_repeats, is_lone_sum = len(sums) < len(forest.groups), len(sums) == 1 and bool(strays)
-    if not (has_repeats or is_lone_sum) or len(sums) > weights.FEW_SUMS:
+    """Whether the tree is a weak sum or two in what looks like a register.
+
+    A register has rows that equal a neighbour, rows that no sum counts, or an identifier on every row.
+    """
+    has_repeats = len(sums) < len(forest.groups)
+    is_like_register = has_repeats or bool(strays) or all(hints.identifiers[total] for total in forest.spans)
+    if not is_like_register or sum(group.relation is Relation.SUM for group in sums) > weights.FEW_SUMS:
         return False
     if sum(group.bits for group in sums) >= weights.BEYOND_CHANCE:
         return False
@@ -41,7 +45,12 @@ def _rests_on_weak_sums(forest: Forest, sums: list[Group], on_top: set[int], str
     )
 
 
-def misadded_by_repeats(forest: Forest, amounts: Amounts) -> list[int]:
+def doubtful_totals(forest: Forest, amounts: Amounts, hints: Hints) -> list[int]:
+    """The totals whose groups could be drawn another way, which would serve another sum."""
+    return _misadded_by_repeats(forest, amounts) + _overrun_sums(forest, amounts) + _restated_by_siblings(forest, hints)
+
+
+def _misadded_by_repeats(forest: Forest, amounts: Amounts) -> list[int]:
     """The misadded totals whose parts come to too much, and of which two neighbours are equal.
 
     The first of the two may be the total of the second. The publisher's sum is then right, and ours is not.
@@ -55,18 +64,35 @@ def misadded_by_repeats(forest: Forest, amounts: Amounts) -> list[int]:
     ]
 
 
-def restated_by_siblings(forest: Forest, hints: Hints) -> list[int]:
-    """The one total in the middle of an outline that equals the sum of its later siblings, as 9.3 may equal 9.4 + 9.5.
+def _overrun_sums(forest: Forest, amounts: Amounts) -> list[int]:
+    """The totals that only come near their parts, and that are exact without the farthest, which may not be theirs."""
+    overrun = []
+    for group in forest.groups:
+        if group.relation is not Relation.SUM or group.bits >= weights.SUGGESTIVE:
+            continue
+        *nearer, farthest = sorted(group.parts, key=lambda part: abs(part - group.parent))
+        if len(nearer) > 1 and not amounts.is_zero[farthest]:
+            fit = amounts.fit(group.parent, nearer, tolerance=0)
+            if fit.agreeing > amounts.fit(group.parent, list(group.parts), tolerance=0).agreeing and not fit.dissenting:
+                overrun.append(group.parent)
+    return overrun
+
+
+def _restated_by_siblings(forest: Forest, hints: Hints) -> list[int]:
+    """The one total among others like it that also equals the sum of some of them, as 9.3 may equal 9.4 + 9.5.
 
     A budget is printed so when it counts its spending twice, but it does that from the top, or again and again.
     """
     restated = [total for total, groups in forest.breakdowns.items() if len(groups) > 1]
-    if len(restated) != 1 or hints.is_called[restated[0]]:
+    if len(restated) != 1:
         return []
     total, second = restated[0], forest.breakdowns[restated[0]][-1]
     earlier = [root for root in forest.roots() if root < total]
+    if hints.is_called[total]:
+        are_siblings = all(hints.is_called[row] for row in (*second.parts, *earlier))
+        return restated if earlier and are_siblings and second.bits < weights.SUGGESTIVE else []
     for depth in (sign.depth for sign in hints.signs if sign.is_trusted):
         is_amid_siblings = (depth[earlier] == depth[total]).sum() > 1 and depth[second.parts[0]] == depth[total]
         if is_amid_siblings and second.bits < weights.BEYOND_CHANCE:
-            return [total]
+            return restated
     return []

@@ -32,8 +32,8 @@ STATISTIC = ProblemKind("statistic", "It is a share or an average of other rows.
 _WAY_OUT = " To serve every row and leave the totals out yourself, use `anomalies: {{total_row: flag}}`."
 MAY_BE_TOTAL = ProblemKind(
     "may_be_total",
-    "Row {row:,} and others like it equal the sum of the rows beside them, but the amounts are too small or too round "
-    "to prove that they are subtotals." + _WAY_OUT,
+    "Row {row:,} and others like it equal the sum of the rows beside them, but the amounts are too few, too small or "
+    "too round to prove that they are subtotals." + _WAY_OUT,
 )
 UNEXPLAINED_TOTALS = ProblemKind(
     "unexplained_totals",

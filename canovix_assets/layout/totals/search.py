@@ -22,7 +22,7 @@ from operator import attrgetter
 import numpy as np
 
 from canovix_assets.layout.totals import weights
-from canovix_assets.layout.totals.ambiguity import could_be_chance, misadded_by_repeats, restated_by_siblings
+from canovix_assets.layout.totals.ambiguity import could_be_chance, doubtful_totals
 from canovix_assets.layout.totals.arithmetic import Amounts
 from canovix_assets.layout.totals.forest import Forest, Relation
 from canovix_assets.layout.totals.readings import Path, RowReading, count_sums, parents_first
@@ -109,15 +109,8 @@ def _search_in_rounds(amounts: Amounts, hints: Hints) -> Forest:
         if total not in forest.breakdowns and on_top.issuperset((total, *parts)):
             forest.add(total, Relation.MISADDED, parts, -weights.MISADDED)
             on_top.difference_update(parts)
-    forest.ambiguous = min(
-        [
-            *on_top.intersection(unsure),
-            *two_way,
-            *misadded_by_repeats(forest, amounts),
-            *restated_by_siblings(forest, hints),
-        ],
-        default=None,
-    )
+    doubted = [*on_top.intersection(unsure), *two_way, *doubtful_totals(forest, amounts, hints)]
+    forest.ambiguous = min(doubted, default=None)
     if forest.groups and could_be_chance(forest, on_top, amounts, hints):
         forest.ambiguous = min(forest.spans)
     return forest
