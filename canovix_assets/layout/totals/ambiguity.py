@@ -91,6 +91,9 @@ def _restated_by_siblings(forest: Forest, hints: Hints) -> list[int]:
     if hints.is_called[total]:
         are_siblings = all(hints.is_called[row] for row in (*second.parts, *earlier))
         return restated if earlier and are_siblings and second.bits < weights.SUGGESTIVE else []
+    has_one_each_side = len({group.first < total for group in forest.breakdowns[total]}) > 1
+    if has_one_each_side and second.bits < weights.BEYOND_CHANCE:
+        return restated
     for depth in (sign.depth for sign in hints.signs if sign.is_trusted):
         is_amid_siblings = (depth[earlier] == depth[total]).sum() > 1 and depth[second.parts[0]] == depth[total]
         if is_amid_siblings and second.bits < weights.BEYOND_CHANCE:
