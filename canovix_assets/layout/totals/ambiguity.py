@@ -21,19 +21,20 @@ def could_be_chance(forest: Forest, on_top: set[int], amounts: Amounts, hints: H
     sums = [group for group in forest.groups if len(group.parts) > 1]
     if (strays or 0 < len(sums) <= weights.FEW_SUMS) and amounts.are_tiny():
         return True
-    return _rests_on_weak_sums(forest, sums, on_top, strays, hints)
+    return _rests_on_weak_sums(forest, sums, on_top, strays, amounts, hints)
 
 
-def _rests_on_weak_sums(forest: Forest, sums: list[Group], on_top: set[int], strays: list[int], hints: Hints) -> bool:
-    """Whether the tree is a weak sum or two in what looks like a register.
+def _rests_on_weak_sums(
+    forest: Forest, sums: list[Group], on_top: set[int], strays: list[int], amounts: Amounts, hints: Hints
+) -> bool:
+    """Whether the tree is a weak sum or two in what looks like a register, or more repeats than sums in one.
 
     A register has rows that equal a neighbour, rows that no sum counts, or an identifier on every row.
     """
-    has_repeats = len(sums) < len(forest.groups)
-    is_like_register = has_repeats or bool(strays) or all(hints.identifiers[total] for total in forest.spans)
-    if not is_like_register or sum(group.relation is Relation.SUM for group in sums) > weights.FEW_SUMS:
-        return False
-    if sum(group.bits for group in sums) >= weights.BEYOND_CHANCE:
+    repeats = len(forest.groups) - len(sums)
+    has_identifiers = all(hints.identifiers[total] for total in forest.spans)
+    is_like_register = repeats > 0 or bool(strays) or has_identifiers
+    if not (is_like_register and _are_weak(sums, amounts)) and not (has_identifiers and repeats > len(sums)):
         return False
     # One firm sign settles it, if it sets off every total and no record beside them. Beside a true sum, the totals
     # on top are enough.
@@ -45,9 +46,22 @@ def _rests_on_weak_sums(forest: Forest, sums: list[Group], on_top: set[int], str
     )
 
 
+def _are_weak(sums: list[Group], amounts: Amounts) -> bool:
+    """Whether these are no more sums, and no better ones, than chance gives. Sums of one amount count once."""
+    weakest_first = sorted(sums, key=lambda group: group.bits)
+    distinct = {tuple(amounts.matrix[group.parent]): group for group in weakest_first}.values()
+    true_sums = sum(group.relation is Relation.SUM for group in distinct)
+    return true_sums <= weights.FEW_SUMS and sum(group.bits for group in distinct) < weights.BEYOND_CHANCE
+
+
 def doubtful_totals(forest: Forest, amounts: Amounts, hints: Hints) -> list[int]:
     """The totals whose groups could be drawn another way, which would serve another sum."""
-    return _misadded_by_repeats(forest, amounts) + _overrun_sums(forest, amounts) + _restated_by_siblings(forest, hints)
+    return [
+        *_misadded_by_repeats(forest, amounts),
+        *_near_sums_of_repeats(forest, amounts),
+        *_overrun_sums(forest, amounts),
+        *_restated_by_siblings(forest, hints),
+    ]
 
 
 def _misadded_by_repeats(forest: Forest, amounts: Amounts) -> list[int]:
@@ -61,6 +75,18 @@ def _misadded_by_repeats(forest: Forest, amounts: Amounts) -> list[int]:
         if group.relation is Relation.MISADDED
         and amounts.ratio(group.parent, list(group.parts)) > 1
         and any(amounts.are_equal(*pair) for pair in pairwise(group.parts))
+    ]
+
+
+def _near_sums_of_repeats(forest: Forest, amounts: Amounts) -> list[int]:
+    """The totals that only come near their parts, and that are exactly two equal rows which were counted once."""
+    pairs = {group.parent: group.parts[0] for group in forest.groups if len(group.parts) == 1}
+    return [
+        group.parent
+        for group in forest.groups
+        for part in pairs.keys() & group.parts
+        if amounts.ratio(group.parent, [part, pairs[part]]) == 1
+        and not amounts.fit(group.parent, list(group.parts), tolerance=0).is_exact
     ]
 
 
@@ -91,9 +117,10 @@ def _restated_by_siblings(forest: Forest, hints: Hints) -> list[int]:
     if hints.is_called[total]:
         are_siblings = all(hints.is_called[row] for row in (*second.parts, *earlier))
         return restated if earlier and are_siblings and second.bits < weights.SUGGESTIVE else []
-    has_one_each_side = len({group.first < total for group in forest.breakdowns[total]}) > 1
-    if has_one_each_side and second.bits < weights.BEYOND_CHANCE:
-        return restated
+    lie_above = [group.first < total for group in forest.breakdowns[total]]
+    if any(lie_above):
+        # Second breakdowns are seldom printed above their total, and hardly ever on its other side.
+        return restated if second.bits < (weights.SUGGESTIVE if all(lie_above) else weights.BEYOND_CHANCE) else []
     for depth in (sign.depth for sign in hints.signs if sign.is_trusted):
         is_amid_siblings = (depth[earlier] == depth[total]).sum() > 1 and depth[second.parts[0]] == depth[total]
         if is_amid_siblings and second.bits < weights.BEYOND_CHANCE:
