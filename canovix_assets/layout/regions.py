@@ -327,7 +327,7 @@ def _side_by_side(region: Region, earlier: Captions) -> list[Region]:
     """The region with its captions, or the tables that stand side by side in it, each labelled on its own."""
     window, cells = region.window, region.cells
     is_bounded = window.format.first_column is not None or window.format.last_column is not None
-    starts = [] if is_bounded or len(region.records) < 1 else _later_starts(region)
+    starts = [] if is_bounded or len(region.records) < 1 else _side_table_starts(region)
     if not starts:
         return [replace(region, captions=read_captions(cells, region.title_rows, earlier))]
     # A caption with none beside it stands over all the tables.
@@ -344,7 +344,7 @@ def _side_by_side(region: Region, earlier: Captions) -> list[Region]:
     return parts
 
 
-def _later_starts(region: Region) -> list[int]:
+def _side_table_starts(region: Region) -> list[int]:
     """The columns where another table starts: at labels that follow an empty column, or that start the header again."""
     names = region.headers
     used = np.flatnonzero(region.cells.is_filled[region.records].any(axis=0) | np.array(names).astype(bool))

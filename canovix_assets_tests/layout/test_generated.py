@@ -12,11 +12,11 @@ from canovix_assets_tests.layout.generated import register, tree
 from canovix_assets_tests.seeded import seeds
 
 #: Tables in which rows repeat their neighbours, or add up by chance.
-HARD_TREES = [548, 946, 1020, 1808, 5465, 5903, 10936, 40741, 70422, 70468, 101326, 200508, 300658]
+HARD_TREES = [548, 946, 1020, 1808, 5465, 5903, 10936, 40741, 70422, 70468, 101326, 200508, 300658, 401899, 402759]
 REPEATING_REGISTERS = [82, 167, 288, 294, 401, 505, 608, 1071, 1345, 2124, 2835, 5661, 10432, 10568, 10586, 10714]
 HARD_SEEDS = {
     tree: HARD_TREES,
-    register: [*REPEATING_REGISTERS, 30536, 50665, 50965, 60401, 80186, 200808, 201314, 302830],
+    register: [*REPEATING_REGISTERS, 30536, 50665, 50965, 60401, 80186, 200808, 201314, 302830, 502361],
 }
 
 

@@ -27,14 +27,16 @@ def could_be_chance(forest: Forest, on_top: set[int], amounts: Amounts, hints: H
 def _rests_on_weak_sums(
     forest: Forest, sums: list[Group], on_top: set[int], strays: list[int], amounts: Amounts, hints: Hints
 ) -> bool:
-    """Whether the tree is a weak sum or two in what looks like a register, or more repeats than sums in one.
+    """Whether the tree is a weak sum or two in what looks like a register, or is mostly repeats and misses.
 
     A register has rows that equal a neighbour, rows that no sum counts, or an identifier on every row.
     """
     repeats = len(forest.groups) - len(sums)
+    misadded = sum(group.relation is Relation.MISADDED for group in sums)
     has_identifiers = all(hints.identifiers[total] for total in forest.spans)
     is_like_register = repeats > 0 or bool(strays) or has_identifiers
-    if not (is_like_register and _are_weak(sums, amounts)) and not (has_identifiers and repeats > len(sums)):
+    is_mostly_unproven = (has_identifiers or misadded > 0) and repeats + misadded > len(sums) - misadded
+    if not is_mostly_unproven and not (is_like_register and _are_weak(sums, amounts)):
         return False
     # One firm sign settles it, if it sets off every total and no record beside them. Beside a true sum, the totals
     # on top are enough.
@@ -58,8 +60,7 @@ def doubtful_totals(forest: Forest, amounts: Amounts, hints: Hints) -> list[int]
     """The totals whose groups could be drawn another way, which would serve another sum."""
     return [
         *_misadded_by_repeats(forest, amounts),
-        *_near_sums_of_repeats(forest, amounts),
-        *_overrun_sums(forest, amounts),
+        *_weak_near_sums(forest, amounts, hints),
         *_restated_by_siblings(forest, hints),
     ]
 
@@ -78,30 +79,22 @@ def _misadded_by_repeats(forest: Forest, amounts: Amounts) -> list[int]:
     ]
 
 
-def _near_sums_of_repeats(forest: Forest, amounts: Amounts) -> list[int]:
-    """The totals that only come near their parts, and that are exactly two equal rows which were counted once."""
-    pairs = {group.parent: group.parts[0] for group in forest.groups if len(group.parts) == 1}
-    return [
-        group.parent
-        for group in forest.groups
-        for part in pairs.keys() & group.parts
-        if amounts.ratio(group.parent, [part, pairs[part]]) == 1
-        and not amounts.fit(group.parent, list(group.parts), tolerance=0).is_exact
-    ]
+def _weak_near_sums(forest: Forest, amounts: Amounts, hints: Hints) -> list[int]:
+    """The unmarked totals that come near their parts in just one column. Other parts may fit them exactly.
 
-
-def _overrun_sums(forest: Forest, amounts: Amounts) -> list[int]:
-    """The totals that only come near their parts, and that are exact without the farthest, which may not be theirs."""
-    overrun = []
-    for group in forest.groups:
-        if group.relation is not Relation.SUM or group.bits >= weights.SUGGESTIVE:
+    A miss that rounding explains is doubted only if it is the table's only miss.
+    """
+    sums = [group for group in forest.groups if group.relation is Relation.SUM and len(group.parts) > 1]
+    missed = [group for group in sums if not amounts.add_up_exactly(group.parent, list(group.parts))]
+    doubted = []
+    for group in missed:
+        is_set_off = any(sign.depth[group.parent] < sign.depth[group.parts[0]] for sign in hints.signs)
+        if is_set_off or hints.is_called[group.parent] or group.bits >= weights.PROOF:
             continue
-        *nearer, farthest = sorted(group.parts, key=lambda part: abs(part - group.parent))
-        if len(nearer) > 1 and not amounts.is_zero[farthest]:
-            fit = amounts.fit(group.parent, nearer, tolerance=0)
-            if fit.agreeing > amounts.fit(group.parent, list(group.parts), tolerance=0).agreeing and not fit.dissenting:
-                overrun.append(group.parent)
-    return overrun
+        fit = amounts.fit(group.parent, list(group.parts), weights.TOLERANCE)
+        if fit.agreeing <= 1 and (not fit.is_exact or (len(missed) == 1 and len(sums) > weights.FEW_SUMS)):
+            doubted.append(group.parent)
+    return doubted
 
 
 def _restated_by_siblings(forest: Forest, hints: Hints) -> list[int]:

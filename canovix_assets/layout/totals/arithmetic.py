@@ -110,6 +110,10 @@ class Amounts:
         """The evidence in a neighbour being equal to this row. Less than none where equal neighbours are the rule."""
         return min(self.rarity(row) / 2, self._most_for_equality)
 
+    def add_up_exactly(self, total: int, parts: list[int]) -> bool:
+        """Whether `parts` make up `total` to the last digit, in every column that adds up."""
+        return all(sum(column[part] for part in parts) == column[total] for column in self._additive(total))
+
     def are_equal(self, row: int, other: int) -> bool:
         """Whether two rows have the same amounts, and not just zeros."""
         return not self.is_zero[row] and all(column[row] == column[other] for column in self.columns)
