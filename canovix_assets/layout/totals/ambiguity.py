@@ -12,13 +12,15 @@ def could_be_chance(forest: Forest, on_top: set[int], amounts: Amounts, hints: H
     """Whether a flat list could show this tree, whatever its evidence adds up to.
 
     That is so when neither words nor an outline say that it is a tree, and it rests on weak sums, or on counts of
-    1, 2 and 3, which add up everywhere. `on_top` holds the rows that lie under no other.
+    1, 2 and 3, which add up everywhere. `on_top` holds the rows that lie under no other, and those of them that
+    are no totals are the strays.
     """
     is_outlined = any(sign.is_trusted for sign in hints.signs) or bool(hints.stated_parts)
     if is_outlined or any(hints.is_called[total] for total in forest.spans):
         return False
     strays = [row for row in on_top if row not in forest.spans and not amounts.is_zero[row]]
-    sums = [group for group in forest.groups if len(group.parts) > 1]
+    # Zeros that add up to zero prove no more than a repeated row does.
+    sums = [group for group in forest.groups if len(group.parts) > 1 and not amounts.is_zero[group.parent]]
     if (strays or 0 < len(sums) <= weights.FEW_SUMS) and amounts.are_tiny():
         return True
     return _rests_on_weak_sums(forest, sums, on_top, strays, amounts, hints)
